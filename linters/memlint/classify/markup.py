@@ -1,0 +1,62 @@
+"""The little Markdown that judging a text needs: where its code is."""
+
+from memlint.classify.patterns import compiled
+
+Span = tuple[int, int]
+
+_FENCE_LINE = r"(?m)^[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?(`{3,}+|~{3,}+)(.*)"
+
+
+def fences(text: str) -> list[Span]:
+    """The fenced blocks. One that never closes runs to the end."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    spans = []
+    opener, start = "", 0
+    for line in compiled[_FENCE_LINE].finditer(text):
+        run, rest = line.groups()
+        if not opener:
+            if run[0] == "~" or "`" not in rest:
+                opener, start = run, line.start(1)
+        elif run.startswith(opener) and not rest.strip():
+            spans.append((start, line.end()))
+            opener = ""
+    return [*spans, (start, len(text))] if opener else spans
+
+
+def code_spans(text: str) -> list[Span]:
+    """The inline code, backticks included. A run of backticks closes at the next run of its length."""
+    if "`" not in text:
+        return []
+    runs = [run.span() for run in compiled["`+"].finditer(text)]
+    closer: dict[int, int] = {}
+    nearest: dict[int, int] = {}
+    for number in range(len(runs) - 1, -1, -1):
+        size = runs[number][1] - runs[number][0]
+        if size in nearest:
+            closer[number] = nearest[size]
+        nearest[size] = number
+    spans = []
+    number = 0
+    while number < len(runs):
+        if number in closer:
+            spans.append((runs[number][0], runs[closer[number]][1]))
+            number = closer[number]
+        number += 1
+    return spans
+
+
+def replaced(text: str, spans: list[Span], filler: str, *, keep_offsets: bool) -> str:
+    """The text with `filler` for each span, or for each character of each span."""
+    pieces = []
+    at = 0
+    for start, end in spans:
+        pieces += text[at:start], filler * (end - start) if keep_offsets else filler
+        at = end
+    return "".join(pieces) + text[at:] if pieces else text
+
+
+def without_code(text: str) -> str:
+    """The text with each fence and code span overwritten by backticks, so that offsets still hold."""
+    text = replaced(text, fences(text), "\0", keep_offsets=True)
+    return replaced(text, code_spans(text), "`", keep_offsets=True).replace("\0", "`")

@@ -1,0 +1,72 @@
+"""The forms that opencode's memory pipeline writes: stamps, receipts and ADR pointers."""
+
+from memlint.classify.patterns import compiled
+
+_MARKER = r"\s*+(?:(?:[-*+]|\d{1,9}[.)])(?:\s++|$))?"
+_DATE = r"\d{1,4}[-./]\d\d?[-./]\d{1,4}"
+_PULL_REQUEST = r"[PM]R ?[#!-]?\d{1,9}"
+# Either brackets that hold a date or a PR and little else, or a bare PR (dated or not) before a colon or dash.
+_STAMP = (
+    rf"\**[\[(【（](?:(?:{_DATE}|{_PULL_REQUEST}|(?:issue )?#\d{{1,9}}|\d\d:\d\d)[ ,，;|/·—–-]{{0,3}}){{1,12}}"
+    r"[\])】）](?!\()\**:?"
+)
+_BARE_STAMP = rf"\**(?:{_DATE}[ ,:—–-]{{1,3}})?{_PULL_REQUEST}(?: \({_DATE}\))?\**(?: ?[:：]\**| [—–-](?= ))"
+_USUAL_STAMP = r"\[\d{4}-\d\d-\d\d, PR#\d+\]"
+_ADR_POINTER = r"\W{0,4}(?:(?:[Ss]ee|[Сс]м\.?|参?见) ?)?ADR[- ]?#?\d"
+
+_LONGEST_RECEIPT = 160
+
+
+def split_stamp(text: str) -> tuple[str, str]:
+    """The entry's stamp, empty if it has none, and the text after it. The list marker is in neither."""
+    if text[:2] == "- ":
+        body = text[2:].lstrip()
+    else:
+        marker = compiled[_MARKER].match(text)
+        body = text[marker.end() :] if marker else text
+    rest = body
+    for _ in range(3):  # `[date] [PR#12]` and `[date] PR#12:` are one stamp
+        opening = rest[:4].lstrip("*")[:2]
+        if len(opening) < 2:
+            break
+        if opening[0] in "[(【（" and (opening[1].isdigit() or opening[1] in "PM"):
+            stamp = compiled[_USUAL_STAMP].match(rest) or compiled[_STAMP].match(rest)
+        elif opening in ("PR", "MR", "20") and "R" in rest[:20]:
+            stamp = compiled[_BARE_STAMP].match(rest)
+        else:
+            break
+        if not stamp:
+            break
+        rest = rest[stamp.end() :].lstrip(": ")
+    return body[: len(body) - len(rest)].rstrip(), rest
+
+
+def is_stamped(text: str) -> bool:
+    """Whether the entry opens like `- [2026-03-04, PR#12] …`."""
+    return bool(split_stamp(text)[0])
+
+
+def bare_text(text: str) -> str:
+    """The entry without its list marker and stamp."""
+    return split_stamp(text)[1].strip()
+
+
+def is_receipt(text: str) -> bool:
+    """Whether the entry says that a PR left nothing durable, and says nothing else."""
+    stamp, body = split_stamp(text)
+    if len(body) > _LONGEST_RECEIPT:
+        return False
+    from memlint.classify.receipts import says_nothing_durable  # Loads word lists, which most callers never need.
+
+    return says_nothing_durable(body, stamped=bool(stamp))
+
+
+def is_adr_pointer(text: str) -> bool:
+    """Whether the entry is like `ADR-07: gist → docs/decisions/07-title.md`."""
+    if "ADR" not in text:
+        return False
+    body = bare_text(text)
+    if compiled[_ADR_POINTER].match(body):
+        return True
+    target = body.replace("->", "→").rpartition("→")
+    return bool(target[1]) and ("decisions/" in target[2] or "adr/" in target[2].lower())

@@ -1,0 +1,114 @@
+"""Splits text into lower-case words, signs, and placeholders such as `<date>` for what is not a word."""
+
+from itertools import chain
+
+from memlint.classify.lexicon import lexicon_of
+from memlint.classify.markup import code_spans, fences, replaced
+from memlint.classify.memo import Memo
+from memlint.classify.patterns import compiled
+
+FIRST_IDEOGRAPH = "\u2e80"
+
+_PIECE = r"[#+]?\w(?:[\w./#@+'-]*[\w%])?%?|-\d+|[-=]>|[<>]=|\S"
+# In unspaced text a name or number ends where its script does.
+_UNSPACED_PIECE = r"(?a:[#+]?\w(?:[\w./#@+'-]*[\w%])?%?)|[^\W\da-zA-Z_]+|-\d+|[-=]>|[<>]=|\S"
+_CHILD_ITEM = r"\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|\n|(?=\*\*))"
+
+_SIGNS = {
+    **dict.fromkeys("。！!", "."),
+    **dict.fromkeys("，、", ","),
+    **dict.fromkeys("–-", "—"),
+    **dict.fromkeys(["->", "=>", "⇒", "➜", "⟶"], "→"),
+    **dict.fromkeys(["≥", "≤", ">=", "<=", "<", "⩾"], ">"),
+    **dict.fromkeys("✓✔☑🎉", "✅"),
+    **dict.fromkeys("⬜⏳🔄🚧🔲☐", "⬜"),
+    **dict.fromkeys("❌✗⛔🚫🔴⚠❗🚨", "⚠"),
+    **dict.fromkeys("«»“”「」『』", '"'),
+    **dict(zip("；：（）？％", ";:()?%", strict=True)),
+}
+_SILENT = frozenset("*_\ufe0f\\'#")
+
+
+def _number_shape(piece: str) -> str | None:
+    plain = piece.replace(".", "")
+    if plain.isdigit():
+        if piece.count(".") < 2:
+            return "<n>"
+        return "<date>" if len(piece) == 10 and piece[-5] == "." else "<version>"
+    if piece[-1] == "%":
+        return "<percent>"
+    if piece[0] in "+-":
+        return "<diff>" if "/-" in piece else "<signed>" if piece[1].isdigit() else None
+    if piece[:2] == "20" and piece[:4].isdigit() and piece[4:5] in "-/" and piece[5:7].isdigit():
+        return "<date>"
+    left, slash, right = piece.partition("/")
+    if slash and left.isdigit() and right.isdigit():
+        return "<all>" if left == right else "<ratio>"
+    if piece[0] == "v" and plain[1:].isdigit():
+        return "<version>"
+    if "#" in piece and piece.rpartition("#")[2].isdigit():
+        return "<ref>"
+    if 7 <= len(piece) <= 40 and not piece.strip("0123456789abcdef"):
+        return "<hash>"
+    return None
+
+
+def _words(word: str) -> list[str]:
+    lower = word.lower()
+    if word.isascii():
+        is_camel_case = not word[1:].islower() and not word.isupper() and len(word) > 3
+        return ["<name>" if is_camel_case else lower]
+    lexicon = lexicon_of[lower[0]]
+    lower = lower.translate(lexicon.folding)
+    return lexicon.segment(lower) if lexicon.unspaced else [lower]
+
+
+def _piece_tokens(piece: str) -> list[str]:
+    if piece.isalpha():
+        return _words(piece)
+    if piece in _SIGNS:
+        return [_SIGNS[piece]]
+    if len(piece) == 1 and not piece.isdigit():
+        return [] if piece in _SILENT else [piece]
+    if shape := _number_shape(piece):
+        return [shape]
+    if "'" in piece and piece.replace("'", "").isalpha():
+        return [piece.lower()]
+    parts = piece.strip("_+").replace("/", "-").split("-")
+    if len(parts) <= 3 and piece.count("/") < 2 and all(map(str.isalpha, parts)):
+        # A compound is one word: `read-only` holds no rule, and `auto-generated` reports nothing.
+        return _words(parts[0]) if len(parts) == 1 else [piece.lower()]
+    if "/" in piece or "." in piece:
+        return ["<path>"]
+    return ["<measure>" if piece[0].isdigit() else "<name>"]
+
+
+def pieces(chunk: str) -> list[str]:
+    """A run of non-space characters cut into words, names, numbers and signs, as written."""
+    if chunk.isascii():
+        return [chunk] if chunk.isalpha() else compiled[_PIECE].findall(chunk)
+    chunk = chunk.replace("’", "'").replace("−", "-")
+    return compiled[_UNSPACED_PIECE if max(chunk) >= FIRST_IDEOGRAPH else _PIECE].findall(chunk)
+
+
+def _chunk_tokens(chunk: str) -> list[str]:
+    return [token for piece in pieces(chunk) for token in _piece_tokens(piece)]
+
+
+tokens_of: Memo[str, list[str]] = Memo(_chunk_tokens)
+"""The tokens of one run of non-space characters."""
+
+
+def tokens(text: str) -> list[str]:
+    return list(chain.from_iterable(map(tokens_of.__getitem__, text.split())))
+
+
+def prose(text: str) -> str:
+    """The text with one backtick for each piece of code and `•` before each child item."""
+    if "`" in text or "~~~" in text:
+        if "``" in text or "~~~" in text or text.count("`") % 2:
+            text = replaced(text, fences(text), " ¶ ", keep_offsets=False)
+            text = replaced(text, code_spans(text), " ` ", keep_offsets=False)
+        else:
+            text = " ` ".join(text.split("`")[::2])
+    return compiled[_CHILD_ITEM].sub(" • ", text) if "\n" in text else text

@@ -1,0 +1,85 @@
+"""Turns tokens into a string of one-letter tags, so that a short regular expression can read the grammar."""
+
+from collections.abc import Mapping, Sequence
+
+from memlint.classify.lexicon import Lexicon, lexicon_of
+from memlint.classify.memo import Memo
+
+UNKNOWN = "x"
+CONTINUED = "_"
+"""The tag of a phrase's later words: tags and tokens always line up."""
+
+_LONGEST_ENDING = 8
+_SHORTEST_PREFIX = 3
+_SHORTEST_STEM = 3
+
+
+class _Table:
+    """One lexicon's entries for one vocabulary. The first section that lists a word wins."""
+
+    def __init__(self, lexicon: Lexicon, sections: Mapping[str, str], endings: Mapping[str, str]) -> None:
+        self.entries: dict[str, str] = {}
+        for section, tag in reversed(list(sections.items())):
+            self.entries.update(dict.fromkeys(lexicon.words(section), tag))
+        self.phrases: dict[str, list[tuple[list[str], str]]] = {}
+        for phrase in sorted([entry for entry in self.entries if "_" in entry], key=len, reverse=True):
+            words = phrase.split("_")
+            self.phrases.setdefault(words[0], []).append((words, self.entries[phrase]))
+        self.stems = frozenset(lexicon.words("work stems") if endings else ())
+        self.endings = {word.lstrip("-"): tag for name, tag in endings.items() for word in lexicon.words(name)}
+
+    def tag(self, word: str) -> str:
+        entries, size = self.entries, len(word)
+        if word in entries:
+            return entries[word]
+        if size > 30:
+            return UNKNOWN
+        stem_sizes = range(max(_SHORTEST_STEM, size - _LONGEST_ENDING), size + 1)
+        for cut in stem_sizes:
+            if word[:cut] in self.stems and word[cut:] in self.endings:
+                return self.endings[word[cut:]]
+        for cut in range(size, _SHORTEST_PREFIX - 1, -1):
+            if word[:cut] + "*" in entries:
+                return entries[word[:cut] + "*"]
+        for cut in stem_sizes:
+            if "*" + word[cut:] in entries:
+                return entries["*" + word[cut:]]
+        return UNKNOWN
+
+
+class Vocabulary:
+    """Tags words by the section that lists them, and signs and placeholders by `signs`."""
+
+    def __init__(
+        self, sections: Mapping[str, str], signs: Mapping[str, str], endings: Mapping[str, str] | None = None
+    ) -> None:
+        self._signs = signs
+        self._tables: Memo[Lexicon, _Table] = Memo(lambda lexicon: _Table(lexicon, sections, endings or {}))
+        self._phrases: dict[str, list[tuple[list[str], str]]] = {}
+        self._seconds: set[str] = set()
+        self.tag_of: Memo[str, str] = Memo(self._tag)
+
+    def _tag(self, token: str) -> str:
+        if token in self._signs:
+            return self._signs[token]
+        if not token[0].isalpha():
+            return UNKNOWN
+        table = self._tables[lexicon_of[token[0]]]
+        if token in table.phrases:
+            self._phrases[token] = table.phrases[token]
+            self._seconds.update(words[1] for words, _ in table.phrases[token])
+        return table.tag(token)
+
+    def tags(self, tokens: list[str]) -> str:
+        tags = list(map(self.tag_of.__getitem__, tokens))
+        if not self._seconds.isdisjoint(tokens) and not self._phrases.keys().isdisjoint(tokens):
+            self._tag_phrases(tokens, tags)
+        return "".join(tags)
+
+    def _tag_phrases(self, tokens: Sequence[str], tags: list[str]) -> None:
+        phrases = self._phrases
+        for at in [at for at, token in enumerate(tokens) if token in phrases]:
+            for words, tag in phrases[tokens[at]]:
+                if tokens[at : at + len(words)] == words and tags[at] != CONTINUED:
+                    tags[at : at + len(words)] = tag + CONTINUED * (len(words) - 1)
+                    break
