@@ -1,28 +1,56 @@
 """Tells an entry that only records work from one that holds knowledge."""
 
-from enum import Enum
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from memlint.classify.grammar import GRAMMAR
+from memlint.classify.cues import cues
+from memlint.classify.evidence import Kind, read_context, weigh_up
+from memlint.classify.features import read_entry
+from memlint.classify.model import Model, fitted_model
+from memlint.classify.patterns import compiled
 from memlint.classify.stamps import is_adr_pointer, is_receipt, split_stamp
-from memlint.classify.tokens import prose, tokens
 
+__all__ = ["Kind", "Verdict", "judge", "kind_of"]
 
-class Kind(Enum):
-    KEEP = "keep"
-    LIKELY = "likely"
-    DUMP = "dump"
+_OPENS_WITH_PULL_REQUEST = r"PR ?#\d++ ?(?=[^\W\d])"
+# An entry this long is a document: whatever its opening, it is not safe to call it a mere record.
+_LONGEST_ENTRY = 20_000
 
 
 class Verdict(NamedTuple):
     kind: Kind
     cues: tuple[str, ...]
+    """The words that decided it, as the entry or its heading writes them. Empty for `KEEP`."""
 
 
-def judge(text: str, context: tuple[str, ...] = ()) -> Verdict:
-    words = tokens(prose(split_stamp(text)[1]))
-    tags = GRAMMAR.tags(words)
-    opening = [word for word, tag in zip(words[:2], tags, strict=False) if tag in "DFV"]
-    if opening and set(tags).isdisjoint("BMCUXYOT") and not is_receipt(text) and not is_adr_pointer(text):
-        return Verdict(Kind.DUMP, (opening[0],))
-    return Verdict(Kind.KEEP, ())
+_KEEP = Verdict(Kind.KEEP, ())
+
+
+def _is_report(body: str) -> bool:
+    from memlint.classify.reports import is_report  # Only stores with stamps pay for its word lists.
+
+    return is_report(body)
+
+
+def kind_of(text: str, context: tuple[str, ...], model: Callable[[], Model] = fitted_model) -> Kind:
+    """The verdict without its cues. Cross-validation passes each fold's model."""
+    stamp, body = split_stamp(text)
+    if not body or len(body) > _LONGEST_ENTRY:
+        return Kind.KEEP
+    if "R" in stamp or (stamp and not read_context(context).suggests_event):
+        kind = Kind.DUMP if _is_report(body) else Kind.KEEP
+    elif body.startswith("PR") and not context and (opening := compiled[_OPENS_WITH_PULL_REQUEST].match(body)):
+        kind = Kind.DUMP if _is_report(body[opening.end() :]) else Kind.KEEP
+    else:
+        kind = weigh_up(read_entry(text, stamp, body), read_context(context), model)
+    return Kind.KEEP if kind is Kind.KEEP or is_adr_pointer(text) or is_receipt(text) else kind
+
+
+def judge(text: str, context: Sequence[str] = ()) -> Verdict:
+    """Judge an entry's raw Markdown under its heading lines, outermost first, and its lead-in line."""
+    context = tuple(context)
+    kind = kind_of(text, context)
+    if kind is Kind.KEEP:
+        return _KEEP
+    stamp, body = split_stamp(text)
+    return Verdict(kind, cues(body, () if stamp else context))

@@ -3,7 +3,7 @@
 from memlint.classify.vocabulary import Vocabulary
 
 # Section of a language file → tag. A word takes the tag of the first section that lists it.
-_SECTIONS = {
+SECTIONS = {
     "plain": "x",
     "cause": "B",
     "rule": "M",
@@ -40,11 +40,11 @@ _SECTIONS = {
     "plural or verb": "s",
 }
 # What a work stem becomes with each kind of ending: added, add, adding, adds.
-_ENDINGS = {"done endings": "D", "order endings": "I", "noun endings": "W", "present endings": "Z"}
-_SIGNS = {
+ENDINGS = {"done endings": "D", "order endings": "I", "noun endings": "W", "present endings": "Z"}
+SIGNS = {
     **{sign: sign for sign in '.,;:()—→•?="`¶✅⬜⚠>|'},
     **dict.fromkeys(["<n>", "<measure>", "<ratio>"], "0"),
-    **dict.fromkeys(["<all>", "<signed>", "<diff>"], "1"),
+    **dict.fromkeys(["<all>", "<few>", "<signed>", "<diff>"], "1"),
     "<percent>": "%",
     "<date>": "d",
     "<ref>": "#",
@@ -56,4 +56,4 @@ _SIGNS = {
     "&": "&",
 }
 
-GRAMMAR = Vocabulary(_SECTIONS, _SIGNS, _ENDINGS)
+GRAMMAR = Vocabulary(SECTIONS, SIGNS, ENDINGS)

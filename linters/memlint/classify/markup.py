@@ -48,7 +48,7 @@ def code_spans(text: str) -> list[Span]:
 
 def replaced(text: str, spans: list[Span], filler: str, *, keep_offsets: bool) -> str:
     """The text with `filler` for each span, or for each character of each span."""
-    pieces = []
+    pieces: list[str] = []
     at = 0
     for start, end in spans:
         pieces += text[at:start], filler * (end - start) if keep_offsets else filler

@@ -16,7 +16,8 @@ _CHILD_ITEM = r"\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|\n|(?=\*\*))"
 
 _SIGNS = {
     **dict.fromkeys("。！!", "."),
-    **dict.fromkeys("，、", ","),
+    "，": ",",
+    "、": "&",
     **dict.fromkeys("–-", "—"),
     **dict.fromkeys(["->", "=>", "⇒", "➜", "⟶"], "→"),
     **dict.fromkeys(["≥", "≤", ">=", "<=", "<", "⩾"], ">"),
@@ -33,7 +34,7 @@ def _number_shape(piece: str) -> str | None:
     plain = piece.replace(".", "")
     if plain.isdigit():
         if piece.count(".") < 2:
-            return "<n>"
+            return "<n>" if len(piece) < 7 or "." in piece else "<hash>"
         return "<date>" if len(piece) == 10 and piece[-5] == "." else "<version>"
     if piece[-1] == "%":
         return "<percent>"
@@ -43,7 +44,10 @@ def _number_shape(piece: str) -> str | None:
         return "<date>"
     left, slash, right = piece.partition("/")
     if slash and left.isdigit() and right.isdigit():
-        return "<all>" if left == right else "<ratio>"
+        if left != right:
+            return "<ratio>"
+        # 339/339 is a test run wherever it stands; 4/4 and 50/50 could be anything.
+        return "<all>" if len(left) > 1 and left not in ("10", "50") else "<few>"
     if piece[0] == "v" and plain[1:].isdigit():
         return "<version>"
     if "#" in piece and piece.rpartition("#")[2].isdigit():

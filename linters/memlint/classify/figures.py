@@ -1,0 +1,102 @@
+"""Reads one clause: does it give a figure from one run, and does it give anything else?"""
+
+from memlint.classify.grammar import GRAMMAR
+from memlint.classify.patterns import compiled
+from memlint.classify.vocabulary import Vocabulary
+
+FIGURES = Vocabulary(
+    {
+        "figure target": "G",
+        "figure ordinal": "o",
+        "figure tests": "t",
+        "figure suite": "u",
+        "figure passed": "p",
+        "figure failed": "f",
+        "figure coverage": "c",
+        "figure files": "F",
+        "figure lines": "L",
+        "figure changed": "g",
+        "figure diff": "i",
+        "figure errors": "e",
+        "figure linter": "l",
+        "figure counter": "k",
+        "figure zero": "n",
+        "figure filler": "z",
+    },
+    {
+        **dict.fromkeys('`"~.;/[]•≈', "_"),
+        **dict.fromkeys(",)&+", ","),
+        **dict.fromkeys(":=(|—→", ":"),
+        "<n>": "n",
+        "<all>": "A",
+        "<few>": "r",
+        "<ratio>": "r",
+        "<percent>": "%",
+        "<signed>": "s",
+        "<diff>": "D",
+        "<measure>": "m",
+        "<path>": "/",
+        "<name>": "/",
+        "✅": "v",
+        ">": "G",
+    },
+)
+NUMBERS = frozenset("nAr%sD")
+SUBJECTS = frozenset("tupfcFLielAD")
+
+# Patterns over the tags above.
+_RESULT = (
+    r"(?<!o)[nAr]k?[zxu/]{0,2}[tu]{1,2}[zk:]{0,3}[pv]"  # 245 unit tests passed
+    r"|(?<!o)[nA]k?z?p(?!x{2})|(?<!o)Ap|Av|pz?:?A|^[z:v]*+rp|rp(?:$|,)"  # 339/339 pass
+    r"|[tu][z:]{0,3}p[z:v/]{0,3}(?:[Ar%]|n(?![xL]))|pz?:%:[Ar]|%p(?!x)"  # pass rate: 194/194
+    r"|[tu][z:v/]{0,3}A|[tu][z:v]{0,3}r(?![xL])"  # pytest (25/25)
+    r"|p:?nk?[zu]?t|(?<!o)npt"
+)
+_FAILURES = r"(?<!o)[nr]k?z?[tu]{1,2}z{0,2}f|[tu][z:]{0,2}nk?f|[tu]f:nk|f:?nk?t"
+_COUNT = (
+    r"(?<!o)[nAsr](?:k[zugx]{0,3}t(?!x)|[zug]{0,2}[x/]?[zu]{0,2}t)"  # 12 new parser tests
+    r"|tz{0,2}:[zv]?[ns](?![xL])|tgs?nk|^[zv:,x]{0,3}A[:sz,n]*+$"
+)
+_COVERAGE = (
+    r"(?<!x)c[ztuoL:v]{0,5}(?:/[z:]{1,3}|[/x]{1,2}z{2,3})?%(?!:?x{3})"  # coverage rose to 91%
+    r"|%[zo]?[tu]{1,2}c|%[zo]{0,2}c(?!x)|[tu]c[zx/:]{0,4}%|c[zx]{0,2}z%[z:]{1,3}%"
+)
+_DIFF = (
+    r"(?<!o)nk?[ztu]?Fz?g|g[z:]{0,2}nk?[ztu]?F|Fg[z:]{0,2}n(?![xL])"  # 7 files changed
+    r"|D|ss[LF]?,?$|[FL][:,z]?ss|ni|sL|Lz?:s|(?<!o)nLz?g|g[z:]{0,2}nL|nk?F[:,z]{0,2}[sn]L"
+    r"|znL?[zg]{1,2}nL|nL?:nL|nL:z?nL"  # from 429 lines to 280 lines
+)
+_LINT = r"l[zv:p/]{0,4}nk?[zl]?e|(?<!o)nk?z?l{1,2}e|le[z:]{1,3}n|ne,nz?e"
+_ANY = "|".join([_RESULT, _FAILURES, _COUNT, _COVERAGE, _DIFF, _LINT])
+
+
+def figure_tags(words: list[str]) -> str:
+    return FIGURES.tags(words).replace("_", "")
+
+
+def has_figure(words: list[str], tags: str) -> bool:
+    """Whether the clause gives a measured figure. A target, threshold or condition is none."""
+    if NUMBERS.isdisjoint(tags) or SUBJECTS.isdisjoint(tags):
+        return False
+    found = compiled[_ANY].search(tags)
+    if not found:
+        return False
+    if is_result(tags):
+        return "G" not in tags[max(0, found.start() - 6) : found.end() + 1]
+    return "G" not in tags[: found.end() + 4] and (is_bare(tags) or not _states_a_fact(words))
+
+
+def is_result(tags: str) -> bool:
+    """Whether the figure counts passing tests, which only a run can."""
+    return not frozenset("pAvr").isdisjoint(tags) and bool(compiled[_RESULT].search(tags))
+
+
+def is_bare(tags: str) -> bool:
+    """Whether the clause holds only numbers and the words that go with figures."""
+    return "x" not in tags and "/" not in tags and "G" not in tags
+
+
+def _states_a_fact(words: list[str]) -> bool:
+    """`The 3 slow tests need Docker` counts tests, but describes the project rather than a run."""
+    grammar = GRAMMAR.tags(words).partition(":")[0]
+    return not frozenset("MCSE").isdisjoint(grammar) and frozenset("DFA").isdisjoint(grammar)
