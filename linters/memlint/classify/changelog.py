@@ -37,7 +37,7 @@ def kind_of(text: str, context: tuple[str, ...], model: Callable[[], Model] = fi
     stamp, body = split_stamp(text)
     if not body or len(body) > _LONGEST_ENTRY:
         return Kind.KEEP
-    if "R" in stamp or (stamp and not read_context(context).suggests_event):
+    if "R" in stamp:
         kind = Kind.DUMP if _is_report(body) else Kind.KEEP
     elif body.startswith("PR") and not context and (opening := compiled[_OPENS_WITH_PULL_REQUEST].match(body)):
         kind = Kind.DUMP if _is_report(body[opening.end() :]) else Kind.KEEP

@@ -12,7 +12,7 @@ EVENT_TAGS = "DFVA✅1h#dvWP"
 
 _OWN_EVENT = frozenset(EVENT_TAGS[:-2])
 _HEADING_EVENT = frozenset(EVENT_TAGS[:-1] + "L")
-_STRONG_KNOWLEDGE = frozenset("BMUYTO⬜⚠")
+_STRONG_KNOWLEDGE = frozenset("BMUYTO⬜⚠?")
 _KNOWLEDGE_HEADING = frozenset("BXYO")
 _OWN_REPORT = frozenset("DFVA1h")
 # An entry that reports nothing itself is judged mostly on its heading, and must clear a higher bar.

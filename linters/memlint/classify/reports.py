@@ -1,224 +1,246 @@
 """Reads a stamped entry clause by clause. It is a dump only if every clause is part of a report.
 
 A stamp says nothing about an entry's worth and its heading says little, so the fitted model, which leans on headings,
-is not asked. Any clause that these rules cannot place keeps the entry.
+is not asked. Any clause that these rules cannot place keeps the entry. Patterns are over the tags of `grammar` and
+`clauses`.
 """
 
 from enum import Enum
 
+from memlint.classify.clauses import Clause, clauses
 from memlint.classify.figures import figure_tags, has_figure, is_bare
-from memlint.classify.grammar import ENDINGS, SECTIONS, SIGNS
 from memlint.classify.patterns import compiled
-from memlint.classify.tokens import FIRST_IDEOGRAPH, prose, tokens
-from memlint.classify.vocabulary import Vocabulary
 
-# The tags of `grammar`, with finer ones that take precedence.
-_REPORT = Vocabulary(
-    {
-        "topic": "z",
-        "describing": "e",
-        "subordinate": "R",
-        "afterthought": "q",
-        "sequence": "b",
-        "weakly finished": "f",
-        **SECTIONS,
-    },
-    SIGNS,
-    ENDINGS,
-)
-_NOUNS = Vocabulary({"stative": "s", "deliverable": "d", "fault": "f", "team": "t"}, {})
-
-_COMMIT_PREFIX = (
-    r"(?:feat|fix|chore|docs|refactor|tests?|perf|style|build|ci|revert|Feat|Chore)(?:\([^()]{1,40}\))?!?[:：]"
-)
-_CLAUSE = r"([.;:—•,()]*+)([^.;:—•,()]++)"
+_COMMIT_TYPES = "feat|fix|chore|docs|refactor|tests?|perf|style|build|ci|revert|Feat|Chore"
+_COMMIT_PREFIX = rf"(?:{_COMMIT_TYPES})(?:\([^()]{{1,40}}\))?!?[:：]"
 
 _KNOWLEDGE = frozenset("BMUXYOTC⚠⬜?¶")
 _STATEMENT = frozenset("ESn")
-_VERBS = frozenset("DFVAPfIZW")
-_UNKNOWN = "xsmKz"
+_SENTENCE_GAPS = frozenset(".;:—•")
 _LONGEST_LABEL = 4
+_SHORTEST_ENUMERATION = 4
+_REASONING = frozenset("BMCUTE⚠?¶")
 
 
 class _Role(Enum):
     EVENT = "says that work was done"
-    WRAP_UP = "gives a figure, or closes the work: `merged`, `CI green`"
+    DOUBTFUL_EVENT = "could also be a fact, and needs a second clause that reports"
+    WRAP_UP = "gives a figure or closes the work: `merged`, `CI green`"
     TITLE = "names work without a verb: `settings page redesign`"
-    DETAIL = "goes on with the clause before it"
+    DETAIL = "has no verb and states nothing"
     OTHER = "may hold knowledge"
 
 
-class _Clause:
-    def __init__(self, gap: str, words: list[str], tags: str) -> None:
-        self.gap = gap
-        self.words = words
-        self.tags = tags.replace("_", "")
-        self.unspaced = max(words) >= FIRST_IDEOGRAPH
-
-    def has(self, tags: str) -> bool:
-        return not frozenset(tags).isdisjoint(self.tags)
-
-    def matches(self, pattern: str) -> bool:
-        return compiled[pattern].search(self.tags) is not None
-
-    @property
-    def unknown(self) -> int:
-        return sum(map(self.tags.count, _UNKNOWN)) // (2 if self.unspaced else 1)
-
-    @property
-    def nouns(self) -> str:
-        return "".join(map(_NOUNS.tag_of.__getitem__, self.words))
-
-    @property
-    def may_have_verb(self) -> bool:
-        """English verbs are too many to list: `S3 throttles the bursts`, `tokens expire`."""
-        return self.matches(r"[x`/0vQLKW][sZ][a`/0%]|[x`/0v][sZ][xsmz]|[sz]J|[x`/]z[a`/0]")
-
-
-def _is_wrap_up(clause: _Clause, reported: bool) -> bool:
+def _is_wrap_up(clause: Clause, reported: bool) -> bool:
     if clause.has("01%"):
         figures = figure_tags(clause.words)
-        if is_bare(figures) and (reported or has_figure(clause.words, figures)):
+        if is_bare(figures) and reported and clause.gap != "—":
             return True
-        if clause.unknown <= 2 and not clause.has("lSb") and has_figure(clause.words, figures):
+        if clause.unknown <= 3 and not clause.has("lSb") and has_figure(clause.words, figures):
             return True
-    if clause.has("lSJ") or (clause.has("E") and clause.unknown):
+    if not clause.has("Ff#h✅N") or clause.has("lSJ") or (clause.has("E") and clause.unknown):
         return False
+    if clause.has("N"):
+        is_all_clear = clause.matches("^[aQ&]?N[^F]*$|N$") and not clause.has("E0") and len(clause.tags) <= 5
+        return reported and is_all_clear and clause.has("QLWIZF")
     if reported:
-        is_all_clear = clause.matches("^[a&]?N") and not clause.has("EZI0") and len(clause.tags) <= 5
-        closes = clause.has("Ff#h✅") and clause.unknown <= 2 and (clause.has("Q#hv") or len(clause.tags) <= 5)
-        return closes or (is_all_clear and clause.has("QLW"))
-    return clause.has("Ff") and clause.has("Q#hv") and not clause.unknown and clause.has("F#hA")
+        return clause.unknown <= 2 and (clause.has("Q#hv") or len(clause.tags) <= 5) and not clause.may_have_verb
+    return clause.has("Ff") and clause.has("Q#hv") and clause.has("F#hAv") and not clause.unknown
 
 
-def _unspaced_role(clause: _Clause, reported: bool) -> _Role | None:
+def _unspaced_role(clause: Clause, reported: bool) -> _Role | None:
     """Chinese marks a finished action with 了 or 已, but a report may leave them out."""
-    is_fix = clause.matches(r"^[A&wan]*V") and clause.nouns.endswith("f")
-    if is_fix:
+    if clause.matches("^[A&wan]*V") and "f" in clause.marks[-1:]:
         return _Role.EVENT
-    if clause.has("E"):
+    if clause.has("E") or clause.matches("^[x`][0v]"):  # Python 3.12 移除了…
         return _Role.OTHER
-    if clause.matches(r"[VFf][fVF]?A|A[^r]{0,8}[VFf]|^[&n]*A|^[&n]*[xzSJ]{1,2}A."):
-        return _Role.OTHER if clause.has("l") and not clause.matches("[VFf]A") else _Role.EVENT
+    if clause.matches("[VFf]A|A[^r]{0,8}[VFf]|^[&n]*A[^VFf]*$|^[&n]*[xzJ]{1,2}A."):
+        is_state = clause.has("lG") and not clause.matches("[VFf]A") or clause.matches("^A[VFf]r")
+        return _Role.OTHER if is_state else _Role.EVENT
     if not clause.has("VF"):
         return None
-    if clause.has("SJlb") or clause.matches(r"V.*[^V]p[x`/]+[VfF]$|^V.*[x`]f[x`]"):
+    if clause.has("SJlb") or clause.matches("G$|→.*[VF]|[VF].*→[xV]|[^p]0x|V.*[^V]p[x`/]+[VfFW]|^V.*[x`]f[x`]"):
         return _Role.OTHER
-    if clause.matches(r"^[&nwai]*[VF]|^[&n]*[pe].*V|F$"):
-        return _Role.EVENT
-    return _Role.TITLE if clause.tags.endswith("V") or clause.matches(r"V(?:[pe]|[v`0/]+$)") or reported else None
+    if clause.opens_ambiguously and not reported:
+        has_object = (clause.marks.endswith("d") and not clause.has("p")) or clause.matches("[`/v0QLW]$|^Vp|p[x`]$")
+        return _Role.EVENT if has_object else _Role.DOUBTFUL_EVENT
+    if clause.matches("^[&nwai]*[VF]|^[&n]*[pe].*V|F$"):
+        return _Role.OTHER if not reported and clause.matches("^V[^p]*x{2}e[^`v0]") else _Role.EVENT
+    is_title = clause.matches("^[^p]*V$|V(?:[pe]|[v`0/]+$)")
+    return _Role.TITLE if is_title or reported else None
 
 
-def _spaced_role(clause: _Clause, reported: bool, terse: bool) -> _Role | None:
+def _spaced_role(clause: Clause, reported: bool, terse: bool) -> _Role | None:
     """`terse` allows the bare verbs of a commit subject: `add X`, `handle Y`."""
-    main = compiled["[Rq]"].split(clause.tags, maxsplit=1)[0]
-    if not _STATEMENT.isdisjoint(main) and not (terse and "n" in main):
+    main = clause.tags.partition("R")[0]
+    if not _STATEMENT.isdisjoint(main):
+        return _Role.EVENT if clause.matches("^[^ESn]+En[DF]$") else _Role.OTHER
+    # A second verb with its own subject: `confirmed that…`, `as it misses events`, `after the job failed`.
+    if clause.has("Rkbq") and clause.matches("^[^xsmzQLKW`/]*[DFP]R|k[ax`]{1,3}[sZ][^p&]|b[ax`]{1,3}[GP]|q[ESsZ]"):
         return _Role.OTHER
-    if clause.matches(r"^[^xsmzQLKW`/]*[DFP]R"):  # confirmed that …
-        return _Role.OTHER
-    if clause.matches(r"^[✅&imHw#]*[DF]"):
-        # `Deleted users stay…` and `Generated files live…` only open like reports.
-        is_subject = clause.matches(r"^[DF][xm`]?[sQL](?:J[pbNma]|N|x[pbm][a0`/])") and clause.words[0].isascii()
-        return _Role.OTHER if is_subject else _Role.EVENT
-    if clause.matches(r"^[&imH]*P"):
-        return _Role.OTHER if clause.has("lJNb0") or clause.may_have_verb or ":" in clause.gap else _Role.EVENT
-    if verb := compiled["[DF]|(?<=w)P"].search(main):
+    if clause.tags[0] in "DF" or clause.matches("^[✅&imHw#]*[DF]"):
+        if clause.tags[:2] == "Db" and clause.marks[0] == "s":  # implemented via…
+            return _Role.OTHER
+        if not clause.opens_ambiguously:
+            return _Role.EVENT
+        if clause.matches("^.[xm`]?[sQLz](?:[JI].|N|x[aP])"):  # deleted users stay in…
+            return _Role.OTHER
+        is_subject = clause.matches("^.[sQL]x{1,2}[pbmJ]") and clause.words[1].endswith("s")
+        return _Role.DOUBTFUL_EVENT if is_subject else _Role.EVENT
+    if clause.matches("^[&imH]*P"):
+        is_doubtful = len(clause.tags) == 1 or clause.has(
+            "lJN" if reported or not clause.words[0].isascii() else "lJNb0"
+        )
+        if is_doubtful or clause.may_have_verb or ":" in clause.gap or (clause.gap and not reported):
+            return _Role.OTHER
+        return _Role.DOUBTFUL_EVENT if clause.matches("^P[pb]") and clause.words[0].isascii() else _Role.EVENT
+    if verb := compiled["(?<![pa])[DF]|(?<=w)P"].search(main):
         return _subject_first_role(clause, verb.start())
     if terse and clause.matches("^&?[IJZ]"):
         return _Role.EVENT
-    if clause.matches(r"^[aQ#]{0,2}Z[^p]") and (clause.tags[0] == "Z" or "t" in clause.nouns[:2]):
-        is_habit = not clause.words[0].isascii() and not clause.words[0].endswith("т")
+    if clause.matches("^[aQ#]{0,2}Z[^p&]") and (clause.tags[0] == "Z" or "t" in clause.marks[:2]):
+        is_habit = not clause.words[0].isascii() and not clause.words[0].endswith("т")  # обновляем, обновляется
         return _Role.OTHER if is_habit or clause.has("lbNJ") else _Role.EVENT
-    if clause.tags[0] == "I" and not reported and clause.words[0].isascii():
-        is_advice = clause.has("lbNRJi") or clause.matches("^IW[sQL]|^I[x`]?[sZ][ax`/0]") or clause.may_have_verb
-        return _Role.OTHER if is_advice else _Role.TITLE
+    if clause.marks[0] == "c" and not reported and len(clause.tags) > 1:
+        return _order_role(clause)
     return None
 
 
-def _subject_first_role(clause: _Clause, verb: int) -> _Role:
+def _order_role(clause: Clause) -> _Role:
+    """`Add rate limiting` is a pull request's title; `add new routes to the router` is advice."""
+    is_habit = clause.has("bNRJz") and clause.words[0] != "fix" and not clause.matches("^[^bNRJ]*z[xsm]?$")
+    if is_habit or clause.has("li") or clause.matches("^Ij[sQL]") or clause.may_have_verb:
+        return _Role.OTHER
+    return _Role.DOUBTFUL_EVENT if clause.opens_ambiguously else _Role.TITLE
+
+
+def _subject_first_role(clause: Clause, verb: int) -> _Role:
     """`The page was added` is a report; `upstream removed the flag` and `auth implemented via JWT` are facts."""
     before, after = clause.tags[:verb], clause.tags[verb + 1 :]
     if clause.has("lN") and "w" not in before:
         return _Role.OTHER
-    if "w" in before or ("t" in clause.nouns[:2] and len(before) <= 2):
+    if "w" in before or ("t" in clause.marks[:2] and len(before) <= 2):
         return _Role.EVENT
-    if before[0] in "pe":
-        return _Role.OTHER if not frozenset("0v").isdisjoint(before) else _Role.EVENT
+    if before[0] == "p":
+        return _Role.OTHER if "0" in before or "v" in before else _Role.EVENT
     if after[:1] not in ("", "p", "b", "&", "m", "F", "D", "→") or clause.may_have_verb:
         return _Role.OTHER
-    is_state = "s" in clause.nouns and after[:1] in ("p", "b", "m") and not clause.has("#hv")
-    return _Role.DETAIL if is_state else _Role.EVENT
+    is_state = "s" in clause.marks and after[:1] in ("p", "b", "m") and not clause.has("#hv")
+    return _Role.DOUBTFUL_EVENT if is_state and not clause.has("b") else _Role.OTHER if is_state else _Role.EVENT
 
 
-def _verbless_role(clause: _Clause, reported: bool, listing: bool) -> _Role:
-    if clause.has("ESwHGlq") or clause.may_have_verb or clause.matches("^&?[JI]" if clause.gap != "," else "^&?J[a`/]"):
+def _is_title(clause: Clause) -> bool:
+    """`Export button for reports` names a thing that was made; `Safari blocks the widget` only mentions one."""
+    marks = clause.marks
+    if len(clause.tags) < 2 or clause.has("→") or (clause.has("b") and marks[0] != "f"):
+        return False
+    if clause.matches("^[jy]*W(?:[p&]|$)|[x`/sQ]W(?:[p&]|$)|^[xm`]?Qp") or marks[-1] == "c":
+        return True
+    if not clause.words[0].isascii() and not clause.unspaced:
+        return clause.matches("^[jy]*W") or ("d" in marks[:2] and not clause.matches("/|p.*`"))
+    if clause.matches("/|[sz][xsmzP]."):
+        return False
+    if clause.unspaced:
+        return marks[-1] == "d" and clause.unknown <= 3
+    head = len(compiled["[p&]"].split(clause.tags, maxsplit=1)[0]) - 1
+    return clause.tags[0] == "W" or (0 <= head <= 3 and marks[head] == "d")
+
+
+def _verbless_role(clause: Clause, reported: bool, listing: bool) -> _Role:
+    if clause.has("ESwHGlq") or clause.may_have_verb or clause.matches("^[xW]y(?:p|$)"):
+        return _Role.OTHER
+    is_in_list = reported and _SENTENCE_GAPS.isdisjoint(clause.gap)
+    if clause.matches("^&?J[a`/]|^&?N.|^&?a.*[sZ]$" if is_in_list else "^&?[JI]|[0%N=>]|^z$"):
         return _Role.OTHER
     if clause.has("nPZ") and not clause.matches("^[^PZn]*[pa]P[xsmz]"):
         return _Role.OTHER
-    if clause.unspaced and (clause.has("Nb") or clause.matches("J")):
+    if clause.unspaced and clause.has("NbJ" if reported else "NbJp"):
         return _Role.OTHER
-    names_work = clause.has("W") or "d" in clause.nouns or clause.matches("^[xm`]?Qp")
     if not reported:
-        if clause.has("0%bNJ=>") or clause.matches("^z$"):
-            return _Role.OTHER
-        is_title = clause.has("W") or (names_work and not clause.has("`/"))
-        return _Role.TITLE if is_title and len(clause.tags) > 1 else _Role.DETAIL
-    if frozenset(".;:—•").isdisjoint(clause.gap):
-        is_prose = (
-            clause.unspaced and clause.gap == "," and not names_work and not clause.has("e") and clause.unknown > 3
-        )
-        return _Role.OTHER if is_prose or clause.matches("^&?N.") else _Role.DETAIL
-    if clause.has("0%N=>") or clause.matches("^z$|z$(?<![xsm]z)"):
+        return _Role.OTHER if clause.has("J") else _Role.TITLE if _is_title(clause) else _Role.DETAIL
+    names_work = clause.has("W") or "d" in clause.marks or clause.tags[0] == "e"
+    if is_in_list:
+        # A Chinese comma starts a clause: lists take 、.
+        is_prose = clause.unspaced and not names_work and (clause.unknown > 3 or clause.has("p"))
+        return _Role.OTHER if is_prose else _Role.DETAIL
+    if clause.matches("(?<![xsm])z$"):  # migration pending
         return _Role.OTHER
-    is_list = listing or clause.has("&") or not clause.unknown
-    return _Role.DETAIL if names_work or clause.has("Qe") or (is_list and "." not in clause.gap) else _Role.OTHER
+    is_list = (listing or clause.has("&") or not clause.unknown) and "." not in clause.gap
+    # Where verbs show in their endings, a clause without one after a colon only spells out what was done.
+    is_list = is_list or (clause.gap == ":" and not clause.unspaced and not clause.has("syz"))
+    return _Role.DETAIL if is_list or _is_title(clause) or clause.matches("^e|^Q.?$") else _Role.OTHER
 
 
-def _role(clause: _Clause, reported: bool, terse: bool, listing: bool) -> _Role:
+def _role(clause: Clause, reported: bool, terse: bool, listing: bool) -> _Role:
     if not _KNOWLEDGE.isdisjoint(clause.tags):
         return _Role.OTHER
-    if clause.tags[0] == "R" and reported and clause.gap == ",":
-        return _Role.DETAIL
     if clause.tags[0] in "Rq":
-        return _Role.OTHER
-    if _is_wrap_up(clause, reported):
+        return _Role.DETAIL if clause.tags[0] == "R" and reported and clause.gap == "," else _Role.OTHER
+    if (clause.tags[0] != "D" or not reported) and _is_wrap_up(clause, reported):
         return _Role.WRAP_UP
     role = _unspaced_role(clause, reported) if clause.unspaced else _spaced_role(clause, reported, terse)
     return role or _verbless_role(clause, reported, listing)
 
 
-def _clauses(body: str) -> list[_Clause]:
-    words = tokens(prose(body))
-    tags = _REPORT.tags(words)
-    found = compiled[_CLAUSE].finditer(tags)
-    return [_Clause(part[1], words[part.start(2) : part.end()], part[2]) for part in found if part[2].strip("_")]
+def _is_label(clause: Clause, following: str) -> bool:
+    """`Auth: added…`, but also `Migrations: Alembic` and `Update order: …`, which give a value and name no work."""
+    return following in (":", "—") and (
+        len(clause.tags) <= (_LONGEST_LABEL if clause.unspaced else 2) or clause.matches("^Ip|^[^WIVDP]*$")
+    )
+
+
+def _is_description(clause: Clause, role: _Role) -> bool:
+    """What follows a name describes it: "`sync.py` — import of orders", "`a.test.ts` (7 tests)"."""
+    return "(" in clause.gap or role is _Role.TITLE or clause.tags[0] == "Z"
+
+
+def _opens_with_work(clause: Clause) -> bool:
+    return clause.tags[0] in "DFPV" or clause.tags[:2] in ("AV", "xA") or clause.tags[:3] == "xxA"
+
+
+def _is_list_item(clause: Clause, reported: bool) -> bool:
+    """In a long `added…, moved…, fixed…` list, a cue word is part of a thing's name unless it gives a reason."""
+    if not _REASONING.isdisjoint(clause.tags) or clause.gap not in ("", ",", "),", ");"):
+        return False
+    if _opens_with_work(clause):
+        return True
+    return reported and clause.gap == ")," and _KNOWLEDGE.isdisjoint(clause.tags) and not clause.has("SNlGw")
 
 
 def is_report(body: str) -> bool:
     """Whether the text after a stamp only records work."""
     prefix = compiled[_COMMIT_PREFIX].match(body) if ":" in body[:60] or "：" in body[:60] else None
-    clauses = _clauses(body[prefix.end() :] if prefix else body)
-    roles: set[_Role] = set()
-    terse = bool(prefix)
+    parts = clauses(body[prefix.end() :] if prefix else body)
+    gaps = [*(clause.gap for clause in parts[1:]), "."]
+    reported = terse = False
+    is_enumeration = sum(map(_opens_with_work, parts)) >= _SHORTEST_ENUMERATION
+    doubtful = 0
     unplaced = False
-    for at, clause in enumerate(clauses):
-        following = clauses[at + 1].gap if at + 1 < len(clauses) else ""
-        if prefix and not at:
-            if not _KNOWLEDGE.isdisjoint(clause.tags) or clause.matches("^[^Rq]*E"):
+    """A sentence with no verb came first. Only figures or a closer can show that it named work."""
+    for clause, following in zip(parts, gaps, strict=False):
+        if prefix and not reported:
+            if not _KNOWLEDGE.isdisjoint(clause.tags) or clause.matches("^[^R]*E|^[^IDFVR]*l"):
                 return False
-            role = _Role.EVENT
-        else:
-            role = _role(clause, bool(roles) or (unplaced and ":" not in clause.gap), terse, following == ",")
+            reported = terse = True
+            continue
+        if is_enumeration and _is_list_item(clause, reported):
+            reported = True
+            continue
+        role = _role(clause, reported or doubtful > 0, terse, following == ",")
         if role is _Role.OTHER:
             return False
-        terse = terse or (role is not _Role.DETAIL and clause.tags[0] in "IZ")
+        if clause.gap and not (reported or doubtful) and _is_description(clause, role):
+            role = _Role.DETAIL
+        if role in (_Role.TITLE, _Role.DOUBTFUL_EVENT) and _is_label(clause, following):
+            continue
         if role is _Role.DETAIL:
-            unplaced = unplaced or not roles
-        elif role is not _Role.TITLE or not _defines(clause, clauses[at + 1 : at + 2]):
-            roles.add(role)
-    return bool(roles)
-
-
-def _defines(title: _Clause, following: list[_Clause]) -> bool:
-    """`Migrations: Alembic` and `Обновление — раз в час` give a value; they do not name work."""
-    return bool(following) and following[0].gap in (":", "—") and len(title.tags) <= 2 and title.tags[0] != "I"
+            is_label = following in (":", "—") and len(clause.tags) <= 2 * _LONGEST_LABEL
+            unplaced = unplaced or not (reported or doubtful or is_label or following in (",", "("))
+        elif role is _Role.DOUBTFUL_EVENT:
+            doubtful += 1
+        elif unplaced and role is not _Role.WRAP_UP and not reported:
+            return False
+        else:
+            reported = True
+            terse = terse or clause.tags[0] in "IZ"
+    return reported or doubtful > 1

@@ -9,7 +9,7 @@ from memlint.classify.patterns import compiled
 
 FIRST_IDEOGRAPH = "\u2e80"
 
-_PIECE = r"[#+]?\w(?:[\w./#@+'-]*[\w%])?%?|-\d+|[-=]>|[<>]=|\S"
+_PIECE = r"(?:[#+]|^\.)?\w(?:[\w./#@+'-]*[\w%])?%?|-\d+|[-=]>|[<>]=|\S"
 # In unspaced text a name or number ends where its script does.
 _UNSPACED_PIECE = r"(?a:[#+]?\w(?:[\w./#@+'-]*[\w%])?%?)|[^\W\da-zA-Z_]+|-\d+|[-=]>|[<>]=|\S"
 _CHILD_ITEM = r"\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|\n|(?=\*\*))"
@@ -82,6 +82,8 @@ def _piece_tokens(piece: str) -> list[str]:
     if len(parts) <= 3 and piece.count("/") < 2 and all(map(str.isalpha, parts)):
         # A compound is one word: `read-only` holds no rule, and `auto-generated` reports nothing.
         return _words(parts[0]) if len(parts) == 1 else [piece.lower()]
+    if len(piece) == 3 and piece[1] == ".":
+        return [piece.lower()]  # e.g., т.к.
     if "/" in piece or "." in piece:
         return ["<path>"]
     return ["<measure>" if piece[0].isdigit() else "<name>"]
@@ -115,4 +117,4 @@ def prose(text: str) -> str:
             text = replaced(text, code_spans(text), " ` ", keep_offsets=False)
         else:
             text = " ` ".join(text.split("`")[::2])
-    return compiled[_CHILD_ITEM].sub(" • ", text) if "\n" in text else text
+    return compiled[_CHILD_ITEM].sub(" • ", text).replace("• [ ]", "• ⬜") if "\n" in text else text
