@@ -1,0 +1,24 @@
+"""The command line: one thin module per command, imported on demand."""
+
+import os
+import sys
+
+
+def main() -> None:
+    """Every failure ends here as a message and an exit code."""
+    from memlint.cli.entry import dispatch
+
+    try:
+        code = dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 141
+    except Exception as error:
+        from memlint.cli.console import complain
+
+        complain(error)
+        code = 2
+    sys.exit(code)

@@ -1,0 +1,1 @@
+"""The only code that writes: locks, the journal, transactions and undo."""

@@ -1,0 +1,1 @@
+"""Results as strings. Memory text is made harmless here, before it reaches a terminal or another program."""

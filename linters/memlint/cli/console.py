@@ -1,0 +1,78 @@
+"""Standard output and error: encodings, colour, closed pipes and progress."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable
+from typing import TextIO
+
+from memlint.errors import MemlintError, as_own_fault
+from memlint.report.terminal import Style, safe
+
+_PROGRESS_AFTER_SECONDS = 2
+
+
+def style_of(stream: TextIO) -> Style:
+    is_terminal = stream.isatty()
+    wanted = os.environ.get("FORCE_COLOR") or (is_terminal and os.environ.get("TERM") != "dumb")
+    width = os.get_terminal_size(stream.fileno()).columns if is_terminal else 0
+    return Style(colour=bool(wanted) and not os.environ.get("NO_COLOR"), width=width or Style().width)
+
+
+def say(lines: Iterable[str], stream: TextIO | None = None, utf8: bool = False) -> None:
+    """Print lines that are already safe. `utf8` is for output that a program reads, whatever the locale.
+
+    A reader that has left, as `head` does, changes neither the work nor the exit code.
+    """
+    stream = stream or sys.stdout
+    text = "".join(f"{line}\n" for line in lines)
+    if os.name == "nt" and stream.isatty():
+        import click
+
+        return click.echo(text, file=stream, nl=False)  # It translates colours for older consoles.
+    encoding = "utf-8" if utf8 or stream.encoding in ("ascii", "ANSI_X3.4-1968") else stream.encoding
+    try:
+        stream.flush()
+        stream.buffer.write(text.encode(encoding, "backslashreplace"))
+        stream.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return None
+
+
+def notify(notices: Iterable[str]) -> None:
+    say((f"memlint: {safe(notice)}" for notice in notices), sys.stderr)
+
+
+def complain(error: Exception) -> None:
+    if isinstance(error, MemlintError):
+        notify([str(error)])
+    elif isinstance(error, OSError) and not os.environ.get("MEMLINT_DEBUG"):
+        notify([f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)])
+    else:
+        fault = as_own_fault(error)
+        notify([f"{fault.cause}. {fault.remedy}"])
+
+
+class ProgressLine:
+    """A counter on the terminal, once a run has taken a while. Leaving the `with` block wipes it."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _PROGRESS_AFTER_SECONDS if sys.stderr.isatty() else float("inf")
+        self._width = 0
+
+    def __enter__(self) -> "ProgressLine":
+        return self
+
+    def __call__(self, done: int, total: int) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + 0.1
+            self._draw(f"memlint: {done:,} of {total:,} files")
+
+    def __exit__(self, *_: object) -> None:
+        if self._width:
+            self._draw("")
+
+    def _draw(self, text: str) -> None:
+        print(f"\r{text:{self._width}}\r{text}", end="", file=sys.stderr, flush=True)
+        self._width = len(text)

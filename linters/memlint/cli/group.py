@@ -1,0 +1,58 @@
+"""The `memlint` command group. Without a command's name, the arguments go to `check`."""
+
+import importlib
+import os
+
+import click
+
+from memlint import __version__
+from memlint.errors import MemlintError, did_you_mean
+
+# Each is a module of this package, with a click command called `command`.
+COMMANDS = (
+    "check", "compact", "undo", "recall", "baseline", "mirror", "stats", "context", "setup", "doctor", "hook", "rule",
+)  # fmt: skip
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return importlib.import_module(f"memlint.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, "-V", "--version", prog_name="memlint", message="%(prog)s %(version)s")
+def memlint() -> None:
+    """Lint and fix the memory that AI coding agents keep in Markdown files.
+
+    \b
+      memlint [PATH...]   report faults; changes nothing (the same as `memlint check`)
+      memlint --fix       also make the mechanical repairs
+      memlint compact     also move changelog to the archive; --diff previews
+      memlint undo        take back the last run that wrote
+
+    No config is needed. `memlint check --help` lists the options, such as --select and --format.
+
+    Exit code: 0 if no errors remain, 1 if some do, 2 if memlint could not do its job.
+    """
+
+
+def run_command(arguments: list[str]) -> int:
+    first = arguments[0] if arguments else ""
+    if first not in (*COMMANDS, "-h", "--help", "-V", "--version"):
+        if first.isalpha() and not os.path.lexists(first) and (hint := did_you_mean(first, list(COMMANDS))):
+            raise MemlintError(f"`{first}` is neither a command nor a file{hint}")
+        arguments = ["check", *arguments]
+    # pre-commit passes file names with no `--` before them.
+    is_file = (word.startswith("-") and ("." in word or "/" in word) and os.path.lexists(word) for word in arguments)
+    arguments = [f"./{word}" if file else word for word, file in zip(arguments, is_file, strict=True)]
+    try:
+        code = memlint.main(arguments, prog_name="memlint", standalone_mode=False, windows_expand_args=False)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except click.Abort:
+        return 130
+    return code if isinstance(code, int) else 0

@@ -1,0 +1,155 @@
+"""The file operations that everything else in this package is made of."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable
+from functools import cache
+
+_BINARY = getattr(os, "O_BINARY", 0)
+_AT_CURRENT_FOLDER, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
+
+
+def current(path: str) -> bytes | None:
+    """A regular file's bytes, or None if there is none."""
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read()
+    except FileNotFoundError:
+        pass
+    return None
+
+
+def create(path: str, data: bytes, mode: int | None = None, like: str | None = None, durable: bool = True) -> None:
+    """Write a file that does not exist yet, with the owner and mode of `like` if that exists."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
+    with open(descriptor, "wb") as file:
+        if like and os.path.exists(like):
+            status = os.stat(like)
+            mode = status.st_mode & 0o777 if mode is None else mode
+            if hasattr(os, "chown"):
+                with contextlib.suppress(OSError):
+                    os.chown(path, status.st_uid, status.st_gid)
+        if mode is not None:
+            os.chmod(path, mode)
+        file.write(data)
+        file.flush()
+        if durable:
+            os.fsync(descriptor)
+
+
+def replace(path: str, data: bytes, mode: int | None = None, durable: bool = True) -> None:
+    """Write a whole file atomically, without a journal: for caches, state and the journal itself."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    staged = f"{path}.{os.getpid()}.tmp"
+    try:
+        remove(staged)
+        create(staged, data, mode, like=path, durable=durable)
+        os.replace(staged, path)
+    finally:
+        remove(staged)
+    if durable:
+        sync_folder(os.path.dirname(path))
+
+
+def overwrite(path: str, data: bytes, previous_size: int) -> None:
+    """In place, for a file with hard links. What was appended past `previous_size` stays."""
+    with open(path, "r+b") as file:
+        file.seek(previous_size)
+        data += file.read()
+        file.seek(0)
+        file.write(data)
+        file.truncate()
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def append(path: str, data: bytes) -> None:
+    with open(path, "ab") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def remove(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def remove_empty_folders(folder: str, top: str) -> None:
+    """From `folder` upwards, short of `top`."""
+    with contextlib.suppress(OSError):
+        while folder.startswith(top + os.sep) and folder != os.getcwd():
+            os.rmdir(folder)
+            folder = os.path.dirname(folder)
+
+
+def sync_folder(folder: str) -> None:
+    """Make renames in it survive a power cut. Windows and some file systems cannot, and need not."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def swap_in(staged: str, path: str) -> None:
+    """Put `staged` at `path` atomically. The file that was there takes the name `staged`, to be looked at."""
+    if _exchange()(os.fsencode(staged), os.fsencode(path)) == 0:
+        return
+    kept = f"{staged}.old"
+    with contextlib.suppress(OSError):  # Without hard links, a write in this instant cannot be seen.
+        os.link(path, kept)
+    os.replace(staged, path)
+    with contextlib.suppress(FileNotFoundError):
+        os.replace(kept, staged)
+
+
+def place_new(staged: str, path: str) -> None:
+    """Put `staged` at `path`. Raises `FileExistsError` if someone has made that file meanwhile."""
+    try:
+        os.link(staged, path)
+    except OSError:
+        if os.path.lexists(path):
+            raise FileExistsError(path) from None
+        os.replace(staged, path)
+    remove(staged)
+
+
+def wait_for_writers(paths: list[str]) -> None:
+    """Let whoever opened these files before they were swapped out finish writing.
+
+    Linux can tell, by refusing a lease. Elsewhere a short pause has to do.
+    """
+    time.sleep(0.02)
+    if sys.platform == "linux":
+        import fcntl
+        import signal
+
+        deadline = time.monotonic() + 2
+        for path in paths:
+            with contextlib.suppress(OSError), open(path, "rb") as file:
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default, SIGIO, would end the process.
+                while time.monotonic() < deadline:
+                    try:
+                        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+                        break
+                    except BlockingIOError:
+                        time.sleep(0.01)
+
+
+@cache
+def _exchange() -> Callable[[bytes, bytes], int]:
+    """The system call that swaps two names at once, on Linux and macOS."""
+    with contextlib.suppress(ImportError, OSError, TypeError):
+        import ctypes
+
+        libc = ctypes.CDLL(None)
+        if hasattr(libc, "renameat2"):
+            return lambda a, b: int(libc.renameat2(_AT_CURRENT_FOLDER, a, _AT_CURRENT_FOLDER, b, _RENAME_EXCHANGE))
+        if hasattr(libc, "renamex_np"):
+            return lambda a, b: int(libc.renamex_np(a, b, _RENAME_SWAP))
+    return lambda a, b: -1

@@ -1,0 +1,68 @@
+"""Take back the last run that wrote."""
+
+import contextlib
+import os
+from typing import NamedTuple
+
+from memlint.disk import files, journal, transaction
+from memlint.disk.journal import Change
+from memlint.disk.ledger import Ledger
+from memlint.errors import MemlintError
+from memlint.store.paths import ancestors, shown
+from memlint.store.recognition import NEVER_ENTERED
+from memlint.store.store import OWN_FOLDER
+
+
+class Undone(NamedTuple):
+    command: str
+    changes: list[Change]  # as made by the undo
+    notices: list[str]
+
+
+def ledgers_near(folder: str) -> list[Ledger]:
+    """Those of the stores and projects under a folder, and above it as far as the top of its repository."""
+    roots = []
+    for above in ancestors(folder):
+        roots.append(above)
+        if os.path.exists(os.path.join(above, ".git")):
+            break
+    for parent, folders, _ in os.walk(folder):
+        if parent != folder and not {OWN_FOLDER, ".git", ".opencode"}.isdisjoint(folders):
+            roots.append(parent)
+        folders[:] = sorted(set(folders) - NEVER_ENTERED)
+    ledgers = (ledger for root in roots for ledger in (Ledger.of_store(root), Ledger.of_user(root)))
+    return [ledger for ledger in ledgers if os.path.isdir(os.path.join(ledger.folder, "journal"))]
+
+
+def undo(ledgers: list[Ledger], preview: bool = False) -> Undone:
+    """Nothing is touched if any of the run's files was edited since."""
+    with contextlib.ExitStack() as locks:
+        notices = []
+        for ledger in [] if preview else sorted(ledgers):
+            locks.enter_context(ledger.locked())
+            notices += transaction.recover(ledger)
+        if any(not notice.endswith("finished it") for notice in notices):
+            return Undone("", [], notices)  # The run to take back was the interrupted one.
+        latest = max((run for ledger in ledgers for run in journal.runs(ledger, journal.DONE)), default=None)
+        if latest is None:
+            if notices:
+                return Undone("", [], notices)
+            raise MemlintError("nothing to undo: no run of memlint has written here")
+        written = [ledger for ledger in ledgers if latest in journal.runs(ledger, journal.DONE)]
+        records = [journal.read(ledger, latest, journal.DONE) for ledger in written]
+        plans = [_way_back(record) for record in records]
+        for ledger, changes in [] if preview else zip(written, plans, strict=True):
+            transaction.commit(ledger, changes, "memlint undo", journal.new_run(), undoes=latest)
+            files.remove(ledger.part("journal", latest + journal.DONE))
+        return Undone(records[0].command, [change for plan in plans for change in plan], notices)
+
+
+def _way_back(record: journal.Journal) -> list[Change]:
+    """A file that already has its old bytes, as after `git restore`, needs nothing."""
+    states = [(change, files.current(change.path)) for change in record.changes]
+    if edited := [shown(change.path) for change, now in states if now not in (change.before, change.after)]:
+        raise MemlintError(
+            f"cannot undo `{record.command}`: {', '.join(edited[:5])} changed since, and that edit would be lost. "
+            "Nothing was touched. `memlint recall` can put single entries back."
+        )
+    return [change.reversed() for change, now in states if now == change.after]

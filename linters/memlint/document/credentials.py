@@ -1,0 +1,110 @@
+"""Find credentials by their shape, and hide them in any text that leaves memlint."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+HIDDEN = "[secret]"
+
+# What it is, text without which it cannot occur, and its pattern; group 1, if any, is the secret part.
+_TOKENS = (
+    ("a GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{30,}+"),
+    ("a GitHub token", ("github_pat_",), r"github_pat_\w{40,}+"),
+    ("a GitLab token", ("glpat-",), r"glpat-[\w-]{20,}+"),
+    ("an AWS access key", ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("an AWS secret key", ("ccess_key", "CCESS_KEY"), r"(?i:(?:aws_)?secret_access_key)\W{1,6}([A-Za-z0-9/+]{40})"),
+    ("an API key", ("sk-",), r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{30,}+|[A-Za-z0-9]{32,}+)"),
+    ("a Stripe key", ("k_live_",), r"[sr]k_live_[A-Za-z0-9]{20,}+"),
+    ("a Slack token", ("xox", "xapp-"), r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{20,}+"),
+    ("a Slack webhook", ("hooks.slack",), r"hooks\.slack\.com/services/T\w{6,14}/B\w{6,14}/(\w{20,}+)"),
+    ("a Discord webhook", ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d{15,22}/([\w-]{50,}+)"),
+    ("a Google API key", ("AIza",), r"AIza[\w-]{35}"),
+    ("a Google OAuth secret", ("GOCSPX-",), r"GOCSPX-[\w-]{24,}+"),
+    ("a Telegram bot token", (":AA",), r"(?:bot)?(\d{8,12}:AA[\w-]{30,}+)"),
+    ("an npm token", ("npm_",), r"npm_[A-Za-z0-9]{36,}+"),
+    ("a PyPI token", ("pypi-Ag",), r"pypi-Ag[\w-]{50,}+"),
+    ("a Hugging Face token", ("hf_",), r"hf_[A-Za-z0-9]{34,}+"),
+    ("a Groq key", ("gsk_",), r"gsk_[A-Za-z0-9]{48,}+"),
+    ("a SendGrid key", ("SG.",), r"SG\.[\w-]{22}\.[\w-]{43}"),
+    ("a DigitalOcean token", ("dop_v1_",), r"dop_v1_[a-f0-9]{64}"),
+    ("a Docker token", ("dckr_pat_",), r"dckr_pat_[\w-]{27,}+"),
+    ("a Yandex token", ("y0_", "AQVN"), r"y0_[\w-]{50,}+|AQVN[\w-]{35,}+"),
+    ("an Alibaba Cloud key", ("LTAI",), r"LTAI[A-Za-z0-9]{16,22}(?![A-Za-z0-9])"),
+    ("a signed web token", (".eyJ",), r"(?<!-)eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{30,}+"),
+)
+_KEY_HEADER = r"-----BEGIN (?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_GAP = r"(?:[\s>\"']|\\[rn])"
+_PRIVATE_KEY = (
+    rf"{_KEY_HEADER}(?:{_KEY_GAP}{{1,99}}+[A-Za-z-]{{4,12}}: [^\n\\]{{1,80}}+){{0,3}}{_KEY_GAP}{{0,99}}+"
+    rf"([A-Za-z0-9+/=]{{20,}}+(?:{_KEY_GAP}{{1,99}}+(?:[A-Za-z0-9+/=]{{16,}}+|[\w+/=]++(?={_KEY_GAP}{{1,99}}+--)))*+)"
+)
+_URL_PASSWORD = r"://([^\s:/@]{0,100}+):([^\s/]{1,200})@(\[[\w:]{2,45}\]|[\w.-]{1,255})"
+_PLACEHOLDER = (
+    r"(?i)example|sample|dummy|placeholder|redacted|change.?(?:me|it)|your[_-]|xxxx|\*\*\*|\.\.\.|…"
+    r"|^[$%<{\[(]|[<>{}]|парол|密码|密碼"
+)
+_STOCK_PASSWORD = (
+    r"(?i)(?:my|db|the|some|app|test|dev|super|top)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret|token|key|pat)\d{0,3}"
+)
+_STOCK_WORDS = frozenset(
+    {"x-oauth-basic", "postgres", "guest", "admin", "root", "test", "bar", "dev", "redis", "mysql"}
+)
+_DEMO_TOKEN_END = "SflKxwRJSMeKKF2QT4fwpMeJf36POk6yJV_adQssw5c"  # the signature in every tutorial on web tokens
+
+
+class Credential(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def find_credentials(text: str) -> list[Credential]:
+    """In order, never overlapping. Placeholders and documentation samples are left out."""
+    found = []
+    for kind, needles, pattern in _TOKENS:
+        for needle in needles:
+            if needle in text:
+                for match in re.finditer(rf"(?a)(?<![A-Za-z0-9])(?:{pattern})", text):
+                    if not _is_made_up(match[match.lastindex or 0]):
+                        found.append(Credential(*match.span(match.lastindex or 0), kind))
+                break
+    if "PRIVATE KEY" in text:
+        keys = (key for key in re.finditer(_PRIVATE_KEY, text) if len(set(key[1])) > 8)
+        found += [Credential(*key.span(1), "a private key") for key in keys]
+    if "://" in text and "@" in text:
+        urls = (url for url in re.finditer(_URL_PASSWORD, text) if _is_real_password(url[1], url[2], url[3]))
+        found += [Credential(*url.span(2), "a password in a URL") for url in urls]
+    apart: list[Credential] = []
+    for credential in sorted(found):
+        if apart and credential.start < apart[-1].end:
+            apart[-1] = apart[-1]._replace(end=max(apart[-1].end, credential.end))
+        else:
+            apart.append(credential)
+    return apart
+
+
+def redact(text: str, credentials: list[Credential] | None = None) -> str:
+    """`text` with each credential replaced, line by line, so that line numbers still hold."""
+    parts, position = [], 0
+    for start, end, _ in find_credentials(text) if credentials is None else credentials:
+        parts += [text[position:start], "\n".join([HIDDEN] * (text.count("\n", start, end) + 1))]
+        position = end
+    return "".join([*parts, text[position:]]) if parts else text
+
+
+def _is_made_up(token: str) -> bool:
+    tail = token[-200:]
+    repeats = sum(left == right for left, right in pairwise(tail))
+    worded = re.search(r"(?i)example|placeholder|redacted|your[_-]|x{6}", tail)
+    return bool(worded) or repeats > len(tail) // 2 or len(set(tail)) < 8 or token.endswith(_DEMO_TOKEN_END)
+
+
+def _is_real_password(user: str, password: str, host: str) -> bool:
+    if password == user or len(password) < 4 or password.lower() in _STOCK_WORDS or len(set(password)) == 1:
+        return False
+    # `host:8080@…` is a port, `image:tag@sha256:…` a digest, and `DB_PASSWORD` a variable's name.
+    if host == "sha256" or re.fullmatch(
+        r"\d{2,5}|[A-Z]+(?:_[A-Z]+)+|PASSWORD|TOKEN|[a-z]+[_-](?:password|token)", password
+    ):
+        return False
+    return not re.search(_PLACEHOLDER, password) and not re.fullmatch(_STOCK_PASSWORD, password)

@@ -1,0 +1,121 @@
+"""One file, parsed once and on demand. Offsets count characters in `text`."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from memlint.document.blocks import Block, Kind
+from memlint.document.credentials import Credential, find_credentials
+from memlint.document.edits import Span
+from memlint.document.frontmatter import read_frontmatter
+from memlint.document.markdown import scan
+from memlint.document.source import decode
+
+
+class Comment(NamedTuple):
+    start: int
+    end: int
+    text: str  # between the marks, trimmed
+
+
+class Document:
+    """Raises `Unreadable` if the bytes are not text or are past a limit."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.source = decode(data)
+        self.text = self.source.text
+        self.frontmatter = read_frontmatter(self.text)
+        self.body_start = self.frontmatter.end if self.frontmatter else 0
+
+    @classmethod
+    def from_text(cls, text: str) -> "Document":
+        return cls(text.encode())
+
+    @cached_property
+    def _scanned(self) -> tuple[list[Block], list[Span]]:
+        return scan(self.text, self.body_start)
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self._scanned[0]
+
+    @cached_property
+    def entries(self) -> list[Block]:
+        """Top-level list items with their children, and paragraphs."""
+        return [block for block in self.blocks if block.kind is Kind.ITEM or block.kind is Kind.PARAGRAPH]
+
+    @cached_property
+    def title(self) -> Block | None:
+        """The level-one heading that opens the body."""
+        first = next((block for block in self.blocks if block.kind not in (Kind.COMMENT, Kind.SEPARATOR)), None)
+        return first if first and first.level == 1 else None
+
+    @cached_property
+    def prose(self) -> str:
+        """`text` with the frontmatter, code blocks and code spans blanked out, so offsets still hold."""
+        spans = [(0, self.body_start), *self._scanned[1]]
+        if self.frontmatter:
+            spans[0] = (self.frontmatter.fences.start, self.body_start)
+        parts, position = [], 0
+        for start, end in spans:
+            parts += [self.text[position:start], "\n".join(" " * len(s) for s in self.text[start:end].split("\n"))]
+            position = end
+        text = "".join([*parts, self.text[position:]])
+        # Not blanks, so that a line of code spans does not look empty.
+        return re.sub(r"(?<!`)(`{1,3}+)(?!`).{1,1000}?(?<!`)\1(?!`)", lambda span: "\x1a" * len(span[0]), text)
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        """The HTML comments outside code."""
+        found: list[Comment] = []
+        position = 0
+        while "<!--" in self.text and (start := self.prose.find("<!--", position)) >= 0:
+            position = self.prose.find("-->", start + 4) + 3
+            if position < 3:
+                break
+            start = self.prose.rfind("<!--", start, position - 3)
+            found.append(Comment(start, position, self.text[start + 4 : position - 3].strip()))
+        return found
+
+    @cached_property
+    def conflicts(self) -> list[Span]:
+        """What a merge left unresolved, outside code. A lone `=======` underlines a heading."""
+        found: list[Span] = []
+        is_open = False
+        if "<<<<<<<" in self.text or ">>>>>>>" in self.text:
+            for marker in re.finditer(r"(?m)^(?:<{7}(?: .*)?|>{7} \S.*)$", self.text):
+                if marker.start() < self.body_start or self.prose[marker.start()] != " ":
+                    start = found.pop()[0] if is_open and marker[0][0] == ">" else marker.start()
+                    found.append((start, marker.end()))
+                    is_open = marker[0][0] == "<"
+        return found
+
+    @cached_property
+    def credentials(self) -> list[Credential]:
+        return find_credentials(self.text)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1])]
+
+    def line_of(self, offset: int) -> int:
+        """Counted from 1."""
+        return bisect_right(self.line_starts, offset)
+
+    def block_index(self, offset: int) -> int:
+        """The place in `blocks` of the last block that starts at or before `offset`; -1 if none does."""
+        return bisect_right(self.blocks, offset, key=lambda block: block.start) - 1
+
+    def block_at(self, offset: int) -> Block | None:
+        index = self.block_index(offset)
+        return self.blocks[index] if index >= 0 and offset <= self.blocks[index].end else None
+
+    def section_end(self, heading: Block) -> int:
+        """The place in `blocks` after the last block of a heading's section, subsections included."""
+        index = self.block_index(heading.start) + 1
+        while index < len(self.blocks) and not 0 < self.blocks[index].level <= heading.level:
+            index += 1
+        return index

@@ -1,0 +1,98 @@
+"""Find where a frontmatter block starts and ends, also when it is unclosed or stands twice."""
+
+import re
+from typing import NamedTuple
+
+from memlint import limits
+from memlint.document.edits import after_line
+from memlint.errors import Unreadable
+
+# Keys that tell a frontmatter block from prose that happens to sit under a horizontal rule.
+USUAL_KEYS = frozenset(
+    {"title", "tags", "summary", "created", "updated", "importance", "related", "source", "source_date"}
+    | {"last_accessed", "access_count", "name", "description", "type", "metadata", "modified", "date", "aliases"}
+)
+KEY = re.compile(r"""[ \t]*+(["']?)(\w[\w.-]*+(?: [\w.-]++){0,3}+)\1[ \t]*+(?::(?!//)|：)""")
+_OPENER = re.compile(r"(?:[ \t\ufeff]*+(?:<!--[^\n]{0,500}?-->[ \t]*+)?\n)*+\ufeff?(-{3,}+[ \t]*+\n)")
+
+
+class Fences(NamedTuple):
+    start: int  # of the opening line
+    inner_start: int
+    inner_end: int
+    end: int  # after the closing line; `inner_end` if there is none
+
+    @property
+    def closed(self) -> bool:
+        return self.end > self.inner_end
+
+
+def find_fences(text: str, position: int = 0) -> Fences | None:
+    """The block at `position`; only blank lines and one-line comments may stand before it."""
+    opener = _OPENER.match(text, position)
+    if not opener:
+        return None
+    lines, closer_end = _lines_before_closer(text, opener.end())
+    length = _field_lines(lines, closer_end is not None)
+    keys = [match[2] for line in lines[:length] if (match := KEY.match(line))]
+    usual = any(key.lower() in USUAL_KEYS for key in keys)
+    inner_end = min(opener.end() + sum(map(len, lines[:length])), len(text))
+    if closer_end is not None and length == len(lines):
+        fields_only = bool(keys) and bool(lines[0].strip()) and not any(map(_is_prose, lines))
+        if not (usual or fields_only or (not lines and opener.start(1) == 0)):
+            return None
+    elif usual and KEY.match(next(line for line in lines if line.strip() and line[0] != "#")):
+        closer_end = inner_end
+    else:
+        return None
+    if inner_end - opener.end() > limits.FRONTMATTER_CHARACTERS:
+        limit = f"{limits.FRONTMATTER_CHARACTERS:,} characters"
+        raise Unreadable(f"the frontmatter is past the limit of {limit}", "Move its long values into the body.")
+    return Fences(opener.start(1), opener.end(), inner_end, closer_end)
+
+
+def _lines_before_closer(text: str, position: int) -> tuple[list[str], int | None]:
+    lines: list[str] = []
+    give_up = position + limits.FRONTMATTER_CHARACTERS
+    while position < len(text) and position <= give_up:
+        line = text[position : after_line(text, position)]
+        position += len(line)
+        mark = line.rstrip()
+        if mark == "..." or (mark.startswith("---") and not mark.strip("-")):
+            return lines, position
+        lines.append(line)
+    return lines, None
+
+
+def _is_prose(line: str) -> bool:
+    return line[0] not in " \t\n#-]}?:<\"'" and not KEY.match(line)
+
+
+def _is_field(line: str) -> bool:
+    """A key as people write them in frontmatter, unlike the `Note:` that starts a sentence."""
+    match = KEY.match(line)
+    return bool(match and (match[2].lower() in USUAL_KEYS or (match[2].isascii() and match[2][0].islower())))
+
+
+def _field_lines(lines: list[str], closed: bool) -> int:
+    """How many lines are frontmatter. Fewer than all means that the body starts before any closer."""
+    # A closer right below the fields is meant as one, whatever stands between them.
+    trusted = closed and bool(lines) and bool(lines[-1].strip())
+    if trusted and all(map(str.strip, lines)) and not any(line.startswith("#") for line in lines):
+        return len(lines)
+    end, after_gap, opens_list = 0, False, False
+    for number, line in enumerate(lines):
+        if not line.strip() or line[0] == "#":
+            after_gap = True
+            continue
+        if line[0] in " \t]}" or (opens_list and line[0] == "-"):
+            belongs = not after_gap or opens_list or not any(gap[0] == "#" for gap in lines[end:number])
+        else:
+            belongs = _is_field(line) or (not after_gap and (trusted or bool(KEY.match(line))))
+            belongs = belongs or (trusted and not any(map(_is_prose, lines[number:][:200])) and bool(KEY.match(line)))
+            opens_list = line.partition(" #")[0].rstrip().endswith(":")
+        if not belongs:
+            return end
+        end, after_gap = number + 1, False
+    only_blank = not any(map(str.strip, lines[end:]))
+    return len(lines) if trusted or (closed and only_blank) else end

@@ -1,0 +1,246 @@
+"""Split a Markdown body into top-level blocks, in one pass over its lines.
+
+A CommonMark parser takes over ten times as long, and is stricter than the agents who write these
+files. Where they differ, this scanner keeps lines together, so a fix never parts them.
+"""
+
+import re
+
+from memlint.document.blocks import Block, Kind
+from memlint.document.edits import Span
+
+_MARKER = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)|\d{1,3}、")
+_HEADING = re.compile(r"#{1,6}(?=[ \t]|$)")
+_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}+")
+_RECEIPTS = r"(?:[-*] )?(?:Receipts: PR#\d+|PR#\d+ PR#\d+)(?: PR#\d+)*+\s*"
+_TABLE_RULE = r"\|?+ *+:?-++:? *+(?:\| *+:?-++:? *+)*+\|? *+"
+_HTML = r"</?(?:details|summary|div|table|p|section|center|img|br|hr|h[1-6]|ul|ol)(?:[\s/>]|$)"
+_RAW_HTML = r"<(pre|script|style|textarea)(?:[\s>]|$)"
+_MAY_OPEN_BLOCK = frozenset("#-*+•_`~<>|0123456789RP")
+_NEEDS_INTRODUCTION = (Kind.ITEM, Kind.CODE, Kind.TABLE, Kind.QUOTE)
+
+
+def scan(text: str, start: int = 0) -> tuple[list[Block], list[Span]]:
+    """The blocks of `text[start:]`, and the spans of all code blocks, nested ones too."""
+    scanner = _Scanner(text, start)
+    scanner.run()
+    _link(scanner.blocks)
+    return scanner.blocks, scanner.code
+
+
+def _indent(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
+
+
+def _is_separator(line: str) -> bool:
+    marks = line.replace(" ", "").replace("\t", "")
+    return len(marks) >= 3 and marks[0] in "-*_" and not marks.strip(marks[0])
+
+
+def _opens(line: str) -> Kind | None:
+    """The block that a line without its indent starts, unless that is a paragraph."""
+    first = line[0]
+    if first not in _MAY_OPEN_BLOCK:
+        return None
+    if first in "-*_" and line[-1] in "-*_ \t" and _is_separator(line):
+        return Kind.SEPARATOR
+    if "PR#" in line[:15] and re.fullmatch(_RECEIPTS, line):
+        return Kind.RECEIPTS
+    if _MARKER.match(line):
+        return Kind.ITEM
+    if first == "#":
+        return Kind.HEADING if _HEADING.match(line) else None
+    if first in "`~":
+        return Kind.CODE if _FENCE.match(line) else None
+    if first == "<":
+        if line.startswith("<!--"):
+            return Kind.COMMENT
+        return Kind.HTML if re.match(_HTML, line) or re.match(_RAW_HTML, line) else None
+    return Kind.QUOTE if first == ">" else Kind.TABLE if first == "|" else None
+
+
+class _Scanner:
+    """Each `_…_end` method takes a block's first line and returns the line after its last."""
+
+    def __init__(self, text: str, start: int) -> None:
+        self.text = text
+        self.lines = text[start:].split("\n")
+        self.offsets = [start]
+        for line in self.lines:
+            self.offsets.append(self.offsets[-1] + len(line) + 1)
+        self.blocks: list[Block] = []
+        self.code: list[Span] = []
+        self.unclosed: dict[str, int] = {}  # per fence character, the shortest fence that nothing below closes
+
+    def run(self) -> None:
+        row = 0
+        while row < len(self.lines):
+            line = self.lines[row].lstrip()
+            if not line:
+                row += 1
+                continue
+            code_before = len(self.code)
+            kind, end, level = self._block_at(row, line)
+            start = self.offsets[row]
+            text = self.text[start : self.offsets[end] - 1]
+            self.blocks.append(Block(kind, start, text, level, len(self.code) > code_before))
+            row = end
+
+    def _block_at(self, row: int, line: str) -> tuple[Kind, int, int]:
+        indent = _indent(self.lines[row]) if len(line) != len(self.lines[row]) else 0
+        if indent >= 4:
+            return Kind.CODE, self._indented_code_end(row, 4), 0
+        kind = _opens(line)
+        if kind is Kind.ITEM:
+            return kind, self._item_end(row, indent), 0
+        if kind is None:
+            return self._paragraph_at(row)
+        if kind is Kind.HEADING:
+            return kind, row + 1, len(line) - len(line.lstrip("#"))
+        if kind is Kind.CODE:
+            return kind, self._fence_end(row, line, 0), 0
+        if kind is Kind.COMMENT:
+            end = self._end_at(row, "-->")
+            # `<!-- note --> text` is an entry that starts with a comment.
+            after = self.lines[end - 1].rpartition("-->")[2]
+            return (kind, end, 0) if end > row + 1 or not after.strip() else self._paragraph_at(row)
+        if kind is Kind.HTML:
+            return kind, self._html_end(row, line), 0
+        if kind is Kind.QUOTE:
+            return kind, self._quote_end(row), 0
+        return kind, self._table_end(row) if kind is Kind.TABLE else row + 1, 0
+
+    def _paragraph_at(self, first: int) -> tuple[Kind, int, int]:
+        row = first + 1
+        while row < len(self.lines) and (line := self.lines[row].strip()):
+            if line[0] in "-=" and not line.strip(line[0]) and len(line) > 1:
+                if row == first + 1:
+                    return Kind.HEADING, row + 1, 1 if line[0] == "=" else 2
+                return Kind.PARAGRAPH, row + 1, 0
+            if row == first + 1 and "|" in line and line[0] in "-:|" and re.fullmatch(_TABLE_RULE, line):
+                return Kind.TABLE, self._table_end(first), 0
+            kind = _opens(line)
+            if kind is Kind.CODE or (kind and _indent(self.lines[row]) < 4):
+                break
+            row += 1
+        return Kind.PARAGRAPH, row, 0
+
+    def _item_end(self, first: int, indent: int) -> int:
+        row = end = first
+        text_column = 0
+        while row < len(self.lines):
+            line = self.lines[row].lstrip()
+            if not line:
+                row += 1
+                continue
+            depth = _indent(self.lines[row]) if len(line) != len(self.lines[row]) else 0
+            if row > first and depth < indent + 2 and (row > end or _opens(line) or self._ends_in_code(end)):
+                break
+            column = depth
+            while marker := _MARKER.match(line, column - depth):
+                text_column = column = depth + marker.end()
+            if _FENCE.match(line, column - depth):
+                row = self._fence_end(row, line[column - depth :], indent + 2)
+            elif row > end and column == depth and depth >= text_column + 4:
+                row = self._indented_code_end(row, text_column + 4)
+            else:
+                row += 1
+            end = row
+        return end
+
+    def _ends_in_code(self, end: int) -> bool:
+        return bool(self.code) and self.code[-1][1] == self.offsets[end] - 1
+
+    def _fence_end(self, first: int, line: str, inside: int) -> int:
+        """An unclosed fence runs to the end of the file, or of the list item indented by `inside`."""
+        mark = line[0]
+        length = len(line) - len(line.lstrip(mark))
+        deepest = max(inside, len(self.lines[first].expandtabs(4)) - len(line) if inside else 0) + 3
+        if length < self.unclosed.get(mark, length + 1):
+            for row in range(first + 1, len(self.lines)):
+                closer = self.lines[row].strip()
+                if closer.startswith(mark * length) and not closer.strip(mark) and _indent(self.lines[row]) <= deepest:
+                    return self._mark_code(first, row + 1)
+            self.unclosed[mark] = length
+        return self._indented_code_end(first, inside)
+
+    def _indented_code_end(self, first: int, depth: int) -> int:
+        end = first + 1
+        for row in range(end, len(self.lines)):
+            if self.lines[row].strip():
+                if _indent(self.lines[row]) < depth:
+                    break
+                end = row + 1
+        return self._mark_code(first, end)
+
+    def _mark_code(self, first: int, end: int) -> int:
+        self.code.append((self.offsets[first], self.offsets[end] - 1))
+        return end
+
+    def _end_at(self, first: int, closer: str) -> int:
+        """Up to the line that holds `closer`; just the first line if none does."""
+        if closer not in self.unclosed:
+            for row in range(first, len(self.lines)):
+                if closer in self.lines[row]:
+                    return row + 1
+            self.unclosed[closer] = 0
+        return first + 1
+
+    def _html_end(self, first: int, line: str) -> int:
+        raw = re.match(_RAW_HTML, line)
+        return self._mark_code(first, self._end_at(first, f"</{raw[1]}>")) if raw else first + 1
+
+    def _quote_end(self, first: int) -> int:
+        row, fence = first, None
+        while row < len(self.lines) and (line := self.lines[row].lstrip()):
+            if line[0] != ">" and _opens(line):
+                break
+            if _FENCE.match(line.lstrip("> \t")):
+                if fence is not None:
+                    self._mark_code(fence, row + 1)
+                fence = row if fence is None else None
+            row += 1
+        return row if fence is None else self._mark_code(fence, row)
+
+    def _table_end(self, first: int) -> int:
+        row = first + 1
+        while row < len(self.lines) and "|" in self.lines[row]:
+            if _opens(self.lines[row].lstrip()) not in (None, Kind.TABLE) and row > first + 1:
+                break
+            row += 1
+        return row
+
+
+def _announces(block: Block) -> bool:
+    """Whether the last line ends in a colon, or is a bold label that stands in for a heading."""
+    line = block.last_line.strip()
+    if line.rstrip("*_ ").endswith((":", "：")):
+        return True
+    return block.kind is Kind.PARAGRAPH and line.startswith("**") and line.find("**", 2) == len(line) - 2
+
+
+def _link(blocks: list[Block]) -> None:
+    """Give each block its heading and lead-in. Comments and receipts lines do not interrupt a list."""
+    heading = previous = None
+    for block in blocks:
+        kind = block.kind
+        if kind is Kind.HEADING:
+            while heading and heading.level >= block.level:
+                heading = heading.heading
+            block.heading, heading, previous = heading, block, None
+            continue
+        block.heading = heading
+        if kind is Kind.COMMENT or kind is Kind.RECEIPTS:
+            continue
+        if previous is None or kind is Kind.SEPARATOR:
+            pass
+        elif previous.kind is Kind.ITEM:
+            if kind is Kind.ITEM:
+                block.lead_in = previous.lead_in
+            else:
+                previous.introduces = kind is Kind.CODE or _announces(previous)
+        elif previous.kind is Kind.PARAGRAPH:
+            if _announces(previous) and not (kind is Kind.PARAGRAPH and _announces(block)):
+                block.lead_in = previous
+            previous.introduces = kind in _NEEDS_INTRODUCTION or _announces(previous)
+        previous = block

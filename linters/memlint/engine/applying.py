@@ -1,0 +1,101 @@
+"""Apply fixes to one note, in memory, and keep the promises that hold for every fix."""
+
+from bisect import insort
+from typing import NamedTuple
+
+from memlint.classify.stamps import is_stamped
+from memlint.document.dates import date_or_none
+from memlint.document.edits import Edit, Span
+from memlint.engine.guards import allowed_fix
+from memlint.errors import Unreadable
+from memlint.repairs.fix import Fix, Piece
+from memlint.repairs.receipts import keep_receipts
+from memlint.repairs.removal import left_empty, removal_edits
+from memlint.rules.model import Problem
+from memlint.store.note import Note, overlaps
+
+Proposal = tuple[str, Fix]  # with its rule's name
+Removed = tuple[str, Piece]
+
+
+class Applied(NamedTuple):
+    note: Note
+    proposals: list[Proposal]  # those that this pass took
+    removed: list[Removed]
+
+
+class Refused(Exception):
+    """These proposals would damage the note."""
+
+    def __init__(self, proposals: list[Proposal]) -> None:
+        super().__init__()
+        self.proposals = proposals
+
+
+def apply_pass(note: Note, proposals: list[Proposal]) -> Applied:
+    """Take as many as fit together; the rest wait for the next pass. Raises `Refused`."""
+    batch = _next_batch(note, proposals)
+    fixes = list({id(fix): (rule, fix) for rule, fix in batch}.values())
+    removed = [(rule, piece) for rule, fix in fixes for piece in fix.pieces]
+    edits = [edit for _, fix in fixes for edit in fix.edits]
+    if dropped := [block for _, fix in fixes for block in fix.drop]:
+        empty = left_empty(note.document, dropped)
+        empty = [block for block in empty if allowed_fix(Problem(0, 0, "", "", Fix.archiving([block])), note)]
+        removed += [(fixes[0][0], Piece.of(block)) for block in empty]
+        edits = removal_edits(note.document, dropped + empty)
+    try:
+        after = edited(note, edits)
+        if any(fix.plain_encoding for _, fix in fixes):
+            after = after.with_bytes(after.document.text.encode())
+        if note.profile.receipts or any(is_stamped(piece.text) for _, piece in removed):
+            after = edited(after, keep_receipts(note.document.text, after.document))
+    except Unreadable:
+        raise Refused(batch) from None
+    if not _frontmatter_survives(note, after):
+        raise Refused(batch[:1] if dropped else batch)
+    return Applied(after, batch, removed)
+
+
+def edited(note: Note, edits: list[Edit] | tuple[Edit, ...]) -> Note:
+    return note.with_bytes(note.document.source.edited(edits)) if edits else note
+
+
+def stamped_today(note: Note) -> Note:
+    """With `updated` set to today, if the note has that field and it holds a date."""
+    frontmatter = note.document.frontmatter
+    value, today = frontmatter.text("updated") if frontmatter else None, note.today.isoformat()
+    place = frontmatter.places.get(("updated",)) if frontmatter else None
+    if not (value and place and date_or_none(value)) or value.startswith(today):
+        return note
+    start = note.document.text.find(value, place.start, place.end)
+    return edited(note, [Edit(start, start + len(value), today)]) if start >= 0 else note
+
+
+def _next_batch(note: Note, proposals: list[Proposal]) -> list[Proposal]:
+    """Frontmatter fixes go one at a time, so that a bad one is known. Removals go before other edits."""
+    ready = [(rule, fix) for rule, fix in proposals if not fix.waits] or proposals
+    body = max(note.document.body_start, 1)
+    for _, fix in ready:
+        if fix.plain_encoding or any(edit.start < body and edit.end <= body for edit in fix.edits):
+            return [proposal for proposal in ready if proposal[1] is fix]
+    taken: list[Span] = []
+    verdicts: dict[int, bool] = {}
+    batch = []
+    for rule, fix in [proposal for proposal in ready if proposal[1].drop] or ready:
+        if id(fix) not in verdicts:
+            spans = [(piece.start, max(piece.end, piece.start + 1)) for piece in fix.drop or fix.edits]
+            verdicts[id(fix)] = not any(overlaps(taken, *span) for span in spans)
+            for span in spans if verdicts[id(fix)] else ():
+                insort(taken, span)
+        if verdicts[id(fix)]:
+            batch.append((rule, fix))
+    return batch
+
+
+def _frontmatter_survives(before: Note, after: Note) -> bool:
+    old, new = before.document, after.document
+    if old.text[: old.body_start] == new.text[: new.body_start]:
+        return True
+    from memlint.repairs.verification import frontmatter_survives
+
+    return frontmatter_survives(old, new)

@@ -1,0 +1,68 @@
+"""Fix one note to a fixed point, in memory."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from memlint.engine.applying import Proposal, Refused, Removed, apply_pass
+from memlint.engine.guards import allowed_fix
+from memlint.engine.options import Policy
+from memlint.engine.problems import note_problems
+from memlint.engine.selection import Selection
+from memlint.repairs.fix import Fix
+from memlint.rules.model import Problem, Rule, Tier
+from memlint.store.note import Note
+
+MAX_PASSES = 200
+
+
+class Fixed(NamedTuple):
+    note: Note
+    removed: list[Removed]
+    counts: Counter[str]  # findings fixed, by rule
+    complaints: list[str]  # fixes that were dropped, and why
+
+
+def fix_note(note: Note, selection: Selection, policy: Policy) -> Fixed:
+    """A note whose fixes never settle is returned as it came."""
+    if policy.unattended and len(note.document.data) <= note.settings.max_file_size:
+        policy = policy._replace(tier=Tier.FIX)
+    done = Fixed(note, [], Counter(), [])
+    seen = {hash(note.document.data)}
+    for _ in range(MAX_PASSES):
+        problems = note_problems(done.note, selection, policy.tier)
+        proposals = [
+            (rule.name, fix) for rule, problem in problems if (fix := wanted_fix(rule, problem, done.note, policy))
+        ]
+        after = fix_once(done, proposals)
+        if after.note is done.note:
+            return after
+        done = after
+        if hash(done.note.document.data) in seen:
+            break
+        seen.add(hash(done.note.document.data))
+    return Fixed(note, [], Counter(), ["its fixes undo each other, so none was made"])
+
+
+def fix_once(done: Fixed, proposals: list[Proposal]) -> Fixed:
+    """One pass that changes the note, if any of the proposals can."""
+    while proposals:
+        try:
+            applied = apply_pass(done.note, proposals)
+            if applied.note.document.data != done.note.document.data:
+                counts = done.counts + Counter(rule for rule, _ in applied.proposals)
+                return Fixed(applied.note, done.removed + applied.removed, counts, done.complaints)
+            spent = applied.proposals
+        except Refused as refusal:
+            spent = refusal.proposals
+            complaint = f"dropped the `{spent[0][0]}` fix, which would leave the frontmatter unparseable"
+            done = done._replace(complaints=list(dict.fromkeys([*done.complaints, complaint])))
+        ids = {id(fix) for _, fix in spent}
+        proposals = [proposal for proposal in proposals if id(proposal[1]) not in ids]
+    return done
+
+
+def wanted_fix(rule: Rule, problem: Problem, note: Note | None, policy: Policy) -> Fix | None:
+    fix = allowed_fix(problem, note)
+    if fix is None or not (fix.edits or fix.drop or fix.others or fix.delete_file or fix.plain_encoding):
+        return None
+    return None if policy.unattended and rule.fixed_by is not Tier.FIX and not fix.certain else fix

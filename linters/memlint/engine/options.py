@@ -1,0 +1,34 @@
+"""What the caller asks of one run."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import NamedTuple
+
+from memlint.rules.model import Tier
+
+Progress = Callable[[int, int], None]  # files done, of how many
+Summarizer = Callable[[str], str | None]  # a section's text to a shorter one; None if that failed
+
+
+class Policy(NamedTuple):
+    """Which fixes to apply."""
+
+    tier: Tier
+    unattended: bool = False  # beyond `Tier.FIX`, only certain removals, and only in files over the size limit
+    summarizer: Summarizer | None = None
+    frozen: frozenset[str] = frozenset()  # names of the files that must not change
+
+
+class Options(NamedTuple):
+    select: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
+    profile: str | None = None
+    config: str | None = None
+    today: date | None = None
+    stores_only: bool = False
+    pre_commit: bool = False  # the paths are a commit's files, so none means none; its deletions count too
+    declare_mirror: bool = False
+    cache: bool = True
+    policy: Policy | None = None  # None: only check
+    preview: bool = False  # plan the fixes, but write nothing
+    progress: Progress | None = None

@@ -1,0 +1,168 @@
+"""Fix a whole store in memory, to a fixed point. The result is a plan; nothing is written here."""
+
+from collections import Counter
+
+from memlint.engine.applying import Proposal, Removed, edited, stamped_today
+from memlint.engine.checking import check_notes, selection_for
+from memlint.engine.note_fixing import Fixed, fix_note, fix_once, wanted_fix
+from memlint.engine.options import Options, Policy
+from memlint.engine.plan import Plan
+from memlint.engine.problems import store_problems
+from memlint.engine.trial import EngineTrial
+from memlint.errors import MemlintError, Unreadable, as_own_fault
+from memlint.repairs.fix import Fix
+from memlint.rules.model import Tier
+from memlint.store.archive import Record, archive_file, new_record
+from memlint.store.note import Note
+from memlint.store.paths import shown
+from memlint.store.snapshot import Snapshot
+
+
+def plan_fixes(snapshot: Snapshot, options: Options, policy: Policy) -> Plan:
+    planner = _Planner(snapshot, options, policy)
+    planner.settle()
+    return planner.finish()
+
+
+class _Planner:
+    def __init__(self, snapshot: Snapshot, options: Options, policy: Policy) -> None:
+        self.start = self.snapshot = snapshot
+        self.options = options
+        self.policy = policy
+        self.selection = selection_for(snapshot, options)
+        self.records: list[Record] = []
+        self.counts = Counter[str]()
+        self.notices: list[str] = []
+        self.compacted: set[str] = set()
+
+    def settle(self) -> None:
+        """Notes are fixed one by one; then the fixes that need the whole store may unsettle some again."""
+        findings = check_notes(self.snapshot, self.selection, self.options)
+        wanted = ("fix",) if self.policy.tier is Tier.FIX else ("fix", "compact")
+        unsettled = {finding.path for finding in findings if finding.fix in wanted}
+        states = set()
+        while True:
+            self._fix_notes(sorted(unsettled))
+            unsettled = self._fix_across_files() or self._summarize()
+            if not unsettled:
+                return
+            if (state := hash(frozenset(self.snapshot.changes.items()))) in states:
+                raise MemlintError(f"{shown(self.snapshot.store.root)}: the fixes undo each other; nothing was changed")
+            states.add(state)
+
+    def finish(self) -> Plan:
+        notes = (self.snapshot.note(name) for name in sorted(self.compacted))
+        changes: dict[str, bytes | None] = {note.name: stamped_today(note).document.data for note in notes if note}
+        if self.records:
+            changes.update([archive_file(self.records)])
+        notices = list(dict.fromkeys(self.notices))
+        return Plan(self.start, self.snapshot.with_changes(changes), self.records, self.counts, notices)
+
+    def _fix_notes(self, names: list[str]) -> None:
+        changes: dict[str, bytes | None] = {}
+        judged = set(self.snapshot.focus)
+        for number, name in enumerate(names, 1):
+            if name in judged and (note := self.snapshot.note(name)):
+                try:
+                    self._accept(note, fix_note(note, self.selection, self.policy), changes)
+                except MemlintError:
+                    raise
+                except Exception as error:
+                    self._tell(name, f"left as it is: {as_own_fault(error).cause}")
+            if self.options.progress:
+                self.options.progress(number, len(names))
+        self.snapshot = self.snapshot.with_changes(changes)
+
+    def _fix_across_files(self) -> set[str]:
+        """One pass. A fix that spans files has them to itself; others on those files wait for the next pass."""
+        snapshot, changes = self.snapshot, dict[str, bytes | None]()
+        tier = Tier.FIX if self.policy.unattended else self.policy.tier
+        local: dict[str, list[Proposal]] = {}
+        for rule, problem in store_problems(
+            snapshot, self.selection, EngineTrial(snapshot, self.selection, False), tier
+        ):
+            if not changes.keys().isdisjoint((problem.name, *problem.involves)):
+                continue
+            fix = wanted_fix(rule, problem, snapshot.note(problem.name), self.policy)
+            if fix and (fix.others or fix.delete_file):
+                self._apply_spanning(rule.name, problem.name, fix, changes)
+            elif fix:
+                local.setdefault(problem.name, []).append((rule.name, fix))
+        for name, proposals in local.items():
+            if name not in changes and (note := snapshot.note(name)):
+                self._accept(note, fix_once(Fixed(note, [], Counter(), []), self._rebound(note, proposals)), changes)
+        changes = {name: data for name, data in changes.items() if data != snapshot.data(name)}
+        self.snapshot = snapshot.with_changes(changes)
+        return set(changes)
+
+    @staticmethod
+    def _rebound(note: Note, proposals: list[Proposal]) -> list[Proposal]:
+        """A large store's note may have been parsed anew since the rule saw it."""
+        by_start = {block.start: block for block in note.document.blocks}
+        fixes = {id(fix): fix._replace(drop=tuple(by_start[b.start] for b in fix.drop)) for _, fix in proposals}
+        return [(rule, fixes[id(fix)]) for rule, fix in proposals]
+
+    def _apply_spanning(self, rule: str, name: str, fix: Fix, changes: dict[str, bytes | None]) -> None:
+        from memlint.repairs.verification import frontmatter_survives
+
+        snapshot = self.snapshot
+        edits = {other.name: other.edits for other in fix.others} | ({name: fix.edits} if fix.edits else {})
+        touched = [*edits, *([name] if fix.delete_file else [])]
+        if any(other in changes for other in touched) or not all(map(self._may_change, touched)):
+            return None
+        results: dict[str, bytes | None] = {name: None} if fix.delete_file else {}
+        for other, its_edits in edits.items():
+            exists = snapshot.content(other) is not None
+            before = snapshot.note(other) if exists else Note(snapshot.store, other, b"", snapshot.today)
+            try:
+                after = edited(before, its_edits) if before and not before.document.conflicts else None
+            except Unreadable:
+                after = None
+            if not (before and after and frontmatter_survives(before.document, after.document)):
+                return self._tell(other, f"dropped the `{rule}` fix, which could not leave this file sound")
+            results[other] = after.document.data
+        changes.update(results)
+        self.counts[rule] += 1
+        self._archive(name, [(rule, piece) for piece in fix.pieces])
+        if self.policy.tier > Tier.FIX and not self.policy.unattended:
+            self.compacted.update(other for other in edits if results[other] != snapshot.data(other))
+        return None
+
+    def _summarize(self) -> set[str]:
+        summarizer, changes = self.policy.summarizer, dict[str, bytes | None]()
+        for name in self.snapshot.focus if summarizer else ():
+            if summarizer and len(self.snapshot.data(name) or b"") > self.snapshot.store.settings.max_file_size:
+                from memlint.engine.summarizing import summarize
+
+                if name not in self.policy.frozen and (note := self.snapshot.note(name)):
+                    self._accept(note, summarize(note, self.selection, summarizer), changes)
+        self.policy = self.policy._replace(summarizer=None)
+        self.snapshot = self.snapshot.with_changes(changes)
+        return set(changes)
+
+    def _accept(self, note: Note, fixed: Fixed, changes: dict[str, bytes | None]) -> None:
+        for complaint in fixed.complaints:
+            self._tell(note.name, complaint)
+        if fixed.note.document.data != note.document.data and self._may_change(note.name):
+            changes[note.name] = fixed.note.document.data
+            self.counts += fixed.counts
+            self._archive(note.name, fixed.removed)
+            oversized = len(note.document.data) > note.settings.max_file_size
+            if self.policy.tier > Tier.FIX and (oversized or not self.policy.unattended):
+                self.compacted.add(note.name)
+
+    def _may_change(self, name: str) -> bool:
+        from memlint.engine.writing import obstacle_to_writing
+
+        if name in self.policy.frozen or self.snapshot.is_excluded(name):
+            return False
+        if obstacle := obstacle_to_writing(self.snapshot.store, name):
+            self._tell(name, f"not fixed: {obstacle}")
+        return obstacle is None
+
+    def _archive(self, name: str, removed: list[Removed]) -> None:
+        today = self.snapshot.today.isoformat()
+        self.records += [new_record(today, name, p.section, p.lead_in, rule, p.kind, p.text) for rule, p in removed]
+
+    def _tell(self, name: str, words: str) -> None:
+        self.notices.append(f"{shown(self.snapshot.store.path(name))}: {words}")

@@ -1,0 +1,76 @@
+"""Put an archived piece back in its section, marked so that the next run leaves it."""
+
+import posixpath
+from collections import Counter
+
+from memlint.document.blocks import Kind, wording
+from memlint.document.directives import KEEP_MARK
+from memlint.document.document import Document
+from memlint.document.edits import Edit, apply_edits
+from memlint.engine.applying import edited
+from memlint.engine.plan import Plan
+from memlint.engine.writing import obstacle_to_writing
+from memlint.errors import MemlintError, Unreadable
+from memlint.repairs.insertion import place_in_section
+from memlint.rules.model import MEMORY
+from memlint.store.archive import Record
+from memlint.store.note import Note
+from memlint.store.paths import shown
+from memlint.store.snapshot import Snapshot
+
+_KEEP_FILE = "<!-- memlint: ignore-file duplicate-repo-path -->"
+
+
+def plan_restore(snapshot: Snapshot, record: Record) -> Plan:
+    """The plan is empty if the piece is there already. The archive keeps its copy."""
+    name = _home(snapshot, record)
+    place = shown(snapshot.store.path(name))
+    if obstacle := obstacle_to_writing(snapshot.store, name):
+        raise MemlintError(f"cannot restore to {place}: {obstacle}")
+    try:
+        content = snapshot.content(name)
+        if isinstance(content, Unreadable):
+            raise content
+        note = Note(snapshot.store, name, content or b"", snapshot.today)
+        data = _with_record(note, record).document.data
+    except Unreadable as error:
+        raise MemlintError(f"cannot restore to {place}: {error.cause}") from None
+    return Plan(snapshot, snapshot.with_changes({name: data}), [], Counter(), [])
+
+
+def _home(snapshot: Snapshot, record: Record) -> str:
+    """The archive may come from a clone, so its file name is checked. A merged note lives on under its twin."""
+    name = record.file
+    is_plain = (
+        "\0" not in name and name == posixpath.normpath(name) and not name.startswith(("/", "..")) and "\\" not in name
+    )
+    if not is_plain or snapshot.store.role(name) not in MEMORY:
+        raise MemlintError(f"cannot restore {record.id}: `{name}` is not a note of this store")
+    if record.kind == "file" or snapshot.content(name) is not None:
+        return name
+    namesakes = [other for other in snapshot.names if _stem(other) == _stem(name)]
+    return namesakes[0] if len(namesakes) == 1 else name
+
+
+def _stem(name: str) -> str:
+    return posixpath.basename(name).casefold().removesuffix(".md").removesuffix(".git")
+
+
+def _with_record(note: Note, record: Record) -> Note:
+    document = note.document
+    if record.kind == "file":
+        if document.text and not document.text.startswith(record.text.rstrip("\n")):
+            raise MemlintError(f"cannot restore {record.id}: {record.file} exists, and would be overwritten")
+        return note if document.text else note.with_bytes(f"{record.text.rstrip()}\n\n{_KEEP_FILE}\n".encode())
+    section = tuple(line for line in record.section if line.startswith("#"))
+    present = {wording(block.text) for block in document.blocks}
+    blocks = Document.from_text(f"\n.\n\n{record.text}").blocks[1:]
+    if all(wording(block.text) in present for block in blocks):
+        return note
+    # The mark goes above each block but a heading, which it would part from its section.
+    starts = [block.start - 4 for block in blocks if block.kind is not Kind.HEADING]
+    marked = apply_edits(record.text, [Edit(start, start, f"{KEEP_MARK}\n") for start in starts])
+    if note.working_memory and blocks and blocks[0].kind is Kind.HEADING:
+        end = len(document.text[: note.working_memory[1]].rstrip("\n"))
+        return edited(note, [Edit(end, end, f"\n\n{marked}")])
+    return edited(note, [place_in_section(document, section, record.lead_in, marked)])

@@ -1,0 +1,48 @@
+"""A frontmatter block for a note that has none, made from what the note itself says."""
+
+import re
+
+from memlint.classify.sentences import sentences
+from memlint.classify.stamps import bare_text
+from memlint.document.credentials import redact
+from memlint.document.frontmatter import read_fields
+from memlint.repairs.fix import Fix
+from memlint.repairs.shortening import cut_at_word
+from memlint.repairs.yaml_text import scalar
+from memlint.store.note import Note
+from memlint.store.schemas import typed, violations
+
+_GIST_CHARACTERS = 150
+
+
+def wanted_keys(note: Note) -> list[str]:
+    needs = note.schema.get("dependentRequired", {})
+    return list(dict.fromkeys([*note.schema.get("required", ()), *(k for keys in needs.values() for k in keys)]))
+
+
+def new_block(note: Note) -> Fix | None:
+    """None if the schema asks for something that the note does not tell."""
+    stem = note.name.rpartition("/")[2].rpartition(".")[0]
+    title = redact(note.document.title.title if note.document.title else "") or stem
+    gist, today = scalar(_gist(note) or title), note.today.isoformat()
+    known = {"title": scalar(title), "name": scalar(stem), "tags": "[]", "summary": gist, "description": gist}
+    known |= {"created": today, "updated": today, "importance": "medium"}
+    wanted = wanted_keys(note)
+    lines = [f"{key}: {value}\n" for key, value in known.items() if key in wanted]
+    kinds = note.schema.get("properties", {}).get("type", {})
+    if isinstance(kinds, dict) and (prefix := re.split(r"[_-]", stem.lower())[0]) in kinds.get("enum", ()):
+        lines.append(f"type: {prefix}\n")
+    if not lines or violations(note.schema, typed(read_fields("".join(lines)).values, note.schema)):
+        return None
+    gap = "\n" if note.document.text[:1].strip("\n") else ""
+    return Fix.editing(0, 0, f"---\n{''.join(lines)}---\n{gap}")
+
+
+def _gist(note: Note) -> str:
+    """The first sentence of the first entry that says something by itself."""
+    for entry in note.document.entries[:20]:
+        text = " ".join(bare_text(redact(entry.text)[:2000].partition("\n\n")[0]).replace("**", "").split())
+        if text and not entry.has_code and "<!--" not in text and not text.endswith((":", "：")):
+            start, end = next(iter(sentences(text)), (0, len(text)))
+            return cut_at_word(text[start:end], min(_GIST_CHARACTERS, note.settings.max_field_length))
+    return ""

@@ -1,0 +1,77 @@
+"""Write single frontmatter values, in the forms that both YAML and a line-by-line reader understand."""
+
+import io
+import re
+from collections.abc import Iterable
+
+from memlint.document.edits import Edit, line_end
+from memlint.document.fields import Bare, Place
+from memlint.document.frontmatter import read_fields
+from memlint.errors import Unreadable
+
+
+def reads_as(raw: str) -> object:
+    """What YAML makes of `key: RAW`; None if that is an error."""
+    try:
+        return read_fields(f"key: {raw}\n").values.get("key")
+    except Unreadable:
+        return None
+
+
+def quoted(text: str) -> str:
+    """On one line, in the quotes that need the fewest escapes."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
+
+    single = text.isprintable() and ('"' in text or "\\" in text)
+    emitter, output = YAML(), io.StringIO()
+    emitter.width = 2**30
+    emitter.dump({"k": (SingleQuotedScalarString if single else DoubleQuotedScalarString)(text)}, output)
+    return output.getvalue().removeprefix("k: ").removesuffix("\n")
+
+
+def scalar(text: str) -> str:
+    """On one line, and unquoted wherever every YAML reader takes that for the same text."""
+    text = " ".join(text.split())
+    value = reads_as(text)
+    retyped = isinstance(value, Bare) or re.fullmatch(r"(?i)y|n|yes|no|on|off|[\d:._+-]+|=|<<", text)
+    return text if value == text and not retyped else quoted(text)
+
+
+def is_plain_item(item: str) -> bool:
+    return "," not in item and reads_as(f"[{item}]") == [item]
+
+
+def flow_list(items: Iterable[str]) -> str:
+    return f"[{', '.join(item if is_plain_item(item) else quoted(item) for item in items)}]"
+
+
+def split_list(raw: str) -> list[str]:
+    """The items of a list as people mistype it: `a, b`, `#a #b`, `[甲，乙]`, `[a, b`."""
+    raw = raw.strip().removeprefix("[").removesuffix("]") if not raw.startswith("[[") else raw
+    parts = re.split(r"[,，、;；]|(?<!\S)#(?!\d)", raw)
+    items = (re.sub(r"(?<=\S) #", "#", " ".join(part.strip(" \t\"'").split())).lstrip("#") for part in parts)
+    return [item for item in items if item]
+
+
+def set_value(text: str, place: Place, raw: str) -> Edit:
+    """Replace a key's value with one line, wherever the old one started. Comments among its lines are kept."""
+    colon = text.index(":", place.key_start) + 1
+    if "\n" not in text[colon : place.end] and place.start > colon:
+        return Edit(place.start, place.end, raw)
+    head = text[colon : line_end(text, colon)].strip()
+    old = text[colon : place.end] if not head.startswith(("|", ">", '"', "'")) else head * (head[0] in "|>")
+    comments = re.findall(r"(?m)(?<!\S)(# .*)$", old)
+    return Edit(colon, max(colon, place.end), "\n".join([f" {raw}", *comments]))
+
+
+def split_comment(raw: str) -> tuple[str, str]:
+    """An unquoted value and its trailing comment. `#7` and `#tag` are text; `# note` is a comment."""
+    for match in re.finditer(r"(?<!\S)#(?:#*+(?:\s|$))", raw):
+        numbered = re.match(r"# \d", raw[match.start() : match.start() + 3])
+        if not (
+            numbered and re.search(r"(?i)(?:pr|mr|issue|bug|ticket) $", raw[max(0, match.start() - 8) : match.start()])
+        ):
+            value = raw[: match.start()].rstrip()
+            return value, raw[len(value) :]
+    return raw.rstrip(), raw[len(raw.rstrip()) :]

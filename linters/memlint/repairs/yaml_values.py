@@ -1,0 +1,98 @@
+"""Mend frontmatter values that YAML rejects, and keys that are set twice."""
+
+import re
+from collections.abc import Iterator
+
+from memlint.document.dates import date_or_none
+from memlint.document.frontmatter import read_fields
+from memlint.repairs.yaml_lines import Flaw, Line, joined, top_level_fields
+from memlint.repairs.yaml_text import flow_list, quoted, reads_as, split_comment, split_list
+
+LIST_KEYS = ("tags", "related", "aliases")
+_EARLIEST_WINS = ("created",)
+_LATEST_WINS = ("updated", "modified", "last_accessed")
+
+
+def mend_values(lines: list[Line]) -> Iterator[Flaw]:
+    anchors = set(re.findall(r"(?<!\S)&(\S+)", joined(lines)))
+    for first, *rest in top_level_fields(lines):
+        if split_comment(first.value)[0]:
+            yield from _mend_value(first, rest, anchors)
+        elif read_fields(joined([first, *rest])).fault:
+            for line in rest:
+                if line.value_start and line.value and not line.is_filler:
+                    yield from _mend_value(line, [], anchors)
+
+
+def _mend_value(line: Line, wrapped: list[Line], anchors: set[str]) -> Iterator[Flaw]:
+    raw = line.value
+    if read_fields(f"key: {raw}\n{joined(wrapped)}").fault is None or re.fullmatch(r"[|>][\d+-]{0,2}", raw):
+        return
+    if (raw[0] == "*" and raw[1:] in anchors) or any(other.value_start and other.key is None for other in wrapped):
+        return
+    value, comment = split_comment(" ".join([raw, *(other.text.strip() for other in wrapped)]))
+    if not comment.startswith("  "):  # In a value that was never YAML, only a set-off `#` is surely a comment.
+        value, comment = value + comment, ""
+    if line.key in LIST_KEYS and not value.startswith("[["):
+        mended, cause = flow_list(split_list(value)), "is not a well-formed list"
+    else:
+        in_quotes = (
+            len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" and not re.match(r".[^\"']+. ", value)
+        )
+        mended, cause = quoted(value[1:-1] if in_quotes else value), _why_rejected(value, bool(wrapped))
+    line.text = f"{line.text[: line.value_start]}{mended}{comment}\n"
+    for other in wrapped:
+        other.text = ""
+    yield Flaw(line.offset, f"the value of `{line.key}` {cause}" if line.key else f"this list item {cause}")
+
+
+def _why_rejected(value: str, wrapped: bool) -> str:
+    if value[0] in "\"'":
+        return "has a quote or backslash that YAML cannot read"
+    if not value[0].isalnum() and reads_as(value[:2]) != value[:2]:
+        return f"starts with {'a backtick' if value[0] == '`' else f'`{value[0]}`'}, so it needs quotes"
+    if ": " in value or value.endswith(":"):
+        return "holds an unquoted `: `"
+    return "goes on over a line that is not indented" if wrapped else "needs quotes"
+
+
+def conflicting_keys(first: list[Line], second: list[Line]) -> list[str]:
+    """The keys to which two blocks give different values."""
+    values = {field[0].key: _meaning(field) for field in top_level_fields(first)}
+    return [str(f[0].key) for f in top_level_fields(second) if values.get(f[0].key, _meaning(f)) != _meaning(f)]
+
+
+def mend_duplicates(lines: list[Line]) -> Iterator[Flaw]:
+    """Lists are united and dates compared. Otherwise readers take the last value, so the other becomes a comment."""
+    seen: dict[str | None, list[Line]] = {}
+    for field in top_level_fields(lines):
+        key = field[0].key
+        if earlier := seen.get(key):
+            yield Flaw(field[0].offset, f"`{key}` is set twice")
+            field = _keep_one(earlier, field)
+        seen[key] = field
+
+
+def _keep_one(earlier: list[Line], later: list[Line]) -> list[Line]:
+    key, old, new = earlier[0].key, _meaning(earlier), _meaning(later)
+    dates = [date_or_none(value) if isinstance(value, str) else None for value in (old, new)]
+    kept, other, as_comment = later, earlier, " #" in joined(earlier)
+    if old == new or not new:
+        kept, other, as_comment = earlier, later, " #" in joined(later)
+    elif isinstance(old, list) and isinstance(new, list) and all(isinstance(item, str) for item in old + new):
+        for line in later:
+            line.text = ""
+        later[0].text = f"{key}: {flow_list(dict.fromkeys(old + new))}\n"
+    elif dates[0] and dates[1] and key in _EARLIEST_WINS + _LATEST_WINS:
+        if (dates[0] < dates[1]) == (key in _EARLIEST_WINS):
+            kept, other = earlier, later
+    else:
+        as_comment = bool(old)
+    for line in other:
+        line.text = f"# {line.text}" if as_comment and line.text else ""
+    return kept
+
+
+def _meaning(field: list[Line]) -> object:
+    fields = read_fields(joined(field))
+    return joined(field) if fields.fault else next(iter(fields.values.values()), "")

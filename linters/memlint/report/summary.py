@@ -1,0 +1,65 @@
+"""The last lines of a run: what changed, what was checked, and which command clears how many."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from memlint.engine.run import Result
+from memlint.report.terminal import Style, printable, table
+from memlint.rules.catalog import RULES
+from memlint.rules.model import Tier
+from memlint.store.paths import shown
+from memlint.units import counted, size
+
+if TYPE_CHECKING:
+    from memlint.engine.plan import Plan
+
+
+def summary_lines(result: Result, style: Style, arguments: str = "") -> list[str]:
+    """`arguments` repeats the user's paths and options in the commands that are suggested."""
+    profiles = Counter(snapshot.store.profile.name for snapshot in result.snapshots if not snapshot.store.loose)
+    what = counted(result.files, "file")
+    if profiles:
+        what += f" in {counted(profiles.total(), 'store')} ({', '.join(profiles)})"
+    if result.projects:
+        folders = counted(result.projects, "config folder")
+        what = f"{what} and {folders}" if result.snapshots else folders
+    if not result.findings:
+        return [f"Checked {what}: {style.paint('no findings', 'green', 'bold')}."]
+    errors = style.paint(counted(result.errors, "error"), *(("red", "bold") if result.errors else ("bold",)))
+    lines = [f"Checked {what}: {errors}, {style.paint(counted(result.warnings, 'warning'), 'bold')}."]
+    by_tier = Counter(RULES[finding.rule].fixed_by if finding.fix else None for finding in result.findings)
+    for tier in Tier:
+        if by_tier[tier]:
+            command = style.paint(printable(tier.command + arguments), "cyan")
+            lines.append(f"`{command}` clears {by_tier[tier]:,}{' more' * (len(lines) > 1)}.")
+    if manual := by_tier[None]:
+        lines.append(f"{manual:,} need{'s' * (manual == 1)} your attention; `memlint rule NAME` explains a rule.")
+    return lines
+
+
+def change_lines(plans: "list[Plan]", style: Style, with_sizes: bool, preview: bool, undo_command: str) -> list[str]:
+    changes = [(shown(plan.before.store.path(c.name)), c) for plan in plans for c in plan.changes if c.is_note]
+    if not changes:
+        return ["Nothing to change."]
+    if with_sizes:
+        sizes = [(printable(path), len(c.before or b""), len(c.after or b""), c) for path, c in changes]
+        rows = [
+            [path, "new" if c.before is None else size(a), "merged" if c.after is None else size(b)]
+            for path, a, b, c in sizes
+        ]
+        total = [["Total", size(sum(row[1] for row in sizes)), size(sum(row[2] for row in sizes))]] * (len(rows) > 1)
+        head, *body = table([["File", "Before", "After"], *rows, *total])
+        lines = [style.paint(head, "bold"), *body, ""]
+    else:
+        verbs = ("Would merge away", "Would change") if preview else ("Merged away", "Changed")
+        lines = [f"{verbs[change.after is not None]} {printable(path)}" for path, change in changes]
+    fixed, archived = (
+        sum(plan.counts.total() for plan in plans),
+        sum(len({r.id for r in plan.records}) for plan in plans),
+    )
+    done = f"{'Would fix' if preview else 'Fixed'} {counted(fixed, 'finding')} in {counted(len(changes), 'file')}"
+    done += f" and archive{'d' * (not preview)} {counted(archived, 'piece')}." if archived else "."
+    ways_back = f" `{printable(undo_command)}` takes it back" + (
+        "; `memlint recall` searches the archive." if archived else "."
+    )
+    return [*lines, done if preview else done + ways_back]

@@ -1,0 +1,189 @@
+"""The content family, first part: text that records work instead of what was learned."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from memlint.classify.changelog import Kind, Verdict, judge
+from memlint.classify.metrics import Clause, find_metrics, is_only_metrics
+from memlint.classify.stamps import is_receipt, is_stamped
+from memlint.document import blocks
+from memlint.document.blocks import Block
+from memlint.document.edits import Edit, apply_edits, line_end
+from memlint.document.frontmatter import Frontmatter, field_lines
+from memlint.repairs.fix import Fix, Piece
+from memlint.rules.model import ERROR, WARNING, Problem, Tier, excerpt, note_rule
+from memlint.store.note import Note
+from memlint.store.profiles import Role
+
+_RECEIPTS_ALLOWED = 10
+_KEEP_THE_LESSON = "Keep only the lesson: the cause, rule or gotcha. Git already has the history."
+
+
+@note_rule("content", ERROR, Tier.COMPACT)
+def changelog_dump(note: Note) -> Iterator[Problem]:
+    """An entry only records work done.
+
+    Git has that already, and such entries bury the ones that the agent needs. An entry that also holds a cause,
+    rule, constraint or open problem is never a dump, however it starts. The finding names the cues that decided it.
+    Logs by design, such as `progress.md`, are exempt. `compact` moves the entry to the archive.
+
+    ## Flagged
+    ```markdown
+    - [2026-03-04, PR#12] Added the export button and updated the README. Merged to main.
+    - Bind mounts hide the image's files.
+    ```
+
+    ## Fixed
+    ```markdown
+    - Bind mounts hide the image's files.
+
+    Receipts: PR#12
+    ```
+    """
+    for entry, verdict in changelog_entries(note).items():
+        if verdict.kind is Kind.DUMP and _is_removable(note, entry):
+            fix = Fix.archiving([entry], certain=is_stamped(entry.text))
+            yield Problem(
+                entry.start, entry.end, f"the entry only records work done{_cues(verdict)}", _KEEP_THE_LESSON, fix
+            )
+
+
+@note_rule("content", WARNING, Tier.AGGRESSIVE)
+def likely_changelog(note: Note) -> Iterator[Problem]:
+    """An entry probably only records work done.
+
+    As `changelog-dump`, but less certain, so only `compact --aggressive` archives it. An entry that holds code, or
+    an index line that leads to a note, is at most this warning and is never removed.
+    """
+    for entry, verdict in changelog_entries(note).items():
+        removable = _is_removable(note, entry)
+        if verdict.kind is Kind.LIKELY or not removable:
+            message = f"the entry seems only to record work done{_cues(verdict)}"
+            yield Problem(
+                entry.start, entry.end, message, _KEEP_THE_LESSON, Fix.archiving([entry]) if removable else None
+            )
+
+
+@note_rule("content", ERROR, Tier.COMPACT)
+def pr_metrics(note: Note) -> Iterator[Problem]:
+    """A clause gives figures from one run: test counts, coverage or diff size.
+
+    They are wrong after the next commit. A target or threshold is no finding. Entries, table rows, `summary` and
+    `description` are searched. `compact` cuts the clause where the rest still reads whole, and archives the original.
+
+    ## Flagged
+    ```markdown
+    - The worker must flush before exit, or the last batch is lost. 245 tests passed.
+    ```
+
+    ## Fixed
+    ```markdown
+    - The worker must flush before exit, or the last batch is lost.
+    ```
+    """
+    document = note.document
+    contexts = _contexts(note)
+    for block in document.blocks:
+        if block.is_entry and block in contexts and (clauses := find_metrics(block.text, contexts[block])):
+            fix = _without_metrics(note, block, clauses)
+            for clause in clauses:
+                yield _metrics_problem(note, block.start, clause, fix if clause.cut or (fix and fix.drop) else None)
+        elif block.kind is blocks.Kind.TABLE and not note.in_log(block):
+            offset = block.start
+            for row in block.text.split("\n"):
+                yield from (_metrics_problem(note, offset, clause, None) for clause in find_metrics(row, block.section))
+                offset += len(row) + 1
+    frontmatter = document.frontmatter
+    for key in ("summary", "description") if frontmatter and note.logs[:1] != [(0, len(document.text))] else ():
+        if frontmatter and (value := frontmatter.text(key)) and (place := frontmatter.places.get((key,))):
+            for clause in find_metrics(value):
+                start = document.text.find(value[clause.start : clause.end], place.start, place.end)
+                span = (start, start + clause.end - clause.start) if start >= 0 else (place.start, place.end)
+                field_fix = partial(_field_without_metrics, note, frontmatter, key) if clause.cut else None
+                yield _metrics_problem(note, 0, Clause(*span, None), None)._replace(fix=field_fix)
+
+
+@note_rule("content", WARNING, Tier.COMPACT)
+def repeated_receipt(note: Note) -> Iterator[Problem]:
+    """A note holds more than ten "nothing durable" receipts.
+
+    A receipt proves that a PR was distilled, so one is never a finding. `compact` folds them into one line,
+    `Receipts: PR#12 PR#15 …`, which keeps every number.
+    """
+    entries = note.document.entries
+    if note.document.text.count("#") > _RECEIPTS_ALLOWED:
+        receipts = [entry for entry in entries if "#" in entry.text and is_receipt(entry.text) and not entry.introduces]
+        if len(receipts) > _RECEIPTS_ALLOWED:
+            first = receipts[_RECEIPTS_ALLOWED]
+            message = f"{len(receipts):,} receipts say only that a PR left nothing durable"
+            fix = Fix.archiving(receipts, certain=True)
+            yield Problem(first.start, first.end, message, "Fold them into one line of PR numbers.", fix, key="")
+
+
+def changelog_entries(note: Note) -> dict[Block, Verdict]:
+    """The entries that are, or may be, changelog. One that introduces something stands or falls with that."""
+    if "changelog" not in note.memo:
+        found = note.memo["changelog"] = {}
+        known = note.lasting_memo.setdefault("verdicts", {})
+        for entry, context in _contexts(note).items():
+            if not entry.introduces:
+                key = entry.text, context
+                verdict = known[key] = known.get(key) or judge(*key)
+                if verdict.kind is not Kind.KEEP:
+                    found[entry] = verdict
+    entries: dict[Block, Verdict] = note.memo["changelog"]
+    return entries
+
+
+def _contexts(note: Note) -> dict[Block, tuple[str, ...]]:
+    """Each entry outside the logs, with the headings and lead-in line above it."""
+    if "contexts" not in note.memo:
+        found = note.memo["contexts"] = {}
+        above, context = None, tuple[str, ...]()
+        for entry in note.document.entries:
+            if not note.in_log(entry):
+                if above != (entry.heading, entry.lead_in):
+                    above = entry.heading, entry.lead_in
+                    lines = (*entry.section, entry.lead_in.last_line) if entry.lead_in else entry.section
+                    context = tuple(line[-300:] for line in lines)
+                found[entry] = context
+    contexts: dict[Block, tuple[str, ...]] = note.memo["contexts"]
+    return contexts
+
+
+def _is_removable(note: Note, entry: Block) -> bool:
+    lists_a_note = note.role in (Role.INDEX, Role.COLD_INDEX) and (".md" in entry.text or "[[" in entry.text)
+    return not (entry.has_code or lists_a_note or entry.introduces)
+
+
+def _cues(verdict: Verdict) -> str:
+    return f" (cues: {', '.join(verdict.cues)})" if verdict.cues else ""
+
+
+def _metrics_problem(note: Note, offset: int, clause: Clause, fix: Fix | None) -> Problem:
+    start, end = offset + clause.start, offset + clause.end
+    message = f"`{excerpt(note.document, start, end)}` is a figure from one run"
+    return Problem(
+        start,
+        max(end, min(start + 1, line_end(note.document.text, start))),
+        message,
+        "Drop it: CI has the current figure.",
+        fix,
+    )
+
+
+def _without_metrics(note: Note, entry: Block, clauses: list[Clause]) -> Fix | None:
+    if _is_removable(note, entry) and is_only_metrics(entry.text):
+        return Fix.archiving([entry], certain=is_stamped(entry.text))
+    cuts = [clause.cut for clause in clauses if clause.cut and "](" not in entry.text[slice(*clause.cut)]]
+    edits = tuple(Edit(entry.start + start, entry.start + end) for start, end in cuts)
+    return Fix(edits=edits, pieces=(Piece.of(entry),)) if edits else None
+
+
+def _field_without_metrics(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
+    from memlint.repairs.yaml_text import scalar, set_value
+
+    text, value, place = note.document.text, frontmatter.text(key) or "", frontmatter.places[key,]
+    rest = apply_edits(value, (Edit(*clause.cut) for clause in find_metrics(value) if clause.cut))
+    old = Piece("field", text[slice(*field_lines(text, place))].rstrip("\n"))
+    return Fix(edits=(set_value(text, place, scalar(rest)),), pieces=(old,))

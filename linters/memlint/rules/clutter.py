@@ -1,0 +1,120 @@
+"""The content family, second part: marks that say nothing."""
+
+import re
+from collections.abc import Iterator
+
+from memlint.document.blocks import Block, Kind
+from memlint.document.document import Document
+from memlint.repairs.fix import Fix, Piece
+from memlint.rules.model import ERROR, WARNING, Problem, Tier, note_rule
+from memlint.store.note import Note
+
+_EVENTS = (
+    r"(?:updat|modifi|edit|sync|append|add|sav|distill|generat|creat|chang|review|process|merg|verifi|check)"
+    r"(?:e|ed|ied)?|digest|timestamp|(?:обновл|измен|добавл|синхронизир|созда|сохран|запис|провер)\w{0,6}"
+    r"|更新|修改|同步|添加|追加|[创創]建"
+)
+_FILLERS = (
+    r"last|latest|on|at|in|by|from|for|after|via|the|of|and|auto|automatically|pr|prs|mr|issue|commit|session|handoff"
+    r"|memory|syncer|agent|entry|entries|file|section|note|notes|date|utc|gmt|t|z|v|am|pm|claude|opencode"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+    r"|последн\w{0,3}|дата|после|из|в|от|по|сесси\w{0,2}|агентом|г|最[后後]|最近|上次|[于於在年月日由]|期|[时時][间間]"
+)
+
+
+@note_rule("content", ERROR, Tier.FIX)
+def junk_comment(note: Note) -> Iterator[Problem]:
+    """An HTML comment only logs that the file was updated.
+
+    The agent reads it in every session, and git already has the date. A comment with any word of its own, such as
+    a template's hint or a tool's directive, is no finding.
+
+    ## Flagged
+    ```markdown
+    <!-- updated: 2026-03-04 -->
+    - Bind mounts hide the image's files.
+    ```
+
+    ## Fixed
+    ```markdown
+    - Bind mounts hide the image's files.
+    ```
+    """
+    document = note.document
+    for comment in document.comments:
+        if _is_bookkeeping(comment.text) and not note.is_protected(comment.start, comment.end):
+            fix = comment_removal(document, comment.start, comment.end)
+            block = document.block_at(comment.start)
+            piece = Piece("entry", document.text[comment.start : comment.end], block.section if block else ())
+            message, remedy = "the comment only logs an update", "Delete it: git has the date."
+            yield Problem(comment.start, comment.end, message, remedy, fix._replace(pieces=(piece,)))
+
+
+@note_rule("content", WARNING, Tier.FIX)
+def stray_separator(note: Note) -> Iterator[Problem]:
+    """A `---` separates nothing: it follows the frontmatter or another one, or ends the file.
+
+    ## Flagged
+    ```markdown
+    First.
+
+    ---
+    ---
+
+    Second.
+    ```
+
+    ## Fixed
+    ```markdown
+    First.
+
+    ---
+
+    Second.
+    ```
+    """
+    if not any(block.kind is Kind.SEPARATOR for block in note.document.blocks) or note.protected:
+        return
+    blocks = [block for block in note.document.blocks if not _is_junk(block)]
+    last_content = max((block.start for block in blocks if block.kind is not Kind.SEPARATOR), default=-1)
+    # A rule that opens a file with no frontmatter is left, with its twin: they may be a block that is not YAML.
+    follows_separator = note.document.frontmatter is not None
+    opens_file = not follows_separator and bool(blocks) and blocks[0].kind is Kind.SEPARATOR
+    for block in blocks:
+        if block.kind is Kind.SEPARATOR and (follows_separator or (block.start > last_content and not opens_file)):
+            yield Problem(block.start, block.end, "the separator separates nothing", "Delete it.", Fix(drop=(block,)))
+        follows_separator = block.kind is Kind.SEPARATOR
+
+
+def comment_removal(document: Document, start: int, end: int) -> Fix:
+    """A comment goes with its line if it stands alone there, and otherwise with the space before it."""
+    text, block = document.text, document.block_at(start)
+    if (
+        block
+        and block.kind is Kind.COMMENT
+        and block.end - block.start <= end - start + 200
+        and block.text.strip() == text[start:end]
+    ):
+        return Fix(drop=(block,))
+    head, tail = text[max(0, start - 200) : start], text[end : end + 200]
+    before, after = len(head) - len(head.rstrip(" \t")), len(tail) - len(tail.lstrip(" \t"))
+    if start == before or text[start - before - 1] == "\n":
+        alone = text[end + after : end + after + 1] == "\n"
+        return Fix.editing(start - before, end + after + 1) if alone else Fix.editing(start, end + after)
+    return Fix.editing(start - before * (not tail[:1].strip()), end)
+
+
+def _is_junk(block: Block) -> bool:
+    return block.kind is Kind.COMMENT and _is_bookkeeping(block.text.strip()[4:-3])
+
+
+def _is_bookkeeping(text: str) -> bool:
+    """An event, a date or number, and no other word."""
+    text = text.lower()
+    if len(text) > 300 or not re.search(r"\d", text) or not re.search(rf"{_EVENTS}|pr ?#\d|handoff", text):
+        return False
+    text = re.sub(r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b|\bby [\w@.-]{1,40}", " ", text)
+    words = re.findall(r"[^\W\d_]+", text)
+    return all(
+        re.fullmatch(rf"{_EVENTS}|{_FILLERS}" if w < "\u2e80" else rf"(?:{_EVENTS}|{_FILLERS})+", w) for w in words
+    )

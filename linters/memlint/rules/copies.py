@@ -1,0 +1,161 @@
+"""The content family, third part: the same thing said twice."""
+
+import re
+from collections.abc import Iterator
+
+from memlint.classify.similarity import copies_of, near_copies
+from memlint.classify.stamps import bare_text, is_receipt
+from memlint.document.blocks import Block, Kind, wording
+from memlint.repairs.fix import Fix
+from memlint.rules.changelog import changelog_entries
+from memlint.rules.model import WARNING, Problem, Tier, note_rule, store_rule
+from memlint.store.note import Note
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+
+_SHORT_CHARACTERS = 20
+_FIELD = r"[*_]{0,2}([^:：\n]{1,30}?)[*_]{0,2}[:：]"
+
+
+@note_rule("content", WARNING, Tier.FIX)
+def duplicate_entry(note: Note) -> Iterator[Problem]:
+    """The same entry stands twice under one heading and lead-in.
+
+    Children count and stamps do not. Receipts, numbered steps, lines that introduce a list or code, and the
+    repeating fields of a list of records are never duplicates. The fix keeps the first.
+
+    ## Flagged
+    ```markdown
+    - Bind mounts hide the image's files.
+    - The cache key must include the lock file.
+    - Bind mounts hide the image's files.
+    ```
+
+    ## Fixed
+    ```markdown
+    - Bind mounts hide the image's files.
+    - The cache key must include the lock file.
+    ```
+    """
+    for entry, first in duplicates(note).items():
+        # An exact copy leaves nothing behind that is not still there.
+        fix = Fix(drop=(entry,)) if entry.text == first.text else Fix.archiving([entry])
+        message = f"the entry repeats line {note.document.line_of(first.start)}"
+        yield Problem(entry.start, entry.end, message, "Keep one.", None if entry.has_code else fix)
+
+
+@note_rule("content", WARNING)
+def similar_entry(note: Note) -> Iterator[Problem]:
+    """An entry says nearly the same as another in its file.
+
+    Two wordings drift apart, and the agent cannot tell which is current. Entries that differ in a number, a
+    negation or an identifier are not copies.
+
+    ## Flagged
+    ```markdown
+    - The export job must run after the nightly backup finishes, or it reads a locked database.
+    - The export job must run after the nightly backup finishes, otherwise it reads a locked database.
+    ```
+    """
+    for entry, first in similar_entries(note).items():
+        line = note.document.line_of(first.start)
+        yield Problem(entry.start, entry.end, f"the entry nearly repeats line {line}", f"Update line {line} instead.")
+
+
+@store_rule("content", WARNING, default=False)
+def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
+    """An entry is a copy or near copy of one in another file.
+
+    Off unless selected by name, since a fact may belong to two projects. The agent hooks use it on new text.
+    """
+    judged = set(snapshot.focus)
+    names, entries, lines = [], [], []
+    # The files that are not judged come first, so that a judged one is always the copy.
+    for name in sorted(snapshot.with_role(Role.NOTE, Role.PAGE, Role.INDEX), key=judged.__contains__):
+        if not snapshot.is_excluded(name) and (note := snapshot.note(name)):
+            for entry in comparable_entries(note):
+                names.append(name)
+                entries.append(entry)
+                lines.append(note.document.line_of(entry.start))
+    texts = [entry.text for entry in entries]
+    others = sum(name not in judged for name in names)
+    pairs = {others + copy: others + first for copy, first in near_copies(texts[others:])}
+    pairs = {copy: first for copy, first in pairs.items() if names[copy] != names[first]}
+    pairs |= {others + copy: first for copy, first in (copies_of(texts[others:], texts[:others]) if others else ())}
+    for copy, first in sorted(pairs.items()):
+        place, entry = f"{names[first]}:{lines[first]}", entries[copy]
+        yield Problem(
+            entry.start, entry.end, f"the entry repeats {place}", f"Update {place} instead.", name=names[copy]
+        )
+
+
+def comparable_entries(note: Note) -> list[Block]:
+    """Those that state something by themselves; a dump is already reported as one."""
+    if note.role is Role.NOTEPAD:
+        return []
+    skipped = changelog_entries(note).keys() | duplicates(note).keys()
+    return [
+        entry
+        for entry in note.document.entries
+        if not (entry in skipped or entry.introduces or entry.has_code or entry.is_numbered or note.in_log(entry))
+    ]
+
+
+def similar_entries(note: Note) -> dict[Block, Block]:
+    """Each near copy, with the earlier entry that it repeats."""
+    entries = comparable_entries(note)
+    pairs = near_copies([entry.text for entry in entries]) if len(entries) > 1 else []
+    return {entries[copy]: entries[first] for copy, first in pairs if not is_receipt(entries[copy].text)}
+
+
+def duplicates(note: Note) -> dict[Block, Block]:
+    """Each repeated entry, with its first occurrence."""
+    if "duplicates" not in note.memo:
+        found = note.memo["duplicates"] = {}
+        for group in _groups(note) if note.role is not Role.NOTEPAD else ():
+            seen: dict[object, Block] = {}
+            is_records = None
+            for entry in group:
+                # In a log, the same line on another date is another event.
+                words = entry.text if note.in_log(entry) or entry.has_code else _words(entry)
+                first = seen.setdefault((entry.kind, words), entry)
+                if first is not entry and words and not _may_repeat(entry, words):
+                    is_records = _is_list_of_records(group) if is_records is None else is_records
+                    if not (is_records and re.match(_FIELD, words)):
+                        found[entry] = first
+    pairs: dict[Block, Block] = note.memo["duplicates"]
+    return pairs
+
+
+def _words(entry: Block) -> str:
+    text = bare_text(entry.text) if "[" in entry.text[:8] and "]" not in entry.text[:6] else entry.text
+    return wording(text)
+
+
+def _groups(note: Note) -> Iterator[list[Block]]:
+    """Runs of entries that share a heading and whatever introduces them."""
+    group: list[Block] = []
+    for block in note.document.blocks:
+        if block.is_entry and not block.introduces:
+            group.append(block)
+        elif block.kind not in (Kind.COMMENT, Kind.RECEIPTS):
+            if len(group) > 1:
+                yield group
+            group = []
+    yield group
+
+
+def _may_repeat(entry: Block, words: str) -> bool:
+    is_connective = entry.kind is Kind.PARAGRAPH and len(words.encode()) < _SHORT_CHARACTERS
+    return entry.is_numbered or is_connective or "<!--" in entry.text or is_receipt(entry.text)
+
+
+def _is_list_of_records(group: list[Block]) -> bool:
+    """Two labels recur, one of them with differing values, as in `Name: a`, `State: ok`, `Name: b`, `State: ok`."""
+    values: dict[str, list[str]] = {}
+    for words in map(_words, group):
+        if field := re.match(_FIELD, words):
+            values.setdefault(field[1], []).append(words)
+    recurring = [texts for texts in values.values() if len(texts) > 1]
+    has_varying = any(len(set(texts)) > 1 for texts in recurring)
+    return (len(recurring) > 1 and has_varying) or any(len(texts[0]) < 2 * _SHORT_CHARACTERS for texts in recurring)

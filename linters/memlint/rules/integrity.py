@@ -1,0 +1,155 @@
+"""The integrity family: damage, leaks, and ignore comments that have outlived their cause."""
+
+import re
+from collections.abc import Iterator
+
+from memlint.document.directives import Directive
+from memlint.errors import did_you_mean
+from memlint.repairs.fix import Fix, Piece
+from memlint.rules.clutter import comment_removal
+from memlint.rules.model import ERROR, MEMORY, WARNING, Problem, Tier, Trial, note_rule, review_rule, store_rule
+from memlint.store.note import Note
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+
+_ASIDE = re.compile(r"\n[ \t>*_#/-]{0,12}+(?:[\[(（【<…]|\.\.\.)[^\n]{4,140}+(?![^\n])")
+_ASIDE_ENDS = ("]", ")", "）", "】", ">", "…", "...")
+_ELISION = (
+    r"(?:the )?(?:all )?(?:rest|remainder|remaining|other|previous|existing|earlier|original|everything else|same"
+    r"|content|sections?|entries|unchanged)\b.{0,60}?\b(?:unchanged|as before|as above|as is|the same|omitted"
+    r"|truncated|preserved|not shown|(?:goes?|continues?) here|remains?|kept)(?: \w+){0,3}"
+    r"|(?:the )?(?:rest|remainder) of (?:the )?(?:file|content|document|notes?|list|sections?|entries|memory)"
+    r"|(?:existing|previous|unchanged) (?:content|sections?|entries|text)(?: here)?|(?:omitted|truncated) for brevity"
+    r"|(?:вс[её] )?(?:остальн|проч|предыдущ|существующ|содержим|далее|дальше).{0,60}?"
+    r"(?:без изменени\w|как раньше|как прежде|как было|не измен\w+|не меня\w+|опущен\w*|прежни\w+)"
+    r"|(?:其[余餘他它]|以[下上]|[后後][续續]|之前|原有|[现現]有|剩[余餘]|此[处處]).{0,20}?(?:不[变變]|省略|同上|同前|未[变變改]|原[样樣]).{0,8}"
+)
+
+
+@note_rule("integrity", ERROR, roles=frozenset())
+def unreadable_file(note: Note) -> Iterator[Problem]:
+    """A file is not text, cannot be opened, or is past a hard limit.
+
+    The message names the cause, such as the likely legacy encoding. The file is never changed, and the run goes on.
+    """
+    yield from ()  # There is no note to look at, so the engine reports this one.
+
+
+@note_rule("integrity", ERROR, roles=MEMORY | {Role.OTHER})
+def conflict_marker(note: Note) -> Iterator[Problem]:
+    """A merge left its conflict markers in the file.
+
+    The agent reads both sides as true. No fix touches the file until the conflict is resolved.
+
+    ## Flagged
+    ```markdown
+    <<<<<<< HEAD
+    - Deploys need the VPN.
+    =======
+    - Deploys go through the bastion.
+    >>>>>>> main
+    ```
+    """
+    for start, end in note.document.conflicts:
+        yield Problem(
+            start, end, "a merge conflict is unresolved", "Keep what is true of both sides, and delete the markers."
+        )
+
+
+@note_rule("integrity", ERROR)
+def elided_content(note: Note) -> Iterator[Problem]:
+    """A placeholder stands where the agent left out the text while rewriting the file.
+
+    ## Flagged
+    ```markdown
+    [... other sections as before ...]
+    ```
+    """
+    document = note.document
+    for match in _ASIDE.finditer(f"\n{document.text}"):
+        start, end, line = match.start(), match.end() - 1, match[0].lower().strip()
+        words = line.lstrip(" \t>*_#/-[(（【<!.…").rstrip(" \t*_->])）】.。…")
+        is_aside = line.rstrip("*_").endswith(_ASIDE_ENDS) or line.lstrip(" >*_#/-")[0] in ".…"
+        is_elision = is_aside and re.fullmatch(_ELISION, re.sub(r"[,:;()…]|\.\.\.", "", words).strip())
+        if is_elision and "](" not in line and document.prose[start:end].strip():
+            yield Problem(start, end, "a placeholder stands for text that was left out", "Bring it back from git.")
+
+
+@store_rule("integrity", WARNING)
+def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
+    """Most of a file's knowledge is gone since the last commit.
+
+    Agents sometimes overwrite a file that they meant to extend. Entries that were reworded, moved to another file or
+    archived are not lost, and neither is changelog. At least five entries must be gone.
+    """
+    judged = set(snapshot.focus)
+    for name, before in sorted(snapshot.committed.items()):
+        if snapshot.data(name) != before and (name in judged or snapshot.was_deleted(name)):
+            from memlint.rules.loss import lost_entries
+
+            lost, total = lost_entries(snapshot, name, before)
+            if lost:
+                message = f"{lost} of the {total} entries that the last commit has are gone, and are nowhere else"
+                remedy = "If that was not meant, see `git diff HEAD` for this file and bring them back."
+                yield Problem(0, 0, message, remedy, name=name, key="")
+
+
+@note_rule("integrity", ERROR, roles=frozenset(Role))
+def secret(note: Note) -> Iterator[Problem]:
+    """The file holds a credential: a known token shape, a private key, or a password in a URL.
+
+    Memory is pushed on every commit. Code blocks and frontmatter are searched too; placeholders and hashes are no
+    finding. The value is never printed, and no fix removes or archives an entry that holds one.
+    """
+    for start, end, kind in note.document.credentials:
+        yield Problem(start, end, f"this looks like {kind}", "Revoke it, and write down where it is kept instead.")
+
+
+@review_rule("integrity", WARNING, Tier.FIX)
+def unused_suppression(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
+    """An ignore comment hides nothing.
+
+    It would hide a later, real finding. A misspelt rule name is reported but not removed.
+
+    ## Flagged
+    ```markdown
+    <!-- memlint: ignore junk-comment -->
+    - Bind mounts hide the image's files.
+    ```
+
+    ## Fixed
+    ```markdown
+    - Bind mounts hide the image's files.
+    ```
+    """
+    for name in snapshot.focus:
+        data = snapshot.data(name) or b""
+        note = snapshot.note(name) if b"<!--" in data or b"\0" in data else None
+        for directive in note.directives if note else ():
+            if note and directive.verb != "keep" and "unused-suppression" not in directive.names:
+                yield from _judge_directive(note, directive, trial)
+
+
+def _judge_directive(note: Note, directive: Directive, trial: Trial) -> Iterator[Problem]:
+    unused, hints = [], []
+    for rule in directive.names or (None,):
+        lines = trial.flagged_lines(note.name, rule)
+        if not directive.covers_any(lines or []):
+            unused.append(rule)
+        if rule and lines is None:
+            hints.append(f"there is no rule `{rule}`{did_you_mean(rule, trial.known_names())}")
+    if not unused:
+        return
+    start, end, text = directive.start, directive.end, note.document.text
+    used = [rule for rule in directive.names if rule not in unused]
+    fix: Fix | None = comment_removal(note.document, start, end)
+    if used:
+        fix = Fix.editing(start, end, f"<!-- memlint: {directive.verb} {', '.join(used)} -->")
+    if any(hint.endswith("?") for hint in hints) or (used and not directive.is_bare):
+        fix = None
+    elif fix and not directive.is_bare:
+        fix = fix._replace(pieces=(Piece("entry", text[start:end]),))
+    what = f"no {' or '.join(f'`{rule}`' for rule in unused)} finding" if directive.names else "nothing"
+    yield Problem(
+        start, end, hints[0] if hints else f"the comment hides {what}", "Delete or correct it.", fix, note.name
+    )

@@ -1,0 +1,78 @@
+"""The paths family: one repository under two paths."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from memlint.rules.model import ERROR, Problem, Tier, store_rule
+from memlint.store.globs import matches
+from memlint.store.snapshot import Snapshot
+
+
+class _Repo(NamedTuple):
+    """As far as a path tells it, without letter case and `.git`."""
+
+    host: str
+    owner: str
+    name: str
+
+    def could_be(self, fuller: "_Repo") -> bool:
+        return self != fuller and self.host in ("", fuller.host) and self.owner in ("", fuller.owner)
+
+
+@store_rule("paths", ERROR, Tier.FIX)
+def duplicate_repo_path(snapshot: Snapshot) -> Iterator[Problem]:
+    """One repository has two notes, such as `repos/app.md` and `repos/github.com/acme/app.md`.
+
+    The agent reads only one of them. Paths that differ in letter case, a `.git` suffix or a missing host are twins
+    too; the same name under two owners is two repositories. The finding is on the path that should go.
+
+    The fix merges by section into the full path: every entry of both, once; tags and `related` united, the earlier
+    `created`, the later `updated`, the higher importance, counters added up, and a differing summary kept in the
+    body. It archives and deletes the old file, and re-points links to it. A file that could belong to either of two
+    repositories is reported and left.
+    """
+    for by_repo in _namesakes(snapshot):
+        keepers = {repo: min(names, key=_untidiness) for repo, names in by_repo.items()}
+        fullest = [repo for repo in by_repo if not any(repo.could_be(other) for other in by_repo)]
+        for repo, names in by_repo.items():
+            homes = [keepers[other] for other in fullest if other == repo or repo.could_be(other)]
+            for name in names:
+                if len(homes) > 1:
+                    message = f"this could be the same repository as {' or '.join(homes)}"
+                    yield Problem(0, 0, message, "Move its entries to the right one.", None, name, tuple(homes), key="")
+                elif name != homes[0]:
+                    yield _twin(snapshot, name, homes[0])
+
+
+def _twin(snapshot: Snapshot, name: str, home: str) -> Problem:
+    from memlint.repairs.relocation import mended, merge_into
+
+    old, new = snapshot.note(name), snapshot.note(home)
+    fix = partial(merge_into, snapshot, old, new) if old and new and mended(old) and mended(new) else None
+    remedy = f"Merge it into {home}." if fix else "Repair the two files' other faults first, or merge them by hand."
+    return Problem(0, 0, f"the same repository also has {home}", remedy, fix, name, (home,), key="")
+
+
+def _namesakes(snapshot: Snapshot) -> Iterator[dict[_Repo, list[str]]]:
+    """For each repository name with several notes, those notes by repository."""
+    folder = snapshot.store.profile.repos_folder
+    by_name: dict[str, list[str]] = {}
+    for name in snapshot.names if folder else ():
+        if name.startswith(f"{folder}/"):
+            by_name.setdefault(name.rpartition("/")[2].casefold().removesuffix(".md").removesuffix(".git"), []).append(
+                name
+            )
+    for stem, names in by_name.items():
+        by_repo: dict[_Repo, list[str]] = {}
+        for name in names if len(names) > 1 else ():
+            if not snapshot.is_excluded(name) and not matches("**/index.md", name):
+                folders = name.casefold().split("/")[1:-1]
+                host = folders.pop(0) if folders and ("." in folders[0] or folders[0] == "localhost") else ""
+                by_repo.setdefault(_Repo(host.rpartition("@")[2], "/".join(folders), stem), []).append(name)
+        if by_repo:
+            yield by_repo
+
+
+def _untidiness(name: str) -> tuple[bool, bool, int, str]:
+    return name.lower().endswith(".git.md"), "@" in name, sum(map(str.isupper, name)), name

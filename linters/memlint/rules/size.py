@@ -1,0 +1,47 @@
+"""The size family: whole files."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from memlint import units
+from memlint.repairs.fix import Fix
+from memlint.rules.model import ERROR, MEMORY, Problem, Tier, Trial, excerpt, review_rule
+from memlint.store.note import Note
+from memlint.store.snapshot import Snapshot
+
+
+@review_rule("size", ERROR, Tier.COMPACT)
+def file_size(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
+    """A file is over 100 KB (102,400 bytes).
+
+    The finding says how many bytes `compact` would free. No knowledge is ever dropped to meet a size, so if the file
+    stays too big, its largest sections are named. The limit is `max-file-size`.
+    """
+    limit = snapshot.store.settings.max_file_size
+    for name in snapshot.focus:
+        size = len(snapshot.data(name) or b"")
+        if size > limit and (note := snapshot.note(name)) and note.role in MEMORY:
+            compacted = trial.compacted(note)
+            left = len(compacted.document.data)
+            message = f"the file has {units.size(size)}, over the limit of {units.size(limit)}"
+            if left < size:
+                message += f"; `memlint compact` would free {size - left:,} bytes, leaving {units.size(left)}"
+            else:
+                message += "; `memlint compact` would free 0 bytes"
+            if left > limit:
+                message += f". Largest sections: {_largest_sections(compacted)}"
+            remedy = "Split the file, or shorten its largest sections." if left > limit else "Run `memlint compact`."
+            # The other rules' fixes do the work; this one only says that they are enough.
+            yield Problem(0, 0, message, remedy, Fix() if left < size else None, name, key="", amount=size)
+
+
+def _largest_sections(note: Note) -> str:
+    document = note.document
+    sizes = Counter[str]()
+    names: dict[object, str] = {None: "(top)"}
+    for block in document.blocks:
+        heading = next((h for h in block.headings if h is not document.title), block.heading)
+        if heading and heading not in names:
+            names[heading] = f"`{excerpt(document, heading.start, heading.end, 40)}`"
+        sizes[names[heading]] += len(block.text.encode()) + 1
+    return ", ".join(f"{name} ({units.size(size)})" for name, size in sizes.most_common(3)) or "the frontmatter"

@@ -1,0 +1,161 @@
+"""From the paths that the user gave to the stores, and the files in them, that a run judges."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from memlint.errors import MemlintError
+from memlint.store.git import repo_root
+from memlint.store.ignores import Ignores
+from memlint.store.locator import Locator
+from memlint.store.paths import ancestors, is_within, name_in, shown
+from memlint.store.recognition import NEVER_ENTERED, children, may_lead_to_store
+from memlint.store.settings import Settings
+from memlint.store.store import Store
+
+MIRROR_SOURCE = ".opencode"
+
+
+class Target(NamedTuple):
+    """A store, and the part of it to judge."""
+
+    store: Store
+    folders: tuple[str, ...] = ()  # names; "" is the whole store
+    files: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()  # what links to these is judged too
+
+
+class Project(NamedTuple):
+    """A folder that holds `.opencode/`, or a config with `[[mirror]]`."""
+
+    root: str
+    settings: Settings
+    paths: tuple[str, ...]  # the named files and folders, deleted ones too: only drift under these counts
+    declared: bool = False  # the user has said that `.opencode/` is mirrored
+
+
+class Discovery(NamedTuple):
+    targets: list[Target]
+    projects: list[Project]
+
+
+def discover(
+    paths: Iterable[str], locator: Locator, stores_only: bool = False, deleted: Iterable[str] = ()
+) -> Discovery:
+    """`deleted` are absolute paths that a commit removes."""
+    found = _Found(locator)
+    for given in paths:
+        if not os.path.lexists(given):
+            raise MemlintError(f"{shown(os.path.abspath(given))}: no such file or folder")
+        if os.path.isdir(given):
+            if not (stores_only and os.path.islink(given)):
+                found.add_folder(os.path.realpath(given))
+        else:
+            found.add_file(_with_real_folder(given), stores_only)
+    for path in deleted:
+        found.add_deleted(path)
+    return found.result()
+
+
+def list_names(store: Store, locator: Locator) -> list[str]:
+    """Every file of a store, sorted. What .gitignore hides is left out, unless that is the whole store."""
+    ignores = None if store.profile.ignored_by_design else Ignores(store.root)
+    names = sorted(_names_under(store.root, store, locator, ignores))
+    return names if names or ignores is None else sorted(_names_under(store.root, store, locator, None))
+
+
+def _names_under(folder: str, store: Store, locator: Locator, ignores: Ignores | None) -> Iterator[str]:
+    prefix = name_in(store.root, folder) + "/" if folder != store.root else ""
+    for entry in children(folder):
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if entry.name.startswith(("._", ".#")) or (ignores and ignores.hides(entry.path, is_folder)):
+            continue
+        if is_folder:
+            if locator.around(entry.path) is store:
+                yield from _names_under(entry.path, store, locator, ignores)
+        elif store.role(prefix + entry.name) if prefix else locator.store_of(entry.path) is store:
+            yield prefix + entry.name
+
+
+def _with_real_folder(path: str) -> str:
+    folder, name = os.path.split(os.path.abspath(path))
+    return os.path.join(os.path.realpath(folder), name)
+
+
+class _Found:
+    def __init__(self, locator: Locator) -> None:
+        self.locator = locator
+        self.parts: dict[tuple[str, bool], tuple[Store, set[str], set[str], set[str]]] = {}
+        self.projects: dict[str, set[str]] = {}
+
+    def result(self) -> Discovery:
+        parts = (part for _, part in sorted(self.parts.items()))
+        targets = [Target(store, *(tuple(sorted(names)) for names in groups)) for store, *groups in parts]
+        roots = sorted(self.projects.items())
+        return Discovery(targets, [Project(root, self.locator.configs.at(root), tuple(sorted(p))) for root, p in roots])
+
+    def add_folder(self, folder: str) -> None:
+        self.locator.anchor(folder)
+        self._note_projects_above(folder)
+        if store := self.locator.around(folder):
+            self._part(store)[1].add(name_in(store.root, folder))
+        self._walk(folder, Ignores(folder))
+
+    def add_file(self, path: str, stores_only: bool) -> None:
+        in_project = self._note_projects_above(path)
+        real = os.path.realpath(path)
+        store = self.locator.store_of(path)
+        bounds = repo_root(os.path.dirname(path)) or (store.root if store else None)
+        if real != path and os.path.isfile(real) and (bounds is None or is_within(real, bounds)):
+            # A link is judged as its target, once.
+            store, path = (other, real) if (other := self.locator.store_of(real)) or not store else (store, path)
+        if store is None and not stores_only and (path.lower().endswith((".md", ".markdown")) or not in_project):
+            store = self.locator.loose_store(os.path.dirname(path))
+        if store:
+            self._part(store)[2].add(name_in(store.root, path))
+
+    def add_deleted(self, path: str) -> None:
+        self._note_projects_above(path)
+        if (store := self.locator.store_of(path)) and os.path.isdir(store.root):
+            self._part(store)[3].add(name_in(store.root, path))
+
+    def _part(self, store: Store) -> tuple[Store, set[str], set[str], set[str]]:
+        return self.parts.setdefault((store.root, store.loose), (store, set(), set(), set()))
+
+    def _walk(self, top: str, top_ignores: Ignores) -> None:
+        pending = [(top, top_ignores, False)]
+        while pending:
+            folder, ignores, hidden = pending.pop()
+            entries = children(folder)
+            names = {entry.name for entry in entries}
+            if ".git" in names and folder != top:
+                ignores, hidden = Ignores(folder), False
+            has_config = not names.isdisjoint(self.locator.configs.file_names)
+            if MIRROR_SOURCE in names or (has_config and self._declares_mirror(folder)):
+                self.projects.setdefault(folder, set()).add(folder)
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False) and entry.name not in NEVER_ENTERED:
+                    if self.locator.configs.at(folder).excludes(entry.path):
+                        continue
+                    store = self.locator.around(entry.path)
+                    is_root = store is not None and store.root == entry.path
+                    if store and is_root:
+                        self._part(store)[1].add("")
+                    # A store may be ignored itself, so an ignored folder is followed as far as it looks like one.
+                    ignored = hidden or ignores.hides(entry.path, True)
+                    if not ignored or is_root or may_lead_to_store(entry.path):
+                        pending.append((entry.path, ignores, ignored))
+
+    def _declares_mirror(self, folder: str) -> bool:
+        settings = self.locator.configs.at(folder)
+        return bool(settings.mirror) and settings.folder == folder
+
+    def _note_projects_above(self, path: str) -> bool:
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
+        settings = self.locator.configs.at(folder)
+        roots = [os.path.dirname(above) for above in ancestors(folder) if os.path.basename(above) == MIRROR_SOURCE][:1]
+        if settings.mirror:
+            roots.append(settings.folder)
+        for root in roots:
+            self.projects.setdefault(root, set()).add(path)
+        return bool(roots)

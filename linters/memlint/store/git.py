@@ -1,0 +1,95 @@
+"""Run git. Names and refs always reach it as data, never as options or patterns."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from memlint import limits
+from memlint.errors import MemlintError
+from memlint.store.paths import ancestors
+
+# Set by git for its hooks; they would point any other repository at the one being committed.
+_LOCAL_VARIABLES = frozenset(
+    {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
+    | {"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_IMPLICIT_WORK_TREE"}
+)
+
+
+class GitError(MemlintError):
+    """Git is missing, timed out or refused. The message is git's own, and may hold a remote's URL."""
+
+
+def repo_root(folder: str) -> str | None:
+    """The top of the work tree that holds `folder`, found without starting git."""
+    return next((top for top in ancestors(folder) if os.path.exists(os.path.join(top, ".git"))), None)
+
+
+def git(
+    root: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float | None = None
+) -> bytes:
+    """The output of `git ARGS` in the folder `root`. Put `--` before names."""
+    import subprocess
+
+    ours = repo_root(os.getcwd()) == root
+    variables = {key: value for key, value in os.environ.items() if ours or key not in _LOCAL_VARIABLES}
+    variables |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", **(env or {})}
+    command = [_program(), "--literal-pathspecs", "-c", "core.fsmonitor=false", *args]
+    try:
+        done = subprocess.run(command, cwd=root, env=variables, input=stdin, capture_output=True, timeout=timeout)
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {args[0]} did not finish in {timeout:g} seconds") from None
+    except (OSError, ValueError) as error:
+        raise GitError(f"cannot run git: {getattr(error, 'strerror', error)}") from None
+    if done.returncode:
+        raise GitError(done.stderr.decode("utf-8", "replace").strip() or f"git {args[0]} failed")
+    return done.stdout
+
+
+@cache
+def _program() -> str:
+    """Windows would try the current folder first, where a stranger's branch could keep a `git.exe`."""
+    if os.name != "nt":
+        return "git"
+    candidates = (os.path.join(folder, "git.exe") for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next(filter(os.path.isfile, candidates), "git")
+
+
+def try_git(root: str, *args: str, stdin: bytes = b"") -> bytes | None:
+    """For questions that a folder without history simply has no answer to."""
+    try:
+        return git(root, *args, stdin=stdin)
+    except GitError:
+        return None
+
+
+def split_names(output: bytes | None) -> list[str]:
+    """The fields of `-z` output."""
+    return [os.fsdecode(name) for name in (output or b"").split(b"\0") if name]
+
+
+def read_blobs(root: str, ids: Iterable[str]) -> dict[str, bytes]:
+    """Contents by object id, in two calls however many there are. Missing and oversized ones are left out."""
+    wanted = "".join(f"{blob}\n" for blob in dict.fromkeys(ids)).encode()
+    sizes = try_git(root, "cat-file", "--batch-check", stdin=wanted) if wanted else None
+    rows = [row.split() for row in (sizes or b"").splitlines()]
+    small = [row for row in rows if row[1] == b"blob" and int(row[2]) <= limits.FILE_BYTES]
+    output = git(root, "cat-file", "--batch", stdin=b"".join(row[0] + b"\n" for row in small)) if small else b""
+    blobs, position = {}, 0
+    for blob, _, size in small:
+        start = output.index(b"\n", position) + 1
+        blobs[blob.decode()] = output[start : start + int(size)]
+        position = start + int(size) + 1
+    return blobs
+
+
+def changed_since(root: str, commit: str, folder: str = ".") -> dict[str, str]:
+    """The blob id at `commit` of each regular file under `folder` that may differ from it now, by repo name."""
+    output = try_git(root, "diff-index", "--raw", "-z", "--no-renames", "--end-of-options", commit, "--", folder)
+    fields = split_names(output)
+    rows = zip(fields[0::2], fields[1::2], strict=True)
+    return {name: row.split()[2] for row, name in rows if row.startswith(":100")}
+
+
+def staged_deletions(root: str) -> list[str]:
+    """Repo names that the commit being made removes, the old names of renamed files too."""
+    return split_names(try_git(root, "diff-index", "--cached", "--name-only", "-z", "--diff-filter=D", "HEAD", "--"))

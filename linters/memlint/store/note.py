@@ -1,0 +1,110 @@
+"""One file of a store, with all that a rule may know about it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from memlint.document.blocks import Block, Kind
+from memlint.document.directives import Directive, find_directives
+from memlint.document.document import Document
+from memlint.document.edits import Span
+from memlint.document.links import Link, find_links
+from memlint.store import schemas
+from memlint.store.globs import matches
+from memlint.store.profiles import LOG_SECTIONS, Role
+from memlint.store.store import Store
+
+if TYPE_CHECKING:
+    from datetime import date
+
+
+class Note:
+    """Raises `Unreadable` if the bytes are not text or are past a limit."""
+
+    def __init__(self, store: Store, name: str, data: bytes, today: "date") -> None:
+        self.store = store
+        self.profile = store.profile
+        self.settings = store.settings
+        self.name = name
+        self.today = today
+        self.role = store.role(name) or Role.OTHER
+        self.document = Document(data)
+        self.memo: dict[str, Any] = {}  # for work that several rules share
+        self.lasting_memo: dict[str, Any] = {}  # for work that stays true from one pass of fixes to the next
+
+    def with_bytes(self, data: bytes) -> "Note":
+        note = Note(self.store, self.name, data, self.today)
+        note.lasting_memo = self.lasting_memo
+        return note
+
+    @cached_property
+    def schema(self) -> Any:
+        """The JSON Schema of its frontmatter, or None."""
+        source = self.store.schema_source(self.name, self.role)
+        return schemas.load(source) if source else None
+
+    @cached_property
+    def links(self) -> list[Link]:
+        if self.role in (Role.STATE, Role.OTHER):
+            return []
+        return find_links(self.document, mentions=self.role in (Role.INDEX, Role.COLD_INDEX))
+
+    @cached_property
+    def directives(self) -> list[Directive]:
+        return [] if self.role is Role.STATE else find_directives(self.document)
+
+    @cached_property
+    def working_memory(self) -> Span | None:
+        """A notepad's Working Memory, from below its heading to MANUAL. Stray `##` headings inside belong to it."""
+        if self.role is not Role.NOTEPAD:
+            return None
+        start = None
+        for block in self.document.blocks:
+            title = block.title.lower() if block.level == 2 else ""
+            if title == "working memory" and start is None:
+                start = block.end
+            elif title in ("manual", "priority context"):
+                if start is not None:
+                    return start, block.start
+                if title == "manual":  # All below it is the user's, whatever it is called.
+                    return None
+        return None if start is None else (start, len(self.document.text))
+
+    @cached_property
+    def protected(self) -> list[Span]:
+        """What no fix may touch: all of a notepad but its Working Memory, and all of a file in a merge conflict."""
+        length = len(self.document.text)
+        if self.document.conflicts:
+            return [(0, length)]
+        if self.role is not Role.NOTEPAD:
+            return []
+        start, end = self.working_memory or (length, length)
+        return [(0, start), (end, length)]
+
+    @cached_property
+    def logs(self) -> list[Span]:
+        """The parts that are a log by design, in order."""
+        document = self.document
+        if self.store.is_log(self.name):
+            return [(0, len(document.text))]
+        spans = [self.working_memory] if self.working_memory else []
+        for glob, words in LOG_SECTIONS.items():
+            for block in document.blocks if matches(glob, self.name) else ():
+                inside = spans and block.start < spans[-1][1]
+                if block.kind is Kind.HEADING and not inside and re.search(words, block.title[:200]):
+                    spans.append((block.start, document.blocks[document.section_end(block) - 1].end))
+        return spans
+
+    def is_protected(self, start: int, end: int) -> bool:
+        return overlaps(self.protected, start, max(end, start + 1))
+
+    def in_log(self, block: Block) -> bool:
+        return bool(self.logs) and overlaps(self.logs, block.start, block.end)
+
+
+def overlaps(spans: Sequence[Span], start: int, end: int) -> bool:
+    """Whether the range shares a character with one of the sorted `spans`, or is a point inside one."""
+    index = bisect_right(spans, start, key=lambda span: span[1])
+    return index < len(spans) and spans[index][0] < end

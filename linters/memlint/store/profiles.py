@@ -1,0 +1,163 @@
+"""What differs between kinds of store. This is data: the engine and the rules never ask for a profile by name."""
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import NamedTuple
+
+
+class Role(Enum):
+    """What a file is to its store."""
+
+    NOTE = "note"  # holds memory, with the profile's frontmatter
+    PAGE = "page"  # holds memory; needs no frontmatter
+    INDEX = "index"  # lists the notes, and loads at the start of a session
+    COLD_INDEX = "cold index"
+    NOTEPAD = "notepad"
+    STATE = "state"  # JSON
+    OTHER = "other"  # lies in the store but is not memory: only checked for damage and secrets
+
+
+class Evidence(NamedTuple):
+    """How to recognise a store that has no telling folder name."""
+
+    folders: tuple[str, ...] = ()  # one of these holds a note with the fields,
+    index_file: str = ""  # or this file stands beside one,
+    layout: str = ""  # or a path matches this glob, whatever the file holds
+    fields: tuple[frozenset[str], ...] = ()  # a note has all the keys of one of these sets
+
+
+class IndexLimit(NamedTuple):
+    glob: str
+    lines: int
+    size: int | None = None
+
+
+class Profile(NamedTuple):
+    name: str
+    roles: tuple[tuple[str, Role | None], ...]  # the first glob that matches; None: not part of the store
+    markers: tuple[str, ...] = ()  # globs for the end of the root's path
+    evidence: Evidence | None = None
+    schema: str | None = None  # of a note's frontmatter, in `schemas/`; with one, frontmatter is required
+    state_schemas: tuple[tuple[str, str], ...] = ()
+    severity: Mapping[str, str] = {}
+    not_logs: tuple[str, ...] = ()  # files named after something else, so `log.md` is no log there
+    plugin_reader: bool = False  # frontmatter is read line by line, not as YAML
+    limited_fields: tuple[str, ...] = ()
+    receipts: bool = False  # every `PR#N` must stay in its file
+    repos_folder: str | None = None
+    index_limits: tuple[IndexLimit, ...] = ()
+    cold_index: str | None = None
+    wikilinks: bool = False
+    orphans: tuple[str, ...] = ()  # the notes that an index must reach
+    host_locks: tuple[str, ...] = ()  # files whose writer takes `FILE.lock`
+    ignored_by_design: bool = False  # .gitignore hides the store in part or whole, so it does not apply
+
+
+# Logs by design, in any store.
+LOGS = (
+    "**/progress.md", "**/log.md", "**/history*.md", "**/changelog.md", "**/session?log.md", "**/worklog.md",
+    "**/work?log.md", "**/devlog.md", "**/[12][0-9][0-9][0-9]?[01][0-9]?[0-3][0-9].md",
+    "**/[12][0-9][0-9][0-9][01][0-9][0-3][0-9].md", "**/daily/**", "**/journal/**", "**/_archive/**",
+)  # fmt: skip
+# Files that hold a log in one section, and the words of that section's heading.
+LOG_SECTIONS = {
+    "**/active*context.md": (
+        r"(?i)\b(?:recent|latest|last)\b.{0,30}(?:change|update|work|fix|activit|accompl|achiev|complet|session)"
+        r"|recently|(?:последн|недавн).{0,30}(?:измен|обновл|работ|достиж|задач|исправл|сесси)|недавно"
+        r"|(?:最近|近期|最新).{0,6}(?:[变變]|更|修|改|完成|工作|[进進]展)"
+    ),
+}
+# What describes a project is not its memory, even beside a store.
+PROJECT_DOCS = (
+    "**/readme*.md", "changelog*.md", "contributing.md", "license*.md", "security.md", "code_of_conduct.md",
+    "agents.md", "claude.md", "gemini.md",
+)  # fmt: skip
+
+OPENCODE = Profile(
+    name="opencode",
+    roles=(("**/index.md", Role.INDEX), ("*.md", Role.PAGE), ("**/*.md", Role.NOTE)),
+    evidence=Evidence(
+        folders=("repos", "technical", "preferences", "people", "workflows", "snippets", "notes"),
+        layout="repos/*.*/*/*.md",
+        fields=(
+            frozenset({"importance", "title"}),
+            frozenset({"importance", "summary"}),
+            frozenset({"importance", "tags"}),
+            frozenset({"title", "summary", "created", "updated"}),
+        ),
+    ),
+    schema="opencode",
+    not_logs=("repos/**",),
+    plugin_reader=True,
+    limited_fields=("tags", "summary"),
+    receipts=True,
+    repos_folder="repos",
+)
+CLAUDE = Profile(
+    name="claude",
+    roles=(
+        ("memory.md", Role.INDEX),
+        ("memory-cold.md", Role.COLD_INDEX),
+        ("**/memory.md", Role.PAGE),
+        ("**/readme*.md", Role.PAGE),
+        ("**/claude.md", Role.PAGE),
+        ("**/*.md", Role.NOTE),
+    ),
+    markers=(".claude/memory", ".claude/projects/*/memory", ".claude/agent-memory*/*"),
+    evidence=Evidence(index_file="MEMORY.md", fields=(frozenset({"name", "description"}), frozenset({"name", "type"}))),
+    schema="claude",
+    severity={"frontmatter-missing": "warning"},
+    index_limits=(IndexLimit("memory.md", 200, 25_000),),
+    cold_index="MEMORY-cold.md",
+    wikilinks=True,
+    orphans=("**/*.md",),
+)
+OMC = Profile(
+    name="omc",
+    roles=(
+        ("notepad.md", Role.NOTEPAD),
+        ("notepads/**/*.md", Role.PAGE),
+        ("wiki/index.md", Role.INDEX),
+        ("wiki/**/*.md", Role.PAGE),
+        ("project-memory.json", Role.STATE),
+        ("state/**/*.json", Role.STATE),
+        ("prompts/*-status-*.json", Role.STATE),
+        ("**/*.md", Role.OTHER),
+    ),
+    markers=(".omc",),
+    state_schemas=(("project-memory.json", "omc-project-memory"),),
+    host_locks=("notepad.md", "project-memory.json"),
+    ignored_by_design=True,
+)
+TREE = Profile(
+    name="tree",
+    roles=(
+        ("memory.md", Role.INDEX),
+        ("wiki/**/_archive/**/*.md", Role.OTHER),
+        ("wiki/**/journal/**/*.md", Role.OTHER),
+        ("wiki/**/memory.md", Role.INDEX),
+        ("wiki/**/index.md", Role.INDEX),
+        ("wiki/**/*.md", Role.PAGE),
+        ("projects.json", Role.STATE),
+        ("wiki/projects.json", Role.STATE),
+        ("wiki/projects/projects.json", Role.STATE),
+    ),
+    markers=(".claude-memory-compiler",),
+    evidence=Evidence(layout="wiki/projects/*/*.md"),
+    state_schemas=(("**/projects.json", "tree-routes"),),
+    severity={"index-size": "warning"},
+    index_limits=(IndexLimit("wiki/projects/*/memory.md", 30), IndexLimit("**/memory.md", 20)),
+    wikilinks=True,
+    orphans=("wiki/**/*.md",),
+)
+GENERIC = Profile(
+    name="generic",
+    roles=(("**/memory.md", Role.INDEX), ("**/*.md", Role.PAGE), ("**/*.markdown", Role.PAGE)),
+    markers=(
+        "memory?bank", "memorybank", ".memory?bank", ".memorybank", "_memory?bank", ".serena/memories",
+        ".sisyphus/notepads",
+    ),
+)  # fmt: skip
+
+# In the order in which a folder is tried.
+PROFILES = {profile.name: profile for profile in (OMC, TREE, OPENCODE, CLAUDE, GENERIC)}

@@ -1,0 +1,57 @@
+"""A store: a folder of memory, the profile that describes it, and the settings that apply."""
+
+import os
+from typing import NamedTuple
+
+from memlint.store.globs import matches, matches_any
+from memlint.store.paths import path_in
+from memlint.store.profiles import LOGS, PROJECT_DOCS, Profile, Role
+from memlint.store.recognition import children
+from memlint.store.settings import Settings
+
+OWN_FOLDER = ".memlint"
+
+
+class Store(NamedTuple):
+    root: str  # absolute, with links resolved
+    profile: Profile
+    settings: Settings
+    # False where the folder may hold more than memory, since only its content gave it away.
+    dedicated: bool = True
+    # Named files outside any store stand in a loose one, which has no other files.
+    loose: bool = False
+
+    def path(self, name: str) -> str:
+        return path_in(self.root, name)
+
+    @property
+    def has_interrupted_run(self) -> bool:
+        return any(entry.name.endswith(".pending") for entry in children(self.path(f"{OWN_FOLDER}/local/journal")))
+
+    def role(self, name: str) -> Role | None:
+        """What the profile makes of a name. None: not part of this store."""
+        role = next((role for glob, role in self.profile.roles if matches(glob, name)), None)
+        if self.loose:
+            return role or Role.PAGE
+        if role is None or (not self.dedicated and matches_any(PROJECT_DOCS, name) and not self._is_repo_note(name)):
+            return None
+        return role
+
+    def is_log(self, name: str) -> bool:
+        if any(self.settings.glob_matches(glob, self.path(name), name) for glob in self.settings.logs):
+            return True
+        if self.loose:
+            name = f"{os.path.basename(self.root)}/{name}"
+        return matches_any(LOGS, name) and not matches_any(self.profile.not_logs, name)
+
+    def schema_source(self, name: str, role: Role) -> str | None:
+        """The schema of a file's frontmatter: the user's, where the last matching glob wins, or the profile's."""
+        if role in (Role.NOTE, Role.PAGE):
+            for glob, source in reversed(list(self.settings.schema.items())):
+                if self.settings.glob_matches(glob, self.path(name), name):
+                    return source
+        return self.profile.schema if role is Role.NOTE else None
+
+    def _is_repo_note(self, name: str) -> bool:
+        """A repository may well be called `readme-generator`."""
+        return matches_any(self.profile.not_logs, name) and not name.lower().endswith("/readme.md")
