@@ -13,7 +13,6 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,9 +22,10 @@ from scipy import sparse  # type: ignore[import-untyped, unused-ignore]
 
 from memlint.classify import model as runtime
 from memlint.classify.changelog import Kind, kind_of
-from memlint.classify.evidence import ceiling, dump_margin, log_odds, read_context
-from memlint.classify.features import UNIT, Reading, context_features, entry_features, read_entry
+from memlint.classify.evidence import ceiling, dump_margin, may_report, read_context
+from memlint.classify.features import UNIT, context_features, entry_features
 from memlint.classify.metrics import find_metrics
+from memlint.classify.reading import Reading, read_entry
 from memlint.classify.stamps import split_stamp
 
 Array = NDArray[Any]
@@ -190,8 +190,8 @@ def choose_thresholds(entries: Sequence[Entry], models: dict[str, runtime.Model]
     for_likely, for_dump = [], []
     for entry in entries:
         reading, context = entry.reading, read_context(entry.context)
-        limit = ceiling(reading, context)
-        odds = log_odds(reading, context, models[entry.repo])
+        limit = ceiling(reading, context) if may_report(split_stamp(entry.text)[1], context) else Kind.KEEP
+        odds = models[entry.repo].log_odds(reading, context)
         if limit is not Kind.KEEP:
             for_likely.append((odds, entry.label == "changelog"))
         if limit is Kind.DUMP:
@@ -214,7 +214,7 @@ def figures(outcomes: Sequence[tuple[Entry, bool, bool]]) -> str:
 
 
 def report(entries: Sequence[Entry], models: dict[str, runtime.Model], show_misses: bool) -> None:
-    kinds = {e: kind_of(e.text, e.context, partial(models.__getitem__, e.repo)) for e in entries if e.label in LABELS}
+    kinds = {e: kind_of(e.text, e.context, models[e.repo]) for e in entries if e.label in LABELS}
     measures = {
         "`changelog-dump`": [(e, kind is Kind.DUMP, e.label == "changelog") for e, kind in kinds.items()],
         "with `likely-changelog`": [(e, kind is not Kind.KEEP, e.label == "changelog") for e, kind in kinds.items()],
@@ -247,7 +247,7 @@ def main() -> None:
     for fold in range(FOLDS):
         held_out = repositories[fold::FOLDS]
         fitted = fit([example for example in examples if example.repo not in held_out])
-        models.update(dict.fromkeys(held_out, runtime.Model(render(*fitted, 0, 0))))
+        models.update(dict.fromkeys(held_out, runtime.Model(render(*fitted, 0, 0).encode())))
     likely, dump = choose_thresholds(labelled, models)
     for model in models.values():
         model.likely, model.dump = likely, dump

@@ -1,14 +1,19 @@
-"""Tells an entry that only records work from one that holds knowledge."""
+"""Tells an entry that only records work from one that holds knowledge.
+
+The model, the rules for stamped entries and the cues are imported when first needed: many runs need none of them.
+"""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from memlint.classify.cues import cues
-from memlint.classify.evidence import Kind, read_context, weigh_up
-from memlint.classify.features import read_entry
-from memlint.classify.model import Model, fitted_model
+from memlint.classify.evidence import Kind, ceiling, dump_margin, may_report, read_context
 from memlint.classify.patterns import compiled
+from memlint.classify.reading import read_entry
 from memlint.classify.stamps import is_adr_pointer, is_receipt, split_stamp
+
+if TYPE_CHECKING:
+    from memlint.classify.model import Model
 
 __all__ = ["Kind", "Verdict", "judge", "kind_of"]
 
@@ -26,23 +31,46 @@ class Verdict(NamedTuple):
 _KEEP = Verdict(Kind.KEEP, ())
 
 
-def _is_report(body: str) -> bool:
-    from memlint.classify.reports import is_report  # Only stores with stamps pay for its word lists.
+@cache
+def _shipped_model() -> "Model":
+    from memlint.classify.model import load_model
 
-    return is_report(body)
+    return load_model()
 
 
-def kind_of(text: str, context: tuple[str, ...], model: Callable[[], Model] = fitted_model) -> Kind:
+@cache
+def _report_reader() -> Callable[[str], bool]:
+    from memlint.classify.reports import is_report
+
+    return is_report
+
+
+def _weighed(text: str, stamp: str, body: str, lines: tuple[str, ...], model: "Model | None") -> Kind:
+    context = read_context(lines)
+    if not may_report(f"{stamp} {body}" if stamp else body, context):
+        return Kind.KEEP
+    entry = read_entry(text, stamp, body)
+    limit = ceiling(entry, context)
+    if limit is Kind.KEEP:
+        return limit
+    model = model or _shipped_model()
+    odds = model.log_odds(entry, context)
+    if odds >= model.dump + dump_margin(entry):
+        return limit
+    return Kind.LIKELY if odds >= model.likely else Kind.KEEP
+
+
+def kind_of(text: str, context: tuple[str, ...], model: "Model | None" = None) -> Kind:
     """The verdict without its cues. Cross-validation passes each fold's model."""
     stamp, body = split_stamp(text)
     if not body or len(body) > _LONGEST_ENTRY:
         return Kind.KEEP
-    if "R" in stamp:
-        kind = Kind.DUMP if _is_report(body) else Kind.KEEP
-    elif body.startswith("PR") and not context and (opening := compiled[_OPENS_WITH_PULL_REQUEST].match(body)):
-        kind = Kind.DUMP if _is_report(body[opening.end() :]) else Kind.KEEP
+    if "R" in stamp:  # it names a PR or MR, not just a date
+        kind = Kind.DUMP if _report_reader()(body) else Kind.KEEP
+    elif not context and body.startswith("PR") and (opening := compiled[_OPENS_WITH_PULL_REQUEST].match(body)):
+        kind = Kind.DUMP if _report_reader()(body[opening.end() :]) else Kind.KEEP
     else:
-        kind = weigh_up(read_entry(text, stamp, body), read_context(context), model)
+        kind = _weighed(text, stamp, body, context, model)
     return Kind.KEEP if kind is Kind.KEEP or is_adr_pointer(text) or is_receipt(text) else kind
 
 
@@ -52,5 +80,7 @@ def judge(text: str, context: Sequence[str] = ()) -> Verdict:
     kind = kind_of(text, context)
     if kind is Kind.KEEP:
         return _KEEP
+    from memlint.classify.cues import cues
+
     stamp, body = split_stamp(text)
     return Verdict(kind, cues(body, () if stamp else context))

@@ -1,5 +1,6 @@
 """Cuts a stamped entry into tagged clauses."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from memlint.classify.grammar import ENDINGS, SECTIONS, SIGNS
@@ -27,20 +28,22 @@ _FINE_GRAMMAR = Vocabulary(
 _MARKS = Vocabulary({"stative": "s", "deliverable": "d", "fault": "f", "team": "t", "commit verb": "c"}, {})
 _AMBIGUOUS = Vocabulary({"ambiguous verb": "a"}, {})
 
-_CLAUSE = r"([.;:—•,()]*+)([^.;:—•,()]++)"
+_CLAUSE = r"([.;:—•,()]*+)([^.;:—•,()]++)(?=([.;:—•,()]*+))"
 _QUOTED = r'"[^"\n]{1,40}"|«[^«»\n]{1,40}»|“[^“”\n]{1,40}”|「[^「」\n]{1,40}」'
 
 
 class Clause:
-    def __init__(self, gap: str, words: list[str], tags: str) -> None:
+    def __init__(self, gap: str, words: list[str], tags: str, following: str) -> None:
         self.gap = gap
-        """The punctuation before the clause."""
+        self.following = following
+        """`gap` and `following` are the punctuation before the clause and after it."""
         self.words = words
         self.tags = tags.replace("_", "")
+        self._present = set(tags)
         self.unspaced = max(words) >= FIRST_IDEOGRAPH and any(w >= FIRST_IDEOGRAPH and w.isalpha() for w in words)
 
     def has(self, tags: str) -> bool:
-        return any(map(self.tags.__contains__, tags))
+        return not self._present.isdisjoint(tags)
 
     def matches(self, pattern: str) -> bool:
         return compiled[pattern].search(self.tags) is not None
@@ -65,8 +68,17 @@ class Clause:
         return self.matches(r"[x`/0vQLKW][sZ][a`/0%]|[x`/0v][sZ][xsmzZ]|[sz]J|[x`/]z[a`/0]|sx[am]")
 
 
-def clauses(body: str) -> list[Clause]:
-    """A short quotation is a name, like code: a "remember me" box holds no advice."""
-    words = tokens(compiled[_QUOTED].sub(" ` ", prose(body)))
-    found = compiled[_CLAUSE].finditer(_FINE_GRAMMAR.tags(words))
-    return [Clause(part[1], words[part.start(2) : part.end()], part[2]) for part in found if part[2].strip("_")]
+class Clauses:
+    """An entry's clauses, made one at a time: most facts give themselves away in the first."""
+
+    def __init__(self, body: str) -> None:
+        text = prose(body)
+        if '"' in text or "«" in text or "“" in text or "「" in text:
+            text = compiled[_QUOTED].sub(" ` ", text)  # a name, like code: a "remember me" box holds no advice
+        self._words = tokens(text)
+        self.tags = _FINE_GRAMMAR.tags(self._words)
+
+    def __iter__(self) -> Iterator[Clause]:
+        for part in compiled[_CLAUSE].finditer(self.tags):
+            if part[2].strip("_"):
+                yield Clause(part[1], self._words[part.start(2) : part.end()], part[2], part[3])

@@ -1,6 +1,5 @@
 """Picks the words that show a reader why an entry was flagged."""
 
-from memlint.classify.evidence import EVENT_TAGS
 from memlint.classify.grammar import GRAMMAR
 from memlint.classify.lexicon import lexicon_of
 from memlint.classify.memo import Memo
@@ -9,13 +8,14 @@ from memlint.classify.tokens import FIRST_IDEOGRAPH, pieces, prose, tokens_of
 _MOST_CUES = 3
 _LONGEST_CUE = 40
 _CHUNKS_READ = 60
-_TELLING = EVENT_TAGS.replace("A", "") + "ZIA"
+_TELLING = "DFV✅1h#dvWPZIA"
+"""The tags that tell of an event, the most telling first."""
 
 
 def _as_written(piece: str, token: str) -> str:
     if token < FIRST_IDEOGRAPH or len(piece) == 1:
         return piece
-    at = piece.translate(lexicon_of[token[0]].folding).find(token)
+    at = lexicon_of[token[0]].fold(piece).find(token)
     return piece[at : at + len(token)] if at >= 0 else piece
 
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 from operator import add
-from typing import NamedTuple
 
-from memlint.classify.grammar import GRAMMAR
-from memlint.classify.tokens import prose, tokens
+from memlint.classify.reading import Reading
 
 Group = tuple[str, Iterable[str], int]
 """A letter that names a kind of feature, the features present, and the weight of each in `UNIT`s."""
@@ -22,26 +20,6 @@ _HEADING_SIGNALS = frozenset("DFd#✅OKYGVWhvBMXL")
 _LONGEST_LABEL = 8
 
 
-class Reading(NamedTuple):
-    words: list[str]
-    tags: str
-    form: str
-    """`x` for a ticked box, `o` for an empty one, else `-` for a bullet, `1` for a step or `p` for a paragraph."""
-
-
-def read_entry(text: str, stamp: str, body: str) -> Reading:
-    form = "-" if text[:2] in ("- ", "* ", "+ ") else "1" if text[:1].isdigit() and text != body else "p"
-    if body[:3] in ("[x]", "[X]", "[ ]"):
-        form, body = "o" if body[1] == " " else "x", body[3:]
-    words = tokens(prose(f"{stamp} {body}" if stamp else body))
-    return Reading(words, GRAMMAR.tags(words), form)
-
-
-def read_heading(line: str) -> Reading:
-    words = tokens(prose(line.lstrip("# ")))
-    return Reading(words, GRAMMAR.tags(words), "h" if line.startswith("#") else "p")
-
-
 def _shared(count: int, weight: float = 1.0) -> int:
     """Many features share their say, so that a long entry is not certain by length alone."""
     return max(1, round(UNIT * weight * (8 / (count + 3)) ** 0.5))
@@ -52,7 +30,7 @@ def _pairs(tags: str) -> set[str]:
 
 
 def entry_features(entry: Reading) -> list[Group]:
-    words, tags, form = entry
+    words, tags, form = entry.words, entry.tags, entry.form
     vocabulary = set(words)
     pairs = _pairs(tags.translate(_FLATTEN))
     verbs = tags.translate(_NOT_VERBS)

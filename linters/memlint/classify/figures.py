@@ -20,7 +20,6 @@ FIGURES = Vocabulary(
         "figure errors": "e",
         "figure linter": "l",
         "figure counter": "k",
-        "figure zero": "n",
         "figure filler": "z",
     },
     {
@@ -41,8 +40,7 @@ FIGURES = Vocabulary(
         ">": "G",
     },
 )
-NUMBERS = frozenset("nAr%sD")
-SUBJECTS = frozenset("tupfcFLielAD")
+_NUMBERS = frozenset("nAr%sD")
 
 # Patterns over the tags above.
 _RESULT = (
@@ -67,7 +65,16 @@ _DIFF = (
     r"|znL?[zg]{1,2}nL|nL?:nL|nL:z?nL"  # from 429 lines to 280 lines
 )
 _LINT = r"l[zv:p/]{0,4}nk?[zl]?e|(?<!o)nk?z?l{1,2}e|le[z:]{1,3}n|ne,nz?e"
-_ANY = "|".join([_RESULT, _FAILURES, _COUNT, _COVERAGE, _DIFF, _LINT])
+# Each pattern after the tags that it needs, so that few are ever compiled or tried.
+_PATTERNS = (("pAvr", _RESULT), ("tA", _COUNT), ("c", _COVERAGE), ("FLDis", _DIFF), ("f", _FAILURES), ("e", _LINT))
+_NUMBER_NEAR_SUBJECT = (
+    r"[AD]|[nrs].{0,6}[tupfe]|[ns].{0,2}[FLi]|[tupf].{0,7}[nr%s]|[FLe].{0,3}[ns]|ss|c.{0,10}%|%.{0,3}[cp]"
+)
+
+
+def may_be_figure(tags: str) -> bool:
+    """A quick test for a whole entry, which most fail."""
+    return not _NUMBERS.isdisjoint(tags) and compiled[_NUMBER_NEAR_SUBJECT].search(tags) is not None
 
 
 def figure_tags(words: list[str]) -> str:
@@ -76,9 +83,11 @@ def figure_tags(words: list[str]) -> str:
 
 def has_figure(words: list[str], tags: str) -> bool:
     """Whether the clause gives a measured figure. A target, threshold or condition is none."""
-    if NUMBERS.isdisjoint(tags) or SUBJECTS.isdisjoint(tags):
+    if not may_be_figure(tags):
         return False
-    found = compiled[_ANY].search(tags)
+    present = set(tags)
+    matches = (compiled[pattern].search(tags) for needs, pattern in _PATTERNS if not present.isdisjoint(needs))
+    found = next(filter(None, matches), None)
     if not found:
         return False
     if is_result(tags):

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache, cached_property
+from itertools import chain
 
 from memlint.classify.memo import Memo
 
@@ -17,6 +18,7 @@ class Lexicon:
             for section in source.split("\n[")[1:]:
                 name, _, body = section.partition("]")
                 self._sections[name] = f"{self._sections.get(name, '')}\n{body}"
+        self.unspaced = "unspaced" in self._sections
 
     def words(self, section: str) -> list[str]:
         body = self._sections.get(section, "")
@@ -25,18 +27,17 @@ class Lexicon:
         return body.split()
 
     @cached_property
-    def unspaced(self) -> bool:
-        return "unspaced" in self._sections
-
-    @cached_property
-    def folding(self) -> dict[int, int]:
-        """A `str.translate` table from a letter's variants to its usual form."""
+    def _folding(self) -> dict[int, int]:
         return str.maketrans("".join(self.words("fold from")), "".join(self.words("fold to")))
+
+    def fold(self, word: str) -> str:
+        """The word with each variant letter in its usual form. Its length stays the same."""
+        return word if word.isascii() else word.translate(self._folding)
 
     @cached_property
     def _lengths(self) -> tuple[frozenset[str], dict[str, int]]:
-        known = frozenset(word for name in self._sections if not name.startswith("fold") for word in self.words(name))
-        return known, {word[:2]: len(word) for word in sorted(known, key=len) if len(word) > 1}
+        known = frozenset(chain.from_iterable(self.words(name) for name in self._sections if "fold" not in name))
+        return known, {word[:2]: len(word) for word in sorted(known, key=len)}
 
     def segment(self, run: str) -> list[str]:
         """Split unspaced text into the longest listed words, and single characters between them."""

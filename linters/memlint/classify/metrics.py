@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from memlint.classify.figures import FIGURES, NUMBERS, SUBJECTS, figure_tags, has_figure, is_bare, is_result
+from memlint.classify.figures import FIGURES, figure_tags, has_figure, is_bare, is_result, may_be_figure
 from memlint.classify.grammar import GRAMMAR
 from memlint.classify.markup import Span, fences, replaced, without_code
 from memlint.classify.memo import Memo
@@ -15,6 +15,7 @@ from memlint.classify.vocabulary import Vocabulary
 # What ends a clause. Brackets and colons do not: they join a label to its figure.
 _BREAK = r"[.!?;,](?=\s|$)|[。！？；，]| [—–]+ |——|\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|(?=[*\n]))"
 _BRACKETS = r"[(（][^()（）\n]{1,200}+[)）]"
+_DIGIT = "[0-9]"
 _SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
 _FEWEST_WORDS_LEFT = 3
 
@@ -34,17 +35,13 @@ class _Found(NamedTuple):
     is_bare: bool
 
 
-def _clue(chunk: str) -> int:
-    tags = set(map(FIGURES.tag_of.__getitem__, tokens_of[chunk]))
-    return (not NUMBERS.isdisjoint(tags)) + 2 * (not SUBJECTS.isdisjoint(tags))
-
-
-_clues: Memo[str, int] = Memo(_clue)
+_chunk_tags: Memo[str, str] = Memo(lambda chunk: "".join(map(FIGURES.tag_of.__getitem__, tokens_of[chunk])))
 
 
 def _may_hold_figure(text: str) -> bool:
-    clues = set(map(_clues.__getitem__, text.split()))
-    return 3 in clues or (1 in clues and 2 in clues)
+    if not compiled[_DIGIT].search(text):
+        return False
+    return may_be_figure("".join(map(_chunk_tags.__getitem__, text.split())).replace("_", ""))
 
 
 @lru_cache(maxsize=1024)

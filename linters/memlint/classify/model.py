@@ -6,13 +6,15 @@ features is a single `sum` at C speed.
 
 import os
 from bisect import bisect_left
-from functools import cache, partial
+from functools import lru_cache, partial
 from math import exp, log1p
 from operator import mul
 from struct import unpack
 
-from memlint.classify.features import UNIT, WORD_GROUPS, Group
+from memlint.classify.evidence import Context
+from memlint.classify.features import UNIT, WORD_GROUPS, Group, context_features, entry_features
 from memlint.classify.memo import Memo
+from memlint.classify.reading import Reading
 from memlint.classify.terms import stem
 
 PATH = os.path.join(os.path.dirname(__file__), "model.txt")
@@ -31,10 +33,11 @@ def feature_name(group: str, feature: str) -> str:
 class Model:
     """Reads a header of `name number…` lines, an empty line, then sorted `feature weights` lines."""
 
-    def __init__(self, source: str) -> None:
-        header, _, rows = source.partition("\n\n")
-        fields = {name: values for name, *values in map(str.split, header.split("\n")) if name != "#"}
-        self._rows = rows.split("\n")[:-1]
+    def __init__(self, source: bytes) -> None:
+        # Rows stay bytes, and are found by bisection: a run needs too few of them to pay for building a dict.
+        header, _, rows = source.partition(b"\n\n")
+        fields = {name: values for name, *values in map(str.split, header.decode().split("\n")) if name != "#"}
+        self._rows = rows.splitlines()
         self.likely, self.dump = map(float, fields["thresholds"])
         self._output_bias = list(map(float, fields["output-bias"]))
         step = float(fields["step"][0]) / UNIT
@@ -46,27 +49,29 @@ class Model:
         self._signs = int.from_bytes(b"\0\0\0\x80" * units, "little")
         self._bias = sum(round(float(value) / step) << 32 * unit for unit, value in enumerate(fields["bias"]))
         self._weights: Memo[str, Memo[str, int]] = Memo(lambda group: Memo(partial(self._look_up, group)))
+        self._weigh_context = lru_cache(maxsize=4096)(lambda context: self._weigh(context_features(context.headings)))
 
     @staticmethod
     def _pack(weights: str) -> int:
         return int.from_bytes(weights.translate(_DECODING).encode("utf-32-le"), "little")
 
     def _look_up(self, group: str, feature: str) -> int:
-        name = feature_name(group, feature) + " "
+        name = f"{feature_name(group, feature)} ".encode(errors="replace")
         at = bisect_left(self._rows, name)
         if at < len(self._rows) and self._rows[at].startswith(name):
-            return self._pack(self._rows[at][len(name) :]) - self._zero
+            return self._pack(self._rows[at][len(name) :].decode()) - self._zero
         return 0
 
-    def weigh(self, groups: list[Group]) -> int:
-        """The features' input to the hidden units. Inputs add up, so a heading's can be reused."""
+    def _weigh(self, groups: list[Group]) -> int:
+        """The features' input to the hidden units. Inputs add up, so that of the headings is worked out once."""
         total = 0
         for group, features, weight in groups:
             total += weight * sum(map(self._weights[group].__getitem__, features))
         return total
 
-    def log_odds(self, total: int) -> float:
-        """The log-odds that an entry with this input only records work."""
+    def log_odds(self, entry: Reading, context: Context) -> float:
+        """The log-odds that the entry only records work."""
+        total = self._weigh(entry_features(entry)) + self._weigh_context(context)
         packed = (total + self._bias + self._signs) ^ self._signs
         hidden = [
             lane if lane > 0 else 0 for lane in unpack(f"<{self._bytes // 4}i", packed.to_bytes(self._bytes, "little"))
@@ -78,7 +83,6 @@ class Model:
         return changelog - max(keep, mixed) - log1p(exp(-abs(keep - mixed)))
 
 
-@cache
-def fitted_model() -> Model:
-    with open(PATH, encoding="utf-8") as file:
-        return Model(file.read())
+def load_model() -> Model:
+    with open(PATH, "rb") as file:
+        return Model(file.read().replace(b"\r\n", b"\n"))

@@ -10,29 +10,34 @@ from memlint.classify.vocabulary import Vocabulary
 
 _DENIED = "¬"
 _DENIAL = Vocabulary({"denial": _DENIED}, {})
-_SIGNS = frozenset("<>≤≥✅❌⬜⚠")
+_SIGNS = frozenset(">✅⬜⚠")
 
 _distinguishing: Memo[Lexicon, frozenset[str]] = Memo(
     lambda lexicon: frozenset(stem[word] for word in lexicon.words("distinguishing"))
 )
 
 
-def _chunk_particulars(chunk: str) -> tuple[str, ...]:
-    found = []
-    if chunk.lstrip("`(").startswith("-") and chunk.strip("-`"):
+def _word_particular(word: str) -> str:
+    if not word[0].isalpha():
+        return word if word in _SIGNS else ""
+    if _DENIAL.tag_of[word] == _DENIED:
+        return _DENIED
+    return stem[word] if stem[word] in _distinguishing[lexicon_of[word[0]]] else ""
+
+
+_particular_of_word: Memo[str, str] = Memo(_word_particular)
+
+
+def _chunk_particulars(chunk: str) -> list[str]:
+    found = list(filter(None, map(_particular_of_word.__getitem__, tokens_of[chunk])))
+    if "<" in "".join(tokens_of[chunk]):  # a placeholder: the number or name itself is what counts
+        found += [piece.lower() for piece in pieces(chunk) if "<" in "".join(tokens_of[piece])]
+    if "-" in chunk and chunk.lstrip("`(").startswith("-") and chunk.strip("-`>"):
         found.append(chunk.strip("`().,;:"))  # a command's flag
-    for piece in pieces(chunk):
-        for token in tokens_of[piece]:
-            if (token[0] == "<" and len(token) > 1) or piece in _SIGNS:
-                found.append(piece.lower())
-            elif _DENIAL.tag_of[token] == _DENIED:
-                found.append(_DENIED)
-            elif token[0].isalpha() and stem[token] in _distinguishing[lexicon_of[token[0]]]:
-                found.append(stem[token])
-    return tuple(found)
+    return found
 
 
-_particulars_of: Memo[str, tuple[str, ...]] = Memo(_chunk_particulars)
+_particulars_of: Memo[str, list[str]] = Memo(_chunk_particulars)
 
 
 def particulars(text: str) -> frozenset[str]:

@@ -7,7 +7,7 @@ is not asked. Any clause that these rules cannot place keeps the entry. Patterns
 
 from enum import Enum
 
-from memlint.classify.clauses import Clause, clauses
+from memlint.classify.clauses import Clause, Clauses
 from memlint.classify.figures import figure_tags, has_figure, is_bare
 from memlint.classify.patterns import compiled
 
@@ -19,7 +19,8 @@ _STATEMENT = frozenset("ESn")
 _SENTENCE_GAPS = frozenset(".;:—•")
 _LONGEST_LABEL = 4
 _SHORTEST_ENUMERATION = 4
-_REASONING = frozenset("BMCUTE⚠?¶")
+_REASONING = frozenset("BMCUT⚠?¶")
+_WORK = "[DFPV]|AV|xx?A"
 
 
 class _Role(Enum):
@@ -146,7 +147,7 @@ def _is_title(clause: Clause) -> bool:
     return clause.tags[0] == "W" or (0 <= head <= 3 and marks[head] == "d")
 
 
-def _verbless_role(clause: Clause, reported: bool, listing: bool) -> _Role:
+def _verbless_role(clause: Clause, reported: bool) -> _Role:
     if clause.has("ESwHGlq") or clause.may_have_verb or clause.matches("^[xW]y(?:p|$)"):
         return _Role.OTHER
     is_in_list = reported and _SENTENCE_GAPS.isdisjoint(clause.gap)
@@ -165,13 +166,13 @@ def _verbless_role(clause: Clause, reported: bool, listing: bool) -> _Role:
         return _Role.OTHER if is_prose else _Role.DETAIL
     if clause.matches("(?<![xsm])z$"):  # migration pending
         return _Role.OTHER
-    is_list = (listing or clause.has("&") or not clause.unknown) and "." not in clause.gap
+    is_list = (clause.following == "," or clause.has("&") or not clause.unknown) and "." not in clause.gap
     # Where verbs show in their endings, a clause without one after a colon only spells out what was done.
     is_list = is_list or (clause.gap == ":" and not clause.unspaced and not clause.has("syz"))
     return _Role.DETAIL if is_list or _is_title(clause) or clause.matches("^e|^Q.?$") else _Role.OTHER
 
 
-def _role(clause: Clause, reported: bool, terse: bool, listing: bool) -> _Role:
+def _role(clause: Clause, reported: bool, terse: bool) -> _Role:
     if not _KNOWLEDGE.isdisjoint(clause.tags):
         return _Role.OTHER
     if clause.tags[0] in "Rq":
@@ -179,12 +180,12 @@ def _role(clause: Clause, reported: bool, terse: bool, listing: bool) -> _Role:
     if (clause.tags[0] != "D" or not reported) and _is_wrap_up(clause, reported):
         return _Role.WRAP_UP
     role = _unspaced_role(clause, reported) if clause.unspaced else _spaced_role(clause, reported, terse)
-    return role or _verbless_role(clause, reported, listing)
+    return role or _verbless_role(clause, reported)
 
 
-def _is_label(clause: Clause, following: str) -> bool:
+def _is_label(clause: Clause) -> bool:
     """`Auth: added…`, but also `Migrations: Alembic` and `Update order: …`, which give a value and name no work."""
-    return following in (":", "—") and (
+    return clause.following in (":", "—") and (
         len(clause.tags) <= (_LONGEST_LABEL if clause.unspaced else 2) or clause.matches("^Ip|^[^WIVDP]*$")
     )
 
@@ -194,15 +195,11 @@ def _is_description(clause: Clause, role: _Role) -> bool:
     return "(" in clause.gap or role is _Role.TITLE or clause.tags[0] == "Z"
 
 
-def _opens_with_work(clause: Clause) -> bool:
-    return clause.tags[0] in "DFPV" or clause.tags[:2] in ("AV", "xA") or clause.tags[:3] == "xxA"
-
-
 def _is_list_item(clause: Clause, reported: bool) -> bool:
-    """In a long `added…, moved…, fixed…` list, a cue word is part of a thing's name unless it gives a reason."""
-    if not _REASONING.isdisjoint(clause.tags) or clause.gap not in ("", ",", "),", ");"):
+    """In a long `added…, moved…, fixed…` list, a cue word is part of a thing's name."""
+    if clause.has("E") or clause.gap not in ("", ",", "),", ");"):
         return False
-    if _opens_with_work(clause):
+    if compiled[_WORK].match(clause.tags):
         return True
     return reported and clause.gap == ")," and _KNOWLEDGE.isdisjoint(clause.tags) and not clause.has("SNlGw")
 
@@ -210,14 +207,15 @@ def _is_list_item(clause: Clause, reported: bool) -> bool:
 def is_report(body: str) -> bool:
     """Whether the text after a stamp only records work."""
     prefix = compiled[_COMMIT_PREFIX].match(body) if ":" in body[:60] or "：" in body[:60] else None
-    parts = clauses(body[prefix.end() :] if prefix else body)
-    gaps = [*(clause.gap for clause in parts[1:]), "."]
+    parts = Clauses(body[prefix.end() :] if prefix else body)
+    if not _REASONING.isdisjoint(parts.tags):
+        return False
     reported = terse = False
-    is_enumeration = sum(map(_opens_with_work, parts)) >= _SHORTEST_ENUMERATION
+    is_enumeration = len(compiled[rf"(?:^|[,;.])(?:{_WORK})"].findall(parts.tags)) >= _SHORTEST_ENUMERATION
     doubtful = 0
     unplaced = False
     """A sentence with no verb came first. Only figures or a closer can show that it named work."""
-    for clause, following in zip(parts, gaps, strict=False):
+    for clause in parts:
         if prefix and not reported:
             if not _KNOWLEDGE.isdisjoint(clause.tags) or clause.matches("^[^R]*E|^[^IDFVR]*l"):
                 return False
@@ -226,16 +224,16 @@ def is_report(body: str) -> bool:
         if is_enumeration and _is_list_item(clause, reported):
             reported = True
             continue
-        role = _role(clause, reported or doubtful > 0, terse, following == ",")
+        role = _role(clause, reported or doubtful > 0, terse)
         if role is _Role.OTHER:
             return False
         if clause.gap and not (reported or doubtful) and _is_description(clause, role):
             role = _Role.DETAIL
-        if role in (_Role.TITLE, _Role.DOUBTFUL_EVENT) and _is_label(clause, following):
+        if role in (_Role.TITLE, _Role.DOUBTFUL_EVENT) and _is_label(clause):
             continue
         if role is _Role.DETAIL:
-            is_label = following in (":", "—") and len(clause.tags) <= 2 * _LONGEST_LABEL
-            unplaced = unplaced or not (reported or doubtful or is_label or following in (",", "("))
+            is_label = clause.following in (":", "—") and len(clause.tags) <= 2 * _LONGEST_LABEL
+            unplaced = unplaced or not (reported or doubtful or is_label or clause.following in (",", "("))
         elif role is _Role.DOUBTFUL_EVENT:
             doubtful += 1
         elif unplaced and role is not _Role.WRAP_UP and not reported:

@@ -1,6 +1,7 @@
 """Normalised search terms: what two texts must share to be about the same thing."""
 
 from itertools import chain
+from operator import add
 
 from memlint.classify.lexicon import Lexicon, lexicon_of
 from memlint.classify.memo import Memo
@@ -32,16 +33,20 @@ stem: Memo[str, str] = Memo(_stem)
 
 def _run_terms(run: str) -> list[str]:
     lexicon = lexicon_of[run[0]]
-    run = run.translate(lexicon.folding)
+    run = lexicon.fold(run)
     stop_words = _stop_words[lexicon]
     if not lexicon.unspaced:
         return [] if run in stop_words else [stem[run]]
-    kept = "".join([" " if letter in stop_words else letter for letter in run]).split()
-    return [part[at : at + 2] for part in kept for at in range(max(1, len(part) - 1))]
+    for letter in stop_words.intersection(run):
+        run = run.replace(letter, " ")
+    return [term for part in run.split() for term in (map(add, part, part[1:]) if len(part) > 1 else part)]
 
 
 def _chunk_terms(chunk: str) -> list[str]:
-    chunk = chunk.casefold().replace("’", "'").replace("'s", "").replace("n't", "")
+    chunk = chunk.casefold()
+    if chunk.isalpha() and (chunk.isascii() or min(chunk) > "z"):
+        return _run_terms(chunk)
+    chunk = chunk.replace("’", "'").replace("'s", "").replace("n't", "")
     return [term for run in compiled[_RUN].findall(chunk) for term in _run_terms(run)]
 
 

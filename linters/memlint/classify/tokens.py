@@ -63,7 +63,7 @@ def _words(word: str) -> list[str]:
         is_camel_case = not word[1:].islower() and not word.isupper() and len(word) > 3
         return ["<name>" if is_camel_case else lower]
     lexicon = lexicon_of[lower[0]]
-    lower = lower.translate(lexicon.folding)
+    lower = lexicon.fold(lower)
     return lexicon.segment(lower) if lexicon.unspaced else [lower]
 
 
@@ -98,9 +98,15 @@ def pieces(chunk: str) -> list[str]:
 
 
 def _chunk_tokens(chunk: str) -> list[str]:
-    return [token for piece in pieces(chunk) for token in _piece_tokens(piece)]
+    if chunk.isalpha() and (chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH):
+        return _words(chunk)
+    found = pieces(chunk)
+    if found == [chunk]:
+        return _piece_tokens(chunk)
+    return list(chain.from_iterable(map(_tokens_of_piece.__getitem__, found)))
 
 
+_tokens_of_piece: Memo[str, list[str]] = Memo(_piece_tokens)
 tokens_of: Memo[str, list[str]] = Memo(_chunk_tokens)
 """The tokens of one run of non-space characters."""
 

@@ -1,6 +1,7 @@
 """Turns tokens into a string of one-letter tags, so that a short regular expression can read the grammar."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from memlint.classify.lexicon import Lexicon, lexicon_of
 from memlint.classify.memo import Memo
@@ -10,7 +11,6 @@ CONTINUED = "_"
 """The tag of a phrase's later words: tags and tokens always line up."""
 
 _LONGEST_ENDING = 8
-_SHORTEST_PREFIX = 3
 _SHORTEST_STEM = 3
 
 
@@ -22,28 +22,36 @@ class _Table:
         for section, tag in reversed(list(sections.items())):
             self.entries.update(dict.fromkeys(lexicon.words(section), tag))
         self.phrases: dict[str, list[tuple[list[str], str]]] = {}
-        for phrase in sorted([entry for entry in self.entries if "_" in entry], key=len, reverse=True):
-            words = phrase.split("_")
-            self.phrases.setdefault(words[0], []).append((words, self.entries[phrase]))
-        self.stems = frozenset(lexicon.words("work stems") if endings else ())
-        self.endings = {word.lstrip("-"): tag for name, tag in endings.items() for word in lexicon.words(name)}
+        # Parts of words are indexed by a few letters, which rule out most words at once.
+        self._prefixes: dict[str, list[tuple[str, str]]] = {}
+        self._suffixes: dict[str, list[tuple[str, str]]] = {}
+        for entry in sorted([entry for entry in self.entries if "_" in entry or "*" in entry], key=len, reverse=True):
+            tag = self.entries[entry]
+            if entry[-1] == "*":
+                self._prefixes.setdefault(entry[:_SHORTEST_STEM], []).append((entry[:-1], tag))
+            elif entry[0] == "*":
+                self._suffixes.setdefault(entry[-1], []).append((entry[1:], tag))
+            else:
+                words = entry.split("_")
+                self.phrases.setdefault(words[0], []).append((words, tag))
+        self._stems = frozenset(lexicon.words("work stems") if endings else ())
+        self._stem_starts = {stem[:_SHORTEST_STEM] for stem in self._stems}
+        self._endings = {word.lstrip("-"): tag for name, tag in endings.items() for word in lexicon.words(name)}
 
     def tag(self, word: str) -> str:
-        entries, size = self.entries, len(word)
-        if word in entries:
-            return entries[word]
-        if size > 30:
-            return UNKNOWN
-        stem_sizes = range(max(_SHORTEST_STEM, size - _LONGEST_ENDING), size + 1)
-        for cut in stem_sizes:
-            if word[:cut] in self.stems and word[cut:] in self.endings:
-                return self.endings[word[cut:]]
-        for cut in range(size, _SHORTEST_PREFIX - 1, -1):
-            if word[:cut] + "*" in entries:
-                return entries[word[:cut] + "*"]
-        for cut in stem_sizes:
-            if "*" + word[cut:] in entries:
-                return entries["*" + word[cut:]]
+        if word in self.entries:
+            return self.entries[word]
+        start = word[:_SHORTEST_STEM]
+        if start in self._stem_starts:
+            for cut in range(max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING), len(word) + 1):
+                if word[:cut] in self._stems and word[cut:] in self._endings:
+                    return self._endings[word[cut:]]
+        for prefix, tag in self._prefixes.get(start, ()):
+            if word.startswith(prefix):
+                return tag
+        for suffix, tag in self._suffixes.get(word[-1], ()):
+            if word.endswith(suffix) and len(word) - len(suffix) >= _SHORTEST_STEM:
+                return tag
         return UNKNOWN
 
 
@@ -56,7 +64,7 @@ class Vocabulary:
         self._signs = signs
         self._tables: Memo[Lexicon, _Table] = Memo(lambda lexicon: _Table(lexicon, sections, endings or {}))
         self._phrases: dict[str, list[tuple[list[str], str]]] = {}
-        self._seconds: set[str] = set()
+        self._phrase_starts: set[tuple[str, str]] = set()
         self.tag_of: Memo[str, str] = Memo(self._tag)
 
     def _tag(self, token: str) -> str:
@@ -67,12 +75,12 @@ class Vocabulary:
         table = self._tables[lexicon_of[token[0]]]
         if token in table.phrases:
             self._phrases[token] = table.phrases[token]
-            self._seconds.update(words[1] for words, _ in table.phrases[token])
+            self._phrase_starts.update((token, words[1]) for words, _ in table.phrases[token])
         return table.tag(token)
 
     def tags(self, tokens: list[str]) -> str:
         tags = list(map(self.tag_of.__getitem__, tokens))
-        if not self._seconds.isdisjoint(tokens) and not self._phrases.keys().isdisjoint(tokens):
+        if not self._phrase_starts.isdisjoint(pairwise(tokens)):
             self._tag_phrases(tokens, tags)
         return "".join(tags)
 
