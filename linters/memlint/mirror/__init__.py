@@ -1,0 +1,1 @@
+"""A config folder and its copy: which side changed, and how to bring them together."""

@@ -1,12 +1,64 @@
 """The mirror family."""
 
+import os
 from collections.abc import Iterator
 
-from memlint.rules.model import ERROR, Problem, project_rule
+from memlint.rules.model import ERROR, NOTICE, WARNING, Problem, project_rule
 from memlint.store.discovery import Project
+from memlint.store.paths import path_in, shown
+from memlint.units import counted
 
 
 @project_rule("mirror", ERROR)
 def mirror_drift(project: Project) -> Iterator[Problem]:
-    """A config folder and its copy differ."""
-    yield from ()
+    """A config folder and its copy differ.
+
+    The agent reads the copy, so it follows rules that the repo has dropped, or ones that no one has reviewed. The
+    source's git history tells which side to trust:
+
+    - *stale*, *left over*, *missing*, or a lost run bit: the source. `memlint mirror sync` updates the copy.
+    - *edited*: the copy, which holds bytes that the source never had. `memlint mirror adopt` brings them in.
+    - With no history the direction is unknown; `memlint mirror diff` shows both sides.
+
+    With no config, `.opencode/` and `~/.config/opencode/` count as a pair only if some file in the copy equals a
+    version of its source. Drift is then a warning, and an error under the `memlint-mirror` hook. A table declares
+    any pair, and makes missing files findings too:
+
+    ```toml
+    [[mirror]]
+    source = ".claude"
+    target = "~/.claude"
+    exclude = ["settings.json"]
+    ```
+
+    Line ends, generated and ignored files, and files that only the copy has are no drift. `--fix` never writes to
+    the copy, and no finding quotes it.
+    """
+    from memlint.mirror.pairs import Basis, pairs_of
+
+    for pair in pairs_of(project):
+        if not (wanted := pair.names_for(project.paths)):
+            continue
+        from memlint.mirror import advice, comparing, guarded, states
+
+        if refusal := guarded.refusal(pair):
+            yield _notice(refusal)
+            continue
+        if not os.path.exists(pair.target):
+            yield _notice(advice.no_copy(pair))
+            continue
+        comparison = comparing.compare(pair, wanted)
+        severity = WARNING if pair.basis is Basis.GUESS else ERROR
+        for entry in comparison.drift:
+            message, path = f"{entry.cause} ({shown(entry.copy.path)})", path_in(pair.source, entry.name)
+            key = f"{entry.name} {entry.state.value}"
+            yield Problem(0, 0, message, advice.advice(pair, entry), name=path, key=key, severity=severity)
+        if not comparison.is_mirror:
+            yield from [_notice(advice.no_evidence(pair))] * (pair.basis is Basis.HOOK)
+        elif skipped := sum(entry.state is states.State.SKIPPED for entry in comparison.entries):
+            command = advice.command(pair, "status")
+            yield _notice(f"{shown(pair.source)}: {counted(skipped, 'file')} not compared; `{command}` says why")
+
+
+def _notice(text: str) -> Problem:
+    return Problem(0, 0, text, "", severity=NOTICE)
