@@ -37,7 +37,7 @@ def command(
       status   which files differ, and which side to trust (the default)
       diff     the differences, from the source to the copy
       sync     bring the copy up to date, but for its own edits
-      adopt    bring the copy's edits into the repo; name a file that only the copy has to take it too
+      adopt    bring the copy's edits, or a new file that you name, into the repo
 
     `memlint undo` takes back sync and adopt. Exits with 1 if drift remains, or something was held back.
     """

@@ -103,7 +103,7 @@ class _Judge:
         return entry._replace(state=State.SAME)
 
     def _as_known_version(self, entry: Entry) -> Entry | None:
-        """The entry, if the copy holds what this branch once had, or what memlint carried from one side to the other."""
+        """The entry, if the copy holds what this branch once had, or what `sync` or `adopt` carried over."""
         if not _is_open(entry):
             return None
         data, writes = entry.copy_data or b"", self._writes.get(entry.name, [])
