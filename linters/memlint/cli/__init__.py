@@ -1,11 +1,14 @@
 """The command line: one thin module per command, imported on demand."""
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
     """Every failure ends here as a message and an exit code."""
+    # A run makes many objects and few cycles, so the collector's usual pace only costs time.
+    gc.set_threshold(200_000)
     from memlint.cli.entry import dispatch
 
     try:
@@ -21,4 +24,5 @@ def main() -> None:
 
         complain(error)
         code = 2
+    gc.freeze()  # Spares the last collection, at exit.
     sys.exit(code)

@@ -58,21 +58,38 @@ class ProgressLine:
     """A counter on the terminal, once a run has taken a while. Leaving the `with` block wipes it."""
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + _PROGRESS_AFTER_SECONDS if sys.stderr.isatty() else float("inf")
+        self._start = time.monotonic()
+        self._due = self._start + _PROGRESS_AFTER_SECONDS if sys.stderr.isatty() else None
+        self._files = ""
         self._width = 0
 
     def __enter__(self) -> "ProgressLine":
+        self._set_timer(_PROGRESS_AFTER_SECONDS)
         return self
 
     def __call__(self, done: int, total: int) -> None:
-        if time.monotonic() >= self._due:
-            self._due = time.monotonic() + 0.1
-            self._draw(f"memlint: {done:,} of {total:,} files")
+        if self._due is not None:
+            self._files = f"{done:,} of {total:,} files, " if done < total else ""
+            self._refresh()
 
     def __exit__(self, *_: object) -> None:
+        self._set_timer(0)
         if self._width:
             self._draw("")
 
+    def _set_timer(self, seconds: float) -> None:
+        """One huge file or a slow model reports no steps, so a timer keeps the line moving."""
+        if self._due is not None and sys.platform != "win32":
+            import signal
+
+            signal.signal(signal.SIGALRM, lambda *_: self._refresh())
+            signal.setitimer(signal.ITIMER_REAL, seconds, 0.5)
+
+    def _refresh(self) -> None:
+        if self._due is not None and (now := time.monotonic()) >= self._due:
+            self._due = now + 0.1
+            self._draw(f"memlint: working ({self._files}{now - self._start:.0f} s)")
+
     def _draw(self, text: str) -> None:
-        print(f"\r{text:{self._width}}\r{text}", end="", file=sys.stderr, flush=True)
+        os.write(sys.stderr.fileno(), f"\r{text:{self._width}}\r{text}".encode())
         self._width = len(text)

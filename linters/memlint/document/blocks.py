@@ -62,9 +62,11 @@ class Block:
         return self.text[self.text.rfind("\n") + 1 :]
 
 
+def without_directives(text: str) -> str:
+    return re.sub(r"<!--\s*+memlint:[^<>]*+>", "", text).strip("\n").rstrip() if "<!--" in text else text
+
+
 def wording(text: str) -> str:
-    """An entry's words for comparison, without its bullet, comments and the way it is wrapped."""
-    if "<!--" in text:
-        text = re.sub(r"<!--\s*memlint:[^<>]*>", "", text)
-    words = text.split()
+    """An entry's words for comparison, without its bullet, ignore comments and the way it is wrapped."""
+    words = without_directives(text).split()
     return " ".join(words[1:] if words and words[0] in "-*+•" else words)

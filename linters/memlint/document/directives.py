@@ -16,16 +16,13 @@ class Directive(NamedTuple):
     names: tuple[str, ...]  # rules or families; none means all
     start: int
     end: int
-    first_line: int
+    first_line: int  # of what it covers
     last_line: int
     is_bare: bool  # it gives no reason
 
-    def covers(self, line: int) -> bool:
-        return self.verb == "ignore-file" or self.first_line <= line <= self.last_line
-
     def covers_any(self, sorted_lines: list[int]) -> bool:
-        index = 0 if self.verb == "ignore-file" else bisect_left(sorted_lines, self.first_line)
-        return index < len(sorted_lines) and self.covers(sorted_lines[index])
+        index = bisect_left(sorted_lines, self.first_line)
+        return index < len(sorted_lines) and sorted_lines[index] <= self.last_line
 
 
 def find_directives(document: Document) -> list[Directive]:
@@ -44,6 +41,8 @@ def find_directives(document: Document) -> list[Directive]:
                     start, end = (block.start, block.end) if block.is_entry else (start, end)
                 else:
                     end = covered_end = covered_end if end < covered_end else _next_block_end(document, start)
+            if match[1].lower() == "ignore-file":
+                start, end = 0, len(document.text)
             lines = document.line_of(start), document.line_of(end)
             directives.append(Directive(match[1].lower(), tuple(names), comment.start, comment.end, *lines, not reason))
     return directives

@@ -31,6 +31,8 @@ def read_full(text: str, offset: int) -> Fields:
     except _Invalid as error:
         index, cause = error.args
     except yaml.MarkedYAMLError as error:
+        if re.search("nest|depth|deep", str(error.problem)):  # The parser's own limit, met while it looked ahead.
+            raise _too_deep() from None
         mark = error.context_mark if "expected" in str(error.problem) and error.context_mark else error.problem_mark
         if error.context and "block" in error.context:
             mark = error.problem_mark
@@ -38,6 +40,10 @@ def read_full(text: str, offset: int) -> Fields:
     except (yaml.YAMLError, ValueError):
         index, cause = 0, "it holds a character that YAML does not allow"
     return Fields({}, {}, Fault(offset + max(0, min(index, len(text) - 1)), cause))
+
+
+def _too_deep() -> Unreadable:
+    return Unreadable(f"the frontmatter nests past the limit of {limits.NESTING} levels", "Flatten it.")
 
 
 def _in_plain_words(problem: str) -> str:
@@ -99,7 +105,7 @@ class _Builder:
     def _reach(self, depth: int) -> None:
         self.deepest = max(self.deepest, depth)
         if depth > limits.NESTING:
-            raise Unreadable(f"the frontmatter nests past the limit of {limits.NESTING} levels", "Flatten it.")
+            raise _too_deep()
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:

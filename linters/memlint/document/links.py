@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from memlint.document.document import Document
+from memlint.document.edits import Edit, apply_edits
 
 MARKDOWN, WIKI, RELATED, MENTION = "markdown", "wiki", "related", "mention"
 
@@ -26,9 +27,7 @@ def find_links(document: Document, mentions: bool = False) -> list[Link]:
     text = document.text
     links = _related(document)
     if "](" in text or "]:" in text or "[[" in text:
-        prose = document.prose
-        for comment in document.comments[:1000]:
-            prose = prose[: comment.start] + " " * (comment.end - comment.start) + prose[comment.end :]
+        prose = apply_edits(document.prose, (Edit(a, b, " " * (b - a)) for a, b, _ in document.comments))
         for kind, pattern in ((MARKDOWN, _INLINE), (MARKDOWN, _DEFINITION), (WIKI, _WIKI)):
             for match in re.finditer(pattern, prose):
                 start, end = match.span(match.lastindex or 1)

@@ -5,6 +5,7 @@ files. Where they differ, this scanner keeps lines together, so a fix never part
 """
 
 import re
+from itertools import accumulate
 
 from memlint.document.blocks import Block, Kind
 from memlint.document.edits import Span
@@ -37,6 +38,11 @@ def _is_separator(line: str) -> bool:
     return len(marks) >= 3 and marks[0] in "-*_" and not marks.strip(marks[0])
 
 
+def _is_plain_bullet(line: str) -> bool:
+    """Not a separator or a receipts line, and opening no fence."""
+    return line[-1] not in "- \t0123456789" and "```" not in line and "~~~" not in line
+
+
 def _opens(line: str) -> Kind | None:
     """The block that a line without its indent starts, unless that is a paragraph."""
     first = line[0]
@@ -65,18 +71,21 @@ class _Scanner:
     def __init__(self, text: str, start: int) -> None:
         self.text = text
         self.lines = text[start:].split("\n")
-        self.offsets = [start]
-        for line in self.lines:
-            self.offsets.append(self.offsets[-1] + len(line) + 1)
+        self.offsets = list(accumulate([len(line) + 1 for line in self.lines], initial=start))
         self.blocks: list[Block] = []
         self.code: list[Span] = []
         self.unclosed: dict[str, int] = {}  # per fence character, the shortest fence that nothing below closes
 
     def run(self) -> None:
-        row = 0
-        while row < len(self.lines):
-            line = self.lines[row].lstrip()
+        row, lines, count = 0, self.lines, len(self.lines)
+        while row < count:
+            line = lines[row].lstrip()
             if not line:
+                row += 1
+                continue
+            # Most memory is one-line bullets, one below the other.
+            if lines[row][:2] == "- " and row + 1 < count and lines[row + 1][:2] == "- " and _is_plain_bullet(line):
+                self.blocks.append(Block(Kind.ITEM, self.offsets[row], line))
                 row += 1
                 continue
             code_before = len(self.code)

@@ -3,7 +3,7 @@
 from bisect import insort
 from typing import NamedTuple
 
-from memlint.classify.stamps import is_stamped
+from memlint.classify.stamps import is_receipt
 from memlint.document.dates import date_or_none
 from memlint.document.edits import Edit, Span
 from memlint.engine.guards import allowed_fix
@@ -47,7 +47,7 @@ def apply_pass(note: Note, proposals: list[Proposal]) -> Applied:
         after = edited(note, edits)
         if any(fix.plain_encoding for _, fix in fixes):
             after = after.with_bytes(after.document.text.encode())
-        if note.profile.receipts or any(is_stamped(piece.text) for _, piece in removed):
+        if note.profile.receipts or any(is_receipt(piece.text) for _, piece in removed):
             after = edited(after, keep_receipts(note.document.text, after.document))
     except Unreadable:
         raise Refused(batch) from None

@@ -1,6 +1,5 @@
 """A rule's problem, as the user gets it: with lines, a severity, and no secret in it."""
 
-import hashlib
 from typing import NamedTuple
 
 from memlint.document.blocks import wording
@@ -34,6 +33,8 @@ class Finding(NamedTuple):
 
 def make_finding(rule: Rule, severity: str, path: str, problem: Problem, document: Document | None) -> Finding:
     """`document` may be None for a problem with a whole file."""
+    import hashlib  # A clean run has no findings, and saves loading OpenSSL.
+
     start, end = problem.start, problem.end
     line = end_line = column = 1
     quote, words = ("", "", ""), problem.key
@@ -45,7 +46,8 @@ def make_finding(rule: Rule, severity: str, path: str, problem: Problem, documen
         last = start + line_end(window, 0)
         marks = max(first, start - _QUOTE_BEFORE), start, min(end, last), last
         quote = hidden(document, *marks[0:2]), hidden(document, *marks[1:3]), hidden(document, *marks[2:4])
-        words = wording(document.text[start:end]) if words is None else words
+        if words is None:  # Keys are written to files, except a secret's own.
+            words = wording(document.text[start:end] if rule.name == "secret" else hidden(document, start, end))
     key = hashlib.sha256(f"{rule.name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
     texts = redact(problem.message), redact(problem.help)
     return Finding(rule.name, severity, path, line, column, end_line, *texts, None, quote, key, problem.amount)

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 
-from memlint.document.directives import Directive
 from memlint.document.edits import Span
 from memlint.engine.selection import is_named
 from memlint.repairs.fix import Fix
@@ -16,20 +15,23 @@ _KEPT_FROM = ("content", "stale-note", "cold-entry")
 def is_suppressed(rule: Rule, problem: Problem, note: Note) -> bool:
     if not note.directives:
         return False
-    if "directives" not in note.memo:
-        by_line: dict[int, list[Directive]] = {}
-        for directive in {d._replace(start=0, end=0) for d in note.directives}:
-            for line in (
-                [0] if directive.verb == "ignore-file" else range(directive.first_line, directive.last_line + 1)
-            ):
-                by_line.setdefault(line, []).append(directive)
-        note.memo["directives"] = by_line
-    by_line = note.memo["directives"]
-    for directive in (*by_line.get(0, ()), *by_line.get(note.document.line_of(problem.start), ())):
+    by_rule = note.memo.setdefault("suppressed lines", {})
+    if rule.name not in by_rule:
+        by_rule[rule.name] = _suppressed_lines(rule, note)
+    line = note.document.line_of(problem.start)
+    return overlaps(by_rule[rule.name], line, line + 1)
+
+
+def _suppressed_lines(rule: Rule, note: Note) -> list[Span]:
+    spans: list[Span] = []
+    for directive in sorted(note.directives, key=lambda directive: directive.first_line):
         names = _KEPT_FROM if directive.verb == "keep" else directive.names
         if is_named(rule, names) or (not names and rule.name != "unused-suppression"):
-            return True
-    return False
+            start, end = directive.first_line, directive.last_line + 1
+            if spans and start <= spans[-1][1]:
+                start, end = spans[-1][0], max(end, spans.pop()[1])
+            spans.append((start, end))
+    return spans
 
 
 def has_fix(problem: Problem, note: Note | None) -> bool:

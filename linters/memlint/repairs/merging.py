@@ -19,10 +19,10 @@ _PICK_DATE = {"created": min, "updated": max, "last_accessed": max}
 _SELF_CONTAINED_CHARACTERS = 15
 
 
-def merged(target: Document, source: Document, source_name: str) -> str:
+def merged(target: Document, source: Document) -> str:
     """The text of `target` with all of `source` in it. The frontmatter of both must be sound, or absent."""
     result = target
-    for section, lead_in, text in _additions(target, source, source_name):
+    for section, lead_in, text in _additions(target, source):
         result = _edited(result, [place_in_section(result, section, lead_in, text)])
     if source.frontmatter and result.frontmatter:
         result = _edited(result, list(_field_edits(result.text, result.frontmatter, source.text, source.frontmatter)))
@@ -42,14 +42,14 @@ def _identity(block: Block) -> str:
     return wording(bare_text(block.text) if block.is_entry else block.text)
 
 
-def _additions(target: Document, source: Document, source_name: str) -> Iterator[tuple[tuple[str, ...], str, str]]:
+def _additions(target: Document, source: Document) -> Iterator[tuple[tuple[str, ...], str, str]]:
     """What `target` lacks, as (section, lead-in, text)."""
     ours, theirs = target.frontmatter, source.frontmatter
     top = (f"# {target.title.title}",) if target.title else ()
     for key in ("summary", "title"):
         value = " ".join((theirs.text(key) or "").split()) if ours and theirs and key in ours.values else ""
         if value and value.casefold() not in " ".join(target.text.casefold().split()):
-            yield top, "", f"{key.capitalize()} of {source_name}: {value}"
+            yield top, "", f"Other {key}: {value}"
     present = {(_place(block, target), _identity(block)) for block in target.blocks}
     anywhere = {identity for _, identity in present if len(identity) >= _SELF_CONTAINED_CHARACTERS}
     headings = {_place(block, target) for block in target.blocks if block.kind is Kind.HEADING}

@@ -30,7 +30,7 @@ def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
     if source is None or target is None:
         return None
     moved = Document.from_text(apply_edits(source.text, _rebased(source, old.name, new.name)))
-    result = Document.from_text(merged(target, moved, old.name))
+    result = Document.from_text(merged(target, moved))
     result = Document.from_text(
         apply_edits(result.text, _repointed(result, find_links(result), new.name, old.name, new.name))
     )

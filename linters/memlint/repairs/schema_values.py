@@ -30,6 +30,7 @@ def repair(note: Note, frontmatter: Frontmatter, violation: Violation) -> tuple[
     for step in path:
         value = value[step]
     raw, kind = text[place.start : place.end], violation.schema.get("type")
+    kind = kind[0] if isinstance(kind, list) and kind[1:] == ["null"] else kind
     mended = None
     if not raw and len(path) == 1 and kind != "array" and path[0] not in note.schema.get("required", ()):
         needed = any(path[0] in keys for keys in note.schema.get("dependentRequired", {}).values())

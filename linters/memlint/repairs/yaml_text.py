@@ -60,8 +60,10 @@ def set_value(text: str, place: Place, raw: str) -> Edit:
     if "\n" not in text[colon : place.end] and place.start > colon:
         return Edit(place.start, place.end, raw)
     head = text[colon : line_end(text, colon)].strip()
+    if not head and place.end <= colon:
+        return Edit(colon, line_end(text, colon), f" {raw}")
     old = text[colon : place.end] if not head.startswith(("|", ">", '"', "'")) else head * (head[0] in "|>")
-    comments = re.findall(r"(?m)(?<!\S)(# .*)$", old)
+    comments = re.findall(r"(?m)(?<!\S)(#.*)$", old)
     return Edit(colon, max(colon, place.end), "\n".join([f" {raw}", *comments]))
 
 

@@ -7,7 +7,7 @@ from memlint.classify.changelog import Kind, Verdict, judge
 from memlint.classify.metrics import Clause, find_metrics, is_only_metrics
 from memlint.classify.stamps import is_receipt, is_stamped
 from memlint.document import blocks
-from memlint.document.blocks import Block
+from memlint.document.blocks import Block, without_directives
 from memlint.document.edits import Edit, apply_edits, line_end
 from memlint.document.frontmatter import Frontmatter, field_lines
 from memlint.repairs.fix import Fix, Piece
@@ -28,13 +28,13 @@ def changelog_dump(note: Note) -> Iterator[Problem]:
     Logs by design, such as `progress.md`, are exempt. `compact` moves the entry to the archive.
 
     ## Flagged
-    ```markdown
+    ```markdown repos/app.md
     - [2026-03-04, PR#12] Added the export button and updated the README. Merged to main.
     - Bind mounts hide the image's files.
     ```
 
     ## Fixed
-    ```markdown
+    ```markdown repos/app.md
     - Bind mounts hide the image's files.
 
     Receipts: PR#12
@@ -126,8 +126,8 @@ def changelog_entries(note: Note) -> dict[Block, Verdict]:
         found = note.memo["changelog"] = {}
         known = note.lasting_memo.setdefault("verdicts", {})
         for entry, context in _contexts(note).items():
-            if not entry.introduces:
-                key = entry.text, context
+            if not _leads(entry):
+                key = without_directives(entry.text), context
                 verdict = known[key] = known.get(key) or judge(*key)
                 if verdict.kind is not Kind.KEEP:
                     found[entry] = verdict
@@ -141,7 +141,7 @@ def _contexts(note: Note) -> dict[Block, tuple[str, ...]]:
         found = note.memo["contexts"] = {}
         above, context = None, tuple[str, ...]()
         for entry in note.document.entries:
-            if not note.in_log(entry):
+            if not (note.logs and note.in_log(entry)):
                 if above != (entry.heading, entry.lead_in):
                     above = entry.heading, entry.lead_in
                     lines = (*entry.section, entry.lead_in.last_line) if entry.lead_in else entry.section
@@ -153,7 +153,12 @@ def _contexts(note: Note) -> dict[Block, tuple[str, ...]]:
 
 def _is_removable(note: Note, entry: Block) -> bool:
     lists_a_note = note.role in (Role.INDEX, Role.COLD_INDEX) and (".md" in entry.text or "[[" in entry.text)
-    return not (entry.has_code or lists_a_note or entry.introduces)
+    return not (entry.has_code or lists_a_note or _leads(entry))
+
+
+def _leads(entry: Block) -> bool:
+    """A stamp makes an entry of its own, even if a list happens to follow it."""
+    return entry.introduces and (not is_stamped(entry.text) or entry.text.rstrip("*_ ").endswith((":", "：")))
 
 
 def _cues(verdict: Verdict) -> str:

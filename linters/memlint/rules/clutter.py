@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from memlint.classify.changelog import Kind as Judged
+from memlint.classify.changelog import judge
 from memlint.document.blocks import Block, Kind
 from memlint.document.document import Document
 from memlint.repairs.fix import Fix, Piece
@@ -26,7 +28,7 @@ _FILLERS = (
 def junk_comment(note: Note) -> Iterator[Problem]:
     """An HTML comment only logs that the file was updated.
 
-    The agent reads it in every session, and git already has the date. A comment with any word of its own, such as
+    The agent reads it in every session, and git already has the date. A comment that says anything else, such as
     a template's hint or a tool's directive, is no finding.
 
     ## Flagged
@@ -109,12 +111,19 @@ def _is_junk(block: Block) -> bool:
 
 
 def _is_bookkeeping(text: str) -> bool:
-    """An event, a date or number, and no other word."""
-    text = text.lower()
-    if len(text) > 300 or not re.search(r"\d", text) or not re.search(rf"{_EVENTS}|pr ?#\d|handoff", text):
+    """An event and a date or number, followed by nothing, or by nothing but changelog."""
+    if len(text) > 300 or not re.search(r"\d", text) or not re.search(rf"{_EVENTS}|pr ?#\d|handoff", text.lower()):
         return False
+    if _has_no_word_of_its_own(text.lower()):
+        return True
+    stamped = re.match(r"(?s)(.*\d{4}-\d\d-\d\d(?:,? PR ?#\d+)?)[\s:：,—-]+(.+)", text.strip())
+    return bool(stamped and _has_no_word_of_its_own(stamped[1].lower()) and judge(stamped[2]).kind is Judged.DUMP)
+
+
+def _has_no_word_of_its_own(text: str) -> bool:
     text = re.sub(r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b|\bby [\w@.-]{1,40}", " ", text)
-    words = re.findall(r"[^\W\d_]+", text)
+    known = rf"{_EVENTS}|{_FILLERS}"
+    # Chinese has no spaces, so one run of it may be several words.
     return all(
-        re.fullmatch(rf"{_EVENTS}|{_FILLERS}" if w < "\u2e80" else rf"(?:{_EVENTS}|{_FILLERS})+", w) for w in words
+        re.fullmatch(known if word < "\u2e80" else f"(?:{known})+", word) for word in re.findall(r"[^\W\d_]+", text)
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memlint.classify.similarity import copies_of, near_copies
-from memlint.classify.stamps import bare_text, is_receipt
+from memlint.classify.stamps import bare_text, is_receipt, is_stamped
 from memlint.document.blocks import Block, Kind, wording
 from memlint.repairs.fix import Fix
 from memlint.rules.changelog import changelog_entries
@@ -13,7 +13,8 @@ from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 
-_SHORT_CHARACTERS = 20
+_SHORT_BYTES = 20
+_PHRASE_CHARACTERS = 75
 _FIELD = r"[*_]{0,2}([^:：\n]{1,30}?)[*_]{0,2}[:：]"
 
 
@@ -105,7 +106,19 @@ def similar_entries(note: Note) -> dict[Block, Block]:
     """Each near copy, with the earlier entry that it repeats."""
     entries = comparable_entries(note)
     pairs = near_copies([entry.text for entry in entries]) if len(entries) > 1 else []
-    return {entries[copy]: entries[first] for copy, first in pairs if not is_receipt(entries[copy].text)}
+    found = ((entries[copy], entries[first]) for copy, first in pairs if not is_receipt(entries[copy].text))
+    return {copy: first for copy, first in found if _in_one_place(copy, first) or _stands_alone(copy)}
+
+
+def _in_one_place(one: Block, other: Block) -> bool:
+    return one.heading is other.heading and one.lead_in is other.lead_in
+
+
+def _stands_alone(entry: Block) -> bool:
+    """A short phrase or a link describes its heading, so under another heading it says something else."""
+    words = re.sub(r"\[[^\[\]]*+\]\([^()]*+\)", "", bare_text(entry.text))
+    is_sentence = words.rstrip().endswith((".", "。", "!", "！")) or is_stamped(entry.text)
+    return is_sentence or len(words) + 2 * len(re.findall("[\u3400-\u9fff]", words)) >= _PHRASE_CHARACTERS
 
 
 def duplicates(note: Note) -> dict[Block, Block]:
@@ -113,6 +126,9 @@ def duplicates(note: Note) -> dict[Block, Block]:
     if "duplicates" not in note.memo:
         found = note.memo["duplicates"] = {}
         for group in _groups(note) if note.role is not Role.NOTEPAD else ():
+            # Copies end alike, which is cheaper to see than that they are copies.
+            if len({"".join(entry.text[-200:].rsplit(None, 2)[-1:]) for entry in group}) == len(group):
+                continue
             seen: dict[object, Block] = {}
             is_records = None
             for entry in group:
@@ -121,7 +137,8 @@ def duplicates(note: Note) -> dict[Block, Block]:
                 first = seen.setdefault((entry.kind, words), entry)
                 if first is not entry and words and not _may_repeat(entry, words):
                     is_records = _is_list_of_records(group) if is_records is None else is_records
-                    if not (is_records and re.match(_FIELD, words)):
+                    field = re.match(_FIELD, words)
+                    if not (field and (is_records or len(words[field.end() :].encode()) < _SHORT_BYTES)):
                         found[entry] = first
     pairs: dict[Block, Block] = note.memo["duplicates"]
     return pairs
@@ -146,7 +163,7 @@ def _groups(note: Note) -> Iterator[list[Block]]:
 
 
 def _may_repeat(entry: Block, words: str) -> bool:
-    is_connective = entry.kind is Kind.PARAGRAPH and len(words.encode()) < _SHORT_CHARACTERS
+    is_connective = entry.kind is Kind.PARAGRAPH and len(words.encode()) < _SHORT_BYTES
     return entry.is_numbered or is_connective or "<!--" in entry.text or is_receipt(entry.text)
 
 
@@ -157,5 +174,4 @@ def _is_list_of_records(group: list[Block]) -> bool:
         if field := re.match(_FIELD, words):
             values.setdefault(field[1], []).append(words)
     recurring = [texts for texts in values.values() if len(texts) > 1]
-    has_varying = any(len(set(texts)) > 1 for texts in recurring)
-    return (len(recurring) > 1 and has_varying) or any(len(texts[0]) < 2 * _SHORT_CHARACTERS for texts in recurring)
+    return len(recurring) > 1 and any(len(set(texts)) > 1 for texts in recurring)

@@ -38,7 +38,7 @@ def frontmatter_missing(note: Note) -> Iterator[Problem]:
         from memlint.repairs.new_frontmatter import new_block, wanted_keys
 
         if keys := wanted_keys(note):
-            remedy = f"Start the file with a `---` block that sets {', '.join(sorted(keys))}."
+            remedy = f"Start the file with a `---` block that sets {', '.join(keys)}."
             yield Problem(0, 0, "the note has no frontmatter", remedy, new_block(note), key="")
 
 

@@ -9,7 +9,7 @@ from memlint.store.git import repo_root
 from memlint.store.ignores import Ignores
 from memlint.store.locator import Locator
 from memlint.store.paths import ancestors, is_within, name_in, shown
-from memlint.store.recognition import NEVER_ENTERED, children, may_lead_to_store
+from memlint.store.recognition import NEVER_ENTERED, children, marked_profile, may_lead_to_store
 from memlint.store.settings import Settings
 from memlint.store.store import Store
 
@@ -47,6 +47,9 @@ def discover(
     for given in paths:
         if not os.path.lexists(given):
             raise MemlintError(f"{shown(os.path.abspath(given))}: no such file or folder")
+        if os.path.realpath(given) != os.path.abspath(given):
+            for spelled in ancestors(os.path.abspath(given)):
+                locator.follow(spelled)
         if os.path.isdir(given):
             if not (stores_only and os.path.islink(given)):
                 found.add_folder(os.path.realpath(given))
@@ -71,9 +74,9 @@ def _names_under(folder: str, store: Store, locator: Locator, ignores: Ignores |
         if entry.name.startswith(("._", ".#")) or (ignores and ignores.hides(entry.path, is_folder)):
             continue
         if is_folder:
-            if locator.around(entry.path) is store:
+            if (inner := locator.around(entry.path)) and inner.root == store.root:
                 yield from _names_under(entry.path, store, locator, ignores)
-        elif store.role(prefix + entry.name) if prefix else locator.store_of(entry.path) is store:
+        elif store.role(prefix + entry.name) if prefix else locator.store_of(entry.path):
             yield prefix + entry.name
 
 
@@ -134,7 +137,9 @@ class _Found:
             if MIRROR_SOURCE in names or (has_config and self._declares_mirror(folder)):
                 self.projects.setdefault(folder, set()).add(folder)
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False) and entry.name not in NEVER_ENTERED:
+                if entry.is_symlink() and marked_profile(entry.path):
+                    self._add_linked_store(entry.path, repo_root(folder) or top)
+                elif entry.is_dir(follow_symlinks=False) and entry.name not in NEVER_ENTERED:
                     if self.locator.configs.at(folder).excludes(entry.path):
                         continue
                     store = self.locator.around(entry.path)
@@ -145,6 +150,14 @@ class _Found:
                     ignored = hidden or ignores.hides(entry.path, True)
                     if not ignored or is_root or may_lead_to_store(entry.path):
                         pending.append((entry.path, ignores, ignored))
+
+    def _add_linked_store(self, link: str, bounds: str) -> None:
+        """The link may be a stranger's, so it must stay in bounds. One that does not can still be named."""
+        real = os.path.realpath(link)
+        if os.path.isdir(real) and not is_within(link, real) and is_within(real, bounds):
+            self.locator.follow(link)
+            if ".git" not in real.split(os.sep) and (store := self.locator.around(real)):
+                self._part(store)[1].add("")
 
     def _declares_mirror(self, folder: str) -> bool:
         settings = self.locator.configs.at(folder)

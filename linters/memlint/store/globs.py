@@ -3,30 +3,27 @@
 No regular expression is built from a whole glob, so one from a stranger's config cannot hang a run.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 
 
 def matches(glob: str, name: str) -> bool:
     """Whether `glob` matches the whole of `name`."""
-    parts = name.lower().split("/")
-    segments = _segments(glob)
-    if segments[-1] != "**" and not _fits(segments[-1], parts[-1]):
-        return False
-    reached = {0}
-    for segment in segments:
-        if segment == "**":
-            reached = set(range(min(reached), len(parts) + 1))
-        else:
-            reached = {index + 1 for index in reached if index < len(parts) and _fits(segment, parts[index])}
-            if not reached:
-                return False
-    return len(parts) in reached
+    return first_match((glob,), name) is not None
 
 
-def matches_any(globs: Iterable[str], name: str) -> bool:
-    return any(matches(glob, name) for glob in globs)
+def matches_any(globs: tuple[str, ...], name: str) -> bool:
+    return first_match(globs, name) is not None
+
+
+def first_match(globs: tuple[str, ...], name: str) -> int | None:
+    """The place of the first glob that matches. Folders repeat, so what depends on them is remembered."""
+    folder, slash, file = name.lower().rpartition("/")
+    for index, fits in _file_tests(globs, folder if slash else None):
+        if fits(file):
+            return index
+    return None
 
 
 def matches_as_in_config(glob: str, name: str) -> bool:
@@ -36,18 +33,40 @@ def matches_as_in_config(glob: str, name: str) -> bool:
     return matches(f"{glob}/**", name)
 
 
+@lru_cache(maxsize=4096)
+def _file_tests(globs: tuple[str, ...], folder: str | None) -> list[tuple[int, Callable[[str], bool]]]:
+    """For each glob that can match in this folder, what a file there must be called."""
+    parts = [] if folder is None else folder.split("/")
+    tests = []
+    for index, glob in enumerate(globs):
+        *leading, last = glob.lower().split("/")
+        if last == "**":  # It may stand for nothing, so the segment before it may be the file.
+            if _reached(leading, parts):
+                tests.append((index, _test("*")))
+                continue
+            last = leading.pop()
+        if len(parts) in _reached(leading, parts):
+            tests.append((index, _test(last)))
+    return tests
+
+
+def _reached(segments: list[str], parts: list[str]) -> set[int]:
+    """How many of the first `parts` the segments can match."""
+    reached = {0}
+    for segment in segments:
+        if segment == "**" and reached:
+            reached = set(range(min(reached), len(parts) + 1))
+        else:
+            reached = {count + 1 for count in reached if count < len(parts) and _test(segment)(parts[count])}
+    return reached
+
+
 @cache
-def _segments(glob: str) -> list[str]:
-    return glob.lower().split("/")
-
-
-def _fits(segment: str, part: str) -> bool:
+def _test(segment: str) -> Callable[[str], bool]:
     """Most segments need no pattern, and compiling one costs more than a whole small run of matching."""
-    if "?" in segment or "[" in segment:
-        return part.startswith(segment.partition("?")[0].partition("[")[0].partition("*")[0]) and fnmatchcase(
-            part, segment
-        )
     head, star, tail = segment.partition("*")
-    if "*" in tail:
-        return part.startswith(head) and fnmatchcase(part, segment)
-    return part.startswith(head) and part[len(head) :].endswith(tail) if star else part == segment
+    if "?" in segment or "[" in segment or "*" in tail:
+        start = head.partition("?")[0].partition("[")[0]
+        digit = segment.startswith(("[12]", "[0-9]"))
+        return lambda part: part.startswith(start) and (not digit or part[:1].isdigit()) and fnmatchcase(part, segment)
+    return (lambda part: part.startswith(head) and part[len(head) :].endswith(tail)) if star else segment.__eq__

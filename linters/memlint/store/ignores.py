@@ -15,6 +15,7 @@ class Ignores:
     def __init__(self, top: str) -> None:
         self._top = top
         self._repo = repo_root(top)
+        self._outermost = os.getcwd() if is_within(top, os.getcwd()) else top
         self._listed: set[str] | None = None
         self._specs: dict[str, list[tuple[str, Any]]] = {}
 
@@ -35,7 +36,7 @@ class Ignores:
         """The .gitignore files that apply in `folder`, nearest first."""
         if folder not in self._specs:
             parent = os.path.dirname(folder)
-            above = self._specs_for(parent) if parent != folder and is_within(parent, self._top) else []
+            above = self._specs_for(parent) if parent != folder and is_within(parent, self._outermost) else []
             spec = _read_spec(os.path.join(folder, ".gitignore"))
             self._specs[folder] = [(folder, spec), *above] if spec else above
         return self._specs[folder]

@@ -4,7 +4,7 @@ import os
 
 from memlint.store.config import Configs
 from memlint.store.globs import matches
-from memlint.store.paths import name_in
+from memlint.store.paths import is_within, name_in
 from memlint.store.profiles import GENERIC, PROFILES, Profile
 from memlint.store.recognition import NEVER_ENTERED, evident_profile, holds_note, is_shared_folder, marked_profile
 from memlint.store.store import Store
@@ -19,6 +19,7 @@ class Locator:
         self.configs = configs
         self._forced = profile
         self._anchors: set[str] = set()
+        self._linked: dict[str, Profile] = {}
         self._enclosing: dict[str, Store | None] = {}
         self._claimed: dict[tuple[str, str], bool] = {}
 
@@ -26,7 +27,17 @@ class Locator:
         """With a profile given, a folder that the user names is a store unless it lies in one."""
         if (self._forced or (self.configs.is_named and self.configs.at(folder).profile)) and not self.around(folder):
             self._anchors.add(folder)
-            self._enclosing.clear()
+            self._forget(folder)
+
+    def follow(self, spelled: str) -> None:
+        """A link named like a store, such as `.claude/memory`, makes its target one."""
+        profile, real = marked_profile(spelled), os.path.realpath(spelled)
+        if profile and real != spelled and real not in self._linked:
+            self._linked[real] = profile
+            self._forget(real)
+
+    def _forget(self, top: str) -> None:
+        self._enclosing = {folder: store for folder, store in self._enclosing.items() if not is_within(folder, top)}
 
     def around(self, folder: str) -> Store | None:
         """The innermost store that has this folder as its root, or as a part."""
@@ -51,7 +62,7 @@ class Locator:
         return Store(folder, PROFILES[self._forced] if self._forced else GENERIC, settings, loose=True)
 
     def _rooted_at(self, folder: str, inside: bool) -> Store | None:
-        marked = marked_profile(folder)
+        marked = marked_profile(folder) or self._linked.get(folder)
         found = marked or (None if inside else evident_profile(folder))
         has_config = any(os.path.exists(os.path.join(folder, name)) for name in self.configs.file_names)
         if not (found or has_config or folder in self._anchors):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from memlint.store.globs import matches, matches_any
+from memlint.store.globs import first_match, matches, matches_any
 from memlint.store.profiles import PROFILES, PROJECT_DOCS, Evidence, Profile
 
 # Folders that no one keeps memory in, whether or not git ignores them.
@@ -17,14 +17,15 @@ _CODE_MARKERS = (
     "build.gradle.kts", "composer.json", "CMakeLists.txt", "Makefile", "requirements.txt", "src", "lib",
 )  # fmt: skip
 _NOTES_TRIED = 200
+_MARKED = [(f"**/{marker}", profile) for profile in PROFILES.values() for marker in profile.markers]
+_MARKER_GLOBS = tuple(glob for glob, _ in _MARKED)
 
 
 def marked_profile(folder: str) -> Profile | None:
     """The profile whose stores have a path that ends as this one does."""
     name = folder.replace(os.sep, "/")
-    if "memor" not in (tail := "/".join(name.lower().split("/")[-2:])) and not tail.endswith((".omc", "notepads")):
-        return None
-    return next((p for p in PROFILES.values() if any(matches(f"**/{marker}", name) for marker in p.markers)), None)
+    index = first_match(_MARKER_GLOBS, name)
+    return None if index is None else _MARKED[index][1]
 
 
 def may_lead_to_store(folder: str) -> bool:

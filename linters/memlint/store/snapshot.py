@@ -81,9 +81,9 @@ class _Disk:
 
 
 class Snapshot:
-    def __init__(self, disk: _Disk, today: "date", changes: Mapping[str, bytes | None]) -> None:
+    def __init__(self, disk: _Disk, target: Target, today: "date", changes: Mapping[str, bytes | None]) -> None:
         self._disk = disk
-        self.target = disk.target
+        self.target = target
         self.store = disk.store
         self.repo = disk.repo
         self.today = today
@@ -91,14 +91,18 @@ class Snapshot:
 
     @classmethod
     def of(cls, target: Target, locator: Locator, today: "date") -> "Snapshot":
-        return cls(_Disk(target, locator), today, {})
+        return cls(_Disk(target, locator), target, today, {})
 
     def reread(self) -> "Snapshot":
         """The store as it is on disk now."""
         return Snapshot.of(self.target, self._disk.locator, self.today)
 
+    def refocused(self, target: Target) -> "Snapshot":
+        """The same files and changes, with another part of the store to judge."""
+        return Snapshot(self._disk, target, self.today, self.changes)
+
     def with_changes(self, changes: Mapping[str, bytes | None]) -> "Snapshot":
-        return Snapshot(self._disk, self.today, {**self.changes, **changes}) if changes else self
+        return Snapshot(self._disk, self.target, self.today, {**self.changes, **changes}) if changes else self
 
     @cached_property
     def names(self) -> list[str]:
@@ -193,4 +197,5 @@ class Snapshot:
     def _belongs(self, name: str) -> bool:
         if self.store.loose:
             return name in self.target.files
-        return self._disk.locator.store_of(self.store.path(name)) is self.store
+        store = self._disk.locator.store_of(self.store.path(name))
+        return store is not None and store.root == self.store.root

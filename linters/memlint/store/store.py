@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from memlint.store.globs import matches, matches_any
+from memlint.store.globs import first_match, matches_any
 from memlint.store.paths import path_in
 from memlint.store.profiles import LOGS, PROJECT_DOCS, Profile, Role
 from memlint.store.recognition import children
@@ -30,7 +30,8 @@ class Store(NamedTuple):
 
     def role(self, name: str) -> Role | None:
         """What the profile makes of a name. None: not part of this store."""
-        role = next((role for glob, role in self.profile.roles if matches(glob, name)), None)
+        index = first_match(next(zip(*self.profile.roles, strict=True)), name)
+        role = None if index is None else self.profile.roles[index][1]
         if self.loose:
             return role or Role.PAGE
         if role is None or (not self.dedicated and matches_any(PROJECT_DOCS, name) and not self._is_repo_note(name)):

@@ -1,0 +1,70 @@
+import gzip
+import json
+
+import pytest
+
+from harness import DUMP, note
+from memlint.disk import journal
+from memlint.disk.undo import ledgers_near, undo
+from memlint.errors import MemlintError
+
+APP = "repos/github.com/acme/app.md"
+
+
+def take_back(folder):
+    return undo(ledgers_near(str(folder.root)))
+
+
+def test_each_undo_goes_one_run_back_across_stores(folder):
+    stores = {f"a/{APP}": note(DUMP.format(n=1)), "a/repos/Acme/app.md": note(), "b/memory-bank/x.md": "One.\n\n---\n"}
+    original = folder.write(stores).files()
+    (folder.root / "a/repos/Acme/app.md").chmod(0o600)
+    folder.fix()
+    fixed = folder.files()
+    folder.compact()
+    assert take_back(folder).command == "memlint compact" and folder.files() == fixed
+    assert take_back(folder).command == "memlint --fix" and folder.files() == original
+    assert (folder.root / "a/repos/Acme/app.md").stat().st_mode & 0o777 == 0o600
+    with pytest.raises(MemlintError, match="nothing to undo"):
+        take_back(folder)
+
+
+def test_a_later_edit_is_never_overwritten(folder):
+    folder.write({APP: note(importance=1), "notes/b.md": note(importance=1)}).fix()
+    edited = folder.write({APP: note("- New.")}).files()
+    done = folder.memlint("undo", cwd=folder.root / "notes")
+    assert done.returncode == 2 and "app.md changed since" in done.stderr and folder.files() == edited
+
+
+def test_history_is_bounded(folder, monkeypatch):
+    monkeypatch.setattr(journal, "KEPT_RUNS", 3)
+    for n in range(5):
+        folder.write({APP: note(f"- Port {n} is taken.", importance=1)}).fix()
+    assert len(list((folder.root / ".memlint/local/journal").iterdir())) == 3
+
+
+def version_1_journal(name, before, after):
+    files = [[name, len(before), len(after), None, 0o644]]
+    head = json.dumps({"version": 1, "command": "memlint --fix", "undoes": "", "files": files})
+    return gzip.compress(f"{head}\n{before}{after}".encode())
+
+
+def test_a_version_1_journal_opens(folder):
+    folder.write({APP: "new", ".memlint/local/journal/1.done": version_1_journal(APP, "old", "new")})
+    take_back(folder)
+    assert folder.read(APP) == "old"
+
+
+@pytest.mark.parametrize("name", ["../victim.md", "link/victim.md", ".git/hooks/a.md", "setup.py", "{root}/victim.md"])
+@pytest.mark.parametrize(("state", "command"), [("done", "undo"), ("pending", "--fix")])
+def test_a_planted_journal_cannot_write_outside_the_notes(folder, name, state, command):
+    planted = version_1_journal(name.format(root=folder.root), "evil", "safe")
+    folder.write(
+        {"victim.md": "safe", "store/setup.py": "safe", "store/.git/hooks/a.md": "safe", f"store/{APP}": note()}
+    )
+    folder.write({f"store/.memlint/local/journal/1.{state}": planted})
+    (folder.root / "store/link").symlink_to(folder.root)
+    before = folder.files()
+    done = folder.memlint(command, cwd=folder.root / "store")
+    assert done.returncode == 2 and "no note of this store" in done.stderr
+    assert folder.files() == before and folder.read("store/.git/hooks/a.md") == "safe"
