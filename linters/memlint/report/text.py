@@ -42,9 +42,9 @@ def _file_lines(findings: list[Finding], style: Style, shown: Counter[str], show
         if show_all or totals[finding.rule] <= _FLOOD_IN_FILE or seen[finding.rule] <= _EXAMPLES:
             shown[finding.rule] += 1
             yield from _finding_lines(finding, style)
-            if (advice := _advice(finding)) and advice not in advised:
-                advised.add(advice)
-                yield f"      {style.paint(printable(advice), 'cyan')}"
+            if (remedy := advice(finding)) and remedy not in advised:
+                advised.add(remedy)
+                yield f"      {style.paint(printable(remedy), 'cyan')}"
     for rule, total in totals.items():
         if total > _FLOOD_IN_FILE and not show_all:
             yield style.paint(f"  … and {total - _EXAMPLES:,} more {rule} ({total:,} in this file)", "dim")
@@ -64,6 +64,6 @@ def _finding_lines(finding: Finding, style: Style) -> Iterator[str]:
         yield f"      {style.paint('|', 'dim')} {before}{marked}{after}"
 
 
-def _advice(finding: Finding) -> str:
+def advice(finding: Finding) -> str:
     tier = RULES[finding.rule].fixed_by if finding.fix else None
     return f"{finding.help} [{tier.command}]" if tier and tier.command not in finding.help else finding.help

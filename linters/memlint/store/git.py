@@ -30,10 +30,7 @@ def git(
     """The output of `git ARGS` in the folder `root`. Put `--` before names."""
     import subprocess
 
-    ours = repo_root(os.getcwd()) == root
-    variables = {key: value for key, value in os.environ.items() if ours or key not in _LOCAL_VARIABLES}
-    variables |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", **(env or {})}
-    command = [_program(), "--literal-pathspecs", "-c", "core.fsmonitor=false", *args]
+    command, variables = invocation(root, *args, env=env)
     try:
         done = subprocess.run(command, cwd=root, env=variables, input=stdin, capture_output=True, timeout=timeout)
     except subprocess.TimeoutExpired:
@@ -43,6 +40,14 @@ def git(
     if done.returncode:
         raise GitError(done.stderr.decode("utf-8", "replace").strip() or f"git {args[0]} failed")
     return done.stdout
+
+
+def invocation(root: str, *args: str, env: Mapping[str, str] | None = None) -> tuple[list[str], dict[str, str]]:
+    """The command line and the environment for running git in `root`."""
+    ours = repo_root(os.getcwd()) == root
+    variables = {key: value for key, value in os.environ.items() if ours or key not in _LOCAL_VARIABLES}
+    variables |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", **(env or {})}
+    return [_program(), "--literal-pathspecs", "-c", "core.fsmonitor=false", *args], variables
 
 
 @cache
