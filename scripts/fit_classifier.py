@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from scipy import sparse  # type: ignore[import-untyped, unused-ignore]
 
 from memlint.classify import model as runtime
-from memlint.classify.changelog import Kind, kind_of
+from memlint.classify.changelog import AGREEMENT_BONUS, Kind, kind_of, reads_as_report
 from memlint.classify.evidence import ceiling, dump_margin, may_report, read_context
 from memlint.classify.features import UNIT, context_features, entry_features
 from memlint.classify.metrics import find_metrics
@@ -195,6 +195,7 @@ def choose_thresholds(entries: Sequence[Entry], models: dict[str, runtime.Model]
         if limit is not Kind.KEEP:
             for_likely.append((odds, entry.label == "changelog"))
         if limit is Kind.DUMP:
+            odds += AGREEMENT_BONUS * reads_as_report(split_stamp(entry.text)[1])
             for_dump.append((odds - dump_margin(reading), entry.label == "changelog"))
     return threshold(for_likely, LIKELY_PRECISION), threshold(for_dump, DUMP_PRECISION)
 

@@ -15,11 +15,13 @@ from memlint.classify.stamps import is_adr_pointer, is_receipt, split_stamp
 if TYPE_CHECKING:
     from memlint.classify.model import Model
 
-__all__ = ["Kind", "Verdict", "judge", "kind_of"]
+__all__ = ["AGREEMENT_BONUS", "Kind", "Verdict", "judge", "kind_of", "reads_as_report"]
 
 _OPENS_WITH_PULL_REQUEST = r"PR ?#\d++ ?(?=[^\W\d])"
 # An entry this long is a document: whatever its opening, it is not safe to call it a mere record.
 _LONGEST_ENTRY = 20_000
+AGREEMENT_BONUS = 0.8
+"""What the model's log-odds of a dump gain when the clause-by-clause rules find only a report too."""
 
 
 class Verdict(NamedTuple):
@@ -45,6 +47,10 @@ def _report_reader() -> Callable[[str], bool]:
     return is_report
 
 
+def reads_as_report(body: str) -> bool:
+    return _report_reader()(body[3:] if body[:3] in ("[x]", "[X]") else body)
+
+
 def _weighed(text: str, stamp: str, body: str, lines: tuple[str, ...], model: "Model | None") -> Kind:
     context = read_context(lines)
     if not may_report(f"{stamp} {body}" if stamp else body, context):
@@ -55,9 +61,12 @@ def _weighed(text: str, stamp: str, body: str, lines: tuple[str, ...], model: "M
         return limit
     model = model or _shipped_model()
     odds = model.log_odds(entry, context)
-    if odds >= model.dump + dump_margin(entry):
-        return limit
-    return Kind.LIKELY if odds >= model.likely else Kind.KEEP
+    if odds < model.likely:
+        return Kind.KEEP
+    margin = odds - dump_margin(entry) - model.dump
+    if limit is Kind.DUMP and (margin >= 0 or (margin >= -AGREEMENT_BONUS and reads_as_report(body))):
+        return Kind.DUMP
+    return Kind.LIKELY
 
 
 def kind_of(text: str, context: tuple[str, ...], model: "Model | None" = None) -> Kind:
@@ -66,9 +75,12 @@ def kind_of(text: str, context: tuple[str, ...], model: "Model | None" = None) -
     if not body or len(body) > _LONGEST_ENTRY:
         return Kind.KEEP
     if "R" in stamp:  # it names a PR or MR, not just a date
-        kind = Kind.DUMP if _report_reader()(body) else Kind.KEEP
-    elif not context and body.startswith("PR") and (opening := compiled[_OPENS_WITH_PULL_REQUEST].match(body)):
-        kind = Kind.DUMP if _report_reader()(body[opening.end() :]) else Kind.KEEP
+        kind = Kind.DUMP if reads_as_report(body) else Kind.KEEP
+    elif body.startswith("PR") and (opening := compiled[_OPENS_WITH_PULL_REQUEST].match(body)):
+        if reads_as_report(body[opening.end() :]):
+            kind = Kind.DUMP
+        else:
+            kind = _weighed(text, stamp, body, context, model) if context else Kind.KEEP
     else:
         kind = _weighed(text, stamp, body, context, model)
     return Kind.KEEP if kind is Kind.KEEP or is_adr_pointer(text) or is_receipt(text) else kind

@@ -18,6 +18,7 @@ _FINE_GRAMMAR = Vocabulary(
         "sequence": "b",
         "comparison": "k",
         "qualifier": "j",
+        "pronoun": "o",
         "weakly finished": "f",
         "adjective": "y",
         **SECTIONS,
@@ -27,8 +28,10 @@ _FINE_GRAMMAR = Vocabulary(
 )
 _MARKS = Vocabulary({"stative": "s", "deliverable": "d", "fault": "f", "team": "t", "commit verb": "c"}, {})
 _AMBIGUOUS = Vocabulary({"ambiguous verb": "a"}, {})
+_WRAP_UP = Vocabulary({"wrap-up": "w"}, {})
 
-_CLAUSE = r"([.;:—•,()]*+)([^.;:—•,()]++)(?=([.;:—•,()]*+))"
+_PROCESS_TAGS = frozenset("QFf#hv✅EHwAapi&")
+_CLAUSE = r"(?<![.;:—•,()])([.;:—•,()]*+)([^.;:—•,()]++)(?=([.;:—•,()]*+))"
 _QUOTED = r'"[^"\n]{1,40}"|«[^«»\n]{1,40}»|“[^“”\n]{1,40}”|「[^「」\n]{1,40}」'
 
 
@@ -56,7 +59,13 @@ class Clause:
     @property
     def unknown(self) -> int:
         """Roughly how many words no list explains."""
-        return sum(map(self.tags.count, "xsmyKz")) // (2 if self.unspaced else 1)
+        return sum(map(self.tags.count, "xsmyoKz")) // (2 if self.unspaced else 1)
+
+    @property
+    def is_about_process(self) -> bool:
+        """Whether every word is a small one or belongs to reviews and releases: `see the PR for details`."""
+        tags = ["Q" if _WRAP_UP.tag_of[word] == "w" else _FINE_GRAMMAR.tag_of[word] for word in self.words]
+        return "Q" in tags and _PROCESS_TAGS.issuperset(tags)
 
     @property
     def opens_ambiguously(self) -> bool:

@@ -7,7 +7,7 @@ from memlint.classify.tokens import FIRST_IDEOGRAPH, pieces, prose, tokens_of
 
 _MOST_CUES = 3
 _LONGEST_CUE = 40
-_CHUNKS_READ = 60
+_CHARACTERS_READ = 300
 _TELLING = "DFV✅1h#dvWPZIA"
 """The tags that tell of an event, the most telling first."""
 
@@ -32,12 +32,12 @@ _cues_of: Memo[str, list[tuple[int, str]]] = Memo(_chunk_cues)
 
 
 def _shortened(text: str) -> str:
-    text = " ".join(text[: 4 * _LONGEST_CUE].split()).strip("#*: ")
+    text = " ".join(text[: 4 * _LONGEST_CUE].replace("**", "").split()).strip("#*:： ")
     return text if len(text) <= _LONGEST_CUE else text[: _LONGEST_CUE - 1].rstrip() + "…"
 
 
 def _ranked(text: str) -> list[tuple[int, str]]:
-    found = [cue for chunk in prose(text).split(None, _CHUNKS_READ)[:_CHUNKS_READ] for cue in _cues_of[chunk]]
+    found = [cue for chunk in prose(text)[:_CHARACTERS_READ].split() for cue in _cues_of[chunk]]
     return sorted(found, key=lambda cue: cue[0])
 
 

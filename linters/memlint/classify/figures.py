@@ -23,14 +23,15 @@ FIGURES = Vocabulary(
         "figure filler": "z",
     },
     {
-        **dict.fromkeys('`"~.;/[]•≈', "_"),
-        **dict.fromkeys(",)&+", ","),
+        **dict.fromkeys('`"~.;/[]•≈+', "_"),
+        **dict.fromkeys(",)&", ","),
         **dict.fromkeys(":=(|—→", ":"),
         "<n>": "n",
         "<all>": "A",
         "<few>": "r",
         "<ratio>": "r",
         "<percent>": "%",
+        "<whole>": "%",
         "<signed>": "s",
         "<diff>": "D",
         "<measure>": "m",
@@ -45,7 +46,7 @@ _NUMBERS = frozenset("nAr%sD")
 # Patterns over the tags above.
 _RESULT = (
     r"(?<!o)[nAr]k?[zxu/]{0,2}[tu]{1,2}[zk:]{0,3}[pv]"  # 245 unit tests passed
-    r"|(?<!o)[nA]k?z?p(?!x{2})|(?<!o)Ap|Av|pz?:?A|^[z:v]*+rp|rp(?:$|,)"  # 339/339 pass
+    r"|(?<!o)[nA]k?z?p(?!x{2})|(?<!o)Ap|Av|pz?:?A|^[z:v]*+rp|rp(?:$|[,:])"  # 339/339 pass
     r"|[tu][z:]{0,3}p[z:v/]{0,3}(?:[Ar%]|n(?![xL]))|pz?:%:[Ar]|%p(?!x)"  # pass rate: 194/194
     r"|[tu][z:v/]{0,3}A|[tu][z:v]{0,3}r(?![xL])"  # pytest (25/25)
     r"|p:?nk?[zu]?t|(?<!o)npt"
@@ -53,7 +54,7 @@ _RESULT = (
 _FAILURES = r"(?<!o)[nr]k?z?[tu]{1,2}z{0,2}f|[tu][z:]{0,2}nk?f|[tu]f:nk|f:?nk?t"
 _COUNT = (
     r"(?<!o)[nAsr](?:k[zugx]{0,3}t(?!x)|[zug]{0,2}[x/]?[zu]{0,2}t)"  # 12 new parser tests
-    r"|tz{0,2}:[zv]?[ns](?![xL])|tgs?nk|^[zv:,x]{0,3}A[:sz,n]*+$"
+    r"|tz{0,2}:[zv]?[ns](?![xL])|tgs?nk|:nu,|^[zv:,x/]{0,4}A(?!x)|[tulp].{0,8}A|A.{0,3}[tup]"
 )
 _COVERAGE = (
     r"(?<!x)c[ztuoL:v]{0,5}(?:/[z:]{1,3}|[/x]{1,2}z{2,3})?%(?!:?x{3})"  # coverage rose to 91%
@@ -61,7 +62,7 @@ _COVERAGE = (
 )
 _DIFF = (
     r"(?<!o)nk?[ztu]?Fz?g|g[z:]{0,2}nk?[ztu]?F|Fg[z:]{0,2}n(?![xL])"  # 7 files changed
-    r"|D|ss[LF]?,?$|[FL][:,z]?ss|ni|sL|Lz?:s|(?<!o)nLz?g|g[z:]{0,2}nL|nk?F[:,z]{0,2}[sn]L"
+    r"|D|ss(?:z?nk?)?[LF]?,?$|[FL][:,z]?ss|ni|sL|Lz?:s|(?<!o)nLz?g|g[z:]{0,2}nL|nk?F[:,z]{0,2}[sn]L"
     r"|znL?[zg]{1,2}nL|nL?:nL|nL:z?nL"  # from 429 lines to 280 lines
 )
 _LINT = r"l[zv:p/]{0,4}nk?[zl]?e|(?<!o)nk?z?l{1,2}e|le[z:]{1,3}n|ne,nz?e"
@@ -90,8 +91,11 @@ def has_figure(words: list[str], tags: str) -> bool:
     found = next(filter(None, matches), None)
     if not found:
         return False
+    if "<whole>" in words and found.group()[0] + found.group()[-1] == "%c" and not _reports_event(words):
+        return False  # "100% coverage" is an aim or a figure of speech more often than a measurement.
     if is_result(tags):
-        return "G" not in tags[max(0, found.start() - 6) : found.end() + 1]
+        is_quoted_output = "`" in words and "S" in GRAMMAR.tags(words[: words.index("`")])  # pytest prints `3 passed`
+        return not is_quoted_output and "G" not in tags[max(0, found.start() - 6) : found.end() + 1]
     return "G" not in tags[: found.end() + 4] and (is_bare(tags) or not _states_a_fact(words))
 
 
@@ -105,7 +109,11 @@ def is_bare(tags: str) -> bool:
     return "x" not in tags and "/" not in tags and "G" not in tags
 
 
+def _reports_event(words: list[str]) -> bool:
+    return not frozenset("DFA✅").isdisjoint(GRAMMAR.tags(words))
+
+
 def _states_a_fact(words: list[str]) -> bool:
     """`The 3 slow tests need Docker` counts tests, but describes the project rather than a run."""
-    grammar = GRAMMAR.tags(words).partition(":")[0]
+    grammar = GRAMMAR.tags(words).partition(":")[0].partition("(")[0]
     return not frozenset("MCSE").isdisjoint(grammar) and frozenset("DFA").isdisjoint(grammar)

@@ -46,6 +46,7 @@ SIGNS = {
     **dict.fromkeys(["<n>", "<measure>", "<ratio>"], "0"),
     **dict.fromkeys(["<all>", "<few>", "<signed>", "<diff>"], "1"),
     "<percent>": "%",
+    "<whole>": "%",
     "<date>": "d",
     "<ref>": "#",
     "<hash>": "h",

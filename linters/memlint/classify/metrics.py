@@ -13,7 +13,7 @@ from memlint.classify.tokens import prose, tokens, tokens_of
 from memlint.classify.vocabulary import Vocabulary
 
 # What ends a clause. Brackets and colons do not: they join a label to its figure.
-_BREAK = r"[.!?;,](?=\s|$)|[。！？；，]| [—–]+ |——|\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|(?=[*\n]))"
+_BREAK = r"[.!?;,](?=\*{0,2}(?:\s|$))|[。！？；，]| [—–]+ |——|\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|(?=[*\n]))"
 _BRACKETS = r"[(（][^()（）\n]{1,200}+[)）]"
 _DIGIT = "[0-9]"
 _SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
@@ -66,13 +66,13 @@ def _clauses(text: str, start: int) -> list[Span]:
     return [_trimmed(text, *span) for span in [*spans, (start, len(text))] if text[span[0] : span[1]].strip()]
 
 
-def _bracketed(text: str, start: int, end: int) -> list[_Found]:
+def _bracketed(text: str, start: int, end: int, results_only: bool) -> list[_Found]:
     """The brackets in a clause that hold figures and nothing else."""
     found = []
     for pair in compiled[_BRACKETS].finditer(text, start, end):
         words = tokens(pair.group())
         tags = figure_tags(words)
-        if is_bare(tags) and has_figure(words, tags):
+        if is_bare(tags) and has_figure(words, tags) and (not results_only or is_result(tags)):
             found.append(_Found(*pair.span(), True))
     return found
 
@@ -93,9 +93,10 @@ def _figures(text: str, start: int, results_only: bool) -> list[_Found]:
 
     previous_end = start
     for first, last in _clauses(text, start):
-        if text[previous_end:first].strip() not in (",", "，"):
+        gap = text[previous_end:first].strip().replace("，", ",").replace("–", "—")
+        if gap != ",":
             conditional = False
-            if text[previous_end:first].strip() not in ("—", "–"):
+            if gap != "—":
                 close_run()
         previous_end = last
         words = tokens(text[first:last])
@@ -104,12 +105,14 @@ def _figures(text: str, start: int, results_only: bool) -> list[_Found]:
             continue
         if is_bare(tags) and (run or not frozenset(tags) <= frozenset("z:,")):
             run.append((first, last))
-            run_words.extend([*words, ","])
+            run_words.extend([gap, *words] if run_words else words)
             continue
         close_run()
         conditional = GRAMMAR.tags(words[:3])[:1] == "C"
         if has_figure(words, tags) and (not results_only or is_result(tags)):
-            found += _bracketed(text, first, last) or [_Found(first, last, False)]
+            found += _bracketed(text, first, last, results_only) or [_Found(first, last, False)]
+        elif not conditional and not results_only and may_be_figure(tags):
+            found += _bracketed(text, first, last, results_only=True)
     close_run()
     return found
 
@@ -139,7 +142,7 @@ def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
     rest = after[stop:]
     if text[start] in "(（" and text[end - 1] in ")）" and lead and not lead.endswith(_SENTENCE_ENDS):
         return None if "\n" in before[len(lead) :] else (start - space, end)
-    if _leans_on_figure(rest):
+    if _leans_on_figure(rest) or _tells_of_trouble(text[start:end]):
         return None
     ends_line = rest.lstrip(" ")[:1] in ("", "\n")
     if child := compiled[r"\n[ \t]++[-*+] $"].search(before):
@@ -153,17 +156,21 @@ def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
     if lead.endswith(_SENTENCE_ENDS):
         is_numbered_step = compiled[r"\n[ \t]*+\d+\.$"].search(lead)
         return None if is_numbered_step else (start - space, end + stop)
-    if lead[-1] in ";；" or (lead[-1] in ",，—" and _stands_alone(lead[:-1], text[start:end])):
+    if lead[-1] in ";；" or (lead[-1] in ",，—" and _stands_alone(lead[:-1])):
         return start - len(before) + len(lead.rstrip(";；,，— ")), end
     return None
 
 
-def _stands_alone(lead: str, figure: str) -> bool:
-    """Whether the sentence is whole without the figure after its comma, unlike `After the upgrade, 12 tests failed`."""
-    words = tokens(prose(compiled[r"[.;。；]\s|[。；\n]"].split(lead)[-1]))
-    grammar = GRAMMAR.tags(words)
-    is_outcome = frozenset("fe").isdisjoint(tags := figure_tags(tokens(figure))) or is_result(tags)
-    return is_outcome and grammar[:1] not in "pCN" and not frozenset("DFVPSEMZ").isdisjoint(grammar)
+def _tells_of_trouble(figure: str) -> bool:
+    """`3 tests fail` is an open problem as much as a figure, and what stands near it is usually about it."""
+    tags = figure_tags(tokens(figure))
+    return ("f" in tags or "e" in tags) and not is_result(tags) and "0" not in figure.split()
+
+
+def _stands_alone(lead: str) -> bool:
+    """Whether a sentence is whole without what follows its comma, unlike `After the upgrade, 12 tests passed`."""
+    grammar = GRAMMAR.tags(tokens(prose(compiled[r"[.;。；]\s|[。；\n]"].split(lead)[-1])))
+    return grammar[:1] not in "pCN" and not frozenset("DFVPSEMZH").isdisjoint(grammar)
 
 
 def _is_balanced(piece: str) -> bool:

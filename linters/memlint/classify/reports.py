@@ -11,13 +11,14 @@ from memlint.classify.clauses import Clause, Clauses
 from memlint.classify.figures import figure_tags, has_figure, is_bare
 from memlint.classify.patterns import compiled
 
-_COMMIT_TYPES = "feat|fix|chore|docs|refactor|tests?|perf|style|build|ci|revert|Feat|Chore"
+_COMMIT_TYPES = "feat|fix|chore|docs|refactor|tests?|perf|style|build|ci|revert|Feat|Chore|Refactor"
 _COMMIT_PREFIX = rf"(?:{_COMMIT_TYPES})(?:\([^()]{{1,40}}\))?!?[:：]"
 
 _KNOWLEDGE = frozenset("BMUXYOTC⚠⬜?¶")
 _STATEMENT = frozenset("ESn")
 _SENTENCE_GAPS = frozenset(".;:—•")
 _LONGEST_LABEL = 4
+_LONGEST_CLAUSE = 100
 _SHORTEST_ENUMERATION = 4
 _REASONING = frozenset("BMCUT⚠?¶")
 _WORK = "[DFPV]|AV|xx?A"
@@ -33,12 +34,15 @@ class _Role(Enum):
 
 
 def _is_wrap_up(clause: Clause, reported: bool) -> bool:
-    if clause.has("01%"):
+    if reported or clause.has("01%"):
         figures = figure_tags(clause.words)
-        if is_bare(figures) and reported and clause.gap != "—":
-            return True
+        if reported and is_bare(figures):
+            is_open_problem = "f" in figures and clause.has("G") and not clause.has("N0")
+            return not is_open_problem
         if clause.unknown <= 3 and not clause.has("lSb") and has_figure(clause.words, figures):
             return True
+    if reported and clause.is_about_process:
+        return True
     if not clause.has("Ff#h✅N") or clause.has("lSJ") or (clause.has("E") and clause.unknown):
         return False
     if clause.has("N"):
@@ -55,18 +59,22 @@ def _unspaced_role(clause: Clause, reported: bool) -> _Role | None:
         return _Role.EVENT
     if clause.has("E") or clause.matches("^[x`][0v]"):  # Python 3.12 移除了…
         return _Role.OTHER
-    if clause.matches("[VFf]A|A[^r]{0,8}[VFf]|^[&n]*A[^VFf]*$|^[&n]*[xzJ]{1,2}A."):
-        is_state = clause.has("lG") and not clause.matches("[VFf]A") or clause.matches("^A[VFf]r")
+    if clause.matches("D|[VFf]A|A[^r]{0,8}[VFf]|^[&n]*A[^VFf]*$|(?:^[&n]*|[VF].*&)[xzJ]{1,2}A."):
+        is_state = (clause.has("lG") and not clause.matches("D|[VFf]A")) or clause.matches("^A[VFf]r")
         return _Role.OTHER if is_state else _Role.EVENT
     if not clause.has("VF"):
         return None
-    if clause.has("SJlb") or clause.matches("G$|→.*[VF]|[VF].*→[xV]|[^p]0x|V.*[^V]p[x`/]+[VfFW]|^V.*[x`]f[x`]"):
+    if clause.has("SJlb") or clause.matches(
+        "G$|→.*[VF]|[VF].*→[xV]|[^pV]0x|V.*[^V]p[x`/]+[VfFW]|^V.*[x`]f[x`]|^Vx{1,2}p[`/]x"
+    ):
         return _Role.OTHER
     if clause.opens_ambiguously and not reported:
         has_object = (clause.marks.endswith("d") and not clause.has("p")) or clause.matches("[`/v0QLW]$|^Vp|p[x`]$")
         return _Role.EVENT if has_object else _Role.DOUBTFUL_EVENT
     if clause.matches("^[&nwai]*[VF]|^[&n]*[pe].*V|F$"):
         return _Role.OTHER if not reported and clause.matches("^V[^p]*x{2}e[^`v0]") else _Role.EVENT
+    if "c" in clause.marks[1:5] and not clause.has("rN"):  # 登录页增加验证码
+        return _Role.EVENT
     is_title = clause.matches("^[^p]*V$|V(?:[pe]|[v`0/]+$)")
     return _Role.TITLE if is_title or reported else None
 
@@ -77,10 +85,11 @@ def _spaced_role(clause: Clause, reported: bool, terse: bool) -> _Role | None:
     if not _STATEMENT.isdisjoint(main):
         return _Role.EVENT if clause.matches("^[^ESn]+En[DF]$") else _Role.OTHER
     # A second verb with its own subject: `confirmed that…`, `as it misses events`, `after the job failed`.
-    if clause.has("Rkbq") and clause.matches("^[^xsmzQLKW`/]*[DFP]R|k[ax`]{1,3}[sZ][^p&]|b[ax`]{1,3}[GP]|q[ESsZ]"):
+    if clause.has("Rkbq") and clause.matches("^[^xsmzQLKW`/]*[DFP]R|k[aox`]{1,3}[sZ][^p&]|b[aox`]{1,3}[GP]|q[ESsZ]"):
         return _Role.OTHER
     if clause.tags[0] in "DF" or clause.matches("^[✅&imHw#]*[DF]"):
-        if clause.tags[:2] == "Db" and clause.marks[0] == "s":  # implemented via…
+        # implemented via…, tested on Linux only, fixed seeds make the…
+        if (clause.tags[:2] == "Db" and clause.marks[0] == "s") or clause.matches("l$|^.[sZ]Ja"):
             return _Role.OTHER
         if not clause.opens_ambiguously:
             return _Role.EVENT
@@ -94,7 +103,9 @@ def _spaced_role(clause: Clause, reported: bool, terse: bool) -> _Role | None:
         )
         if is_doubtful or clause.may_have_verb or ":" in clause.gap or (clause.gap and not reported):
             return _Role.OTHER
-        return _Role.DOUBTFUL_EVENT if clause.matches("^P[pb]") and clause.words[0].isascii() else _Role.EVENT
+        # An unlisted verb with a value, as in "left `strict` off", may record a setting that still holds.
+        is_setting = not reported and clause.matches("[`0v]|^P[pb]" if clause.words[0].isascii() else "[`0v]")
+        return _Role.DOUBTFUL_EVENT if is_setting else _Role.EVENT
     if verb := compiled["(?<![pa])[DF]|(?<=w)P"].search(main):
         return _subject_first_role(clause, verb.start())
     if terse and clause.matches("^&?[IJZ]"):
@@ -102,6 +113,8 @@ def _spaced_role(clause: Clause, reported: bool, terse: bool) -> _Role | None:
     if clause.matches("^[aQ#]{0,2}Z[^p&]") and (clause.tags[0] == "Z" or "t" in clause.marks[:2]):
         is_habit = not clause.words[0].isascii() and not clause.words[0].endswith("т")  # обновляем, обновляется
         return _Role.OTHER if is_habit or clause.has("lbNJ") else _Role.EVENT
+    if clause.words[1:2] == ["of"] and clause.tags[0] == "I":  # overhaul of…
+        return None
     if clause.marks[0] == "c" and not reported and len(clause.tags) > 1:
         return _order_role(clause)
     return None
@@ -135,7 +148,7 @@ def _is_title(clause: Clause) -> bool:
     marks = clause.marks
     if len(clause.tags) < 2 or clause.has("→") or (clause.has("b") and marks[0] != "f"):
         return False
-    if clause.matches("^[jy]*W(?:[p&]|$)|[x`/sQ]W(?:[p&]|$)|^[xm`]?Qp") or marks[-1] == "c":
+    if clause.matches("^[jy]*W(?:[p&]|$)|^j?Ip|[x`/sQ]W(?:[p&]|$)|^[xm`]?Qp") or marks[-1] == "c":
         return True
     if not clause.words[0].isascii() and not clause.unspaced:
         return clause.matches("^[jy]*W") or ("d" in marks[:2] and not clause.matches("/|p.*`"))
@@ -148,10 +161,10 @@ def _is_title(clause: Clause) -> bool:
 
 
 def _verbless_role(clause: Clause, reported: bool) -> _Role:
-    if clause.has("ESwHGlq") or clause.may_have_verb or clause.matches("^[xW]y(?:p|$)"):
+    if clause.has("ESwHGlq") or clause.may_have_verb or clause.matches("^[xW]y(?:p|$)|^[^j]*[xm]y$|^&?o"):
         return _Role.OTHER
     is_in_list = reported and _SENTENCE_GAPS.isdisjoint(clause.gap)
-    if clause.matches("^&?J[a`/]|^&?N.|^&?a.*[sZ]$" if is_in_list else "^&?[JI]|[0%N=>]|^z$"):
+    if clause.matches("^&?J[a`/]|^&?N.|^&?a.*[sZ]$" if is_in_list else "^&?J|^&?I(?!p)|[0%N=>]|^z$"):
         return _Role.OTHER
     if clause.has("nPZ") and not clause.matches("^[^PZn]*[pa]P[xsmz]"):
         return _Role.OTHER
@@ -168,7 +181,7 @@ def _verbless_role(clause: Clause, reported: bool) -> _Role:
         return _Role.OTHER
     is_list = (clause.following == "," or clause.has("&") or not clause.unknown) and "." not in clause.gap
     # Where verbs show in their endings, a clause without one after a colon only spells out what was done.
-    is_list = is_list or (clause.gap == ":" and not clause.unspaced and not clause.has("syz"))
+    is_list = is_list or (clause.gap == ":" and not clause.unspaced and clause.matches("^[^syz`]{1,3}$"))
     return _Role.DETAIL if is_list or _is_title(clause) or clause.matches("^e|^Q.?$") else _Role.OTHER
 
 
@@ -177,7 +190,7 @@ def _role(clause: Clause, reported: bool, terse: bool) -> _Role:
         return _Role.OTHER
     if clause.tags[0] in "Rq":
         return _Role.DETAIL if clause.tags[0] == "R" and reported and clause.gap == "," else _Role.OTHER
-    if (clause.tags[0] != "D" or not reported) and _is_wrap_up(clause, reported):
+    if (clause.tags[0] not in "DV" or not reported) and _is_wrap_up(clause, reported):
         return _Role.WRAP_UP
     role = _unspaced_role(clause, reported) if clause.unspaced else _spaced_role(clause, reported, terse)
     return role or _verbless_role(clause, reported)
@@ -216,6 +229,8 @@ def is_report(body: str) -> bool:
     unplaced = False
     """A sentence with no verb came first. Only figures or a closer can show that it named work."""
     for clause in parts:
+        if len(clause.words) > _LONGEST_CLAUSE:
+            return False
         if prefix and not reported:
             if not _KNOWLEDGE.isdisjoint(clause.tags) or clause.matches("^[^R]*E|^[^IDFVR]*l"):
                 return False

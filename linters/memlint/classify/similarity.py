@@ -5,11 +5,13 @@ with the few earlier ones that share two of its rarest terms.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, combinations
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain, combinations, takewhile
+from operator import eq, ne
 
 from memlint.classify.grammar import GRAMMAR
 from memlint.classify.particulars import names, particulars
+from memlint.classify.patterns import compiled
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.classify.terms import terms, terms_of
 from memlint.classify.tokens import FIRST_IDEOGRAPH, tokens
@@ -21,13 +23,32 @@ _OVERLAP = 0.72
 _SMALL_GROUP = 12
 _RAREST_TERMS = 4
 _CANDIDATES_PER_KEY = 3
+_LONGEST_SUBSTITUTION = 4
+_FEW_TEXTS = 20
+_PROBES = 9
 _CONTENT_TAGS = frozenset("xsmKLQG`/0")
 
 
 def _says_enough(vocabulary: frozenset[str]) -> bool:
     """Labels and stock phrases repeat by right. A Chinese word makes about two terms."""
-    words = sum(0.6 if term >= FIRST_IDEOGRAPH else 1 for term in vocabulary if not term.isdigit())
+    words = sum(0.7 if term >= FIRST_IDEOGRAPH else 1 for term in vocabulary if not term.isdigit())
     return words >= _FEWEST_WORDS
+
+
+def _frame(text: str) -> list[str]:
+    """The small words and punctuation in their places, which rewording changes and filling in a template does not."""
+    return [chunk if not terms_of[chunk] else "" if chunk[-1].isalnum() else chunk[-1] for chunk in text.split()]
+
+
+def _same_start(ours: list[str], theirs: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, ours, theirs)))
+
+
+def _differing_part(ours: list[str], theirs: list[str]) -> tuple[int, int, int]:
+    """How many terms both open with, and how many each has between that and the end that they share."""
+    head = _same_start(ours, theirs)
+    tail = _same_start(ours[head:][::-1], theirs[head:][::-1])
+    return head, len(ours) - head - tail, len(theirs) - head - tail
 
 
 def _is_sibling(one: str, other: str) -> bool:
@@ -35,38 +56,26 @@ def _is_sibling(one: str, other: str) -> bool:
     ours, theirs = terms(one), terms(other)
     if ours == theirs:
         return False
-    head = next((at for at, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]), len(ours))
-    if len(ours) != len(theirs):
-        ends = zip(reversed(ours[head:]), reversed(theirs[head:]), strict=False)
-        tail = next((at for at, pair in enumerate(ends) if pair[0] != pair[1]), None)
-        if tail is None or max(len(ours), len(theirs)) - head - tail > 4:
-            return False
-    elif sum(a == b for a, b in zip(ours, theirs, strict=True)) < 0.6 * len(ours):
-        return False
-    # One frame with words swapped: a copy only if they are common verbs and the like, or the frame was reworded too.
-    swapped = set(tokens(one)) ^ set(tokens(other))
-    if swapped and _CONTENT_TAGS.isdisjoint(map(GRAMMAR.tag_of.__getitem__, swapped)):
-        return False
-    return head == 0 or _skeleton(one) == _skeleton(other)
-
-
-def _skeleton(text: str) -> list[str]:
-    """The small words and punctuation, which rewording changes and filling in a template does not."""
-    return [
-        chunk[-1:] if terms_of[chunk] else chunk
-        for chunk in text.split()
-        if not terms_of[chunk] or not chunk[-1].isalnum()
-    ]
+    if max(one) < FIRST_IDEOGRAPH and _frame(one) == _frame(other):
+        # Only swapping common verbs and the like, `need` for `require`, leaves the fact the same.
+        swapped = set(tokens(one)) ^ set(tokens(other))
+        if not swapped:  # `from 10 to 20` and `from 20 to 10`
+            return sum(map(ne, ours, theirs)) == 2
+        return not _CONTENT_TAGS.isdisjoint(map(GRAMMAR.tag_of.__getitem__, swapped))
+    head, our_part, their_part = _differing_part(ours, theirs)
+    is_substitution = min(our_part, their_part) > 0 and max(our_part, their_part) <= _LONGEST_SUBSTITUTION
+    if max(one) < FIRST_IDEOGRAPH:
+        return is_substitution and head == 0
+    is_refilled = len(ours) == len(theirs) and sum(map(eq, ours, theirs)) >= 0.6 * len(ours)
+    return is_refilled or (is_substitution and min(our_part, their_part) > 1)
 
 
 def _agree(one: str, other: str) -> bool:
     """The costly checks, for a pair that already shares most of its terms."""
-    if one == other:
-        return True
-    lower, other_lower = one.lower(), other.lower()
-    if not all(name in other_lower for name in names(one)) or not all(name in lower for name in names(other)):
+    if _is_sibling(one, other):
         return False
-    return not _is_sibling(one, other)
+    lower, other_lower = one.lower(), other.lower()
+    return all(name in other_lower for name in names(one)) and all(name in lower for name in names(other))
 
 
 def _candidates(vocabularies: list[frozenset[str]], sources: int) -> Iterator[tuple[int, Sequence[int]]]:
@@ -118,20 +127,31 @@ def _group_copies(members: list[int], bodies: list[str], among: int | None) -> I
             for other in candidates
             if (overlap := 2 * len(ours & vocabularies[other]) / (len(ours) + len(vocabularies[other]))) >= _OVERLAP
         ]
-        for _, other in sorted(close)[:_CANDIDATES_PER_KEY]:
-            if _agree(bodies[distinct[at]], bodies[distinct[other]]):
-                yield distinct[at], distinct[other]
-                break
+        if close and _agree(bodies[distinct[at]], bodies[distinct[closest := min(close)[1]]]):
+            yield distinct[at], distinct[closest]
+
+
+def _crowded(members: Iterable[int], key: Callable[[int], Hashable], among: int | None) -> list[list[int]]:
+    """The members grouped by key, without the groups that cannot hold a pair."""
+    groups: dict[Hashable, list[int]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
+    if among is None:
+        return [group for group in groups.values() if len(group) > 1]
+    return [group for group in groups.values() if group[0] < among <= group[-1]]
 
 
 def _copies(texts: Sequence[str], among: int | None) -> list[tuple[int, int]]:
     bodies = list(map(bare_text, texts))
-    groups: dict[frozenset[str], list[int]] = {}
-    for at, body in enumerate(bodies):
-        if len(body) >= _SHORTEST_TEXT:
-            groups.setdefault(particulars(body), []).append(at)
-    crowded = [members for members in groups.values() if len(members) > 1 and members[-1] >= (among or 0)]
-    return sorted(pair for members in crowded for pair in _group_copies(members, bodies, among))
+    long_enough = [at for at, body in enumerate(bodies) if len(body) >= _SHORTEST_TEXT]
+    numbers = compiled["[0-9]+"].findall
+    # Numbers come first, as they are found without reading a word.
+    return sorted(
+        pair
+        for same_numbers in _crowded(long_enough, lambda at: frozenset(numbers(bodies[at])), among)
+        for group in _crowded(same_numbers, lambda at: particulars(bodies[at]), among)
+        for pair in _group_copies(group, bodies, among)
+    )
 
 
 def near_copies(texts: Sequence[str]) -> list[tuple[int, int]]:
@@ -139,6 +159,31 @@ def near_copies(texts: Sequence[str]) -> list[tuple[int, int]]:
     return _copies(texts, None)
 
 
+def _probes(text: str) -> list[str]:
+    """A few word beginnings from all over the text. Any copy holds a third of them."""
+    found: list[str] = []
+    for run in compiled[r"[a-z]+|[^\W\da-z_]+"].findall(bare_text(text).lower()):
+        if run >= FIRST_IDEOGRAPH:
+            found += [run[at : at + 2] for at in range(0, len(run) - 1, 2)]
+        elif len(run) > 3:
+            found.append(run[:4])
+    return found[:: len(found) // _PROBES + 1]
+
+
+def _worth_reading(texts: Sequence[str], among: Sequence[str]) -> list[int]:
+    """For a few new texts, substring search rules out most of a store without reading its words."""
+    if len(texts) > _FEW_TEXTS:
+        return list(range(len(among)))
+    lowered = [text.lower() for text in among]
+    likely: set[int] = set()
+    for probes in map(_probes, texts):
+        hits = Counter(at for probe in probes for at, text in enumerate(lowered) if probe in text)
+        likely.update((at for at, count in hits.items() if 3 * count >= len(probes)) if probes else range(len(among)))
+    return sorted(likely)
+
+
 def copies_of(texts: Sequence[str], among: Sequence[str]) -> list[tuple[int, int]]:
     """Pairs (index in `texts`, index in `among`): the new texts that a store already holds."""
-    return [(later - len(among), earlier) for later, earlier in _copies([*among, *texts], len(among))]
+    places = _worth_reading(texts, among)
+    pairs = _copies([*(among[at] for at in places), *texts], len(places))
+    return [(later - len(places), places[earlier]) for later, earlier in pairs]

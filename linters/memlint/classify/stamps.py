@@ -1,5 +1,7 @@
 """The forms that opencode's memory pipeline writes: stamps, receipts and ADR pointers."""
 
+import re
+
 from memlint.classify.patterns import compiled
 
 _MARKER = r"\s*+(?:(?:[-*+]|\d{1,9}[.)])(?:\s++|$))?"
@@ -8,10 +10,11 @@ _PULL_REQUEST = r"[PM]R ?[#!-]?\d{1,9}"
 # Either brackets that hold a date or a PR and little else, or a bare PR (dated or not) before a colon or dash.
 _STAMP = (
     rf"\**[\[(【（](?:(?:{_DATE}|{_PULL_REQUEST}|(?:issue )?#\d{{1,9}}|\d\d:\d\d)[ ,，;|/·—–-]{{0,3}}){{1,12}}"
-    r"[\])】）](?!\()\**:?"
+    r"[\])】）](?!\()\**[:： ]*+"
 )
-_BARE_STAMP = rf"\**(?:{_DATE}[ ,:—–-]{{1,3}})?{_PULL_REQUEST}(?: \({_DATE}\))?\**(?: ?[:：]\**| [—–-](?= ))"
-_USUAL_STAMP = r"\[\d{4}-\d\d-\d\d, PR#\d+\]"
+_BARE_STAMP = rf"\**(?:{_DATE}[ ,:—–-]{{1,3}})?{_PULL_REQUEST}(?: \({_DATE}\))?\**(?: ?[:：]\**| [—–-](?= )) *+"
+_USUAL_STAMP = r"\[\d{4}-\d\d-\d\d, PR#\d+\] ++"
+_STAMP_OPENERS = frozenset("[(【（*PM2")
 _ADR_POINTER = r"\W{0,4}(?:(?:[Ss]ee|[Сс]м\.?|参?见) ?)?ADR[- ]?#?\d"
 
 _LONGEST_RECEIPT = 160
@@ -24,21 +27,25 @@ def split_stamp(text: str) -> tuple[str, str]:
     else:
         marker = compiled[_MARKER].match(text)
         body = text[marker.end() :] if marker else text
-    rest = body
+    if body[:1] not in _STAMP_OPENERS:
+        return "", body
+    usual = compiled[_USUAL_STAMP].match(body) if body[0] == "[" else None
+    end = usual.end() if usual else 0
     for _ in range(3):  # `[date] [PR#12]` and `[date] PR#12:` are one stamp
-        opening = rest[:4].lstrip("*")[:2]
-        if len(opening) < 2:
-            break
-        if opening[0] in "[(【（" and (opening[1].isdigit() or opening[1] in "PM"):
-            stamp = compiled[_USUAL_STAMP].match(rest) or compiled[_STAMP].match(rest)
-        elif opening in ("PR", "MR", "20") and "R" in rest[:20]:
-            stamp = compiled[_BARE_STAMP].match(rest)
-        else:
-            break
+        stamp = _stamp_at(body, end)
         if not stamp:
             break
-        rest = rest[stamp.end() :].lstrip(": ")
-    return body[: len(body) - len(rest)].rstrip(), rest
+        end = stamp.end()
+    return body[:end].rstrip(), body[end:]
+
+
+def _stamp_at(body: str, at: int) -> re.Match[str] | None:
+    opening = body[at : at + 4].lstrip("*")[:2]
+    if len(opening) == 2 and opening[0] in "[(【（" and (opening[1].isdigit() or opening[1] in "PM"):
+        return compiled[_STAMP].match(body, at)
+    if opening in ("PR", "MR", "20") and "R" in body[at : at + 20]:
+        return compiled[_BARE_STAMP].match(body, at)
+    return None
 
 
 def is_stamped(text: str) -> bool:

@@ -17,12 +17,18 @@ _endings: Memo[Lexicon, dict[str, str]] = Memo(
 )
 
 
-def _stem(word: str) -> str:
-    endings = _endings[lexicon_of[word[0]]]
+def _without_ending(word: str, endings: dict[str, str]) -> str:
     for cut in range(max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING), len(word)):
         if word[cut:] in endings:
-            word = word[:cut] + endings[word[cut:]]
-            break
+            return word[:cut] + endings[word[cut:]]
+    return word
+
+
+def _stem(word: str) -> str:
+    endings = _endings[lexicon_of[word[0]]]
+    word = _without_ending(word, endings)
+    if not word.isascii():  # What is left of `отчёты` ends like a verb, as `отчёт` does.
+        word = _without_ending(word, endings)
     # `stopped` and `stop` meet once the doubled letter is gone.
     return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] and word.isalpha() else word
 

@@ -9,7 +9,7 @@ from memlint.classify.patterns import compiled
 
 FIRST_IDEOGRAPH = "\u2e80"
 
-_PIECE = r"(?:[#+]|^\.)?\w(?:[\w./#@+'-]*[\w%])?%?|-\d+|[-=]>|[<>]=|\S"
+_PIECE = r"\d{1,3}(?:,\d{3}){1,3}\b|(?:[#+]|^\.)?\w(?:[\w./#@+'-]*[\w%])?%?|-\d+|[-=]>|[<>]=|\S"
 # In unspaced text a name or number ends where its script does.
 _UNSPACED_PIECE = r"(?a:[#+]?\w(?:[\w./#@+'-]*[\w%])?%?)|[^\W\da-zA-Z_]+|-\d+|[-=]>|[<>]=|\S"
 _CHILD_ITEM = r"\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|\n|(?=\*\*))"
@@ -31,13 +31,13 @@ _SILENT = frozenset("*_\ufe0f\\'#")
 
 
 def _number_shape(piece: str) -> str | None:
-    plain = piece.replace(".", "")
+    plain = piece.replace(".", "").replace(",", "")
     if plain.isdigit():
         if piece.count(".") < 2:
             return "<n>" if len(piece) < 7 or "." in piece else "<hash>"
         return "<date>" if len(piece) == 10 and piece[-5] == "." else "<version>"
     if piece[-1] == "%":
-        return "<percent>"
+        return "<whole>" if piece == "100%" else "<percent>"
     if piece[0] in "+-":
         return "<diff>" if "/-" in piece else "<signed>" if piece[1].isdigit() else None
     if piece[:2] == "20" and piece[:4].isdigit() and piece[4:5] in "-/" and piece[5:7].isdigit():
@@ -82,9 +82,11 @@ def _piece_tokens(piece: str) -> list[str]:
     if len(parts) <= 3 and piece.count("/") < 2 and all(map(str.isalpha, parts)):
         # A compound is one word: `read-only` holds no rule, and `auto-generated` reports nothing.
         return _words(parts[0]) if len(parts) == 1 else [piece.lower()]
-    if len(piece) == 3 and piece[1] == ".":
-        return [piece.lower()]  # e.g., т.к.
-    if "/" in piece or "." in piece:
+    if len(parts) == 2 and "/" in piece and parts[0].isalpha() and parts[1].isdigit():  # 5 passed/1 skipped
+        return [*_words(parts[0]), "<n>"]
+    if len(piece) == 3 and (piece[1] == "." or piece.lower() == "e2e"):  # words, despite a dot or digit: e.g., т.к.
+        return [piece.lower()]
+    if "/" in piece or ("." in piece and not piece.rpartition(".")[2][:1].isdigit()):
         return ["<path>"]
     return ["<measure>" if piece[0].isdigit() else "<name>"]
 

@@ -1,0 +1,87 @@
+"""Whatever the text, nothing raises, spans are sound and the answer is the same."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from memlint import classify
+from memlint.classify.changelog import Kind, judge
+from memlint.classify.metrics import find_metrics, is_only_metrics
+from memlint.classify.sentences import sentences
+from memlint.classify.similarity import copies_of, near_copies
+from memlint.classify.stamps import is_adr_pointer, is_receipt
+from memlint.classify.terms import terms
+
+FRAGMENTS = [
+    *[
+        "-",
+        "*",
+        "`",
+        "```",
+        "(",
+        ")",
+        "（",
+        "）",
+        "[",
+        "]",
+        ".",
+        ",",
+        ";",
+        ":",
+        "—",
+        "。",
+        "，",
+        "**",
+        "_",
+        "|",
+        '"',
+        "'",
+        "#",
+        "%",
+        "/",
+        "+",
+        "İ",
+        "²",
+        "é",
+        "\x00",
+        "�",
+        "✅",
+    ],
+    *["\n", "\n  - ", " ", " ", "[2026-03-04, PR#12] ", "PR#3 ", "feat: ", "[x] ", "12 tests passed", "coverage 91%"],
+    *["added", "so that", "set up", "the cache is warm", "добавили", "потому что", "新增了", "测试通过", "ADR", "no"],
+]
+
+
+def check(text):
+    verdict = judge(text, (text[:40],))
+    assert bool(verdict.cues) == (verdict.kind is not Kind.KEEP)
+    clauses = find_metrics(text)
+    for spans in (sentences(text), [clause[:2] for clause in clauses], [c.cut for c in clauses if c.cut]):
+        bounds = [bound for span in spans for bound in span]
+        assert bounds == sorted(bounds) and all(0 <= bound <= len(text) for bound in bounds)
+    assert clauses or not is_only_metrics(text)
+    assert all(terms(text))
+    assert verdict.kind is Kind.KEEP or not (is_receipt(text) or is_adr_pointer(text))
+
+
+def test_random_text():
+    rng = random.Random(0)
+    texts = []
+    for _ in range(3000):
+        opening = rng.choice(["", "- ", "- [2026-03-04, PR#12] "])
+        texts.append(opening + rng.choice(["", " "]).join(rng.choices(FRAGMENTS, k=rng.randrange(12))))
+        check(texts[-1])
+    assert all(earlier < later for later, earlier in near_copies(texts))
+    assert all(at < 5 for at, _ in copies_of(texts[:5], texts[5:]))
+
+
+@pytest.mark.parametrize("unit", ["1", " ", "`", "` ", "[", "(", ".", "\n", "新增", "a-", "1,"])
+def test_long_runs(unit):
+    """A quadratic pattern would hang here."""
+    check("- [2026-03-04, PR#12] 5 tests passed " + unit * 30_000)
+
+
+def test_the_data_stays_small():
+    files = [*Path(classify.__file__).parent.rglob("*.txt")]
+    assert sum(file.stat().st_size for file in files) < 300_000
