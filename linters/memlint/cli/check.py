@@ -4,14 +4,18 @@ from typing import Any
 
 import click
 
-from memlint.cli.linting import lint, lint_options
+from memlint.cli.linting import LintCommand, lint, lint_options
 from memlint.engine.options import Policy
 from memlint.rules.model import Tier
 
 
-@click.command("check", short_help="Report faults; with --fix, repair the mechanical ones.")
+@click.command("check", cls=LintCommand, short_help="Report faults; with --fix, repair the mechanical ones.")
 @click.option("--fix", is_flag=True, help="Make the repairs that drop no knowledge.")
 @lint_options
-def command(fix: bool, **values: Any) -> int:
+def command(**values: Any) -> int:
     """Lint the memory stores at or under each PATH (default: the current folder)."""
-    return lint(Policy(Tier.FIX) if fix or values["preview"] else None, values)
+    return lint(policy_of(values), values)
+
+
+def policy_of(values: dict[str, Any]) -> Policy | None:
+    return Policy(Tier.FIX) if values["fix"] or values["preview"] else None

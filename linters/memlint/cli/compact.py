@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from memlint.cli.linting import lint, lint_options
+from memlint.cli.linting import LintCommand, lint, lint_options
 from memlint.engine.options import Policy
 from memlint.rules.model import Tier
 
 
-@click.command("compact", short_help="Repair, and move changelog to the archive.")
+@click.command("compact", cls=LintCommand, short_help="Repair, and move changelog to the archive.")
 @click.option("--aggressive", is_flag=True, help="Archive `likely-changelog` entries too.")
 @click.option("--summarize-with", metavar="COMMAND", help="Pipe sections that stay too big to this model command.")
 @click.option(

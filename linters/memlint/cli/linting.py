@@ -17,18 +17,29 @@ from memlint.rules.model import Tier
 from memlint.store.paths import is_within, shell_word
 
 _PATHS_REPEATED = 3
+_FORMATS = ("text", "json", "github", "sarif")
+
+
+class LintCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """pre-commit puts no `--` before the names, and a repository may well have a file called `-h`."""
+        first = args.index("--pre-commit") + 1 if "--pre-commit" in args else len(args)
+        names = [f"./{word}" if word.startswith("-") and os.path.isfile(word) else word for word in args[first:]]
+        return super().parse_args(ctx, args[:first] + names)
 
 
 def lint_options(function: Command) -> Command:
     for decorator in (
         click.option("--declare-mirror", is_flag=True, help="Count .opencode/ as mirrored, so drift is an error."),
         click.option("--pre-commit", is_flag=True, help="PATHs are a commit's files; judge its deletions too."),
+        click.option("--no-baseline", is_flag=True, help="Report the findings that the baseline records too."),
+        click.option("--since", metavar="REF", help="Report only findings that this commit or branch did not have."),
         store_options,
         rule_options,
         click.option("-q", "--quiet", is_flag=True, help="Print the findings and nothing else."),
         click.option("--all", "show_all", is_flag=True, help="List every finding, even in a flood."),
         click.option("--strict", is_flag=True, help="Fail on warnings too."),
-        click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to report."),
+        click.option("--format", "output", type=click.Choice(_FORMATS), default="text", help="How to report."),
         click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing."),
         click.argument("paths", metavar="[PATH]...", nargs=-1),
     ):
@@ -38,36 +49,75 @@ def lint_options(function: Command) -> Command:
 
 def lint(policy: Policy | None, values: dict[str, Any]) -> int:
     """Run, report, and return the exit code."""
+    return run_and_show(policy, values)[1]
+
+
+def run_and_show(policy: Policy | None, values: dict[str, Any]) -> tuple[Result, int]:
     with console.ProgressLine() as progress:
         options = engine_options(values)._replace(policy=policy, progress=progress)
         result = run(values["paths"], options)
-    console.notify(result.notices)
-    if values["output"] == "json":
-        from memlint.report import as_json
+    remarks, refused = list[str](), False
+    if not options.preview and (
+        os.environ.get("PRE_COMMIT") or (options.pre_commit and "GIT_INDEX_FILE" in os.environ)
+    ):
+        from memlint.hosts.pre_commit import keep_whole
 
-        diff = "".join(f"{line}\n" for line in _diff(result, Style(), True)) if options.preview else None
-        console.say([as_json.render(result, diff)], utf8=True)
-    else:
-        _show_text(result, options, values)
+        remarks, refused = keep_whole(result)
+    show = {"text": _show_text, "json": _show_json, "github": _show_github, "sarif": _show_sarif}[values["output"]]
+    show(result, options, values)
+    console.say(remarks, sys.stderr)
     has_changes = options.preview and any(plan.changes for plan in result.plans)
-    return int(bool(result.errors or has_changes or (values["strict"] and result.findings)))
+    return result, int(bool(result.errors or has_changes or refused or (values["strict"] and result.findings)))
+
+
+def _show_json(result: Result, options: Options, values: dict[str, Any]) -> None:
+    from memlint.report import as_json
+
+    console.notify(result.notices)
+    diff = "".join(f"{line}\n" for line in _diff(result, Style(), True)) if options.preview else None
+    console.say([as_json.render(result, diff)], utf8=True)
+
+
+def _show_sarif(result: Result, options: Options, values: dict[str, Any]) -> None:
+    from memlint.report import sarif
+
+    console.notify(result.notices)
+    console.say([sarif.render(result)], utf8=True)
+
+
+def _show_github(result: Result, options: Options, values: dict[str, Any]) -> None:
+    """Standard output holds workflow commands alone. The runner reads standard error for commands too."""
+    from memlint.report import github
+
+    console.say(
+        [*github.annotations(result.findings), *(github.remark("notice", n) for n in result.notices)], utf8=True
+    )
+    lines = _diff(result, Style(), False) if options.preview else []
+    lines += [] if values["quiet"] else _closing_lines(result, options, values, Style())
+    console.say(map(github.plain, lines), sys.stderr, utf8=True)
 
 
 def _show_text(result: Result, options: Options, values: dict[str, Any]) -> None:
     """With `--diff`, standard output holds the diff alone, so that it can be saved as a patch."""
+    console.notify(result.notices)
     style = console.style_of(sys.stdout)
     if options.preview:
         console.say(_diff(result, style, keep_cr=not sys.stdout.isatty()), utf8=not sys.stdout.isatty())
     else:
         console.say(findings_text(result.findings, style, values["show_all"]))
-    if values["quiet"]:
-        return
-    stream = sys.stderr if options.preview else sys.stdout
-    style = console.style_of(stream)
+    # The hooks are `verbose`, so that warnings show. With nothing to say, "Passed" is enough.
+    is_idle_hook = options.pre_commit and not (result.findings or any(plan.changes for plan in result.plans))
+    if not (values["quiet"] or is_idle_hook):
+        stream = sys.stderr if options.preview else sys.stdout
+        console.say(_closing_lines(result, options, values, console.style_of(stream)), stream)
+
+
+def _closing_lines(result: Result, options: Options, values: dict[str, Any], style: Style) -> list[str]:
+    lines = []
     if options.policy:
         with_sizes = options.policy.tier > Tier.FIX
-        console.say(change_lines(result.plans, style, with_sizes, options.preview, _undo_command(result)), stream)
-    console.say(summary_lines(result, style, _repeated_arguments(values)), stream)
+        lines = change_lines(result.plans, style, with_sizes, options.preview, _undo_command(result))
+    return lines + summary_lines(result, style, repeated_arguments(values, result), options.since)
 
 
 def _diff(result: Result, style: Style, keep_cr: bool) -> list[str]:
@@ -87,9 +137,13 @@ def _undo_command(result: Result) -> str:
     return " ".join(["memlint undo", *map(shell_word, away and roots)])
 
 
-def _repeated_arguments(values: dict[str, Any]) -> str:
+def repeated_arguments(values: dict[str, Any], result: Result) -> str:
     """So that a suggested command, pasted as it is, works on the same files."""
-    words = [shell_word(os.path.abspath(path)) for path in values["paths"]]
+    paths = values["paths"]
+    if values["pre_commit"]:  # A commit's files are not all memory, and the user never typed them.
+        paths = sorted({finding.path for finding in result.findings if finding.fix})
+        paths = paths if len(paths) <= _PATHS_REPEATED else []
+    words = [shell_word(os.path.abspath(path)) for path in paths]
     words = [] if words == ["."] else words if len(words) <= _PATHS_REPEATED else ["PATH..."]
     if values["profile"]:
         words += ["--profile", values["profile"]]

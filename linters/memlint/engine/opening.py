@@ -8,7 +8,6 @@ from typing import NamedTuple
 from memlint.engine.options import Options
 from memlint.engine.selection import check_names
 from memlint.errors import MemlintError, did_you_mean
-from memlint.store import git
 from memlint.store.config import Configs
 from memlint.store.discovery import Project, Target, discover
 from memlint.store.locator import Locator
@@ -29,12 +28,13 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
     if options.profile and options.profile not in PROFILES:
         raise MemlintError(f"unknown profile `{options.profile}`{did_you_mean(options.profile, list(PROFILES))}")
     locator = Locator(Configs(options.config), options.profile)
-    deleted = []
-    if not options.pre_commit:
+    if options.pre_commit:
+        from memlint.engine.commit_scope import discover_commit
+
+        found = discover_commit(paths, locator, options.stores_only)
+    else:
         paths = paths or ["."]
-    elif repo := git.repo_root(os.getcwd()):
-        deleted = [path_in(repo, name) for name in git.staged_deletions(repo)]
-    found = discover(paths, locator, options.stores_only, deleted)
+        found = discover(paths, locator, options.stores_only)
     snapshots = [Snapshot.of(target, locator, options.today or date.today()) for target in found.targets]
     names_files = any(target.files for target in found.targets)
     if not (options.stores_only or found.projects or names_files or any(snapshot.focus for snapshot in snapshots)):

@@ -5,6 +5,9 @@ from datetime import date
 from typing import NamedTuple
 
 from memlint.rules.model import Tier
+from memlint.store.store import OWN_FOLDER
+
+BASELINE = f"{OWN_FOLDER}/baseline.json"  # its name in a store
 
 Progress = Callable[[int, int], None]  # files done, of how many
 Summarizer = Callable[[str], str | None]  # a section's text to a shorter one; None if that failed
@@ -32,3 +35,5 @@ class Options(NamedTuple):
     policy: Policy | None = None  # None: only check
     preview: bool = False  # plan the fixes, but write nothing
     progress: Progress | None = None
+    since: str | None = None  # report only what this commit did not have; it takes the baseline's place
+    no_baseline: bool = False

@@ -1,12 +1,13 @@
 """One whole run: open the stores, fix them if asked, and check what is left."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.engine.checking import check_project, check_store
 from memlint.engine.findings import Finding, in_order
 from memlint.engine.opening import open_stores
-from memlint.engine.options import Options, Policy
+from memlint.engine.options import BASELINE, Options, Policy
 from memlint.rules.catalog import RULES
 from memlint.rules.model import ERROR
 from memlint.store.paths import shown
@@ -14,6 +15,7 @@ from memlint.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from memlint.engine.plan import Plan
+    from memlint.engine.since import Resized
 
 
 class Result(NamedTuple):
@@ -22,6 +24,9 @@ class Result(NamedTuple):
     plans: "list[Plan]"
     notices: list[str]
     projects: int = 0
+    known: int = 0  # findings left out, since the baseline or the `since` commit has them
+    outdated: int = 0  # records of the baseline whose findings are fixed
+    resized: "Sequence[Resized]" = ()  # the files that changed after the `since` commit
 
     @property
     def files(self) -> int:
@@ -42,22 +47,60 @@ class Result(NamedTuple):
 
 def run(paths: Sequence[str], options: Options) -> Result:
     opened = open_stores(paths, options)
+    if options.policy or options.since is not None:
+        _try_references(opened.snapshots, options)
     plans = _fix(opened.snapshots, options, options.policy) if options.policy else []
     snapshots = [plan.after for plan in plans] or opened.snapshots
     notices = [notice for plan in plans for notice in plan.notices]
-    findings = []
+    findings, found, outdated, resized = [], 0, 0, []
     for snapshot in snapshots:
-        findings += check_store(snapshot, options)
+        in_store = check_store(snapshot, options)
+        found += len(in_store)
+        if options.since is not None:
+            from memlint.engine.since import sift_store
+
+            in_store, changed = sift_store(snapshot, in_store, options.since, options)
+            resized += changed
+        elif _has_baseline(snapshot, options):
+            from memlint.engine.baseline import sift
+
+            in_store, fixed = sift(snapshot, in_store, options)
+            outdated += fixed
+        findings += in_store
         if snapshot.store.has_interrupted_run:
             notices.append(f"{shown(snapshot.store.root)}: a run was interrupted; `memlint --fix` or `undo` settles it")
     for project in opened.projects:
         drift, remarks = check_project(project, options)
+        found += len(drift)
+        if options.since is not None:
+            from memlint.engine.since import sift_project
+
+            drift = sift_project(project, drift, options.since)
         findings += drift
         notices += remarks
     if options.policy:  # What has just survived a fix must not be promised to it again.
         tier = options.policy.tier
         findings = [f.fixed_by(None) if (RULES[f.rule].fixed_by or tier + 1) <= tier else f for f in findings]
-    return Result(in_order(findings), snapshots, plans, notices, len(opened.projects))
+    known = found - len(findings)
+    return Result(in_order(findings), snapshots, plans, notices, len(opened.projects), known, outdated, resized)
+
+
+def _has_baseline(snapshot: Snapshot, options: Options) -> bool:
+    return not options.no_baseline and os.path.lexists(snapshot.store.path(BASELINE))
+
+
+def _try_references(snapshots: list[Snapshot], options: Options) -> None:
+    """An unknown commit or a broken baseline must stop the run before it writes, not after."""
+    for snapshot in snapshots:
+        if options.since is not None:
+            from memlint.engine.revision import commit_of
+
+            commit_of(snapshot.repo, options.since, snapshot.store.root)
+        # Also under `since`, or a pull request could break it unnoticed.
+        if _has_baseline(snapshot, options):
+            from memlint.engine.baseline_file import read
+
+            read(snapshot)
 
 
 def _fix(snapshots: list[Snapshot], options: Options, policy: Policy) -> "list[Plan]":
@@ -66,6 +109,10 @@ def _fix(snapshots: list[Snapshot], options: Options, policy: Policy) -> "list[P
     from memlint.engine.writing import plan_and_write
 
     def make_plan(snapshot: Snapshot, busy: frozenset[str]) -> "Plan":
+        if options.pre_commit:
+            from memlint.engine.commit_scope import untracked
+
+            busy |= untracked(snapshot)
         return plan_fixes(snapshot, options, policy._replace(frozen=policy.frozen | busy))
 
     if options.preview:

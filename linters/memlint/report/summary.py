@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from memlint.engine.plan import Plan
 
 
-def summary_lines(result: Result, style: Style, arguments: str = "") -> list[str]:
+def summary_lines(result: Result, style: Style, arguments: str = "", since: str | None = None) -> list[str]:
     """`arguments` repeats the user's paths and options in the commands that are suggested."""
     profiles = Counter(snapshot.store.profile.name for snapshot in result.snapshots if not snapshot.store.loose)
     what = counted(result.files, "file")
@@ -23,18 +23,30 @@ def summary_lines(result: Result, style: Style, arguments: str = "") -> list[str
     if result.projects:
         folders = counted(result.projects, "config folder")
         what = f"{what} and {folders}" if result.snapshots else folders
-    if not result.findings:
-        return [f"Checked {what}: {style.paint('no findings', 'green', 'bold')}."]
-    errors = style.paint(counted(result.errors, "error"), *(("red", "bold") if result.errors else ("bold",)))
-    lines = [f"Checked {what}: {errors}, {style.paint(counted(result.warnings, 'warning'), 'bold')}."]
-    by_tier = Counter(RULES[finding.rule].fixed_by if finding.fix else None for finding in result.findings)
-    for tier in Tier:
-        if by_tier[tier]:
-            command = style.paint(printable(tier.command + arguments), "cyan")
-            lines.append(f"`{command}` clears {by_tier[tier]:,}{' more' * (len(lines) > 1)}.")
-    if manual := by_tier[None]:
+    if result.findings:
+        errors = style.paint(counted(result.errors, "error"), *(("red", "bold") if result.errors else ("bold",)))
+        lines = [f"Checked {what}: {errors}, {style.paint(counted(result.warnings, 'warning'), 'bold')}."]
+    else:
+        lines = [
+            f"Checked {what}: {style.paint('no new findings' if result.known else 'no findings', 'green', 'bold')}."
+        ]
+    for number, (command, count) in enumerate(clearing_commands(result, arguments)):
+        lines.append(f"`{style.paint(printable(command), 'cyan')}` clears {count:,}{' more' * (number > 0)}.")
+    if manual := sum(finding.fix is None for finding in result.findings):
         lines.append(f"{manual:,} need{'s' * (manual == 1)} your attention; `memlint rule NAME` explains a rule.")
+    if result.known:
+        source = "in the baseline; --no-baseline shows them" if since is None else f"that {printable(since)} had"
+        lines.append(style.paint(f"Left out: {counted(result.known, 'finding')} {source}.", "dim"))
+    if result.outdated:
+        fixed = counted(result.outdated, "finding in the baseline is", "findings in the baseline are")
+        lines.append(style.paint(f"{fixed} fixed; run `memlint baseline --prune{printable(arguments)}`.", "dim"))
     return lines
+
+
+def clearing_commands(result: Result, arguments: str) -> list[tuple[str, int]]:
+    """The mildest first, each with the number of findings that only it, or a stronger one, clears."""
+    by_tier = Counter(RULES[finding.rule].fixed_by for finding in result.findings if finding.fix)
+    return [(tier.command + arguments, by_tier[tier]) for tier in Tier if by_tier[tier]]
 
 
 def change_lines(plans: "list[Plan]", style: Style, with_sizes: bool, preview: bool, undo_command: str) -> list[str]:

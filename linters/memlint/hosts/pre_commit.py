@@ -1,0 +1,102 @@
+"""Keep a commit whole: no removal without its archive, and no half of a fix that moved text between files.
+
+Only new archive files are staged. Staging a tracked file's fix would keep pre-commit from putting the user's
+unstaged edits back, so for those the commit is refused, with the command that completes it.
+"""
+
+import json
+import os
+from typing import NamedTuple
+
+from memlint.engine.run import Result
+from memlint.errors import Unreadable
+from memlint.report.terminal import printable
+from memlint.store import archive, git
+from memlint.store.paths import name_in, path_in, shell_word, shown
+from memlint.store.reading import read_text
+from memlint.store.recognition import children
+from memlint.store.snapshot import Snapshot
+from memlint.store.store import OWN_FOLDER
+
+
+class Verdict(NamedTuple):
+    lines: list[str]
+    refused: bool = False
+
+
+def keep_whole(result: Result) -> Verdict:
+    repo = git.repo_root(os.getcwd())
+    snapshots = [s for s in result.snapshots if s.repo == repo and os.path.isdir(s.store.path(OWN_FOLDER))]
+    if repo is None or not snapshots:
+        return Verdict([])
+    from memlint.hosts.partial_fixes import left_behind
+
+    staged = set(git.split_names(git.try_git(repo, "diff", "--cached", "--name-only", "-z", "--no-renames")))
+    tracked = set(git.split_names(git.try_git(repo, "ls-files", "-z")))
+    written = {name_in(repo, plan.before.store.path(c.name)) for plan in result.plans for c in plan.changes}
+    archives = [name for s in snapshots for name in _unstaged_archives(s, repo, tracked, staged, written)]
+    lines, refused = _stage(repo, sorted(set(archives)))
+    if behind := sorted({name for s in snapshots for name in left_behind(s.store.root, repo, staged)} - written):
+        lines.append("A fix moved text between files, and this commit holds only part of it. Stage the rest:")
+        lines += [_git_add(repo, behind), "If you took that fix back on purpose, commit with --no-verify."]
+    if fixed := sorted(written & tracked):
+        new = [name for name in written - tracked - set(archives) if os.path.lexists(path_in(repo, name))]
+        lines += ["Review the fixes, stage them, and commit again:", _git_add(repo, [*fixed, *sorted(new)])]
+    return Verdict(lines, refused or bool(behind))
+
+
+def _unstaged_archives(
+    snapshot: Snapshot, repo: str, tracked: set[str], staged: set[str], written: set[str]
+) -> list[str]:
+    """Those that this run wrote, and those that hold text from a file of the commit."""
+    store, names = snapshot.store, []
+    folder = store.path(archive.FOLDER)
+    for entry in children(folder) if os.path.realpath(folder) == folder else ():
+        name = name_in(repo, entry.path)
+        if name.endswith(".jsonl") and name not in tracked and entry.is_file(follow_symlinks=False):
+            sources = {name_in(repo, store.path(source)) for source in _sources(entry.path)}
+            # A note that git never had, such as a twin that was merged away, shows only in what it went into.
+            is_due = name in written or not staged.isdisjoint(sources) or _is_merged(sources, tracked, staged)
+            if is_due and not (name in written and tracked.isdisjoint(written)):
+                names.append(name)
+    return names
+
+
+def _is_merged(sources: set[str], tracked: set[str], staged: set[str]) -> bool:
+    stems = {os.path.basename(name).casefold() for name in sources - tracked}
+    return any(os.path.basename(name).casefold() in stems for name in staged)
+
+
+def _sources(path: str) -> set[str]:
+    try:
+        rows = [json.loads(line) for line in (read_text(path) or "").split("\n") if line.strip()]
+        return {str(row["file"]) for row in rows}
+    except (Unreadable, ValueError, KeyError, TypeError, RecursionError):
+        return set()
+
+
+def _stage(repo: str, names: list[str]) -> Verdict:
+    if not names:
+        return Verdict([])
+    try:
+        for variables in _indexes():
+            git.git(repo, "add", "--", *names, env=variables)
+    except git.GitError as error:
+        cause = printable(str(error).partition("\n")[0].rstrip(":."))
+        why = f"This commit removes memory, but its archive could not be staged ({cause}). Stage it:"
+        return Verdict([why, _git_add(repo, names, "-f ")], refused=True)
+    return Verdict([f"Staged the archive {printable(shown(path_in(repo, name)))}" for name in names])
+
+
+def _indexes() -> list[dict[str, str]]:
+    """`git commit PATH` commits from a temporary index, and afterwards goes on with `index.lock`.
+
+    A file missing from that one would be deleted by the next commit.
+    """
+    folder, name = os.path.split(os.environ.get("GIT_INDEX_FILE", ""))
+    following = os.path.join(folder, "index.lock")
+    return [{}, {"GIT_INDEX_FILE": following}] if name.startswith("next-index") and os.path.exists(following) else [{}]
+
+
+def _git_add(repo: str, names: list[str], flags: str = "") -> str:
+    return printable(f"  git add {flags}{' '.join(shell_word(path_in(repo, name)) for name in names)}")
