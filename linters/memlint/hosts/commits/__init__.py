@@ -1,0 +1,1 @@
+"""The git hooks: heal a commit, stop a secret, and push afterwards."""

@@ -1,0 +1,106 @@
+"""Fix the notes that a commit stages, and stage the result. No unstaged edit is ever staged or overwritten."""
+
+import json
+from collections import Counter
+from datetime import date
+from typing import NamedTuple
+
+from memlint.disk.transaction import Conflict
+from memlint.engine.options import Options, Policy
+from memlint.engine.plan import Plan
+from memlint.engine.planning import plan_fixes
+from memlint.engine.writing import write_plan
+from memlint.hosts.commits.index import Index
+from memlint.rules.model import Tier
+from memlint.store import archive, git
+from memlint.store.config import Configs
+from memlint.store.discovery import Target
+from memlint.store.locator import Locator
+from memlint.store.paths import name_in, path_in
+from memlint.store.snapshot import Snapshot
+from memlint.store.store import Store
+
+_TRIES = 3
+
+
+class Healed(NamedTuple):
+    files: list[str]  # names in the repository
+    fixed: Counter[str]  # findings, by rule
+    archived: Counter[str]  # pieces, by file
+    notices: list[str]
+
+
+def staged_stores(index: Index) -> list[Snapshot]:
+    locator = Locator(Configs())
+    parts: dict[str, tuple[Store, list[str], list[str]]] = {}
+    for name in (*index.staged, *index.deleted):
+        if store := locator.store_of(path := path_in(index.repo, name)):
+            _, files, deleted = parts.setdefault(store.root, (store, [], []))
+            (files if name in index.staged else deleted).append(name_in(store.root, path))
+    targets = (Target(store, (), tuple(files), tuple(deleted)) for store, files, deleted in parts.values())
+    return [Snapshot.of(target, locator, date.today()) for target in targets]
+
+
+def heal(index: Index, snapshot: Snapshot) -> Healed:
+    for _ in range(_TRIES - 1):
+        try:
+            return _Healer(index, snapshot).run()
+        except Conflict:  # The agent wrote again. Next time that file counts as partly staged.
+            snapshot = snapshot.reread()
+    return _Healer(index, snapshot).run()
+
+
+class _Healer:
+    def __init__(self, index: Index, disk: Snapshot) -> None:
+        self.index = index
+        self.disk = disk
+        self.prefix = f"{name_in(index.repo, disk.store.root)}/".lstrip("/")
+        staged = index.contents([self.prefix + name for name in disk.target.files])
+        self.as_staged = {name: staged.get(self.prefix + name) for name in disk.target.files}
+        self.partly_staged = {name for name in disk.target.files if self._has_unstaged_edits(name)}
+
+    def run(self) -> Healed:
+        plan = self._plan()
+        changes = {change.name: change.after for change in plan.changes}
+        on_disk = {name: data for name, data in changes.items() if name not in self.partly_staged}
+        notices = write_plan(plan._replace(after=plan.before.with_changes(on_disk)), "memlint hook git")
+        changes |= self._unstaged_archives() | dict([archive.archive_file(plan.records)] if plan.records else [])
+        if changes:
+            self.index.stage({self.prefix + name: data for name, data in changes.items()})
+        files = [self.prefix + change.name for change in plan.changes if change.is_note]
+        archived = Counter(self.prefix + record.file for record in {r.id: r for r in plan.records}.values())
+        return Healed(files, plan.counts, archived, notices + plan.notices + self._still_too_big(plan.after))
+
+    def _plan(self) -> Plan:
+        """On the store as the commit will have it. A fix that would reach a file with unstaged edits is left."""
+        untracked = {name for name in self.disk.names if self.prefix + name not in self.index.entries}
+        view = self.disk.with_changes(dict.fromkeys(untracked) | {n: self.as_staged[n] for n in self.partly_staged})
+        options, frozen = Options(cache=False), frozenset(untracked)
+        while True:
+            plan = plan_fixes(view, options, Policy(Tier.COMPACT, unattended=True, frozen=frozen))
+            changed = {change.name for change in plan.changes if change.is_note}
+            if edited := {name for name in changed - self.as_staged.keys() - frozen if self._has_unstaged_edits(name)}:
+                frozen |= edited
+            elif changed & self.partly_staged and any(c.after is None for c in plan.changes) and not options.ignore:
+                options = options._replace(ignore=("paths",))  # A merge of files must be whole on disk as well.
+            else:
+                return plan
+
+    def _has_unstaged_edits(self, name: str) -> bool:
+        data = self.disk.on_disk(name)
+        is_as_staged = data is not None and data == self.as_staged.get(name)
+        return not (is_as_staged or self.index.holds(self.prefix + name, data))
+
+    def _unstaged_archives(self) -> dict[str, bytes]:
+        """What an earlier run took from the staged notes. `commit -a` would leave it behind, being untracked."""
+        options = ("-z", "--others", "--exclude-standard", "--", self.prefix + archive.FOLDER)
+        names = [name[len(self.prefix) :] for name in git.split_names(git.git(self.index.repo, "ls-files", *options))]
+        notes = {*self.disk.target.files, *self.disk.target.deleted} - self.partly_staged
+        marks = [f'"file": {json.dumps(note, ensure_ascii=False)}'.encode(errors="backslashreplace") for note in notes]
+        files = {name: self.disk.on_disk(name) or b"" for name in names if name.endswith(".jsonl")}
+        return {name: data for name, data in files.items() if any(mark in data for mark in marks)}
+
+    def _still_too_big(self, healed: Snapshot) -> list[str]:
+        limit = healed.store.settings.max_file_size
+        names = (name for name in healed.focus if name.endswith(".md") and len(healed.data(name) or b"") > limit)
+        return [f"{self.prefix}{name} is still over the size limit; see `memlint compact --diff`" for name in names]

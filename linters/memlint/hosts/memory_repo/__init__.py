@@ -1,0 +1,1 @@
+"""A repository that holds memory and syncs it with a remote: `setup` and `doctor`."""

@@ -1,0 +1,62 @@
+import json
+import os
+
+import pytest
+
+from harness import DUMP, Folder, topic
+
+SETTINGS = ".claude/settings.json"
+THEIRS = {
+    "model": "мой",
+    "hooks": {
+        "PostToolUse": [{"matcher": "Write", "hooks": [{"type": "command", "command": "prettier --write"}]}],
+        "Stop": [],
+    },
+}
+
+
+def install(folder, *options):
+    return folder.memlint("hook", "install", "claude", *options)
+
+
+def commands(text, event):
+    return [hook["command"] for group in json.loads(text)["hooks"][event] for hook in group["hooks"]]
+
+
+def test_it_keeps_all_else_and_reverses_to_the_byte(folder, home):
+    text = "\ufeff" + json.dumps(THEIRS, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
+    user = Folder(home).write({"dotfiles/settings.json": text, ".claude/other": ""})
+    (home / SETTINGS).symlink_to(home / "dotfiles/settings.json")
+    assert "Installed" in install(folder).stdout and "Already" in install(folder).stdout
+    assert [command.split()[-1] for command in commands(user.read(SETTINGS)[1:], "PostToolUse")] == [
+        "--write",
+        "claude",
+    ]
+    install(folder, "--remove")
+    assert user.read(SETTINGS) == text and (home / SETTINGS).is_symlink()
+
+
+def test_the_installed_commands_run_without_a_path(folder):
+    name = ".claude/memory/a.md"
+    install(folder.write({name: topic("a", f"{DUMP.format(n=1)}\n- Prices are stored in cents.")}), "--project")
+    settings = folder.read(".claude/settings.local.json")
+    call = json.dumps({"tool_name": "Write", "cwd": str(folder.root), "tool_input": {"file_path": name, "content": ""}})
+    for event, expected in (("PostToolUse", "changelog-dump"), ("SessionStart", "Notes on a")):
+        done = folder.run("/bin/sh", "-c", *commands(settings, event), input=call, env={**os.environ, "PATH": ""})
+        assert done.returncode == 0 and (expected in done.stdout or "cents" in done.stdout), done.stderr
+
+
+def test_a_command_with_options_of_its_own_is_the_users(folder, home):
+    own = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "memlint context --budget 8KB"}]}]}}
+    user = Folder(home).write({SETTINGS: json.dumps(own)})
+    install(folder)
+    assert commands(user.read(SETTINGS), "SessionStart") == ["memlint context --budget 8KB"]
+    install(folder, "--remove")
+    assert json.loads(user.read(SETTINGS)) == own
+
+
+@pytest.mark.parametrize("text", ['{"model": "x",}', "[]", '{"hooks": []}', '{"hooks": {"SessionStart": {}}}'])
+def test_broken_settings_are_refused(folder, home, text):
+    user = Folder(home).write({SETTINGS: text})
+    done = install(folder)
+    assert done.returncode == 2 and "settings.json" in done.stderr and user.read(SETTINGS) == text

@@ -1,0 +1,70 @@
+import re
+
+from harness import DUMP, note, token
+from syncing import APP, add_to_remote, eventually, is_pushed
+
+
+def problems(folder, *arguments):
+    done = folder.memlint("doctor", *arguments)
+    found = re.findall(r"(?m)^  problem  (.*\n {11}.*)", done.stdout)
+    assert done.returncode == bool(found), done.stdout + done.stderr
+    return "\n".join(found)
+
+
+def every_byte(root):
+    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def test_a_healthy_repo_passes_and_nothing_changes(folder, ready, remote, home):
+    add_to_remote(remote, {"notes/new.md": note()})
+    ready.write({APP: note(access_count="3")})
+    before = every_byte(ready.root), every_byte(home)
+    assert problems(folder) == ""
+    assert (every_byte(ready.root), every_byte(home)) == before
+
+
+def test_a_missing_repo_points_to_setup(folder, memory):
+    assert "memlint setup" in problems(folder)
+
+
+def test_hooks_remote_and_lint_errors_each_get_a_remedy(folder, ready, tmp_path):
+    (ready.root / ".git/hooks/pre-commit").chmod(0o644)
+    ready.git("remote", "set-url", "origin", tmp_path / "other.git")
+    ready.write({APP: note(DUMP.format(n=1))})
+    found = problems(folder)
+    assert re.search("hook missing: pre-commit\n.*hook install git", found)
+    assert re.search("wrong remote.*\n.*memlint setup", found)
+    assert re.search("changelog-dump\n.*memlint compact", found)
+
+
+def test_a_failed_push_is_recorded_until_one_succeeds(folder, ready, remote, tmp_path):
+    remote.rename(tmp_path / "away")
+    ready.commit({"notes/a.md": note()})
+    eventually((ready.root / ".git/memlint/not-pushed.json").exists)
+    (tmp_path / "away").rename(remote)
+    assert re.search("1 commit not pushed.*does not appear to be a git repository", problems(folder))
+    assert "the last push failed" in ready.run("git", "commit", "--allow-empty", "-m", "again").stderr
+    eventually(lambda: is_pushed(ready))
+    assert problems(folder) == ""
+
+
+def test_divergence_shows_without_a_fetch_and_the_remedy_works(folder, ready, remote):
+    add_to_remote(remote, {"notes/theirs.md": note()})
+    ready.commit({"notes/mine.md": note()})
+    eventually((ready.root / ".git/memlint/not-pushed.json").exists)
+    remedy = re.search("diverged.*\n.*`(.*)`", problems(folder))[1]
+    assert folder.run("sh", "-c", remedy).returncode == 0
+    assert problems(folder) == ""
+
+
+def test_a_blocked_commit_is_reported_without_its_secret(folder, ready):
+    ready.write({APP: note(f"- Deploy with {token()}.")}).git("add", "-A")
+    assert ready.run("git", "commit", "-m", "save").returncode
+    found = problems(folder)
+    assert "left uncommitted" in found and f"{APP}:10" in found and token() not in found
+
+
+def test_drift_in_the_current_project_counts(folder, ready):
+    config = '[[mirror]]\nsource = ".opencode"\ntarget = "copy"\n'
+    folder.commit({"memlint.toml": config, ".opencode/agents/a.md": "one\n", "copy/agents/a.md": "two\n"})
+    assert re.search("mirror drift.*agents/a.md\n.*memlint mirror", problems(folder))
