@@ -1,6 +1,20 @@
 """Every rule. Where two fixes overlap, the one listed first goes first."""
 
-from memlint.rules import changelog, clutter, copies, frontmatter, integrity, links, mirror, repo_paths, size
+from memlint.rules import (
+    changelog,
+    clutter,
+    copies,
+    frontmatter,
+    indexes,
+    integrity,
+    links,
+    mirror,
+    notepad,
+    orphans,
+    repo_paths,
+    size,
+    state,
+)
 from memlint.rules.model import Rule
 
 _ALL = (
@@ -26,10 +40,19 @@ _ALL = (
     integrity.secret,
     integrity.unused_suppression,
     size.file_size,
+    indexes.index_size,
+    indexes.cold_entry,
     repo_paths.duplicate_repo_path,
     links.broken_link,
     links.dangling_wikilink,
+    orphans.orphan_file,
     mirror.mirror_drift,
+    notepad.notepad_size,
+    notepad.stale_note,
+    state.state_schema,
+    state.stale_descriptor,
+    state.state_size,
+    state.stale_session,
 )
 
 RULES: dict[str, Rule] = {rule.name: rule for rule in _ALL}

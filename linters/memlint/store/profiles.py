@@ -30,6 +30,16 @@ class IndexLimit(NamedTuple):
     glob: str
     lines: int
     size: int | None = None
+    is_advice: bool = False  # the host loads the file whole all the same
+
+
+class Loading(NamedTuple):
+    """What `memlint context` serves, beyond what roles and frontmatter say."""
+
+    first: tuple[str, ...] = ()  # these come before all else
+    standing: tuple[str, ...] = ()  # these hold in every project
+    shelved: tuple[str, ...] = ("**/archive/**",)  # these load only where they match a query
+    project_prefix: str | None = None  # a project's notes are called by this and its folder's name
 
 
 class Profile(NamedTuple):
@@ -49,6 +59,11 @@ class Profile(NamedTuple):
     cold_index: str | None = None
     wikilinks: bool = False
     orphans: tuple[str, ...] = ()  # the notes that an index must reach
+    not_orphans: tuple[str, ...] = ()  # but for these, which the host finds by their names
+    routed_folder: str | None = None  # holds a folder for each project that the routing file names
+    sessions_folder: str | None = None
+    control_state: tuple[str, ...] = ()  # state that points to large payloads instead of holding them
+    loading: Loading = Loading()
     host_locks: tuple[str, ...] = ()  # files whose writer takes `FILE.lock`
     ignored_by_design: bool = False  # .gitignore hides the store in part or whole, so it does not apply
 
@@ -92,6 +107,7 @@ OPENCODE = Profile(
     limited_fields=("tags", "summary"),
     receipts=True,
     repos_folder="repos",
+    loading=Loading(standing=("preferences/**",)),
 )
 CLAUDE = Profile(
     name="claude",
@@ -111,6 +127,8 @@ CLAUDE = Profile(
     cold_index="MEMORY-cold.md",
     wikilinks=True,
     orphans=("**/*.md",),
+    not_orphans=("**/readme*.md", "**/claude.md", "**/agents.md", "**/_archive/**", "**/archive/**", "logs/**"),
+    loading=Loading(project_prefix="project_"),
 )
 OMC = Profile(
     name="omc",
@@ -118,6 +136,7 @@ OMC = Profile(
         ("notepad.md", Role.NOTEPAD),
         ("notepads/**/*.md", Role.PAGE),
         ("wiki/index.md", Role.INDEX),
+        ("wiki/session-log*.md", Role.OTHER),
         ("wiki/**/*.md", Role.PAGE),
         ("project-memory.json", Role.STATE),
         ("state/**/*.json", Role.STATE),
@@ -126,6 +145,8 @@ OMC = Profile(
     ),
     markers=(".omc",),
     state_schemas=(("project-memory.json", "omc-project-memory"),),
+    sessions_folder="state/sessions",
+    control_state=("state/**", "prompts/**"),
     host_locks=("notepad.md", "project-memory.json"),
     ignored_by_design=True,
 )
@@ -146,9 +167,27 @@ TREE = Profile(
     evidence=Evidence(layout="wiki/projects/*/*.md"),
     state_schemas=(("**/projects.json", "tree-routes"),),
     severity={"index-size": "warning"},
-    index_limits=(IndexLimit("wiki/projects/*/memory.md", 30), IndexLimit("**/memory.md", 20)),
+    index_limits=(
+        IndexLimit("wiki/projects/_global/memory.md", 20, is_advice=True),
+        IndexLimit("wiki/projects/*/**/memory.md", 30, is_advice=True),
+        IndexLimit("**/memory.md", 20, is_advice=True),
+        IndexLimit("wiki/index.md", 100),
+    ),
     wikilinks=True,
     orphans=("wiki/**/*.md",),
+    not_orphans=(
+        "**/readme*.md",
+        "**/claude.md",
+        "**/agents.md",
+        "**/_template*/**",
+        "wiki/projects/*/decisions.md",
+        "wiki/projects/*/lessons.md",
+        "wiki/projects/*/open-questions.md",
+    ),
+    routed_folder="wiki/projects",
+    loading=Loading(
+        first=("memory.md", "wiki/memory.md", "wiki/projects/memory.md", "wiki/projects/_global/memory.md")
+    ),
 )
 GENERIC = Profile(
     name="generic",

@@ -1,0 +1,101 @@
+"""Add lines to an index and take lines out, many at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from memlint.document.blocks import Block, Kind
+from memlint.document.document import Document
+from memlint.document.edits import Edit
+from memlint.repairs.insertion import insert_after, last_safe_block
+from memlint.repairs.removal import left_empty, removal_edits
+
+Place = tuple[tuple[str, ...], str]  # the headings above a line but for the title, and its lead-in
+
+
+def place_of(document: Document, block: Block) -> Place:
+    section = block.section[1:] if block.headings[:1] == (document.title,) else block.section
+    return section, block.lead_in.text if block.lead_in else ""
+
+
+def without_lines(document: Document, blocks: Sequence[Block]) -> Document:
+    """Headings and lead-ins that have nothing left under them go too; `place_of` keeps them with the line."""
+    return _edited(document, removal_edits(document, [*blocks, *left_empty(document, blocks)]) if blocks else [])
+
+
+def with_lines(document: Document, lines: Iterable[tuple[Place, str]]) -> Document:
+    """Each line below the last entry of its place. A place that the index lacks is added at the end."""
+    groups: dict[Place, list[str]] = {}
+    for place, text in lines:
+        groups.setdefault(place, []).append(text)
+    anchors = _anchors(document) if groups else {}
+    last = last_safe_block(document, document.blocks)
+    edits, new_places = [], []
+    above: tuple[str, ...] = ()
+    for (section, lead_in), texts in groups.items():
+        text = "".join(("\n" if is_item(text) else "\n\n") + text for text in texts).lstrip("\n")
+        if (section, lead_in) in anchors:
+            edits.append(insert_after(document, anchors[section, lead_in], text))
+        elif (section, "") in anchors:
+            edits.append(insert_after(document, anchors[section, ""], f"{lead_in}\n{text}"))
+        else:
+            shared = next((n for n in range(len(section) - 1, 0, -1) if section[:n] == above[:n]), 0)
+            new_places.append("\n".join(filter(None, [*section[shared:], lead_in, text])))
+            above = section
+    if new_places:
+        edits.append(insert_after(document, last, "\n\n".join(new_places)))
+    return _edited(document, edits)
+
+
+def with_pointer(document: Document, cold_index: str) -> Document:
+    """The link to the cold index stands at the top, where it loads however long the index grows."""
+    pointer = f"Older notes are listed in [{cold_index}]({cold_index})."
+    return _edited(document, [insert_after(document, document.title, pointer)])
+
+
+def edits_between(old: Document, new: Document) -> tuple[Edit, ...]:
+    """Line by line, so that the lines that stay keep their bytes, line ends included."""
+    before, after = old.text.splitlines(keepends=True)[::-1], new.text.splitlines(keepends=True)[::-1]
+    surplus = Counter(before)
+    surplus.subtract(after)
+    edits: list[tuple[int, int, list[str]]] = []
+    position = 0
+    while before or after:
+        if before and after and before[-1] == after[-1]:
+            position += len(before.pop())
+            after.pop()
+            continue
+        start, _, added = edits.pop() if edits and edits[-1][1] == position else (position, position, [])
+        is_new = bool(after and after[-1].strip() and surplus[after[-1]] < 0)
+        if before and not is_new and (not after or not before[-1].strip() or surplus[before[-1]] > 0):
+            surplus[before[-1]] -= 1
+            position += len(before.pop())
+        else:
+            surplus[after[-1]] += 1
+            added.append(after.pop())
+        edits.append((start, position, added))
+    return tuple(Edit(start, end, "".join(added)) for start, end, added in edits)
+
+
+def _anchors(document: Document) -> dict[Place, Block | None]:
+    """For each place, the block that a new line follows."""
+    anchors: dict[Place, Block | None] = {((), ""): document.title}
+    unsafe = document.blocks[-1:] if last_safe_block(document, document.blocks) not in document.blocks[-1:] else []
+    for block in document.blocks:
+        section, lead_in = place_of(document, block)
+        if block.kind is Kind.HEADING and block is not document.title:
+            anchors[(*section, f"{'#' * block.level} {block.title}"), ""] = block
+        elif block.kind not in (Kind.HEADING, Kind.COMMENT, Kind.SEPARATOR) and not (
+            block.introduces or block in unsafe
+        ):
+            anchors[section, lead_in] = block
+    return anchors
+
+
+def is_item(text: str) -> bool:
+    """Whether the text opens with a bullet or a number."""
+    return text.lstrip().partition(" ")[0].rstrip(".)").lstrip("0123456789") in ("", "-", "*", "+")
+
+
+def _edited(document: Document, edits: list[Edit]) -> Document:
+    """In the document's own line ends, since they count towards its size."""
+    return Document(document.source.edited(edits)) if edits else document

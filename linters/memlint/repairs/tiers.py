@@ -1,0 +1,138 @@
+"""Move lines between the hot index and the cold one. Topic files stay where they are."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+
+from memlint.document.blocks import wording
+from memlint.document.document import Document
+from memlint.repairs.fix import FileEdit, Fix
+from memlint.repairs.index_editing import edits_between, place_of, with_lines, with_pointer, without_lines
+from memlint.store.ages import Ages, days_since
+from memlint.store.index_lines import IndexLine, index_lines, linked_notes, links_to
+from memlint.store.index_load import measure
+from memlint.store.note import Note
+from memlint.store.profiles import IndexLimit
+from memlint.store.snapshot import Snapshot
+
+_USUAL_HOT_DAYS = 7
+# Old lines make a little room, or the next memory would fall off the end again.
+_FILL = 0.9
+# Files that one run writes differ in mtime by chance, which must not swap their lines in the next.
+_SAME_MOMENT_SECONDS = 60
+_COLD_TITLE = "# Cold index\n"
+
+
+class Tiers:
+    def __init__(self, snapshot: Snapshot, hot: Note, cold_name: str, limit: IndexLimit) -> None:
+        self._snapshot = snapshot
+        self._hot = hot
+        self._cold_name = cold_name
+        self._cold = snapshot.note(cold_name)
+        self._limit = limit
+        self._ages = Ages(snapshot)
+        self._hot_days = snapshot.store.settings.hot_days
+
+    @cached_property
+    def lines(self) -> list[IndexLine]:
+        """The hot lines that have an age, the longest untouched first."""
+        lines = index_lines(self._snapshot, self._hot, self._ages)
+        return sorted((line for line in lines if line.touched < math.inf), key=lambda line: line.touched)
+
+    def idle_days(self, line: IndexLine) -> int:
+        return days_since(line.touched, self._snapshot.today)
+
+    def is_old(self, line: IndexLine) -> bool:
+        return line.touched < math.inf and self.idle_days(line) > (self._hot_days or _USUAL_HOT_DAYS)
+
+    def cool_old_lines(self) -> Fix | None:
+        return self._moving(list(filter(self.is_old, self._movable)), [])
+
+    def make_room(self) -> Fix | None:
+        """As far as the movable lines allow. None if moving them would let no more load."""
+        count = self._fewest_to_cool(self._movable, [], self._limit)
+        size = self._limit.size and int(self._limit.size * _FILL)
+        roomy = self._limit._replace(lines=int(self._limit.lines * _FILL), size=size)
+        count = max(count, self._fewest_to_cool(list(filter(self.is_old, self._movable)), [], roomy))
+        going, unit = self._movable[:count], self._hot.settings.index_size_unit
+        before, after = (measure(d, self._limit, unit) for d in (self._hot.document, self._hot_after(going, [])))
+        is_long = before.lines > self._limit.lines
+        return (
+            self._moving(going, []) if (after.lines < before.lines if is_long else after.size < before.size) else None
+        )
+
+    def bring_back(self) -> Fix | None:
+        """The cold lines that were touched since, as many as fit. They push out only lines that are older."""
+        wanted = self._wanted_back()
+
+        def older_than(coming: Sequence[IndexLine]) -> list[IndexLine]:
+            oldest = min((line.touched for line in coming), default=-math.inf)
+            return [line for line in self._movable if line.touched + _SAME_MOMENT_SECONDS < oldest]
+
+        def overflows(last: int) -> bool:
+            coming = wanted[: last + 1]
+            return not self._fits(older_than(coming), coming, self._limit)
+
+        coming = wanted[: bisect_left(range(len(wanted)), True, key=overflows)]
+        older = older_than(coming)
+        return self._moving(older[: self._fewest_to_cool(older, coming, self._limit)], coming)
+
+    @cached_property
+    def _movable(self) -> list[IndexLine]:
+        return [line for line in self.lines if line.is_movable and not line.is_marked]
+
+    def _wanted_back(self) -> list[IndexLine]:
+        """In an order that does not hang on the time of day."""
+        if self._cold is None:
+            return []
+        listed = {name for names in linked_notes(self._snapshot, self._hot).values() for name in names}
+        bar = self._movable[0].touched + _SAME_MOMENT_SECONDS if self._movable else math.inf
+        lines = index_lines(self._snapshot, self._cold, self._ages)
+        lines = [line._replace(touched=math.inf) if line.is_marked else line for line in lines]
+        wanted = [
+            line
+            for line in lines
+            if line.is_movable
+            and not listed.issuperset(line.topics)
+            and (not self.is_old(line) or (self._hot_days is None and line.touched > bar))
+        ]
+
+        def rank(line: IndexLine) -> tuple[bool, float, int]:
+            idle = -math.inf if line.touched == math.inf else self.idle_days(line)
+            return line.touched <= bar, idle, len(line.block.text)
+
+        return sorted(wanted, key=rank)
+
+    def _fewest_to_cool(self, lines: list[IndexLine], coming: list[IndexLine], limit: IndexLimit) -> int:
+        """How many of the first `lines` must go; all, if even that is not enough."""
+        if self._fits([], coming, limit):  # The first line to go costs room, for the link to the cold index.
+            return 0
+        return bisect_left(range(len(lines)), True, key=lambda count: self._fits(lines[:count], coming, limit))
+
+    def _fits(self, going: list[IndexLine], coming: list[IndexLine], limit: IndexLimit) -> bool:
+        return measure(self._hot_after(going, coming), limit, self._hot.settings.index_size_unit).cut is None
+
+    def _hot_after(self, going: list[IndexLine], coming: list[IndexLine]) -> Document:
+        cold = self._cold.document if self._cold else self._hot.document
+        document = _exchanged(self._hot.document, going, cold, coming)
+        needs_pointer = going and not links_to(self._hot, self._cold_name)
+        return with_pointer(document, self._cold_name) if needs_pointer else document
+
+    def _moving(self, going: list[IndexLine], coming: list[IndexLine]) -> Fix | None:
+        is_unusable = self._cold is None and self._snapshot.content(self._cold_name) is not None
+        if is_unusable or not (going or coming):
+            return None
+        hot, cold = self._hot.document, self._cold.document if self._cold else Document(b"")
+        titled = cold if cold.text.strip() else Document.from_text(_COLD_TITLE)
+        cold_edits = edits_between(cold, _exchanged(titled, coming, hot, going))
+        hot_edits = edits_between(hot, self._hot_after(going, coming))
+        return Fix(edits=hot_edits, others=(FileEdit(self._cold_name, cold_edits),))
+
+
+def _exchanged(document: Document, leaving: list[IndexLine], other: Document, arriving: list[IndexLine]) -> Document:
+    """Without its own `leaving` lines, and with the `arriving` ones of the other index that it does not have."""
+    rest = without_lines(document, [line.block for line in leaving])
+    present = {wording(entry.text) for entry in rest.entries} if arriving else set()
+    blocks = sorted((line.block for line in arriving), key=lambda block: block.start)
+    return with_lines(rest, ((place_of(other, b), b.text) for b in blocks if wording(b.text) not in present))

@@ -1,0 +1,157 @@
+"""The state family, second part: JSON state, and the routing file of a tree."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from memlint import units
+from memlint.errors import did_you_mean
+from memlint.rules.model import ERROR, WARNING, Problem, store_rule
+from memlint.store import schemas
+from memlint.store.globs import matches, matches_any
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from memlint.store.state import State
+
+_SESSION_DAYS = 7
+_TIME_KEY_ENDINGS = ("At", "_at", "timestamp", "Timestamp", "Time", "_time", "pdated", "eartbeat", "ctivity")
+
+
+@store_rule("state", ERROR)
+def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
+    """A state file is not JSON, or breaks its schema.
+
+    The host drops such a file without a word. In `.omc/`, all state must parse, and `project-memory.json` and artifact
+    descriptors have schemas. In a tree's `projects.json`, each route must also lead to a project, and no two projects
+    may claim one prefix. A byte-order mark is no finding.
+    """
+    profile = snapshot.store.profile
+    for name, state in _states(snapshot):
+        from memlint.store.descriptors import SCHEMA, descriptors
+        from memlint.store.state import dotted
+
+        if state.fault:
+            offset, cause = state.fault
+            end = offset + 1 if snapshot.data(name) and offset else 0
+            yield Problem(offset, end, cause, "Repair the JSON, or delete the file.", name=name, key="")
+            continue
+        checks = [((), state.value, source) for glob, source in profile.state_schemas if matches(glob, name)]
+        described = descriptors(state) if matches_any(profile.control_state, name) else ()
+        for place, value, source in [*checks, *((place, value, SCHEMA) for place, value in described)]:
+            for violation in schemas.violations(schemas.built_in(source), value):
+                path = (*place, *violation.path)
+                message = f"in `{dotted(place)}`, {violation.message}" if place else violation.message
+                remedy = f"Correct it; the schema is `{source}.json`."
+                yield Problem(*state.span(path), message, remedy, name=name, key=dotted(path))
+        if profile.routed_folder:
+            yield from _route_problems(snapshot, name, state)
+
+
+@store_rule("state", ERROR)
+def stale_descriptor(snapshot: Snapshot) -> Iterator[Problem]:
+    """An artifact descriptor's file is gone, has another size or hash, or has expired.
+
+    The next worker would act on the wrong content, or on none. A path from another machine is followed from its
+    `.omc/` on. Nothing is read outside the repository or, without git, the folder that holds `.omc/`.
+    """
+    for name, state in _states(snapshot, snapshot.store.profile.control_state):
+        from memlint.store.descriptors import descriptors, staleness
+
+        for place, descriptor in descriptors(state):
+            path = descriptor.get("path") if isinstance(descriptor, dict) else None
+            if path and isinstance(path, str) and (stale := staleness(snapshot, descriptor)):
+                remedy = "Produce the artifact again, or delete the state that points to it."
+                message = f"the artifact `{path[:300]}` {stale[1]}"
+                yield Problem(*state.span((*place, stale[0])), message, remedy, name=name, key=path)
+
+
+@store_rule("state", WARNING)
+def state_size(snapshot: Snapshot) -> Iterator[Problem]:
+    """Control state holds a text of more than 2,048 bytes, or is itself over `max-file-size`.
+
+    State is read and rewritten on every step. oh-my-claudecode keeps larger payloads in a file, behind a descriptor.
+    """
+    for name, state in _states(snapshot, snapshot.store.profile.control_state):
+        from memlint.store.descriptors import INLINE_BYTES
+        from memlint.store.state import dotted
+
+        remedy = "Move the payload to a file, and keep a descriptor here."
+        sizes = ((path, len(text.encode("utf-8", "replace"))) for path, text in state.walk() if isinstance(text, str))
+        large = [(path, size) for path, size in sizes if size > INLINE_BYTES]
+        for path, size in large:
+            message = f"`{dotted(path)}` inlines {size:,} bytes, over the limit of {INLINE_BYTES:,}"
+            yield Problem(*state.span(path), message, remedy, name=name, key=dotted(path), amount=size)
+        size, limit = len(snapshot.data(name) or b""), snapshot.store.settings.max_file_size
+        if size > limit and not large:
+            message = f"the state file has {units.size(size)}, over the limit of {units.size(limit)}"
+            yield Problem(0, 0, message, remedy, name=name, key="", amount=size)
+
+
+@store_rule("state", WARNING)
+def stale_session(snapshot: Snapshot) -> Iterator[Problem]:
+    """Nothing has happened in a session's state folder for more than 7 days.
+
+    Each session is judged on its own, by the latest time in its files; without one, by git or mtime. memlint never
+    deletes state.
+    """
+    prefix = f"{snapshot.store.profile.sessions_folder}/"
+    inside = (
+        [name for name in snapshot.focus if name.startswith(prefix)] if snapshot.store.profile.sessions_folder else []
+    )
+    if not inside:
+        return
+    from memlint.store.ages import Ages, days_since
+
+    ages, judged = Ages(snapshot), set(inside)
+    sessions: dict[str, list[str]] = {}
+    for name in snapshot.names:
+        session, is_folder, _ = name.removeprefix(prefix).partition("/")
+        if name.startswith(prefix) and is_folder:
+            sessions.setdefault(session, []).append(name)
+    for session, names in sessions.items():
+        if first := next((name for name in names if name in judged), None):
+            stamps = [moment for name in names for moment in _moments(snapshot, name)]
+            idle = days_since(max(stamps or map(ages.touched, names)), snapshot.today)
+            if idle > _SESSION_DAYS:
+                message = f"session `{session}` has been idle for {idle:,} days"
+                yield Problem(0, 0, message, "Delete its folder, if the session is over.", name=first, key=session)
+
+
+def _states(snapshot: Snapshot, globs: tuple[str, ...] = ("**",)) -> "Iterator[tuple[str, State]]":
+    for name in snapshot.focus if snapshot.store.profile.state_schemas else ():
+        if snapshot.store.role(name) is Role.STATE and matches_any(globs, name) and (note := snapshot.note(name)):
+            from memlint.store.state import State
+
+            yield name, State.of(note)
+
+
+def _moments(snapshot: Snapshot, name: str) -> Iterator[float]:
+    """The times at which a state file says that something happened."""
+    from memlint.store.ages import moment_of
+    from memlint.store.state import State
+
+    note = snapshot.note(name)
+    for path, value in State.of(note).walk() if note and note.role is Role.STATE else ():
+        key = str(path[-1]) if path else ""
+        if key.endswith(_TIME_KEY_ENDINGS) and "expir" not in key.lower() and (moment := moment_of(value)):
+            yield moment
+
+
+def _route_problems(snapshot: Snapshot, name: str, state: "State") -> Iterator[Problem]:
+    from memlint.store.routes import fallback_slug, project_slugs, routes_in
+
+    slugs, folder = project_slugs(snapshot), snapshot.store.profile.routed_folder
+    owners: dict[str, str] = {}
+    for route in routes_in(state.value):
+        if slugs is not None and route.slug not in slugs and route.slug != fallback_slug(None):
+            message = f"the route leads to `{route.slug}`, which is not in {folder}/"
+            message += did_you_mean(route.slug, sorted(slugs))
+            remedy = "Create the project's folder, or correct the slug."
+            yield Problem(*state.span(route.place), message, remedy, name=name, key=route.slug)
+        for place, prefix in route.prefixes.items():
+            if (owner := owners.setdefault(prefix, route.slug)) != route.slug:
+                message = (
+                    f"`{prefix.rstrip('/') or '/'}` is claimed twice: `{owner}` wins, and `{route.slug}` never does"
+                )
+                yield Problem(*state.span(place), message, "Keep the prefix in one route.", name=name, key=prefix)

@@ -1,0 +1,87 @@
+"""Which notes the indexes lead to, directly or through other notes."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from memlint.document.links import WIKI
+from memlint.document.source import decode
+from memlint.errors import Unreadable
+from memlint.store.profiles import Role
+from memlint.store.resolution import Resolver, spellings
+from memlint.store.snapshot import Snapshot
+from memlint.store.topics import field
+
+# Up to this many notes, searching the store's text for their names is faster than following every link.
+_FEW = 10
+
+
+def unreached(snapshot: Snapshot, names: list[str]) -> list[str]:
+    """Those of `names` that no index reaches. The cold index counts as one."""
+    pending = _mentioned_anywhere(snapshot, names) if len(names) <= _FEW else set(names)
+    if not pending:
+        return names
+    indexes = snapshot.with_role(Role.INDEX, Role.COLD_INDEX)
+    known, resolver = set(snapshot.names), Resolver(snapshot)
+    reached = {*indexes, *_named_loosely(snapshot, indexes)}
+    queue = [*indexes, *sorted(reached.difference(indexes))]
+    pending -= reached
+    for source in queue:
+        if not pending:
+            break
+        for link in snapshot.links(source):
+            meant = [resolver.resolve(link, source)] if link.kind == WIKI else spellings(link, source)
+            if (name := next((name for name in meant if name in known), None)) and name not in reached:
+                reached.add(name)
+                pending.discard(name)
+                queue.append(name)
+    return [name for name in names if name not in reached]
+
+
+def _named_loosely(snapshot: Snapshot, indexes: list[str]) -> Iterator[str]:
+    """An agent also finds a note by its bare file name, by its stem in backticks, or by its folder."""
+    words = set[str]()
+    for index in filter(None, map(snapshot.note, indexes)):
+        text = index.document.text
+        words.update(word.rstrip(".") for word in re.findall(r"[\w.-]++", text) if ".md" in word)
+        words.update(f"{span.removesuffix('.md')}.md" for span in re.findall(r"`([^`\n]{1,200}+)`", text))
+        words.update(re.findall(r"(?<![\w.-])([\w.-]++/)(?![\w.-])", text))
+    namesakes = Counter(map(posixpath.basename, snapshot.names))
+    for name in snapshot.names:
+        *folders, base = name.split("/")
+        if (base in words and namesakes[base] == 1) or (folders and f"{folders[-1]}/" in words):
+            yield name
+
+
+def _mentioned_anywhere(snapshot: Snapshot, names: list[str]) -> set[str]:
+    """The notes whose name, or folder, occurs in another file. No link can lead to the rest."""
+    keys = {name: _keys(snapshot, name) for name in names}
+    found = set[str]()
+    for other in snapshot.names:
+        try:
+            text = _folded(decode(snapshot.data(other) or b"").text)
+        except Unreadable:
+            continue
+        found.update(name for name in names if name != other and any(key in text for key in keys[name]))
+        if len(found) == len(names):
+            break
+    return found
+
+
+def _keys(snapshot: Snapshot, name: str) -> list[str]:
+    *folders, base = name.split("/")
+    keys = [posixpath.splitext(base)[0], *(f"{folder}/" for folder in folders[-1:])]
+    if (note := snapshot.note(name)) and (frontmatter := note.document.frontmatter):
+        keys += [field(note, "name"), field(note, "title"), *frontmatter.texts("aliases")]
+    return [_folded(key) for key in keys if key]
+
+
+def _folded(text: str) -> str:
+    import unicodedata
+
+    if "%" in text:
+        from urllib.parse import unquote
+
+        text = unquote(text)
+    return unicodedata.normalize("NFC", text).lower().replace("_", "-").replace(" ", "-")
