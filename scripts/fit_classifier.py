@@ -192,10 +192,10 @@ def choose_thresholds(entries: Sequence[Entry], models: dict[str, runtime.Model]
         reading, context = entry.reading, read_context(entry.context)
         limit = ceiling(reading, context) if may_report(split_stamp(entry.text)[1], context) else Kind.KEEP
         odds = models[entry.repo].log_odds(reading, context)
+        odds += AGREEMENT_BONUS * reads_as_report(split_stamp(entry.text)[1])
         if limit is not Kind.KEEP:
             for_likely.append((odds, entry.label == "changelog"))
         if limit is Kind.DUMP:
-            odds += AGREEMENT_BONUS * reads_as_report(split_stamp(entry.text)[1])
             for_dump.append((odds - dump_margin(reading), entry.label == "changelog"))
     return threshold(for_likely, LIKELY_PRECISION), threshold(for_dump, DUMP_PRECISION)
 

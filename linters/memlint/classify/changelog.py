@@ -61,12 +61,10 @@ def _weighed(text: str, stamp: str, body: str, lines: tuple[str, ...], model: "M
         return limit
     model = model or _shipped_model()
     odds = model.log_odds(entry, context)
-    if odds < model.likely:
-        return Kind.KEEP
-    margin = odds - dump_margin(entry) - model.dump
-    if limit is Kind.DUMP and (margin >= 0 or (margin >= -AGREEMENT_BONUS and reads_as_report(body))):
-        return Kind.DUMP
-    return Kind.LIKELY
+    bars = (model.likely, model.dump + dump_margin(entry))
+    if any(0 < bar - odds <= AGREEMENT_BONUS for bar in bars) and reads_as_report(body):
+        odds += AGREEMENT_BONUS
+    return limit if odds >= bars[1] else Kind.LIKELY if odds >= bars[0] else Kind.KEEP
 
 
 def kind_of(text: str, context: tuple[str, ...], model: "Model | None" = None) -> Kind:

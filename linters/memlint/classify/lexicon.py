@@ -71,7 +71,7 @@ _merged: Memo[tuple[str, ...], Lexicon] = Memo(Lexicon)
 
 
 def _lexicon_of(letter: str) -> Lexicon:
-    return _merged[tuple(text for text, ranges in _languages() if any(r[0] <= letter <= r[-1] for r in ranges))]
+    return _merged[tuple([text for text, ranges in _languages() for span in ranges if span[0] <= letter <= span[-1]])]
 
 
 lexicon_of: Memo[str, Lexicon] = Memo(_lexicon_of)

@@ -38,10 +38,19 @@ class _Found(NamedTuple):
 _chunk_tags: Memo[str, str] = Memo(lambda chunk: "".join(map(FIGURES.tag_of.__getitem__, tokens_of[chunk])))
 
 
+def _rough_tags(chunks: list[str]) -> str:
+    """The figure tags, word by word: quicker than `figure_tags`, but blind to phrases."""
+    return "".join(map(_chunk_tags.__getitem__, chunks)).replace("_", "")
+
+
+def _sets_condition(chunks: list[str]) -> bool:
+    return any(GRAMMAR.tag_of[word] == "C" for word in tokens_of[chunks[0]][:1])
+
+
 def _may_hold_figure(text: str) -> bool:
     if not compiled[_DIGIT].search(text):
         return False
-    return may_be_figure("".join(map(_chunk_tags.__getitem__, text.split())).replace("_", ""))
+    return may_be_figure(_rough_tags(text.split()))
 
 
 @lru_cache(maxsize=1024)
@@ -85,8 +94,10 @@ def _figures(text: str, start: int, results_only: bool) -> list[_Found]:
     conditional = False
 
     def close_run() -> None:
+        if not run:
+            return
         tags = figure_tags(run_words)
-        if run and has_figure(run_words, tags) and (not results_only or is_result(tags)):
+        if has_figure(run_words, tags) and (not results_only or is_result(tags)):
             found.append(_Found(run[0][0], run[-1][1], True))
         run.clear()
         run_words.clear()
@@ -99,16 +110,22 @@ def _figures(text: str, start: int, results_only: bool) -> list[_Found]:
             if gap != "—":
                 close_run()
         previous_end = last
-        words = tokens(text[first:last])
-        tags = figure_tags(words)
         if conditional:
             continue
+        chunks = text[first:last].split()
+        rough = _rough_tags(chunks)
+        if rough.count("x") > 2 and not may_be_figure(rough):
+            close_run()
+            conditional = _sets_condition(chunks)
+            continue
+        words = tokens(text[first:last])
+        tags = figure_tags(words)
         if is_bare(tags) and (run or not frozenset(tags) <= frozenset("z:,")):
             run.append((first, last))
             run_words.extend([gap, *words] if run_words else words)
             continue
         close_run()
-        conditional = GRAMMAR.tags(words[:3])[:1] == "C"
+        conditional = _sets_condition(chunks)
         if has_figure(words, tags) and (not results_only or is_result(tags)):
             found += _bracketed(text, first, last, results_only) or [_Found(first, last, False)]
         elif not conditional and not results_only and may_be_figure(tags):

@@ -209,8 +209,8 @@ def _is_description(clause: Clause, role: _Role) -> bool:
 
 
 def _is_list_item(clause: Clause, reported: bool) -> bool:
-    """In a long `added…, moved…, fixed…` list, a cue word is part of a thing's name."""
-    if clause.has("E") or clause.gap not in ("", ",", "),", ");"):
+    """In a long `added…, moved…, fixed…` list, a weak cue word is part of a name."""
+    if clause.has("EOXY") or clause.gap not in ("", ",", "),", ");"):
         return False
     if compiled[_WORK].match(clause.tags):
         return True
