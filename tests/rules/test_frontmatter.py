@@ -37,6 +37,7 @@ def page(block):
         ("syntax", "metadata:\n  note: a: b", 'metadata:\n  note: "a: b"'),
         ("syntax", "title: a\ntitle: a", "title: a"),
         ("syntax", "title: a\ntitle: b", "# title: a\ntitle: b"),
+        ("syntax", "title: #a\ntitle: b", "# title: #a\ntitle: b"),
         ("syntax", "tags: [a]\ntags: [b, a]", "tags: [a, b]"),
         ("syntax", "updated: 2026-03-01\nupdated: 2026-02-01", "updated: 2026-03-01"),
         ("syntax", "title: a\n---\n---\ntitle: a\ntags: [b]", "title: a\ntags: [b]"),

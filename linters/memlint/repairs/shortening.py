@@ -1,20 +1,48 @@
-"""Bring an over-long `tags` or `summary` under its limit, giving up the least first."""
+"""Shorten `tags`, `summary` or `description`, giving up the least first."""
 
 import re
 from collections import Counter
 from itertools import accumulate, takewhile
 
 from memlint.classify.changelog import Kind, judge
-from memlint.classify.metrics import is_only_metrics
+from memlint.classify.metrics import find_metrics, is_only_metrics
 from memlint.classify.sentences import sentences
 from memlint.classify.terms import terms
+from memlint.document.edits import Edit, apply_edits
+from memlint.document.frontmatter import Frontmatter, field_lines
+from memlint.repairs.fix import Fix, Piece
+from memlint.repairs.yaml_text import flow_list, scalar, set_value
+from memlint.store.note import Note
 
 
-def shorter_tags(tags: list[str], body: str, limit: int) -> list[str]:
+def shortened_field(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
+    """It waits for the other fixes, so that tags are weighed against the body that stays."""
+    text, limit = note.document.text, note.settings.max_field_length
+    if summary := frontmatter.text(key):
+        value = scalar(_shorter_summary(summary, limit) or cut_at_word(frontmatter.text("title") or note.name, limit))
+    else:
+        value = flow_list(_shorter_tags(frontmatter.texts(key), text[note.document.body_start :], limit))
+    return _replaced(text, frontmatter, key, value)._replace(certain=True, waits=True)
+
+
+def field_without_metrics(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
+    value = frontmatter.text(key) or ""
+    rest = apply_edits(value, (Edit(*clause.cut) for clause in find_metrics(value) if clause.cut))
+    return _replaced(note.document.text, frontmatter, key, scalar(rest))
+
+
+def _replaced(text: str, frontmatter: Frontmatter, key: str, value: str) -> Fix:
+    place = frontmatter.places[key,]
+    old = Piece("field", text[slice(*field_lines(text, place))].rstrip("\n"))
+    return Fix(edits=(set_value(text, place, value),), pieces=(old,))
+
+
+def _shorter_tags(tags: list[str], body: str, limit: int) -> list[str]:
     """Repeats and changelog go, then the tags that the body uses least. The order stays."""
-    unique = list({tag.casefold(): tag for tag in reversed(tags)}.values())[::-1]
-    first_place = {tag: place for place, tag in reversed(list(enumerate(tags)))}
-    kept = sorted((tag for tag in unique if not _is_changelog_tag(tag)), key=first_place.__getitem__)
+    unique: dict[str, str] = {}
+    for tag in tags:
+        unique.setdefault(tag.casefold(), tag)
+    kept = [tag for tag in unique.values() if not _is_changelog_tag(tag)]
     counts, lowered = Counter(terms(body)), body.casefold()
 
     def uses(tag: str) -> tuple[int, int]:
@@ -27,7 +55,7 @@ def shorter_tags(tags: list[str], body: str, limit: int) -> list[str]:
     return [tag for tag in kept if tag in fitting]
 
 
-def shorter_summary(summary: str, limit: int) -> str:
+def _shorter_summary(summary: str, limit: int) -> str:
     """Repeats and changelog go, then sentences from the end. Empty if it was all changelog."""
     parts = list(dict.fromkeys(summary[start:end].strip() for start, end in sentences(summary)))
     verdicts = {part: judge(part).kind for part in parts if not is_only_metrics(part)}

@@ -87,7 +87,7 @@ def _keep_one(earlier: list[Line], later: list[Line]) -> list[Line]:
         if (dates[0] < dates[1]) == (key in _EARLIEST_WINS):
             kept, other = earlier, later
     else:
-        as_comment = bool(old)
+        as_comment = as_comment or bool(old)
     for line in other:
         line.text = f"# {line.text}" if as_comment and line.text else ""
     return kept

@@ -8,8 +8,8 @@ from memlint.classify.metrics import Clause, find_metrics, is_only_metrics
 from memlint.classify.stamps import is_receipt, is_stamped
 from memlint.document import blocks
 from memlint.document.blocks import Block, without_directives
-from memlint.document.edits import Edit, apply_edits, line_end
-from memlint.document.frontmatter import Frontmatter, field_lines
+from memlint.document.edits import Edit
+from memlint.document.frontmatter import Frontmatter
 from memlint.repairs.fix import Fix, Piece
 from memlint.rules.model import ERROR, WARNING, Problem, Tier, excerpt, note_rule
 from memlint.store.note import Note
@@ -81,26 +81,17 @@ def pr_metrics(note: Note) -> Iterator[Problem]:
     - The worker must flush before exit, or the last batch is lost.
     ```
     """
-    document = note.document
-    contexts = _contexts(note)
-    for block in document.blocks:
-        if block.is_entry and block in contexts and (clauses := find_metrics(block.text, contexts[block])):
-            fix = _without_metrics(note, block, clauses)
-            for clause in clauses:
-                yield _metrics_problem(note, block.start, clause, fix if clause.cut or (fix and fix.drop) else None)
-        elif block.kind is blocks.Kind.TABLE and not note.in_log(block):
-            offset = block.start
-            for row in block.text.split("\n"):
-                yield from (_metrics_problem(note, offset, clause, None) for clause in find_metrics(row, block.section))
-                offset += len(row) + 1
-    frontmatter = document.frontmatter
-    for key in ("summary", "description") if frontmatter and note.logs[:1] != [(0, len(document.text))] else ():
-        if frontmatter and (value := frontmatter.text(key)) and (place := frontmatter.places.get((key,))):
-            for clause in find_metrics(value):
-                start = document.text.find(value[clause.start : clause.end], place.start, place.end)
-                span = (start, start + clause.end - clause.start) if start >= 0 else (place.start, place.end)
-                field_fix = partial(_field_without_metrics, note, frontmatter, key) if clause.cut else None
-                yield _metrics_problem(note, 0, Clause(*span, None), None)._replace(fix=field_fix)
+    for entry, context in _contexts(note).items():
+        if clauses := find_metrics(entry.text, context):
+            fix = _without_metrics(note, entry, clauses)
+            for start, end, cut in clauses:
+                clears = cut or (fix and fix.drop)
+                yield _metrics_problem(note, entry.start + start, entry.start + end)._replace(
+                    fix=fix if clears else None
+                )
+    yield from _metrics_in_tables(note)
+    if note.document.frontmatter and not note.is_log:
+        yield from _metrics_in_fields(note, note.document.frontmatter)
 
 
 @note_rule("content", WARNING, Tier.COMPACT)
@@ -165,16 +156,35 @@ def _cues(verdict: Verdict) -> str:
     return f" (cues: {', '.join(verdict.cues)})" if verdict.cues else ""
 
 
-def _metrics_problem(note: Note, offset: int, clause: Clause, fix: Fix | None) -> Problem:
-    start, end = offset + clause.start, offset + clause.end
+def _metrics_problem(note: Note, start: int, end: int) -> Problem:
     message = f"`{excerpt(note.document, start, end)}` is a figure from one run"
-    return Problem(
-        start,
-        max(end, min(start + 1, line_end(note.document.text, start))),
-        message,
-        "Drop it: CI has the current figure.",
-        fix,
-    )
+    return Problem(start, end, message, "Drop it: CI has the current figure.")
+
+
+def _metrics_in_tables(note: Note) -> Iterator[Problem]:
+    for block in note.document.blocks if "|" in note.document.text else ():
+        if block.kind is blocks.Kind.TABLE and not note.in_log(block):
+            offset, section = block.start, block.section
+            for row in block.text.split("\n"):
+                yield from (_metrics_problem(note, offset + a, offset + b) for a, b, _ in find_metrics(row, section))
+                offset += len(row) + 1
+
+
+def _metrics_in_fields(note: Note, frontmatter: Frontmatter) -> Iterator[Problem]:
+    for key in ("summary", "description"):
+        value, place = frontmatter.text(key), frontmatter.places.get((key,))
+        if not (value and place):
+            continue
+        position = place.start
+        for start, end, cut in find_metrics(value):
+            from memlint.repairs.shortening import field_without_metrics
+
+            # Quotes and folding can make the value differ from the text that spells it.
+            found = note.document.text.find(value[start:end], position, place.end)
+            span = (found, found + end - start) if found >= 0 else (place.start, place.end)
+            position = span[1] if found >= 0 else position
+            fix = partial(field_without_metrics, note, frontmatter, key) if cut else None
+            yield _metrics_problem(note, *span)._replace(fix=fix)
 
 
 def _without_metrics(note: Note, entry: Block, clauses: list[Clause]) -> Fix | None:
@@ -183,12 +193,3 @@ def _without_metrics(note: Note, entry: Block, clauses: list[Clause]) -> Fix | N
     cuts = [clause.cut for clause in clauses if clause.cut and "](" not in entry.text[slice(*clause.cut)]]
     edits = tuple(Edit(entry.start + start, entry.start + end) for start, end in cuts)
     return Fix(edits=edits, pieces=(Piece.of(entry),)) if edits else None
-
-
-def _field_without_metrics(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
-    from memlint.repairs.yaml_text import scalar, set_value
-
-    text, value, place = note.document.text, frontmatter.text(key) or "", frontmatter.places[key,]
-    rest = apply_edits(value, (Edit(*clause.cut) for clause in find_metrics(value) if clause.cut))
-    old = Piece("field", text[slice(*field_lines(text, place))].rstrip("\n"))
-    return Fix(edits=(set_value(text, place, scalar(rest)),), pieces=(old,))

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from memlint.document.edits import line_end, line_start
+from memlint.document.edits import line_end
 from memlint.document.fields import Path
-from memlint.document.frontmatter import Frontmatter, field_lines
-from memlint.repairs.fix import Fix, Piece
+from memlint.document.frontmatter import Frontmatter
+from memlint.repairs.fix import Fix
 from memlint.rules.model import ERROR, Problem, Tier, excerpt, note_rule
 from memlint.store import schemas
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 
 if TYPE_CHECKING:
+    from memlint.repairs.yaml_cuts import Cut
     from memlint.repairs.yaml_syntax import Diagnosis
 
 _NOTES = frozenset({Role.NOTE})
@@ -96,8 +97,11 @@ def frontmatter_cut(note: Note) -> Iterator[Problem]:
     ---
     ```
     """
-    for _, problem in _cut_values(note):
-        yield problem
+    for path, lines, dropped, fix in _cuts(note).values():
+        key = next(step for step in reversed(path) if isinstance(step, str))
+        message = f"YAML silently drops `{excerpt(note.document, *dropped)}` from `{key}`"
+        remedy = "Write the tags as `[a, b]`." if path[0] == "tags" else "Put the value in quotes."
+        yield Problem(*lines, message, remedy, fix)
 
 
 @note_rule("frontmatter", ERROR, Tier.FIX)
@@ -139,7 +143,7 @@ def frontmatter_schema(note: Note) -> Iterator[Problem]:
         from memlint.repairs.schema_values import repair
 
         path = violation.path
-        if path not in dict(_cut_values(note)):
+        if path not in _cuts(note):
             message, fix = repair(note, frontmatter, violation)
             place = next(
                 (frontmatter.places[path[:n]] for n in range(len(path), 0, -1) if path[:n] in frontmatter.places), None
@@ -190,7 +194,7 @@ def frontmatter_unreadable(note: Note) -> Iterator[Problem]:
 
         keys = schemas.built_in(note.profile.schema)["properties"]
         remedy = "Use UTF-8 with LF, and one unquoted line per key, with lists as `[a, b]`."
-        cut_lines = {problem.start for _, problem in _cut_values(note)}
+        cut_lines = {cut.lines[0] for cut in _cuts(note).values()}
         for offset, cause, fix in obstacles(note.document, frontmatter, keys):
             if offset not in cut_lines:
                 message = f"{cause}, which the memory plugin cannot read"
@@ -205,34 +209,14 @@ def field_length(note: Note) -> Iterator[Problem]:
     uses least and the summary's last sentences, and archives the old value. The limit is `max-field-length`.
     """
     frontmatter, limit = note.document.frontmatter, note.settings.max_field_length
-    for key in note.profile.limited_fields if frontmatter else ():
-        if frontmatter and (place := frontmatter.places.get((key,))):
-            length = len(frontmatter.text(key) or ", ".join(frontmatter.texts(key)))
-            if length >= limit:
-                message = f"`{key}` has {length:,} characters; it must have fewer than {limit}"
-                fix = partial(_shortened, note, frontmatter, key)
-                yield Problem(
-                    place.key_start,
-                    place.end,
-                    message,
-                    "Keep only what helps to find the note.",
-                    fix,
-                    key=key,
-                    amount=length,
-                )
+    for key in note.profile.limited_fields:
+        length = len(frontmatter.text(key) or ", ".join(frontmatter.texts(key))) if frontmatter else 0
+        if frontmatter and length >= limit and (place := frontmatter.places.get((key,))):
+            from memlint.repairs.shortening import shortened_field
 
-
-def _shortened(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
-    from memlint.repairs.shortening import cut_at_word, shorter_summary, shorter_tags
-    from memlint.repairs.yaml_text import flow_list, scalar, set_value
-
-    text, limit, place = note.document.text, note.settings.max_field_length, frontmatter.places[key,]
-    if summary := frontmatter.text(key):
-        value = scalar(shorter_summary(summary, limit) or cut_at_word(frontmatter.text("title") or note.name, limit))
-    else:
-        value = flow_list(shorter_tags(frontmatter.texts(key), text[note.document.body_start :], limit))
-    old = Piece("field", text[slice(*field_lines(text, place))].rstrip("\n"))
-    return Fix(edits=(set_value(text, place, value),), pieces=(old,), certain=True, waits=True)
+            message = f"`{key}` has {length:,} characters; it must have fewer than {limit}"
+            remedy, fix = "Keep only what helps to find the note.", partial(shortened_field, note, frontmatter, key)
+            yield Problem(place.key_start, place.end, message, remedy, fix, key=key, amount=length)
 
 
 def _diagnosis(note: Note) -> "Diagnosis | None":
@@ -243,7 +227,7 @@ def _diagnosis(note: Note) -> "Diagnosis | None":
     if "syntax" not in note.memo:
         note.memo["syntax"] = None
         # In a block that parses, only an indented line can be misread, and nesting under `metadata` is usual.
-        block = re.sub(r"\nmetadata:(?:\n .*)++", "", note.document.text[: frontmatter.end])
+        block = re.sub(r"\nmetadata: *+(?:\n .*)++", "", note.document.text[: frontmatter.end])
         if not frontmatter.is_sound or (note.schema and ("\n " in block or "\n\t" in block)):
             from memlint.repairs.yaml_syntax import diagnose
 
@@ -258,46 +242,13 @@ def _sound(note: Note) -> Frontmatter | None:
     return None if _diagnosis(note) else note.document.frontmatter
 
 
-def _cut_values(note: Note) -> list[tuple[Path, Problem]]:
+def _cuts(note: Note) -> "dict[Path, Cut]":
     frontmatter, text = _sound(note), note.document.text
-    if frontmatter is None or not re.search(r"[ \t][#&]", block := text[: frontmatter.end]):
-        return []
-    if "cut" not in note.memo:
-        cuts = ((path, _cut_value(note, frontmatter, path, block)) for path in frontmatter.places)
-        note.memo["cut"] = [(path, problem) for path, problem in cuts if problem]
-    found: list[tuple[Path, Problem]] = note.memo["cut"]
+    if frontmatter is None or not re.search(r"[ \t][#&]", text[: frontmatter.end]):
+        return {}
+    if "cuts" not in note.memo:
+        from memlint.repairs.yaml_cuts import find_cuts
+
+        note.memo["cuts"] = {cut.path: cut for cut in find_cuts(text, frontmatter, note.schema)}
+    found: dict[Path, Cut] = note.memo["cuts"]
     return found
-
-
-def _cut_value(note: Note, frontmatter: Frontmatter, path: Path, block: str) -> Problem | None:
-    from memlint.repairs.yaml_text import flow_list, quoted, reads_as, split_comment, split_list
-
-    key_start, start, end = frontmatter.places[path]
-    after = block[end : end + 200]
-    has_anchor = block.startswith("&", start) and not re.search(r"[\s,\[]\*", block)
-    if not (after.lstrip(" \t").startswith("#") or has_anchor) or (*path, 0) in frontmatter.places:
-        return None
-    raw = block[start:end]
-    if (
-        raw[:1] in tuple("\"'[{|>*")
-        or not isinstance(reads_as(raw), str)
-        or ("\n" in block[key_start:start] and ":" in raw)
-    ):
-        return None
-    whole, _ = split_comment(block[start : line_end(block, end)])
-    lost = whole[len(raw) :]
-    shape = (note.schema or {}).get("properties", {}).get(path[0], {})
-    is_fixed_form = isinstance(shape, dict) and bool({"enum", "format"} & set(shape))
-    set_off = raw and lost.startswith(("  ", "\t")) and not re.match(r"\s*#\d", lost)
-    if not has_anchor and (not lost or set_off or (raw and is_fixed_form)):
-        return None
-    if path[0] == "tags":
-        items = split_list(whole)
-        mended = flow_list(items) if len(path) == 1 else items[0] if len(items) == 1 else quoted(whole.strip())
-    else:
-        mended = quoted(" ".join(line.strip() for line in whole.strip().split("\n")))
-    dropped = excerpt(note.document, end, start + len(whole)) if lost else raw.split()[0]
-    name = next(step for step in reversed(path) if isinstance(step, str))
-    fix = Fix.editing(start, start + len(whole), mended if raw else f" {mended}")
-    message = f"YAML silently drops `{dropped}` from `{name}`"
-    return Problem(line_start(block, key_start), start + len(whole), message, "Put the value in quotes.", fix)

@@ -84,10 +84,14 @@ class Note:
         return [(0, start), (end, length)]
 
     @cached_property
+    def is_log(self) -> bool:
+        return self.store.is_log(self.name)
+
+    @cached_property
     def logs(self) -> list[Span]:
         """The parts that are a log by design, in order."""
         document = self.document
-        if self.store.is_log(self.name):
+        if self.is_log:
             return [(0, len(document.text))]
         spans = [self.working_memory] if self.working_memory else []
         for glob, words in LOG_SECTIONS.items():
