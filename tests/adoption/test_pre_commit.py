@@ -91,6 +91,12 @@ def test_deleting_a_linked_file(folder, files):
     assert (passed, "broken-link" in output) == (False, True)
 
 
+def test_a_range_counts_its_deletions(folder):
+    use(folder, "memlint", {OTHER: note(), APP: note(related=f"[{OTHER}]")}).git("rm", "-q", OTHER)
+    commit(folder, "--no-verify")
+    assert "broken-link" in folder.run("pre-commit", "run", "--from-ref", "HEAD~", "--to-ref", "HEAD").stdout
+
+
 def test_only_the_staged_part_is_judged_also_in_a_linked_worktree(folder, tmp_path):
     use(folder, "memlint", {APP: note()}).git("worktree", "add", "-q", tmp_path / "linked")
     linked = Folder(tmp_path / "linked")
@@ -105,8 +111,15 @@ def test_batches_and_all_files_equal_a_plain_run(folder, home):
     whole = folder.findings()
     singly = [found for name in files for found in folder.findings("--stores-only", "--pre-commit", name)]
     assert {str(found) for found in singly} == {str(found) for found in whole}
-    Folder(home).write({".config/opencode/a.md": "a\n", ".config/opencode/agents/only-here.md": "b\n"})
-    assert folder.memlint("--quiet").stdout.strip() in folder.run("pre-commit", "run", "--all-files").stdout
+    # The drift of a file that the source has dropped belongs to no tracked name.
+    dropped = "# Reviewer\n\nReview each pull request against the checklist, and name the riskiest change first.\n"
+    commit(folder, "--no-verify", add={".opencode/agents/old.md": dropped})
+    folder.git("rm", "-q", ".opencode/agents/old.md")
+    commit(folder, "--no-verify")
+    Folder(home).write({".config/opencode/a.md": "a\n", ".config/opencode/agents/old.md": dropped})
+    plain = folder.memlint().stdout
+    assert "mirror-drift" in plain
+    assert plain in folder.run("pre-commit", "run", "--all-files").stdout
 
 
 @pytest.mark.parametrize("options", [["-a"], [APP]])

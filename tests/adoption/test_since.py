@@ -1,8 +1,8 @@
 import pytest
 
-from harness import DUMP, note, token
+from harness import DUMP, Folder, note, token
 
-APP = "technical/app.md"
+APP, OTHER = "technical/app.md", "technical/other.md"
 FIRST, SECOND = DUMP.format(n=1), DUMP.format(n=2).replace("export button", "billing page")
 
 
@@ -64,3 +64,10 @@ def test_fixes_come_first(folder):
     folder.commit({"repos/shop.md": note(FIRST), "repos/github.com/acme/shop.md": note()})
     for options in (["--diff"], []):
         assert folder.findings("--fix", "--since", "HEAD", *options) == []
+
+
+def test_a_store_in_a_submodule_is_compared_with_the_commit_that_was_linked(folder):
+    inner = Folder(folder.root / "memory").commit({APP: note(FIRST)})
+    folder.commit().git("tag", "v1")
+    inner.commit({OTHER: note(SECOND)})
+    assert [finding.path for finding in folder.check(since="v1").findings] == [f"memory/{OTHER}"]

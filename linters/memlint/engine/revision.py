@@ -68,7 +68,7 @@ def differences(snapshot: Snapshot, repo: str, commit: str) -> dict[str, bytes |
     }
     for name, blob in ids.items():
         data, now = blobs.get(blob or ""), snapshot.data(name)
-        if data is not None and now is not None and _may_be_filtered(data, now):
+        if data and now and name in sources and _may_be_filtered(data, now):
             data = git.try_git(repo, "cat-file", "--filters", f"--path={sources[name]}", str(blob)) or data
         if data != now or (blob is None and name in sources):
             old[name] = data
