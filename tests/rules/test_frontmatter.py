@@ -121,6 +121,7 @@ def test_opencode_values_become_what_the_plugin_reads(folder, field, written, me
         ({"updated": "2026-13-45"}, "impossible"),
         ({"importance": "urgent"}, "it must be high, medium or low"),
         ({"summary": None}, "`summary` is missing"),
+        ({"title": None, "titel": "app"}, "is `titel` meant"),
         ({"tags": '["a]b"]'}, "quoted item"),
     ],
 )
@@ -190,6 +191,12 @@ def test_a_missing_block_is_built_from_the_note(folder):
     assert folder.fix().findings == []
     assert 'title: "Cache: keys"\ntags: []\nsummary: Keys must include the locale.\n' in folder.read(APP)
     assert folder.read(".claude/memory/feedback_cache.md").endswith(f"type: feedback\n---\n\n{body}")
+
+
+@pytest.mark.parametrize(("above", "opener"), [("", ""), ("# app\n", "---\n")])
+def test_a_displaced_block_moves_to_the_top(folder, above, opener):
+    assert folder.write({APP: above + opener + note().removeprefix("---\n")}).fix().findings == []
+    assert folder.read(APP) == note(f"{above}\n{GOTCHA}".lstrip())
 
 
 def test_claude_takes_type_flat_or_nested_and_extra_keys(folder):

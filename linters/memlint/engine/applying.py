@@ -51,7 +51,9 @@ def apply_pass(note: Note, proposals: list[Proposal]) -> Applied:
             after = edited(after, keep_receipts(note.document.text, after.document))
     except Unreadable:
         raise Refused(batch) from None
-    if not _frontmatter_survives(note, after):
+    # With the text above it gone, a horizontal rule could turn into a fence.
+    grew_a_fence = dropped and after.document.frontmatter and not note.document.frontmatter
+    if grew_a_fence or not _frontmatter_survives(note, after):
         raise Refused(batch[:1] if dropped else batch)
     return Applied(after, batch, removed)
 

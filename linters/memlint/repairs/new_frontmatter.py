@@ -1,10 +1,11 @@
-"""A frontmatter block for a note that has none, made from what the note itself says."""
+"""A frontmatter block for a note that has none, made from what the note itself holds."""
 
 import re
 
 from memlint.classify.sentences import sentences
 from memlint.classify.stamps import bare_text
 from memlint.document.credentials import redact
+from memlint.document.edits import Edit
 from memlint.document.frontmatter import read_fields
 from memlint.repairs.fix import Fix
 from memlint.repairs.shortening import cut_at_word
@@ -13,11 +14,25 @@ from memlint.store.note import Note
 from memlint.store.schemas import typed, violations
 
 _GIST_CHARACTERS = 150
+_TOP_CHARACTERS = 4000
+_DISPLACED = r"(?m)(?:\A|^---\n)((?:[a-z_]+:.*\n(?:[ -] .*\n)*+)++)---\n"
 
 
 def wanted_keys(note: Note) -> list[str]:
     needs = note.schema.get("dependentRequired", {})
     return list(dict.fromkeys([*note.schema.get("required", ()), *(k for keys in needs.values() for k in keys)]))
+
+
+def displaced_block(note: Note) -> Fix | None:
+    """Fields near the top that lack their opening `---`, or that text was put above, move to the top."""
+    document = note.document
+    for match in re.finditer(_DISPLACED, document.text[:_TOP_CHARACTERS]):
+        fields = read_fields(match[1])
+        is_code = not document.prose[match.start() : match.end()].strip()
+        if not is_code and len(fields.values.keys() & set(wanted_keys(note))) > 1:
+            gap = "\n" if match.start() else ""
+            return Fix(edits=(Edit(0, 0, f"---\n{match[1]}---\n{gap}"), Edit(*match.span())))
+    return None
 
 
 def new_block(note: Note) -> Fix | None:

@@ -6,6 +6,7 @@ from typing import Any
 from memlint.document.dates import BadDate, parse_date
 from memlint.document.edits import Edit
 from memlint.document.frontmatter import Frontmatter, field_lines
+from memlint.errors import nearest_name
 from memlint.repairs.fix import Fix
 from memlint.repairs.yaml_text import flow_list, quoted, scalar, set_value, split_list
 from memlint.store.note import Note
@@ -74,6 +75,10 @@ def _missing_key(note: Note, frontmatter: Frontmatter, violation: Violation) -> 
             return f"{violation.message}; `{other}` has the wrong letter case", Fix.editing(
                 start, start + len(other), key
             )
+    if misspelt := nearest_name(
+        key, [other for other in frontmatter.values if other not in note.schema.get("properties", ())]
+    ):
+        return f"{violation.message}; is `{misspelt}` meant to be it?", None
     at_margin = all(document.text[frontmatter.places.get((k,), (1,))[0] - 1] == "\n" for k in frontmatter.values)
     if key in ("title", "name") and at_margin:
         stem = note.name.rpartition("/")[2].rpartition(".")[0]

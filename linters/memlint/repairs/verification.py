@@ -14,8 +14,6 @@ def frontmatter_survives(before: Document, after: Document) -> bool:
     block = _block(after, new)
     if old is not None and _block(before, old) == block and bool(old.stacked) >= bool(new.stacked):
         return True
-    if old is None and after.text[: new.end] in before.text:
-        return False  # A horizontal rule in the body has become a fence.
     grew_a_twin = new.stacked is not None and not (old and old.stacked)
     return new.fault is None and new.fences.closed and not grew_a_twin and _others_agree(block, new)
 

@@ -25,8 +25,10 @@ _NOTES = frozenset({Role.NOTE})
 def frontmatter_missing(note: Note) -> Iterator[Problem]:
     """A note has no frontmatter, though its store needs it.
 
-    The agent finds and ranks notes by these fields. The fix builds a block from the note's title and first
-    sentence, dated today. In a `claude` store this is a warning, and `type` is set only if the file name tells it.
+    The agent finds and ranks notes by these fields. The fix moves a displaced block to the top, or builds one
+    from the note's title and first sentence, dated today.
+
+    In a `claude` store this is a warning, and `type` is set only if the file name tells it.
 
     ## Flagged
     ```markdown repos/app.md
@@ -36,9 +38,12 @@ def frontmatter_missing(note: Note) -> Iterator[Problem]:
     ```
     """
     if note.document.frontmatter is None and note.schema is not None:
-        from memlint.repairs.new_frontmatter import new_block, wanted_keys
+        from memlint.repairs.new_frontmatter import displaced_block, new_block, wanted_keys
 
-        if keys := wanted_keys(note):
+        if moving := displaced_block(note):
+            message = "the note's fields are not in a `---` block at the very top"
+            yield Problem(0, 0, message, "Move them there.", moving, key="")
+        elif keys := wanted_keys(note):
             remedy = f"Start the file with a `---` block that sets {', '.join(keys)}."
             yield Problem(0, 0, "the note has no frontmatter", remedy, new_block(note), key="")
 
