@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from harness import DUMP, GOTCHA, note, token, topic
+from incident import LESSONS
 from memlint.hosts.agents.earlier_text import earlier_text
 from memlint.hosts.agents.screening import may_be_memory
 from memlint.store.config import Configs
@@ -43,6 +44,13 @@ def test_a_copy_names_the_line_to_update(folder):
     folder.write({APP: note(f"{LESSON}\n{GOTCHA}"), "technical/db.md": note(NEW)})
     assert "line 10" in append(folder, APP, LESSON.replace(" or ", " otherwise "))
     assert "repeated-elsewhere: the entry repeats technical/db.md:10" in append(folder, APP, NEW)
+
+
+@pytest.mark.parametrize("entry", [LESSON, f"- {LESSONS[0]}", f"- {LESSONS[2]}"], ids=["en", "ru", "zh"])
+def test_a_copy_is_found_in_a_large_store(folder, entry):
+    filler = note("\n".join(f"- The export job reads port {n}." for n in range(100)))
+    folder.write({APP: note(), "notes/a.md": note(entry), **{f"notes/f{n}.md": filler for n in range(30)}})
+    assert "notes/a.md:10" in append(folder, APP, entry.replace(" or ", " otherwise "))
 
 
 def test_an_index_line_that_will_not_load(folder):

@@ -81,6 +81,12 @@ def test_twins_are_merged_whole(repo):
     assert "Refunds" in at_head(repo) and TWIN not in repo.git("ls-files") and has_archive(repo) and is_clean(repo)
 
 
+def test_a_note_that_a_merge_takes_past_the_limit_is_compacted(repo):
+    repo.commit({APP: note("\n".join(DUMP.format(n=n).replace("export", f"tab{n}") for n in range(20)))})
+    repo.commit({TWIN: note("\n".join(f"- Port {8000 + n} belongs to the billing worker." for n in range(15)))})
+    assert "Port 8014" in at_head(repo) and "button" not in at_head(repo) and is_clean(repo)
+
+
 @pytest.mark.parametrize("edited", [APP, TWIN])
 def test_twins_wait_while_one_has_unstaged_edits(repo, edited):
     repo.write({TWIN: note("- Refunds need the original currency.")}).git("add", "-A")

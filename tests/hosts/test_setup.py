@@ -4,6 +4,7 @@ import socket
 import pytest
 
 from harness import Folder, note
+from memlint.hosts.git_network import without_pieces_of_passwords
 from syncing import APP, add_to_remote, eventually, is_pushed, make_remote, write_script
 
 DOCKER = "technical/docker.md"
@@ -131,3 +132,8 @@ def test_rag_builds_an_index_that_git_ignores(folder, memory, remote, tmp_path, 
     done = folder.memlint("setup", "--remote", remote)
     assert done.returncode == 0 and said in done.stdout.splitlines()[4]
     assert memory.git("status", "--porcelain") == ""
+
+
+def test_a_password_that_git_misreads_is_hidden_too():
+    errors = "fatal: unable to access 'https://w0rd@host.invalid/memory.git/'"
+    assert "w0rd" not in without_pieces_of_passwords(errors, ["https://me:pass@w0rd@host.invalid/memory.git"])

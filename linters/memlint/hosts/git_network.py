@@ -1,10 +1,11 @@
 """Git commands that reach a remote. They never prompt or hang, and their errors hold no password."""
 
 import os
+import re
 from typing import NamedTuple
 
 from memlint.errors import MemlintError
-from memlint.hosts.git_facts import setting
+from memlint.hosts.git_facts import answer, setting
 from memlint.hosts.unattended import run_unattended
 from memlint.store import git
 from memlint.store.remotes import without_password
@@ -42,8 +43,18 @@ def reach(folder: str, *args: str, seconds: float = TRANSFER_SECONDS) -> bytes:
     if done.status is None:
         raise RemoteError(f"no answer in {seconds:g} seconds")
     if done.status:
-        raise RemoteError(cause_in(done.errors) or f"git {args[0]} failed")
+        urls = [*args, *(answer(folder, "config", "--get-regexp", r"^remote\..*url$") or "").split()]
+        raise RemoteError(cause_in(without_pieces_of_passwords(done.errors, urls)) or f"git {args[0]} failed")
     return done.output
+
+
+def without_pieces_of_passwords(errors: str, urls: list[str]) -> str:
+    """Git takes part of a password with a bare `@` or `/` in it for the host or path, and quotes it as such."""
+    for url in urls:
+        password = url.partition("://")[2].rpartition("@")[0].partition(":")[2]
+        for piece in sorted(re.split("[@/:?#]", password), key=len, reverse=True):
+            errors = errors.replace(piece, "***") if len(piece) > 2 else errors
+    return errors
 
 
 def cause_in(errors: str) -> str:

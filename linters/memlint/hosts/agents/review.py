@@ -3,21 +3,27 @@
 from collections import Counter
 from datetime import date
 
+from memlint.classify.stamps import is_receipt
 from memlint.document.source import decode
 from memlint.engine.checking import check_store, selection_for
 from memlint.engine.findings import Finding, in_order
 from memlint.engine.options import Options
 from memlint.errors import Unreadable
 from memlint.hosts.agents.earlier_text import Fields, earlier_text
+from memlint.hosts.agents.shortlist import shortlisted
+from memlint.rules.copies import comparable_entries
 from memlint.store.discovery import Target
 from memlint.store.locator import Locator
 from memlint.store.paths import name_in, shown
+from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.store import Store
 
 # An agent writes a note and what links to it in two steps, so between them these would cry wolf.
 _PREMATURE = ("orphan-file", "dangling-wikilink")
 _ACROSS_FILES = "repeated-elsewhere"
+# For these, new lines mean a new finding. The other rules run again on the earlier text, to see what it had.
+_ABOUT_OWN_LINES = ("changelog-dump", "likely-changelog", "pr-metrics", _ACROSS_FILES)
 
 
 def review(store: Store, locator: Locator, path: str, arguments: Fields, response: Fields) -> list[Finding]:
@@ -35,20 +41,30 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
         earlier = _committed_text(snapshot, name)
     if earlier == source.text:
         return []
-    found = _findings(snapshot, name, _rules(snapshot))
-    if not (found and earlier.strip()):
+    new_lines = _new_lines(earlier, source.text)
+    rules = tuple(rule for rule in selection_for(snapshot, Options()).names if rule not in (*_PREMATURE, _ACROSS_FILES))
+    found = _findings(snapshot, name, rules)
+    if "similar-entry" in rules and _ACROSS_FILES not in store.settings.ignore:
+        found += _copies_elsewhere(snapshot, name, new_lines)
+    touched = {f for f in found if not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
+    found = in_order([finding for finding in found if finding in touched or finding.rule not in _ABOUT_OWN_LINES])
+    doubtful = tuple({finding.rule for finding in found}.difference(_ABOUT_OWN_LINES))
+    if not (doubtful and earlier.strip()):
         return found
     before = source.mark + earlier.replace("\n", source.newline).encode(source.encoding, "replace")
-    known = _findings(snapshot.with_changes({name: before}), name, tuple({finding.rule for finding in found}))
-    return _brought_in(found, known, _new_lines(earlier, source.text))
+    return _brought_in(found, _findings(snapshot.with_changes({name: before}), name, doubtful), touched)
 
 
-def _rules(snapshot: Snapshot) -> tuple[str, ...]:
-    """The store's own choice, and copies in other files wherever it looks for copies at all."""
-    names = [name for name in selection_for(snapshot, Options()).names if name not in _PREMATURE]
-    if "similar-entry" in names and _ACROSS_FILES not in snapshot.store.settings.ignore:
-        names.append(_ACROSS_FILES)
-    return tuple(names)
+def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> list[Finding]:
+    """An index is meant to echo its notes, so it is left out."""
+    note = snapshot.note(name)
+    if note is None or note.role not in (Role.NOTE, Role.PAGE):
+        return []
+    line_of = note.document.line_of
+    spans = ((entry, range(line_of(entry.start), line_of(entry.end) + 1)) for entry in comparable_entries(note))
+    entries = [entry.text for entry, lines in spans if not new_lines.isdisjoint(lines) and not is_receipt(entry.text)]
+    notes = snapshot.with_changes(dict.fromkeys(snapshot.with_role(Role.INDEX))) if entries else None
+    return _findings(shortlisted(notes, name, entries), name, (_ACROSS_FILES,)) if notes else []
 
 
 def _findings(snapshot: Snapshot, name: str, rules: tuple[str, ...]) -> list[Finding]:
@@ -74,11 +90,10 @@ def _new_lines(earlier: str, now: str) -> set[int]:
     return numbers
 
 
-def _brought_in(found: list[Finding], known: list[Finding], new_lines: set[int]) -> list[Finding]:
+def _brought_in(found: list[Finding], known: list[Finding], touched: set[Finding]) -> list[Finding]:
     """Those that were not there before, and those that the new lines made worse."""
     unmatched = Counter(finding.key for finding in known)
     amounts = {finding.key: finding.amount for finding in known}
-    touched = {finding for finding in found if not new_lines.isdisjoint(range(finding.line, finding.end_line + 1))}
     new = []
     for finding in sorted(found, key=touched.__contains__):  # Of two alike, the one on old lines is the known one.
         unmatched[finding.key] -= 1

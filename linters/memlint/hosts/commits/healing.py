@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
@@ -69,7 +70,9 @@ class _Healer:
             self.index.stage({self.prefix + name: data for name, data in changes.items()})
         files = [self.prefix + change.name for change in plan.changes if change.is_note]
         archived = Counter(self.prefix + record.file for record in {r.id: r for r in plan.records}.values())
-        return Healed(files, plan.counts, archived, notices + plan.notices + self._still_too_big(plan.after))
+        for name in self._too_big(plan.after, plan.after.focus):
+            notices.append(f"{self.prefix}{name} is still over the size limit; see `memlint compact --diff`")
+        return Healed(files, plan.counts, archived, notices + plan.notices)
 
     def _plan(self) -> Plan:
         """On the store as the commit will have it. A fix that would reach a file with unstaged edits is left."""
@@ -83,6 +86,8 @@ class _Healer:
                 frozen |= edited
             elif changed & self.partly_staged and any(c.after is None for c in plan.changes) and not options.ignore:
                 options = options._replace(ignore=("paths",))  # A merge of files must be whole on disk as well.
+            elif grown := self._too_big(plan.after, changed - set(view.target.files)):  # as by a merge into them
+                view = view.refocused(view.target._replace(files=(*view.target.files, *grown)))
             else:
                 return plan
 
@@ -100,7 +105,7 @@ class _Healer:
         files = {name: self.disk.on_disk(name) or b"" for name in names if name.endswith(".jsonl")}
         return {name: data for name, data in files.items() if any(mark in data for mark in marks)}
 
-    def _still_too_big(self, healed: Snapshot) -> list[str]:
-        limit = healed.store.settings.max_file_size
-        names = (name for name in healed.focus if name.endswith(".md") and len(healed.data(name) or b"") > limit)
-        return [f"{self.prefix}{name} is still over the size limit; see `memlint compact --diff`" for name in names]
+    @staticmethod
+    def _too_big(snapshot: Snapshot, names: Iterable[str]) -> list[str]:
+        limit = snapshot.store.settings.max_file_size
+        return sorted(name for name in names if name.endswith(".md") and len(snapshot.data(name) or b"") > limit)

@@ -32,6 +32,8 @@ _EXAMPLES = 3
 def patient(given: str | None) -> str:
     """The folder that was named; else the current repository, if it is memory or there is no other; else setup's."""
     folder, here = origin.memory_folder(given), repo_root(os.getcwd())
+    if given and os.path.isdir(folder) and (top := repo_root(folder)) and is_memory_repo(top):
+        return top
     if given or os.environ.get(origin.FOLDER_VARIABLE) or here is None:
         return folder
     is_ours = is_memory_repo(here) or setting(here, PYTHON_KEY, "--local") is not None
