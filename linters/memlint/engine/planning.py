@@ -9,6 +9,7 @@ from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan
 from memlint.engine.problems import store_problems
 from memlint.engine.trial import EngineTrial
+from memlint.engine.writing import obstacle_to_writing
 from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.repairs.fix import Fix
 from memlint.rules.model import Tier
@@ -77,15 +78,21 @@ class _Planner:
         """One pass. A fix that spans files has them to itself; others on those files wait for the next pass."""
         snapshot, changes = self.snapshot, dict[str, bytes | None]()
         tier = Tier.FIX if self.policy.unattended else self.policy.tier
+        shared: dict[int, object] = {}
         local: dict[str, list[Proposal]] = {}
         for rule, problem in store_problems(
             snapshot, self.selection, EngineTrial(snapshot, self.selection, False), tier
         ):
+            if id(problem.fix) in shared:  # One fix may clear several findings.
+                self.counts[rule.name] += not problem.silent
+                continue
             if not changes.keys().isdisjoint((problem.name, *problem.involves)):
                 continue
             fix = wanted_fix(rule, problem, snapshot.note(problem.name), self.policy)
             if fix and (fix.others or fix.delete_file):
-                self._apply_spanning(rule.name, problem.name, fix, changes)
+                if self._apply_spanning(rule.name, problem.name, fix, changes):
+                    shared[id(problem.fix)] = problem.fix
+                    self.counts[rule.name] += not problem.silent
             elif fix:
                 local.setdefault(problem.name, []).append((rule.name, fix))
         for name, proposals in local.items():
@@ -102,7 +109,7 @@ class _Planner:
         fixes = {id(fix): fix._replace(drop=tuple(by_start[b.start] for b in fix.drop)) for _, fix in proposals}
         return [(rule, fixes[id(fix)]) for rule, fix in proposals]
 
-    def _apply_spanning(self, rule: str, name: str, fix: Fix, changes: dict[str, bytes | None]) -> None:
+    def _apply_spanning(self, rule: str, name: str, fix: Fix, changes: dict[str, bytes | None]) -> bool:
         from memlint.repairs.verification import frontmatter_survives
 
         snapshot = self.snapshot
@@ -119,14 +126,14 @@ class _Planner:
             except Unreadable:
                 after = None
             if not (before and after and frontmatter_survives(before.document, after.document)):
-                return self._tell(other, f"dropped the `{rule}` fix, which could not leave this file sound")
+                self._tell(other, f"dropped the `{rule}` fix, which could not leave this file sound")
+                return False
             results[other] = after.document.data
         changes.update(results)
-        self.counts[rule] += 1
         self._archive(name, [(rule, piece) for piece in fix.pieces])
         if self.policy.tier > Tier.FIX and not self.policy.unattended:
             self.compacted.update(other for other in edits if results[other] != snapshot.data(other))
-        return None
+        return True
 
     def _summarize(self) -> set[str]:
         summarizer, changes = self.policy.summarizer, dict[str, bytes | None]()
@@ -152,8 +159,6 @@ class _Planner:
                 self.compacted.add(note.name)
 
     def _may_change(self, name: str) -> bool:
-        from memlint.engine.writing import obstacle_to_writing
-
         if name in self.policy.frozen or self.snapshot.is_excluded(name):
             return False
         if obstacle := obstacle_to_writing(self.snapshot.store, name):

@@ -7,6 +7,7 @@ from memlint import units
 from memlint.repairs.fix import Fix
 from memlint.rules.model import ERROR, MEMORY, Problem, Tier, Trial, excerpt, review_rule
 from memlint.store.note import Note
+from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 
 
@@ -15,12 +16,13 @@ def file_size(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
     """A file is over 100 KB (102,400 bytes).
 
     The finding says how many bytes `compact` would free. No knowledge is ever dropped to meet a size, so if the file
-    stays too big, its largest sections are named. The limit is `max-file-size`.
+    stays too big, its largest sections are named. The limit is `max-file-size`. The cold index,
+    which never loads by itself, has none.
     """
     limit = snapshot.store.settings.max_file_size
     for name in snapshot.focus:
         size = len(snapshot.data(name) or b"")
-        if size > limit and (note := snapshot.note(name)) and note.role in MEMORY:
+        if size > limit and (note := snapshot.note(name)) and note.role in MEMORY - {Role.COLD_INDEX}:
             compacted = trial.compacted(note)
             left = len(compacted.document.data)
             message = f"the file has {units.size(size)}, over the limit of {units.size(limit)}"

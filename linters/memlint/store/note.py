@@ -60,16 +60,16 @@ class Note:
         """A notepad's Working Memory, from below its heading to MANUAL. Stray `##` headings inside belong to it."""
         if self.role is not Role.NOTEPAD:
             return None
+        # The host finds its headings by pattern, so even one inside an unclosed code block counts.
         start = None
-        for block in self.document.blocks:
-            title = block.title.lower() if block.level == 2 else ""
-            if title == "working memory" and start is None:
-                start = block.end
-            elif title in ("manual", "priority context"):
-                if start is not None:
-                    return start, block.start
-                if title == "manual":  # All below it is the user's, whatever it is called.
-                    return None
+        for heading in re.finditer(r"(?mi)^## (working memory|manual|priority context)[ \t]*$", self.document.text):
+            title = heading[1].lower()
+            if title == "working memory":
+                start = heading.end() if start is None else start
+            elif start is not None:
+                return start, heading.start()
+            elif title == "manual":  # All below it is the user's, whatever it is called.
+                return None
         return None if start is None else (start, len(self.document.text))
 
     @cached_property

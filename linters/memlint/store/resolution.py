@@ -9,6 +9,10 @@ from memlint.document.links import MARKDOWN, RELATED, WIKI, Link
 from memlint.store.paths import name_in
 from memlint.store.snapshot import Snapshot
 
+_HEAD_BYTES = 16384
+# After this many, parsing every note once is cheaper than searching them again.
+_SEARCHES_BY_WORD = 10
+
 
 def spellings(link: Link, source: str) -> list[str]:
     """The names in the store that a path link in the file `source` can mean, likeliest first."""
@@ -27,6 +31,8 @@ def spellings(link: Link, source: str) -> list[str]:
 class Resolver:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._declared: dict[str, str] = {}
+        self._searches = 0
 
     def resolve(self, link: Link, source: str) -> str | None:
         """The name of the file that the link leads to, if that is known to exist."""
@@ -59,7 +65,7 @@ class Resolver:
         ]
         if pages:
             return max(pages, key=lambda name: len(posixpath.commonpath([name, source])))
-        return self._by_declared_name.get(_page_key(target.strip()))
+        return self._declaring(_page_key(target.strip()))
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
@@ -68,17 +74,31 @@ class Resolver:
             pages.setdefault(_page_key(posixpath.basename(name)), []).append(name)
         return pages
 
+    def _declaring(self, key: str) -> str | None:
+        """The first note whose frontmatter gives it this name. Only those that hold the word are parsed."""
+        if key not in self._declared:
+            self._searches += 1
+            word = max(re.findall(r"[a-z0-9]+", key), key=len, default="").encode()
+            for name in list(self._unread):
+                head = (self._snapshot.data(name) or b"")[:_HEAD_BYTES]
+                if self._searches > _SEARCHES_BY_WORD or word in head.lower() or b"\0" in head:
+                    del self._unread[name]
+                    for alias in self._declared_names(name):
+                        self._declared[_page_key(alias)] = min(name, self._declared.get(_page_key(alias), name))
+        return self._declared.get(key)
+
     @cached_property
-    def _by_declared_name(self) -> dict[str, str]:
-        pages: dict[str, str] = {}
-        for name in self._snapshot.names:
-            if (note := self._snapshot.note(name)) and (frontmatter := note.document.frontmatter):
-                declared = [frontmatter.text("name"), frontmatter.text("title"), *frontmatter.texts("aliases")]
-                if frontmatter.fault:  # One fault should not also break every link to the note.
-                    declared += re.findall(r"(?m)^name: *[\"']?(.*?)[\"']?$", note.document.text[: frontmatter.end])
-                for alias in filter(None, declared):
-                    pages.setdefault(_page_key(alias), name)
-        return pages
+    def _unread(self) -> dict[str, None]:
+        return dict.fromkeys(self._snapshot.names)
+
+    def _declared_names(self, name: str) -> list[str]:
+        note = self._snapshot.note(name)
+        if note is None or (frontmatter := note.document.frontmatter) is None:
+            return []
+        declared = [frontmatter.text("name"), frontmatter.text("title"), *frontmatter.texts("aliases")]
+        if frontmatter.fault:  # One fault should not also break every link to the note.
+            declared += re.findall(r"(?m)^name: *[\"']?(.*?)[\"']?$", note.document.text[: frontmatter.end])
+        return list(filter(None, declared))
 
 
 def _page_key(name: str) -> str:
