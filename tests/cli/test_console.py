@@ -9,7 +9,9 @@ import pytest
 
 import memlint
 from harness import DUMP, TODAY, note
-from memlint.cli.group import COMMANDS
+from memlint.cli import check
+from memlint.cli.entry import COMMANDS
+from memlint.cli.shortcut import plain_check
 
 CLEAN = {"repos/app.md": note()}
 
@@ -101,3 +103,31 @@ def test_the_python_api_gives_the_findings_of_the_command(folder):
     assert len(memlint.check(".", ignore=["frontmatter"])) == 0
     with pytest.raises(memlint.MemlintError, match="no such file"):
         memlint.check("nowhere")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "repos --no-cache",
+        "--format json --strict --quiet",
+        "--select content --stores-only --pre-commit repos/app.md",
+    ],
+)
+def test_the_shortcut_reads_a_line_as_click_does(folder, line):
+    folder.write(CLEAN)
+    parsed = check.command.make_context("check", line.split()).params
+    assert plain_check(line.split(), COMMANDS) == plain_check(["check", *line.split()], COMMANDS) == parsed
+
+
+@pytest.mark.parametrize("line", ["--fix", "undo", "missing.md", "--format xml", "--select", "-h", "--strict=1"])
+def test_the_shortcut_leaves_the_rest_to_click(folder, line):
+    assert plain_check(line.split(), COMMANDS) is None
+
+
+def test_a_clean_check_imports_no_heavy_library(folder):
+    done = folder.write(CLEAN).memlint("--no-cache", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+    imported = set(re.findall(r"(?m)\| +(\w+)$", done.stderr))
+    assert "memlint" in imported and imported.isdisjoint(
+        {"click", "yaml", "jsonschema", "ruamel", "filelock", "pathspec"}
+    )

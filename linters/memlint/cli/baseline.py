@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from memlint.cli import console
-from memlint.cli.options import engine_options, rule_options, store_options
+from memlint.cli.options import rule_options, store_options
 from memlint.disk.journal import new_run
 from memlint.engine import baseline
 from memlint.engine.checking import check_project
 from memlint.engine.findings import Finding, in_order
 from memlint.engine.opening import open_stores
-from memlint.engine.options import BASELINE
+from memlint.engine.options import BASELINE, Options
 from memlint.report.terminal import printable
 from memlint.report.text import findings_text
 from memlint.rules.model import ERROR
@@ -31,7 +31,7 @@ def command(paths: tuple[str, ...], prune: bool, quiet: bool, **values: Any) -> 
 
     A recorded oversize file fails again when it grows. A secret is never recorded, and neither is mirror drift.
     """
-    options = engine_options(values)
+    options = Options.from_flags(values)
     opened, run_id = open_stores(paths, options), new_run()
     refused: list[Finding] = []
     for snapshot in opened.snapshots:

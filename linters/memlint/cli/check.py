@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from memlint.cli.linting import LintCommand, lint, lint_options
+from memlint.cli.linting import lint
+from memlint.cli.options import LintCommand, lint_options
 from memlint.engine.options import Policy
 from memlint.rules.model import Tier
 

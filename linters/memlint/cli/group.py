@@ -6,12 +6,8 @@ import os
 import click
 
 from memlint import __version__
+from memlint.cli.entry import COMMANDS
 from memlint.errors import MemlintError, did_you_mean
-
-# Each is a module of this package, with a click command called `command`.
-COMMANDS = (
-    "check", "compact", "undo", "recall", "baseline", "mirror", "stats", "context", "setup", "doctor", "hook", "rule",
-)  # fmt: skip
 
 
 class _Commands(click.Group):

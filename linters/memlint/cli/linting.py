@@ -1,13 +1,10 @@
-"""What `check` and `compact` share: their options, the run, and how its result is shown."""
+"""What `check` and `compact` share: the run, and how its result is shown."""
 
 import os
 import sys
 from typing import Any
 
-import click
-
 from memlint.cli import console
-from memlint.cli.options import Command, engine_options, rule_options, store_options
 from memlint.engine.options import Options, Policy
 from memlint.engine.run import Result, run
 from memlint.report.summary import change_lines, summary_lines
@@ -17,34 +14,6 @@ from memlint.rules.model import Tier
 from memlint.store.paths import is_within, shell_word
 
 _PATHS_REPEATED = 3
-_FORMATS = ("text", "json", "github", "sarif")
-
-
-class LintCommand(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """pre-commit puts no `--` before the names, and a repository may well have a file called `-h`."""
-        first = args.index("--pre-commit") + 1 if "--pre-commit" in args else len(args)
-        names = [f"./{word}" if word.startswith("-") and os.path.isfile(word) else word for word in args[first:]]
-        return super().parse_args(ctx, args[:first] + names)
-
-
-def lint_options(function: Command) -> Command:
-    for decorator in (
-        click.option("--declare-mirror", is_flag=True, help="Count .opencode/ as mirrored, so drift is an error."),
-        click.option("--pre-commit", is_flag=True, help="PATHs are a commit's files; judge its deletions too."),
-        click.option("--no-baseline", is_flag=True, help="Report the findings that the baseline records too."),
-        click.option("--since", metavar="REF", help="Report only findings that this commit or branch did not have."),
-        store_options,
-        rule_options,
-        click.option("-q", "--quiet", is_flag=True, help="Print the findings and nothing else."),
-        click.option("--all", "show_all", is_flag=True, help="List every finding, even in a flood."),
-        click.option("--strict", is_flag=True, help="Fail on warnings too."),
-        click.option("--format", "output", type=click.Choice(_FORMATS), default="text", help="How to report."),
-        click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing."),
-        click.argument("paths", metavar="[PATH]...", nargs=-1),
-    ):
-        function = decorator(function)
-    return function
 
 
 def lint(policy: Policy | None, values: dict[str, Any]) -> int:
@@ -54,7 +23,7 @@ def lint(policy: Policy | None, values: dict[str, Any]) -> int:
 
 def run_and_show(policy: Policy | None, values: dict[str, Any]) -> tuple[Result, int]:
     with console.ProgressLine() as progress:
-        options = engine_options(values)._replace(policy=policy, progress=progress)
+        options = Options.from_flags(values)._replace(policy=policy, progress=progress)
         result = run(values["paths"], options)
     remarks, refused = list[str](), False
     if not options.preview and (

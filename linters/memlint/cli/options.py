@@ -1,11 +1,13 @@
-"""The options that several commands share. Each group of them feeds `engine_options`."""
+"""The options that several commands share."""
 
+import os
 from collections.abc import Callable
 from datetime import date
 from typing import Any, TypeVar
 
 import click
 
+from memlint.cli.shortcut import FORMATS
 from memlint.engine.options import Options
 from memlint.store.profiles import PROFILES
 
@@ -51,7 +53,32 @@ def rule_options(function: Command) -> Command:
     )(function)
 
 
+class LintCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """pre-commit puts no `--` before the names, and a repository may well have a file called `-h`."""
+        first = args.index("--pre-commit") + 1 if "--pre-commit" in args else len(args)
+        names = [f"./{word}" if word.startswith("-") and os.path.isfile(word) else word for word in args[first:]]
+        return super().parse_args(ctx, args[:first] + names)
+
+
+def lint_options(function: Command) -> Command:
+    for decorator in (
+        click.option("--declare-mirror", is_flag=True, help="Count .opencode/ as mirrored, so drift is an error."),
+        click.option("--pre-commit", is_flag=True, help="PATHs are a commit's files; judge its deletions too."),
+        click.option("--no-baseline", is_flag=True, help="Report the findings that the baseline records too."),
+        click.option("--since", metavar="REF", help="Report only findings that this commit or branch did not have."),
+        store_options,
+        rule_options,
+        click.option("-q", "--quiet", is_flag=True, help="Print the findings and nothing else."),
+        click.option("--all", "show_all", is_flag=True, help="List every finding, even in a flood."),
+        click.option("--strict", is_flag=True, help="Fail on warnings too."),
+        click.option("--format", "output", type=click.Choice(FORMATS), default="text", help="How to report."),
+        click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing."),
+        click.argument("paths", metavar="[PATH]...", nargs=-1),
+    ):
+        function = decorator(function)
+    return function
+
+
 def engine_options(values: dict[str, Any]) -> Options:
-    """From click's keyword arguments; those that a command does not have keep their defaults."""
-    given = {field: values[field] for field in Options._fields if values.get(field) is not None}
-    return Options(**given, cache=not values.get("no_cache"))
+    return Options.from_flags(values)

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from memlint.cli import console
-from memlint.cli.options import engine_options, store_options
+from memlint.cli.options import store_options
 from memlint.document.credentials import redact
 from memlint.engine.opening import open_archives
+from memlint.engine.options import Options
 from memlint.errors import MemlintError
 from memlint.insight.recall import COLD, Hit, search
 from memlint.report.terminal import Style, printable, safe
@@ -31,7 +32,7 @@ def command(query: tuple[str, ...], restore: str | None, path: str, limit: int, 
 
     Exits with 1 if nothing matches.
     """
-    snapshots = open_archives(path, engine_options(values))
+    snapshots = open_archives(path, Options.from_flags(values))
     if restore is not None:
         return _restore(snapshots, restore.strip().lower())
     hits, faults = search(snapshots, " ".join(query))

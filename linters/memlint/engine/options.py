@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memlint.rules.model import Tier
 from memlint.store.store import OWN_FOLDER
@@ -37,3 +37,9 @@ class Options(NamedTuple):
     progress: Progress | None = None
     since: str | None = None  # report only what this commit did not have; it takes the baseline's place
     no_baseline: bool = False
+
+    @classmethod
+    def from_flags(cls, values: dict[str, Any]) -> "Options":
+        """From a command's values, by name; those that it does not have keep their defaults."""
+        given = {field: values[field] for field in cls._fields if values.get(field) is not None}
+        return cls(**given, cache=not values.get("no_cache"))

@@ -116,7 +116,7 @@ class _Planner:
         edits = {other.name: other.edits for other in fix.others} | ({name: fix.edits} if fix.edits else {})
         touched = [*edits, *([name] if fix.delete_file else [])]
         if any(other in changes for other in touched) or not all(map(self._may_change, touched)):
-            return None
+            return False
         results: dict[str, bytes | None] = {name: None} if fix.delete_file else {}
         for other, its_edits in edits.items():
             exists = snapshot.content(other) is not None

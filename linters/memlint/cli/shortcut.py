@@ -1,0 +1,35 @@
+"""Read the commonest `check` command lines without click, whose import is a quarter of a one-file run.
+
+Anything else, every mistake included, goes to click. A test holds that the two read a line alike.
+"""
+
+import os
+from typing import Any
+
+FORMATS = ("text", "json", "github", "sarif")
+_FLAGS = ("--no-cache", "--stores-only", "--pre-commit", "--quiet", "--strict")
+_OFF = ("fix", "preview", "show_all", "no_baseline", "declare_mirror", *(flag[2:].replace("-", "_") for flag in _FLAGS))
+_UNSET = ("select", "ignore", "profile", "config", "today", "since")
+
+
+def plain_check(arguments: list[str], commands: tuple[str, ...]) -> dict[str, Any] | None:
+    """The values that click would pass to `check`, or None if it takes click to tell."""
+    if arguments[:1] and arguments[0] in commands and arguments[0] != "check":
+        return None
+    values: dict[str, Any] = {**dict.fromkeys(_OFF, False), **dict.fromkeys(_UNSET), "output": "text"}
+    paths = []
+    words = iter(arguments[1:] if arguments[:1] == ["check"] else arguments)
+    for word in words:
+        if word.startswith("-") == os.path.lexists(word):  # A missing file, or one that looks like an option.
+            return None
+        if word in _FLAGS:
+            values[word[2:].replace("-", "_")] = True
+        elif word == "--format" and (output := next(words, "")) in FORMATS:
+            values["output"] = output
+        elif word == "--select" and not values["select"] and (name := next(words, "")).isalpha():
+            values["select"] = (name,)
+        elif word.startswith("-"):
+            return None
+        else:
+            paths.append(word)
+    return {**values, "paths": tuple(paths)}
