@@ -69,6 +69,11 @@ def test_forty_projects_give_14_kb_with_all_of_this_ones_knowledge(folder, home,
         assert "5 changelog" in text.splitlines()[-1]
 
 
+def test_a_project_with_no_notes_gets_none_of_its_neighbours(folder, home, monkeypatch):
+    as_claude(folder.write({f"{name}/main.py": "" for name in ("app1", "app2", "new")}), home, monkeypatch)
+    assert "queue" not in context(folder, cwd="new")
+
+
 def test_no_memory_no_output(folder):
     assert context(folder.write({"README.md": "# App\n", "pyproject.toml": "[broken"})) == ""
 

@@ -110,7 +110,8 @@ def _by_name(source: Source, names: list[str], prefix: str, place: Workplace) ->
         if own:
             others = Part.REST if source.is_own else Part.FOREIGN
             return {name: Part.BRANCH if name in own else others for name in projects}
-    if not source.is_own:
+    serves_the_neighbours = len(neighbours.intersection(projects.values())) > 1
+    if serves_the_neighbours or not source.is_own:
         return dict.fromkeys(projects, Part.FOREIGN)
     cold = _listed(source.snapshot, Role.COLD_INDEX) - _listed(source.snapshot, Role.INDEX)
     return {name: Part.BRANCH for name in names if name not in cold}

@@ -84,7 +84,9 @@ def _store_stats(plan: Plan, options: Options) -> StoreStats:
     selection = selection_for(snapshot, options._replace(select=tuple(_SHARE_OF_RULE)))
     findings = check_notes(snapshot, selection_for(snapshot, options), options)
     flagged = {finding.path for finding in findings if finding.rule in _SHARE_OF_RULE}
-    savings = {c.name: len(c.before or b"") - len(c.after or b"") for c in plan.changes if c.is_note}
+    # What moves to the archive or the cold index no longer loads, so it is saved.
+    changes = [c for c in plan.changes if c.is_note and snapshot.store.role(c.name) is not Role.COLD_INDEX]
+    savings = {change.name: len(change.before or b"") - len(change.after or b"") for change in changes}
     files = []
     for name in snapshot.focus:
         note, size = snapshot.note(name), len(snapshot.data(name) or b"")
@@ -137,5 +139,5 @@ def _limits(note: Note) -> Iterator[Limit]:
         yield Limit(
             "notepad-size", "priority characters", notepad.priority_characters(note), notepad.PRIORITY_CHARACTERS
         )
-    if note.role in MEMORY:
+    if note.role in MEMORY and note.role is not Role.COLD_INDEX:
         yield Limit("file-size", "bytes", size, note.settings.max_file_size)

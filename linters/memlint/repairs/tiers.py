@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 from memlint.document.blocks import wording
 from memlint.document.document import Document
@@ -21,6 +22,7 @@ _USUAL_HOT_DAYS = 7
 _FILL = 0.9
 # Files that one run writes differ in mtime by chance, which must not swap their lines in the next.
 _SAME_MOMENT_SECONDS = 60
+_WORTH_A_POINTER = 8  # this many lines always take more room than the link to the cold index
 _COLD_TITLE = "# Cold index\n"
 
 
@@ -37,7 +39,7 @@ class Tiers:
     @cached_property
     def lines(self) -> list[IndexLine]:
         """The hot lines that have an age, the longest untouched first."""
-        lines = index_lines(self._snapshot, self._hot, self._ages)
+        lines = index_lines(self._snapshot, self._hot, self._ages.touched)
         return sorted((line for line in lines if line.touched < math.inf), key=lambda line: line.touched)
 
     def idle_days(self, line: IndexLine) -> int:
@@ -48,6 +50,12 @@ class Tiers:
 
     def cool_old_lines(self) -> Fix | None:
         return self._moving(list(filter(self.is_old, self._movable)), [])
+
+    def surely_makes_room(self) -> bool:
+        """Known without asking git, or opening every topic, which a mere check should not wait for."""
+        lines = index_lines(self._snapshot, self._hot, lambda _: 0)
+        movable = (line for line in lines if line.is_movable and not line.is_marked and line.touched < math.inf)
+        return next(islice(movable, _WORTH_A_POINTER, None), None) is not None
 
     def make_room(self) -> Fix | None:
         """As far as the movable lines allow. None if moving them would let no more load."""
@@ -88,8 +96,8 @@ class Tiers:
             return []
         listed = {name for names in linked_notes(self._snapshot, self._hot).values() for name in names}
         bar = self._movable[0].touched + _SAME_MOMENT_SECONDS if self._movable else math.inf
-        lines = index_lines(self._snapshot, self._cold, self._ages)
-        lines = [line._replace(touched=math.inf) if line.is_marked else line for line in lines]
+        cold_lines = index_lines(self._snapshot, self._cold, self._ages.touched)
+        lines = [line._replace(touched=math.inf) if line.is_marked else line for line in cold_lines]
         wanted = [
             line
             for line in lines
@@ -108,7 +116,8 @@ class Tiers:
         """How many of the first `lines` must go; all, if even that is not enough."""
         if self._fits([], coming, limit):  # The first line to go costs room, for the link to the cold index.
             return 0
-        return bisect_left(range(len(lines)), True, key=lambda count: self._fits(lines[:count], coming, limit))
+        least = max(0, len(lines) - limit.lines)
+        return bisect_left(range(len(lines)), True, least, key=lambda count: self._fits(lines[:count], coming, limit))
 
     def _fits(self, going: list[IndexLine], coming: list[IndexLine], limit: IndexLimit) -> bool:
         return measure(self._hot_after(going, coming), limit, self._hot.settings.index_size_unit).cut is None

@@ -21,6 +21,7 @@ _TITLES = {
 }
 _FILES_NAMED = 3
 _NAMES_BYTES = 120
+_OUTSIZE_BYTES = 2000
 
 
 def render(context: Context, budget: int) -> list[str]:
@@ -111,7 +112,7 @@ class _Page:
             for queue in queues:
                 number = queue.pop()
                 spent += self.take([number], room - spent)
-                if number not in self.taken and _size([self._texts[number]]) <= room // 4:
+                if number not in self.taken and _size([self._texts[number]]) <= min(room, _OUTSIZE_BYTES):
                     queue.clear()
         return spent
 

@@ -37,7 +37,7 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
             yield from _returns(snapshot, index, limit)
             continue
         tiers = _tiers(snapshot, index, limit)
-        fix = tiers.make_room() if tiers else None
+        fix = None if tiers is None else tiers.make_room if tiers.surely_makes_room() else tiers.make_room()
         remedy = "Keep one short line for each note, and move the detail into topic files."
         if fix:
             remedy = "Run `memlint compact`, which moves the longest-untouched lines to the cold index."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from memlint import units
+from memlint.document.credentials import redact
 from memlint.errors import did_you_mean
 from memlint.rules.model import ERROR, WARNING, Problem, store_rule
 from memlint.store import schemas
@@ -62,7 +63,7 @@ def stale_descriptor(snapshot: Snapshot) -> Iterator[Problem]:
             path = descriptor.get("path") if isinstance(descriptor, dict) else None
             if path and isinstance(path, str) and (stale := staleness(snapshot, descriptor)):
                 remedy = "Produce the artifact again, or delete the state that points to it."
-                message = f"the artifact `{path[:300]}` {stale[1]}"
+                message = f"the artifact `{redact(path)[:300]}` {stale[1]}"
                 yield Problem(*state.span((*place, stale[0])), message, remedy, name=name, key=path)
 
 

@@ -3,11 +3,11 @@
 import math
 import posixpath
 import re
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memlint.document.blocks import Block
 from memlint.document.links import WIKI
-from memlint.store.ages import Ages
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.resolution import Resolver, spellings
@@ -37,23 +37,21 @@ def linked_notes(snapshot: Snapshot, index: Note) -> dict[Block, tuple[str, ...]
     return {block: tuple(found[block]) for block in index.document.entries if block in found}
 
 
-def index_lines(snapshot: Snapshot, index: Note, ages: Ages) -> list[IndexLine]:
+def index_lines(snapshot: Snapshot, index: Note, touched: Callable[[str], float]) -> Iterator[IndexLine]:
     """In the index's order. A line of unknown type is left out: it stays in whichever tier it is."""
     document = index.document
     marks = [d for d in index.directives if d.verb == "keep" or (d.verb == "ignore" and _pins(d.names))]
     marked = {line for mark in marks for line in range(mark.first_line, mark.last_line + 1)}
     secret = {document.block_at(credential.start) for credential in document.credentials}
-    lines = []
     for block, names in linked_notes(snapshot, index).items():
         kinds = {_kind(snapshot.note(name), block) for name in names}
         # A link's definition, and a line that introduces others, mean nothing elsewhere.
         is_tied = block.introduces or block in secret or bool(re.match(r" *\[[^\]\n]*+\]:", block.text))
         is_marked = document.line_of(block.start) in marked
         if kinds <= set(PASSING_TYPES):
-            lines.append(IndexLine(block, names, max(map(ages.touched, names)), is_marked, not is_tied))
+            yield IndexLine(block, names, max(map(touched, names)), is_marked, not is_tied)
         elif not kinds.isdisjoint(("pinned", *PERSONAL_TYPES)):
-            lines.append(IndexLine(block, names, math.inf, is_marked, not is_tied))
-    return lines
+            yield IndexLine(block, names, math.inf, is_marked, not is_tied)
 
 
 def links_to(index: Note, name: str) -> bool:

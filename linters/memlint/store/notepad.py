@@ -59,8 +59,6 @@ def _split(note: Note) -> list[WorkingEntry]:
     if note.working_memory is None:
         return []
     text, (gap, end) = note.document.text, note.working_memory
-    if end == len(text) and (manual := re.compile(r"(?mi)^## MANUAL *$").search(text, gap)):
-        end = manual.start()  # An unclosed fence hides the heading from Markdown, but not from the host.
     groups: list[list[Block]] = [[]]
     for block in (block for block in note.document.blocks if gap <= block.start < end):
         group = groups[-1]

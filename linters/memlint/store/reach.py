@@ -40,7 +40,7 @@ def unreached(snapshot: Snapshot, names: list[str]) -> list[str]:
 
 
 def _named_loosely(snapshot: Snapshot, indexes: list[str]) -> Iterator[str]:
-    """An agent also finds a note by its bare file name, by its stem in backticks, or by its folder."""
+    """An agent also finds a note by its bare file name, by its stem in backticks, or by a folder with no index."""
     words = set[str]()
     for index in filter(None, map(snapshot.note, indexes)):
         text = index.document.text
@@ -48,9 +48,11 @@ def _named_loosely(snapshot: Snapshot, indexes: list[str]) -> Iterator[str]:
         words.update(f"{span.removesuffix('.md')}.md" for span in re.findall(r"`([^`\n]{1,200}+)`", text))
         words.update(re.findall(r"(?<![\w.-])([\w.-]++/)(?![\w.-])", text))
     namesakes = Counter(map(posixpath.basename, snapshot.names))
+    indexed = set(map(posixpath.dirname, indexes))
     for name in snapshot.names:
-        *folders, base = name.split("/")
-        if (base in words and namesakes[base] == 1) or (folders and f"{folders[-1]}/" in words):
+        folder, base = posixpath.split(name)
+        is_in_named_folder = folder not in indexed and f"{posixpath.basename(folder)}/" in words
+        if is_in_named_folder or (base in words and namesakes[base] == 1):
             yield name
 
 

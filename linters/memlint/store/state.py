@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from memlint.document.credentials import redact
 from memlint.document.edits import Span
 from memlint.document.fields import Path
 from memlint.errors import Unreadable
@@ -82,4 +83,6 @@ class State:
 
 def dotted(path: Path) -> str:
     """As the schema messages write a path."""
-    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step[:60]}" for step in path).removeprefix(".")
+    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{redact(step)[:60]}" for step in path).removeprefix(
+        "."
+    )
