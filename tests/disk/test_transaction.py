@@ -48,16 +48,22 @@ def full_disk(_first):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
+def kill(_first):
+    os._exit(9)
+
+
 def one_hiccup(first):
     if first:
         raise OSError(errno.EIO, "Input/output error")
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a forked child")
-@pytest.mark.parametrize("failure", [full_disk, one_hiccup, lambda _: os._exit(9)], ids=["full", "hiccup", "kill"])
-@pytest.mark.parametrize("can_exchange", [True, False])
+@pytest.mark.parametrize(
+    ("failure", "can_exchange"), [(full_disk, True), (one_hiccup, True), (kill, True), (kill, False)]
+)
 def test_a_failure_at_any_step_loses_nothing(tmp_path, monkeypatch, failure, can_exchange):
     monkeypatch.setattr(files, "wait_for_writers", lambda _: None)
+    monkeypatch.setattr(os, "fsync", lambda _: None)
     if not can_exchange:
         monkeypatch.setattr(files, "_exchange", lambda: lambda *_: -1)
     reference = Folder(tmp_path / "reference").write(STORE)

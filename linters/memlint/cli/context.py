@@ -7,7 +7,7 @@ import click
 
 from memlint import units
 from memlint.cli import console
-from memlint.cli.options import engine_options, store_options
+from memlint.cli.options import store_options
 from memlint.engine.options import Options
 from memlint.errors import MemlintError
 
@@ -44,7 +44,7 @@ def command(path: str | None, query: str, budget: int, **values: Any) -> int:
     from memlint.insight.context import gather
     from memlint.report.context import render
 
-    place, sources = _sources(path, engine_options(values))
+    place, sources = _sources(path, Options.from_flags(values))
     console.say(render(gather(sources, place, query), budget), utf8=True)
     return 0
 

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import click
 
 from memlint.cli.shortcut import FORMATS
-from memlint.engine.options import Options
 from memlint.store.profiles import PROFILES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -78,7 +77,3 @@ def lint_options(function: Command) -> Command:
     ):
         function = decorator(function)
     return function
-
-
-def engine_options(values: dict[str, Any]) -> Options:
-    return Options.from_flags(values)

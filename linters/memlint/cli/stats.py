@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from memlint.cli import console
-from memlint.cli.options import engine_options, store_options
+from memlint.cli.options import store_options
+from memlint.engine.options import Options
 from memlint.errors import MemlintError
 
 
@@ -25,7 +26,7 @@ def command(paths: tuple[str, ...], every_file: bool, output: str, **values: Any
     from memlint.report import as_json, stats
 
     with console.ProgressLine() as progress:
-        stores = gather(paths, engine_options(values)._replace(progress=progress))
+        stores = gather(paths, Options.from_flags(values)._replace(progress=progress))
     if not stores:
         raise MemlintError("no memory store found here. Run memlint where the memory is, or name its PATH.")
     if output == "json":
