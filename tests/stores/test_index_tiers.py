@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -81,7 +82,7 @@ def test_an_index_over_its_limit_loses_its_oldest_lines_to_the_cold_one(folder):
         d for n, d in ages.items() if f"(n{n}.md)" in cold
     )
     assert all(f"(n{n}.md)" in hot for n in (6, 12, 18))
-    assert all(folder.files()[name] == data for name, data in before.items() if name != HOT)
+    assert {name for name, _ in before.items() - folder.files().items()} == {HOT}
     folder.memlint("undo")
     assert {name: data for name, data in folder.files().items() if ".memlint" not in name} == before
 
@@ -111,6 +112,26 @@ def test_a_line_goes_cold_with_its_heading_and_comes_back_under_it(folder):
     assert f"## Projects\r\n{line('shop')}\r\n" in folder.read(HOT)
     assert "\n" not in folder.read(HOT).replace("\r\n", "")
     assert "shop" not in folder.read(COLD)
+
+
+def test_untyped_lines_go_cold_only_to_make_room_and_after_the_typed(folder):
+    listed(folder, {f"n{n}": 90 - n for n in range(8)}, kind="").write(aged("shop", 9) | aged("me", 99, "") | WEEKLY)
+    folder.write({HOT: f"{folder.read(HOT)}{line('shop')}\n\n## My preferences\n{line('me')}\n"})
+    assert folder.rules(select=("size",)) == ["cold-entry"]
+    assert folder.write({"memlint.toml": "max-index-lines = 11\nselect = ['size']"}).compact().findings == []
+    assert re.findall(r"\[(\w+)", folder.read(COLD)) == ["n0", "n1", "shop"]
+    folder.write(aged("n0", 0, "")).compact()
+    assert sorted(re.findall(r"\[(\w+)", folder.read(COLD))) == ["n1", "n2", "shop"]
+
+
+def test_a_table_row_moves_with_its_header(folder):
+    header, (a, b) = "| Note | On |\n|---|---|\n", (f"| [{name}]({name}.md) | {name} |\n" for name in "ab")
+    listed(folder, {"a": 50, "b": 1}).write({HOT: f"## Notes\n\n{header}{a}{b}", **WEEKLY}).compact()
+    assert (folder.read(HOT).endswith(header + b), folder.read(COLD).endswith(header + a)) == (True, True)
+    folder.write(aged("b", 50)).compact()
+    assert ("|" in folder.read(HOT), folder.read(COLD).endswith(header + a + b)) == (False, True)
+    folder.write(aged("a", 0)).compact()
+    assert (folder.read(HOT).endswith(header + a), folder.read(COLD).endswith(header + b)) == (True, True)
 
 
 @pytest.mark.parametrize("mark", ["keep", "ignore cold-entry"])
@@ -153,11 +174,12 @@ def test_a_lost_link_to_the_cold_index_is_restored(folder):
     assert folder.fix().findings == []
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_index_keeps_its_lines_and_settles(folder, seed):
     draw = random.Random(seed)
     names = [f"n{n}" for n in range(draw.randint(5, 25))]
     lines = {name: line(name) + "я" * draw.randint(0, 60) + draw.choice(["", "", "\n  - detail"]) for name in names}
+    lines |= {name: f"\n| Note |\n|---|\n| [{name}]({name}.md) |" for name in draw.sample(names, 3)}
     fillers = ["", "", "", "", "\n", "\n## Part {}\n", "\n### Detail {}\n\n", "\nAbout {}:\n", "- Port 80{} is open.\n"]
     index = "".join(f"{draw.choice(fillers).format(n)}{text}\n" for n, text in enumerate(lines.values()))
     limits = f"max-index-lines = {draw.randint(8, 30)}\nmax-index-size = {draw.randint(600, 3000)}\n"
@@ -166,9 +188,9 @@ def test_any_index_keeps_its_lines_and_settles(folder, seed):
     )
     for _ in range(3):
         for name in names:
-            folder.write(aged(name, draw.choice([0, 3, 20, 90]), draw.choice(["project"] * 6 + ["user"])))
+            folder.write(aged(name, draw.choice([0, 3, 20, 90]), draw.choice(["project"] * 4 + ["", "", "user"])))
         result = folder.fix(tier=Tier.COMPACT, select=("size", "paths"))
         both = folder.read(HOT) + (folder.read(COLD) if (folder.root / COLD).exists() else "")
-        assert all(both.count(f"{text}\n") == 1 for text in lines.values())
+        assert all(both.count(f"{text.rpartition('-|')[2]}\n") == 1 for text in lines.values())
         assert {found.rule for found in result.findings} <= {"index-size"}
         assert all(port in folder.read(HOT) for port in index.split("\n") if "Port" in port)

@@ -8,8 +8,9 @@ from memlint.document.document import Document
 from memlint.document.edits import Edit
 from memlint.repairs.insertion import insert_after, last_safe_block
 from memlint.repairs.removal import left_empty, removal_edits
+from memlint.store.index_rows import header_of, rows_of
 
-Place = tuple[tuple[str, ...], str]  # the headings above a line but for the title, and its lead-in
+Place = tuple[tuple[str, ...], str]  # the headings above a line but for the title, and its lead-in or table header
 
 
 def place_of(document: Document, block: Block) -> Place:
@@ -19,7 +20,16 @@ def place_of(document: Document, block: Block) -> Place:
 
 def without_lines(document: Document, blocks: Sequence[Block]) -> Document:
     """Headings and lead-ins that have nothing left under them go too; `place_of` keeps them with the line."""
-    return _edited(document, removal_edits(document, [*blocks, *left_empty(document, blocks)]) if blocks else [])
+    starts = {block.start for block in blocks}
+    whole, cuts = [block for block in blocks if block.is_entry], list[Edit]()
+    for table in document.blocks if len(whole) < len(blocks) else ():
+        rows = rows_of(table)
+        going = [row for row in rows if row.start in starts]
+        if going and len(going) == len(rows):
+            whole.append(table)
+        else:
+            cuts += [Edit(row.start - 1, row.end) for row in going]
+    return _edited(document, cuts + (removal_edits(document, [*whole, *left_empty(document, whole)]) if whole else []))
 
 
 def with_lines(document: Document, lines: Iterable[tuple[Place, str]]) -> Document:
@@ -32,8 +42,11 @@ def with_lines(document: Document, lines: Iterable[tuple[Place, str]]) -> Docume
     edits, new_places = [], []
     above: tuple[str, ...] = ()
     for (section, lead_in), texts in groups.items():
-        text = "".join(("\n" if is_item(text) else "\n\n") + text for text in texts).lstrip("\n")
-        if (section, lead_in) in anchors:
+        are_rows = bool(header_of(Block(Kind.TABLE, 0, lead_in)))
+        text = "".join(("\n" if are_rows or is_item(text) else "\n\n") + text for text in texts).lstrip("\n")
+        if are_rows and (table := anchors.get((section, lead_in))):
+            edits.append(Edit(table.end, table.end, f"\n{text}"))
+        elif (section, lead_in) in anchors:
             edits.append(insert_after(document, anchors[section, lead_in], text))
         elif (section, "") in anchors:
             edits.append(insert_after(document, anchors[section, ""], f"{lead_in}\n{text}"))
@@ -87,7 +100,7 @@ def _anchors(document: Document) -> dict[Place, Block | None]:
         elif block.kind not in (Kind.HEADING, Kind.COMMENT, Kind.SEPARATOR) and not (
             block.introduces or block in unsafe
         ):
-            anchors[section, lead_in] = block
+            anchors[section, header_of(block) or lead_in] = block
     return anchors
 
 

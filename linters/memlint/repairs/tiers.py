@@ -13,6 +13,7 @@ from memlint.repairs.index_editing import edits_between, place_of, with_lines, w
 from memlint.store.ages import Ages, days_since
 from memlint.store.index_lines import IndexLine, index_lines, linked_notes, links_to
 from memlint.store.index_load import measure
+from memlint.store.index_rows import lines_of
 from memlint.store.note import Note
 from memlint.store.profiles import IndexLimit
 from memlint.store.snapshot import Snapshot
@@ -38,9 +39,9 @@ class Tiers:
 
     @cached_property
     def lines(self) -> list[IndexLine]:
-        """The hot lines that have an age, the longest untouched first."""
+        """The hot lines that have an age, the first to go cold first."""
         lines = index_lines(self._snapshot, self._hot, self._ages.touched)
-        return sorted((line for line in lines if line.touched < math.inf), key=lambda line: line.touched)
+        return sorted((line for line in lines if line.touched < math.inf), key=self._claim)
 
     def idle_days(self, line: IndexLine) -> int:
         return days_since(line.touched, self._snapshot.today)
@@ -48,8 +49,12 @@ class Tiers:
     def is_old(self, line: IndexLine) -> bool:
         return line.touched < math.inf and self.idle_days(line) > (self._hot_days or _USUAL_HOT_DAYS)
 
+    def is_due(self, line: IndexLine) -> bool:
+        """Whether age alone sends it cold."""
+        return line.is_typed and self.is_old(line)
+
     def cool_old_lines(self) -> Fix | None:
-        return self._moving(list(filter(self.is_old, self._movable)), [])
+        return self._moving(list(filter(self.is_due, self._movable)), [])
 
     def surely_makes_room(self) -> bool:
         """Known without asking git, or opening every topic, which a mere check should not wait for."""
@@ -62,7 +67,7 @@ class Tiers:
         count = self._fewest_to_cool(self._movable, [], self._limit)
         size = self._limit.size and int(self._limit.size * _FILL)
         roomy = self._limit._replace(lines=int(self._limit.lines * _FILL), size=size)
-        count = max(count, self._fewest_to_cool(list(filter(self.is_old, self._movable)), [], roomy))
+        count = max(count, self._fewest_to_cool(list(filter(self.is_due, self._movable)), [], roomy))
         going, unit = self._movable[:count], self._hot.settings.index_size_unit
         before, after = (measure(d, self._limit, unit) for d in (self._hot.document, self._hot_after(going, [])))
         is_long = before.lines > self._limit.lines
@@ -75,8 +80,8 @@ class Tiers:
         wanted = self._wanted_back()
 
         def older_than(coming: Sequence[IndexLine]) -> list[IndexLine]:
-            oldest = min((line.touched for line in coming), default=-math.inf)
-            return [line for line in self._movable if line.touched + _SAME_MOMENT_SECONDS < oldest]
+            weakest = min(map(self._claim, coming), default=(-math.inf, 0))
+            return [line for line in self._movable if self._claim(line, _SAME_MOMENT_SECONDS) < weakest]
 
         def overflows(last: int) -> bool:
             coming = wanted[: last + 1]
@@ -85,6 +90,11 @@ class Tiers:
         coming = wanted[: bisect_left(range(len(wanted)), True, key=overflows)]
         older = older_than(coming)
         return self._moving(older[: self._fewest_to_cool(older, coming, self._limit)], coming)
+
+    def _claim(self, line: IndexLine, margin: float = 0) -> tuple[float, float]:
+        """To a place in the hot index. A note of no known type may be about the user, so it outlasts its peers."""
+        grade = math.inf if line.touched == math.inf else 2 * (not self.is_old(line)) + (not line.is_typed)
+        return grade, line.touched + margin
 
     @cached_property
     def _movable(self) -> list[IndexLine]:
@@ -95,7 +105,7 @@ class Tiers:
         if self._cold is None:
             return []
         listed = {name for names in linked_notes(self._snapshot, self._hot).values() for name in names}
-        bar = self._movable[0].touched + _SAME_MOMENT_SECONDS if self._movable else math.inf
+        bar = self._claim(self._movable[0], _SAME_MOMENT_SECONDS) if self._movable else (math.inf, math.inf)
         cold_lines = index_lines(self._snapshot, self._cold, self._ages.touched)
         lines = [line._replace(touched=math.inf) if line.is_marked else line for line in cold_lines]
         wanted = [
@@ -103,12 +113,12 @@ class Tiers:
             for line in lines
             if line.is_movable
             and not listed.issuperset(line.topics)
-            and (not self.is_old(line) or (self._hot_days is None and line.touched > bar))
+            and (not self.is_old(line) or (self._hot_days is None and self._claim(line) > bar))
         ]
 
-        def rank(line: IndexLine) -> tuple[bool, float, int]:
+        def rank(line: IndexLine) -> tuple[bool, float, float, int]:
             idle = -math.inf if line.touched == math.inf else self.idle_days(line)
-            return line.touched <= bar, idle, len(line.block.text)
+            return self._claim(line) <= bar, -self._claim(line)[0], idle, len(line.block.text)
 
         return sorted(wanted, key=rank)
 
@@ -142,6 +152,6 @@ class Tiers:
 def _exchanged(document: Document, leaving: list[IndexLine], other: Document, arriving: list[IndexLine]) -> Document:
     """Without its own `leaving` lines, and with the `arriving` ones of the other index that it does not have."""
     rest = without_lines(document, [line.block for line in leaving])
-    present = {wording(entry.text) for entry in rest.entries} if arriving else set()
+    present = {wording(entry.text) for entry in lines_of(rest)} if arriving else set()
     blocks = sorted((line.block for line in arriving), key=lambda block: block.start)
     return with_lines(rest, ((place_of(other, b), b.text) for b in blocks if wording(b.text) not in present))

@@ -25,6 +25,7 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
     Claude Code loads the first 200 lines or 25,000 bytes of `MEMORY.md`, not counting frontmatter and block comments,
     so the newest entries fall off unseen. The finding starts where loading stops, and names what is lost. `compact`
     moves the longest-untouched project and reference lines to `MEMORY-cold.md`, and brings back those touched since.
+    The lines of notes with no type follow, if that is not enough.
 
     In a `tree` store this is a warning with no fix: 20 lines for the global `MEMORY.md`, 30 for a project's, and 100
     for `wiki/index.md`. The settings are `max-index-lines`, `max-index-size` and `index-size-unit`.
@@ -58,7 +59,7 @@ def cold_entry(snapshot: Snapshot) -> Iterator[Problem]:
     for index, limit in _limited_indexes(snapshot) if hot_days else ():
         if tiers := _tiers(snapshot, index, limit):
             fix = cache(tiers.cool_old_lines)
-            for line in filter(tiers.is_old, tiers.lines):
+            for line in filter(tiers.is_due, tiers.lines):
                 block, topic = line.block, line.topics[0]
                 message = f"`{topic}` has not been touched for {tiers.idle_days(line):,} days; `hot-days` is {hot_days}"
                 remedy = "Move the line to the cold index, or pin the note with `pinned: true`."
@@ -100,7 +101,9 @@ def _overflow(index: Note, limit: IndexLimit, load: "Load", cut: int) -> str:
     has, allowed = f"{load.lines:,} lines", limit.lines
     if limit.size and load.loaded_lines < limit.lines:
         has, allowed = f"{load.size:,} {index.settings.index_size_unit}", limit.size
-    lost = [block for block in document.blocks if block.end > cut and block.is_entry]
+    from memlint.store.index_rows import lines_of
+
+    lost = [block for block in lines_of(document) if block.end > cut]
     names = [_label(index, max(block.start, cut), block.end) for block in lost[:_NAMED]]
     if len(lost) > _NAMED:
         names[-1] = f"… {_label(index, lost[-1].start, lost[-1].end)}"
