@@ -4,6 +4,8 @@ import pytest
 
 from harness import DUMP, GOTCHA, note, token
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 APP, OTHER, FILE = "technical/app.md", "technical/other.md", ".memlint/baseline.json"
 FIRST, SECOND = DUMP.format(n=1), DUMP.format(n=2).replace("export button", "billing page")
 
@@ -14,7 +16,7 @@ def recorded(folder):
 
 
 def test_it_is_picked_up_stable_and_undone(folder):
-    folder.write({OTHER: note(SECOND), APP: note(f"{FIRST}\n{GOTCHA}", importance="5")}).memlint("baseline")
+    folder.write({OTHER: note(SECOND), APP: note(f"{FIRST}\n{GOTCHA}", importance="5")}).run("memlint", "baseline")
     assert recorded(folder) == [(APP, "changelog-dump"), (APP, "frontmatter-schema"), (OTHER, "changelog-dump")]
     done = folder.memlint()
     assert (done.returncode, "3 findings in the baseline" in done.stdout) == (0, True)

@@ -4,6 +4,8 @@ import pytest
 
 from harness import DUMP, GOTCHA, note, topic
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 APP, OTHER = "technical/app.md", "technical/other.md"
 FIRST, SECOND = DUMP.format(n=1), DUMP.format(n=2).replace("export button", "billing page")
 LESSONS = "\n".join(f"- Worker {n} needs its own queue, since jobs of size {n * 7} block." for n in range(40))

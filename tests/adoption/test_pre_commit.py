@@ -4,12 +4,14 @@ import pytest
 import yaml
 
 from harness import DUMP, GOTCHA, PROJECT, Folder, note, topic
+from syncing import write_script
 
 HOOKS = {hook["id"]: hook for hook in yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())}
 CONFIG = ".pre-commit-config.yaml"
 APP, OTHER = "technical/app.md", "technical/other.md"
 TWIN, HOME = "repos/shop.md", "repos/github.com/acme/shop.md"
 REFUNDS = "- Refunds need the original currency."
+INSTALLED = []  # The script that `pre-commit install` writes is the same in every repository.
 DIRTY = note(f"{GOTCHA}\n{DUMP.format(n=1)}")
 
 
@@ -19,7 +21,11 @@ def use(folder, hook, files=None):
     folder.write({CONFIG: yaml.safe_dump(config)}).git("init", "-q")
     if files:
         folder.commit(files)
-    assert folder.run("pre-commit", "install").returncode == 0
+    hook_file = folder.root / ".git/hooks/pre-commit"
+    if not INSTALLED:
+        assert folder.run("pre-commit", "install").returncode == 0
+        INSTALLED.append(hook_file.read_text())
+    write_script(hook_file, INSTALLED[0])
     return folder
 
 
@@ -105,6 +111,7 @@ def test_only_the_staged_part_is_judged_also_in_a_linked_worktree(folder, tmp_pa
     assert (linked.read(APP), commit(linked, "-a")[0]) == (DIRTY, False)
 
 
+@pytest.mark.usefixtures("in_process")
 def test_batches_and_all_files_equal_a_plain_run(folder, home):
     files = {APP: note(related="[notes/gone.md]"), OTHER: DIRTY, TWIN: note(), HOME: note(), ".opencode/a.md": "a\n"}
     use(folder, "memlint", files)

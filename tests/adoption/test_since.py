@@ -2,6 +2,8 @@ import pytest
 
 from harness import DUMP, Folder, note, token
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 APP, OTHER = "technical/app.md", "technical/other.md"
 FIRST, SECOND = DUMP.format(n=1), DUMP.format(n=2).replace("export button", "billing page")
 

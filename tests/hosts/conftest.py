@@ -1,6 +1,9 @@
 import pytest
 
 from harness import Folder
+from in_process import in_process as in_process
+from memlint.hosts.memory_repo.diagnosis import Verdict
+from memlint.hosts.memory_repo.setup import set_up
 from syncing import make_remote
 
 
@@ -17,6 +20,6 @@ def memory(tmp_path, folder, monkeypatch):
 
 
 @pytest.fixture
-def ready(memory, remote, folder):
-    assert folder.memlint("setup", "--remote", remote).returncode == 0
+def ready(memory, remote):
+    assert all(step.verdict is not Verdict.PROBLEM for step in set_up(str(memory.root), str(remote), 60))
     return memory

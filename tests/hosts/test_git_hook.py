@@ -3,6 +3,7 @@ import os
 import pytest
 
 from harness import DUMP, GOTCHA, Folder, note, token, topic
+from memlint.hosts.commits.installing import install
 from syncing import APP, JUNK
 
 OTHER, TWIN = "technical/docker.md", "repos/app.md"
@@ -14,7 +15,7 @@ SECRET = note(f"- Deploy with {token()}.")
 @pytest.fixture
 def repo(folder):
     folder.commit({APP: note(), OTHER: note(), "memlint.toml": 'max-file-size = "2KB"\n'})
-    folder.memlint("hook", "install", "git")
+    install(str(folder.root))
     folder.git("config", "memlint.push", "false")
     return folder
 

@@ -5,6 +5,8 @@ import pytest
 from harness import GOTCHA, Folder, note
 from syncing import APP, JUNK, eventually, is_pushed, write_script
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 FAULTY = {APP: note(f"{JUNK}\n\n{GOTCHA}\n- Carts expire after a day.")}
 
 

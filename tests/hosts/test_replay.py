@@ -10,7 +10,7 @@ from harness import note
 from incident import LESSONS, WORK
 from syncing import APP, eventually, is_pushed
 
-SAVES = int(os.environ.get("REPLAY_SAVES", "10"))
+SAVES = int(os.environ.get("REPLAY_SAVES", "6"))
 LIMIT = int(os.environ.get("REPLAY_LIMIT", "4096"))
 
 

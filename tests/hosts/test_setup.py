@@ -7,6 +7,8 @@ from harness import Folder, note
 from memlint.hosts.git_network import without_pieces_of_passwords
 from syncing import APP, add_to_remote, eventually, is_pushed, make_remote, write_script
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 DOCKER = "technical/docker.md"
 
 
@@ -31,7 +33,7 @@ def test_three_runs_give_one_result(folder, home, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENCODE_MEMORY_REMOTE", str(make_remote(tmp_path / "remote.git", "trunk")))
     repo, states = Folder(home / ".local/share/opencode/opencode-memory"), []
     for _ in range(3):
-        done = folder.memlint("setup")
+        done = folder.run("memlint", "setup")
         assert done.returncode == 0
         assert [line[:5] for line in done.stdout.splitlines()] == [f"[{n}/6]" for n in range(1, 7)]
         states.append(state(repo))

@@ -7,7 +7,10 @@ import pytest
 from harness import Folder
 from memlint.errors import MemlintError
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
+pytestmark = [
+    pytest.mark.usefixtures("in_process"),
+    pytest.mark.skipif(os.name == "nt", reason="needs links and pipes"),
+]
 
 
 def test_fix_only_reports_and_never_quotes_the_copy(drifted):

@@ -7,6 +7,8 @@ import pytest
 
 from harness import Folder, token
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 SKILL = "skills/memory/SKILL.md"
 
 

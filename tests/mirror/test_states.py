@@ -7,6 +7,8 @@ import pytest
 
 from harness import Folder
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 posix = pytest.mark.skipif(os.name == "nt", reason="needs run bits, links or a shell script")
 
 

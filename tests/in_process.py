@@ -1,0 +1,30 @@
+"""The command line without a new Python for each call, for the many cases whose start would only add time.
+
+Each command keeps a test that starts the installed program, with `folder.run("memlint", ...)` or by a hook.
+"""
+
+import contextlib
+import io
+import subprocess
+
+import pytest
+
+from harness import Folder
+from memlint.cli.console import complain
+from memlint.cli.entry import dispatch
+
+
+def _memlint(folder, *arguments, cwd=None):
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with contextlib.chdir(cwd or folder.root), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            code = dispatch(list(map(str, arguments)))
+        except Exception as error:
+            complain(error)  # Under test, this raises for a bug.
+            code = 2
+    return subprocess.CompletedProcess(arguments, code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    monkeypatch.setattr(Folder, "memlint", _memlint)

@@ -1,0 +1,1 @@
+from in_process import in_process as in_process
