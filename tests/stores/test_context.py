@@ -12,6 +12,8 @@ from memlint.insight.nearby import stores_for
 from memlint.insight.workplace import Workplace
 from memlint.report.context import render
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 PROJECTS = [f"app{n}" for n in range(40)]
 
 
@@ -74,8 +76,33 @@ def test_a_project_with_no_notes_gets_none_of_its_neighbours(folder, home, monke
     assert "queue" not in context(folder, cwd="new")
 
 
+@pytest.mark.parametrize("place", ["above", "home", "home/.claude-memory-compiler"])
+def test_a_tree_is_found_with_no_variable(folder, home, place):
+    vault = folder if place == "above" else Folder(home / place[5:])
+    routes = {"routes": [{"slug": "shop", "cwd_prefixes": [str(folder.root / "code")]}]}
+    vault.write({f"wiki/projects/{slug}/lessons.md": f"- The {slug} lags." for slug in ("shop", "blog")})
+    vault.write({"projects.json": json.dumps(routes)})
+    assert re.findall(r"(\w+) lags", context(folder.write({"code/app/.git/HEAD": ""}), cwd="code/app")) == ["shop"]
+
+
+def test_stores_that_the_hosts_were_told_to_keep_elsewhere(folder, home, monkeypatch):
+    monkeypatch.setenv("OMC_STATE_DIR", str(home / "omc"))
+    files = {".claude/settings.json": '{"autoMemoryDirectory": "~/moved"}'}
+    for name in ("work", "other"):
+        files[f"omc/{name}-0123456789abcdef/notepad.md"] = f"## Priority Context\nThe {name}_pad lags.\n"
+        files[f"moved/project_{name}.md"] = topic(name, f"- The {name}_note lags.")
+    Folder(home).write(files)
+    assert re.findall(r"(\w+) lags", context(folder)) == ["work_pad", "work_note"]
+
+
+def test_a_dump_right_below_a_paragraph_is_left_out(folder):
+    text = context(folder.write({"memory-bank/notes.md": f"The shop is on Stripe.\n\n{DUMP.format(n=1)}\n"}))
+    assert "Stripe" in text and "PR#" not in text
+
+
 def test_no_memory_no_output(folder):
-    assert context(folder.write({"README.md": "# App\n", "pyproject.toml": "[broken"})) == ""
+    done = folder.write({"README.md": "# App\n", "pyproject.toml": "[broken"}).run("memlint", "context")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
 def test_a_worktree_shares_its_repositorys_memory(folder, home, monkeypatch):

@@ -18,12 +18,13 @@ from memlint.store.locator import Locator
 from memlint.store.paths import is_within, user_folder
 from memlint.store.profiles import CLAUDE, OMC, OPENCODE, PROFILES, TREE
 from memlint.store.reading import read_text
-from memlint.store.recognition import children, marked_profile, may_lead_to_store
+from memlint.store.recognition import children, evident_profile, marked_profile, may_lead_to_store
+from memlint.store.routes import TOOL_HOME
 from memlint.store.snapshot import Snapshot
 from memlint.store.state import State
 
 # Where projects keep a store whose folder name alone does not give it away.
-_USUAL_FOLDERS = ("memory", ".memory", "app_data/opencode-memory")
+_USUAL_FOLDERS = ("memory", ".memory", "opencode-memory", "app_data/opencode-memory", "wiki")
 
 
 class Source(NamedTuple):
@@ -100,6 +101,7 @@ def _of_hosts(place: Workplace) -> Iterator[tuple[str, str | None, bool]]:
     usual = (
         os.path.join(place.home, "opencode-memory"),
         os.path.join(user_folder("XDG_DATA_HOME", ".local/share"), "opencode", "opencode-memory"),
+        os.path.join(place.home, ".local", "share", "opencode", "opencode-memory"),
     )
     if named := _named_folder("OPENCODE_MEMORY_DIR"):
         yield named, OPENCODE.name, False
@@ -109,6 +111,9 @@ def _of_hosts(place: Workplace) -> Iterator[tuple[str, str | None, bool]]:
         yield from ((root, OPENCODE.name, False) for root in usual)
     if vault := _named_folder("VAULT_DIR"):
         yield vault, TREE.name, False
+    else:
+        homes = (place.home, os.path.join(place.home, TOOL_HOME))
+        yield from ((root, TREE.name, False) for root in homes if evident_profile(root) is TREE)
 
 
 def _claude_folders(place: Workplace) -> Iterator[tuple[str, bool]]:

@@ -52,6 +52,8 @@ def chart(stores: list[StoreStats], style: Style, every_file: bool, plain: bool)
     size, saved = sum(store.size for store in stores), sum(store.saved for store in stores)
     if saved > 0:
         yield f"`memlint compact` would save {units.size(saved)} of {units.size(size)} ({_percent(saved, size)})."
+    elif any(file.saved > 0 for store in stores for file in store.files):
+        yield "`memlint compact` would add as much to some files as it takes from others."
     else:
         yield "`memlint compact` would save nothing."
     yield "Tokens are an estimate, by script."

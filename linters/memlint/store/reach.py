@@ -15,6 +15,7 @@ from memlint.store.topics import field
 
 # Up to this many notes, searching the store's text for their names is faster than following every link.
 _FEW = 10
+_FOLDING = bytes(range(256)).lower().replace(b"_", b"-").replace(b" ", b"-")
 
 
 def unreached(snapshot: Snapshot, names: list[str]) -> list[str]:
@@ -59,16 +60,24 @@ def _named_loosely(snapshot: Snapshot, indexes: list[str]) -> Iterator[str]:
 def _mentioned_anywhere(snapshot: Snapshot, names: list[str]) -> set[str]:
     """The notes whose name, or folder, occurs in another file. No link can lead to the rest."""
     keys = {name: _keys(snapshot, name) for name in names}
+    is_ascii = all(key.isascii() for own in keys.values() for key in own)
     found = set[str]()
     for other in snapshot.names:
-        try:
-            text = _folded(decode(snapshot.data(other) or b"").text)
-        except Unreadable:
-            continue
+        text = _searchable(snapshot.data(other) or b"", is_ascii)
         found.update(name for name in names if name != other and any(key in text for key in keys[name]))
         if len(found) == len(names):
             break
     return found
+
+
+def _searchable(data: bytes, for_ascii: bool) -> str:
+    """ASCII words show in the bytes as they are, which spares decoding a whole store."""
+    if for_ascii and b"\0" not in data and not (b"%" in data and re.search(rb"%[2-7][0-9A-Fa-f]", data)):
+        return data.translate(_FOLDING).decode("latin-1")
+    try:
+        return _folded(decode(data).text)
+    except Unreadable:
+        return ""
 
 
 def _keys(snapshot: Snapshot, name: str) -> list[str]:
