@@ -48,10 +48,11 @@ runs:
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
         trap 'printf "errors=1\nwarnings=0\n" >> "$GITHUB_OUTPUT"' ERR
-        venv="$RUNNER_TEMP/memlint-venv"
-        [ -d "$venv" ] || "${PYTHON:-python3}" -I -m venv "$venv"
+        venv="${RUNNER_TEMP:-$(mktemp -d)}/memlint-venv"
+        command -v "$PYTHON" >/dev/null || PYTHON=python3
+        [ -d "$venv" ] || "$PYTHON" -I -m venv "$venv"
         python="$venv/bin/python"
         [ -x "$python" ] || python="$venv/Scripts/python.exe"
-        "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        "$python" -I -m pip install --quiet --no-compile --disable-pip-version-check "$GITHUB_ACTION_PATH"
         trap - ERR
         "$python" -I -m memlint.cli.action

@@ -1,7 +1,11 @@
 import re
 
+import pytest
+
 from harness import DUMP, note, token
 from syncing import APP, add_to_remote, eventually, is_pushed
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 
 def problems(folder, *arguments):
@@ -24,7 +28,8 @@ def test_a_healthy_repo_passes_and_nothing_changes(folder, ready, remote, home):
 
 
 def test_a_missing_repo_points_to_setup(folder, memory):
-    assert "memlint setup" in problems(folder)
+    done = folder.run("memlint", "doctor")
+    assert done.returncode == 1 and "memlint setup" in done.stdout
 
 
 def test_hooks_remote_and_lint_errors_each_get_a_remedy(folder, ready, tmp_path):
@@ -46,6 +51,13 @@ def test_a_failed_push_is_recorded_until_one_succeeds(folder, ready, remote, tmp
     assert "the last push failed" in ready.run("git", "commit", "--allow-empty", "-m", "again").stderr
     eventually(lambda: is_pushed(ready))
     assert problems(folder) == ""
+
+
+def test_a_push_to_a_wrong_origin_is_forgotten_once_that_is_corrected(folder, ready, remote, tmp_path):
+    ready.git("remote", "set-url", "origin", tmp_path / "nowhere")
+    assert ready.memlint("hook", "push").returncode == 1
+    folder.memlint("setup", "--remote", remote)
+    assert not (ready.root / ".git/memlint/not-pushed.json").exists()
 
 
 def test_divergence_shows_without_a_fetch_and_the_remedy_works(folder, ready, remote):

@@ -8,10 +8,11 @@ from memlint.cli import console
 from memlint.errors import MemlintError
 from memlint.hosts.git_network import ANSWER_SECONDS
 from memlint.hosts.memory_repo import origin
-from memlint.hosts.memory_repo.setup import STEPS, Grade, set_up
+from memlint.hosts.memory_repo.diagnosis import Verdict
+from memlint.hosts.memory_repo.setup import STEPS, set_up
 from memlint.report.terminal import printable, safe
 
-_COLOURS = {Grade.WARNING: "yellow", Grade.ERROR: "red"}
+_LABELS = {Verdict.NOTE: ("warning", "yellow"), Verdict.PROBLEM: ("error", "red")}
 
 timeout_option = click.option(
     "--timeout",
@@ -42,7 +43,7 @@ def command(remote: str | None, folder: str | None, timeout: float) -> int:
         raise MemlintError(f"no remote: set {origin.REMOTE_VARIABLE} or pass --remote URL. Nothing was changed.")
     style, failed = console.style_of(sys.stdout), False
     for number, step in enumerate(set_up(origin.memory_folder(folder), url, timeout)):
-        label = f"{style.paint(step.grade.value, _COLOURS[step.grade], 'bold')}: " if step.grade in _COLOURS else ""
+        label = f"{style.paint(*_LABELS[step.verdict], 'bold')}: " if step.verdict in _LABELS else ""
         console.say([f"[{number + 1}/{len(STEPS)}] {STEPS[number]:6}  {label}{printable(safe(step.text))}"])
-        failed |= step.grade is Grade.ERROR
+        failed |= step.verdict is Verdict.PROBLEM
     return int(failed)

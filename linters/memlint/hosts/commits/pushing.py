@@ -50,6 +50,8 @@ def pushes(repo: str) -> bool:
 def describe(repo: str) -> str:
     if pushes(repo):
         return f"each commit is pushed; `git config {PUSH_KEY} false` turns that off"
+    if setting(repo, PUSH_KEY) is None and not is_shared_folder(repo):
+        return f"commits are not pushed unless the whole repository is memory; `git config {PUSH_KEY}` overrides that"
     return f"commits are not pushed; `git config {PUSH_KEY} true` turns that on"
 
 

@@ -29,7 +29,8 @@ _BODIES = {
     esac
 """,
     "post-commit": f"""\
-    if ! run_memlint hook push --background && [ "$(git config --bool {PUSH_KEY})" = true ]; then
+    push=$(git config --bool {PUSH_KEY})
+    if [ "$push" != false ] && ! run_memlint hook push --background && [ "$push" = true ]; then
         GIT_TERMINAL_PROMPT=0 git push origin HEAD </dev/null >/dev/null 2>&1 &
     fi
 """,

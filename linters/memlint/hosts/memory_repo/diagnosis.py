@@ -1,4 +1,4 @@
-"""One thing that `memlint doctor` has to say."""
+"""One thing that `memlint doctor` or `memlint setup` has to say."""
 
 from enum import Enum
 from typing import NamedTuple
@@ -24,5 +24,5 @@ def note(text: str, remedy: str = "") -> Diagnosis:
     return Diagnosis(Verdict.NOTE, text, remedy)
 
 
-def problem(text: str, remedy: str) -> Diagnosis:
+def problem(text: str, remedy: str = "") -> Diagnosis:
     return Diagnosis(Verdict.PROBLEM, text, remedy)

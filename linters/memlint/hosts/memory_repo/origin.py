@@ -3,6 +3,7 @@
 import os
 
 from memlint.errors import MemlintError
+from memlint.hosts.commits import records
 from memlint.hosts.git_facts import answer
 from memlint.store import git
 from memlint.store.paths import path_in
@@ -61,6 +62,7 @@ def correct_origin(repo: str, remote: str) -> str:
     if urls and not is_same_remote(repo, urls[0], remote):  # What the old remote held says nothing of the new one.
         stale = git.git(repo, "for-each-ref", "--format=delete %(refname)", "refs/remotes/origin/")
         git.git(repo, "update-ref", "--no-deref", "--stdin", stdin=stale)
+        records.clear(repo, records.NOT_PUSHED)
     git.git(repo, "config", "--local", REMOTE_KEY, without_password(remote))
     if earlier := [url for url in (*urls[:1], *strays) if url != remote]:
         return without_password(f"corrected to {remote} (it was {earlier[0]})")

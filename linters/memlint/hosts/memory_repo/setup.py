@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from enum import Enum
-from typing import NamedTuple
 
 from memlint.disk import placing
 from memlint.errors import MemlintError
@@ -12,6 +10,7 @@ from memlint.hosts.commits.scripts import PUSH_KEY
 from memlint.hosts.git_facts import answer, commit_of, commits_only_in, current_branch, setting
 from memlint.hosts.git_network import RemoteError, cause_in
 from memlint.hosts.memory_repo import origin, pulling, search_index
+from memlint.hosts.memory_repo.diagnosis import Diagnosis, note, ok, problem
 from memlint.store import git
 from memlint.store.paths import shown
 from memlint.units import counted
@@ -19,38 +18,27 @@ from memlint.units import counted
 STEPS = ("folder", "sync", "origin", "hooks", "index", "status")
 
 
-class Grade(Enum):
-    DONE = "done"
-    WARNING = "warning"
-    ERROR = "error"
-
-
-class Step(NamedTuple):
-    text: str
-    grade: Grade = Grade.DONE
-
-
-def set_up(folder: str, remote: str, seconds: float) -> Iterator[Step]:
+def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
     """One result for each of `STEPS`. Raises `MemlintError` if there is no repository to go on with."""
     yield _make_folder(folder)
     is_new = not os.listdir(folder)
     cloned = pulling.clone(folder, remote, seconds) if is_new else ""
     before = commit_of(folder, "HEAD")
     corrected = origin.correct_origin(folder, remote)  # Ahead of its turn, so that a wrong remote is never pulled.
-    yield Step(cloned) if is_new else _pull(folder, seconds)
-    yield Step(corrected)
+    yield ok(cloned) if is_new else _pull(folder, seconds)
+    yield ok(corrected)
     yield _install_hooks(folder)
     yield _index(folder, has_news=commit_of(folder, "HEAD") != before)
     yield _status(folder)
 
 
-def _make_folder(folder: str) -> Step:
+def _make_folder(folder: str) -> Diagnosis:
     if not os.path.lexists(folder):
         try:
             placing.make_folder(folder)
         except OSError as error:
             raise MemlintError(f"{shown(folder)}: cannot make this folder: {error.strerror}") from None
-        return Step(f"made {folder}")
+        return ok(f"made {folder}")
     if not os.path.isdir(folder):
         raise MemlintError(f"{shown(folder)} is a file, not a folder; choose another with --dir")
     if os.listdir(folder) and not is_repository(folder):
@@ -58,7 +46,7 @@ def _make_folder(folder: str) -> Step:
             f"{folder} is not empty and is not a git repository; nothing was changed. "
             "Move it aside, run this again and copy its notes back in, or choose another folder with --dir."
         )
-    return Step(folder)
+    return ok(folder)
 
 
 def is_repository(folder: str) -> bool:
@@ -71,39 +59,39 @@ def is_repository(folder: str) -> bool:
         raise MemlintError(f"{folder}: {cause_in(str(error))}") from None
 
 
-def _pull(repo: str, seconds: float) -> Step:
+def _pull(repo: str, seconds: float) -> Diagnosis:
     try:
-        return Step(pulling.pull(repo, seconds))
+        return ok(pulling.pull(repo, seconds))
     except RemoteError as error:
-        return Step(f"cannot reach the remote, so working offline with the local copy: {error}", Grade.WARNING)
+        return note(f"cannot reach the remote, so working offline with the local copy: {error}")
     except pulling.NotPulled as error:
-        return Step(str(error), Grade.ERROR)
+        return problem(str(error))
 
 
-def _install_hooks(repo: str) -> Step:
+def _install_hooks(repo: str) -> Diagnosis:
     try:
         changed, remarks = installing.install(repo)
     except MemlintError as error:
-        return Step(str(error), Grade.ERROR)
+        return problem(str(error))
     if setting(repo, PUSH_KEY) is None:
         git.git(repo, "config", "--local", PUSH_KEY, "true")
-    return Step("; ".join([f"pre-commit and post-commit {'installed' if changed else 'are in place'}", *remarks]))
+    return ok("; ".join([f"pre-commit and post-commit {'installed' if changed else 'are in place'}", *remarks]))
 
 
-def _index(repo: str, has_news: bool) -> Step:
+def _index(repo: str, has_news: bool) -> Diagnosis:
     search_index.hide_from_git(repo)
     if (program := search_index.rag_program()) is None:
-        return Step(search_index.NO_PROGRAM, Grade.WARNING)
+        return note(search_index.NO_PROGRAM)
     if search_index.has_index(repo) and not has_news:
-        return Step("the RAG index is there")
+        return ok("the RAG index is there")
     try:
         search_index.build_index(repo, program)
     except MemlintError as error:
-        return Step(str(error), Grade.WARNING)
-    return Step("built the RAG index")
+        return note(str(error))
+    return ok("built the RAG index")
 
 
-def _status(repo: str) -> Step:
+def _status(repo: str) -> Diagnosis:
     branch = current_branch(repo)
     notes = sum(name.endswith(".md") for name in git.split_names(git.git(repo, "ls-files", "-z")))
     unpushed = commits_only_in(repo, commit_of(repo, "HEAD"), commit_of(repo, f"refs/remotes/origin/{branch}"))
@@ -111,4 +99,4 @@ def _status(repo: str) -> Step:
     parts = [f"{counted(notes, 'note')} on {branch or 'a detached HEAD'}"]
     parts += [f"{counted(unpushed, 'commit')} not pushed"] if unpushed else []
     parts += [counted(changes, "uncommitted change")] if changes else []
-    return Step(", ".join(parts if parts[1:] else [*parts, "nothing to commit or push"]))
+    return ok(", ".join(parts if parts[1:] else [*parts, "nothing to commit or push"]))
