@@ -80,8 +80,8 @@ def _from_blocks(note: Note, blocks: list[Block], part: Part) -> Iterator[Passag
     content = [block for block in blocks if block.kind not in _NOT_CONTENT and block not in lead_ins]
     for block, following in zip(content, [*content[1:], None], strict=False):
         start = block.start if start is None else start
-        leads_on = block.introduces and following and following.kind is not Kind.ITEM
-        if leads_on and following and not document.text[block.end : following.start].strip():
+        attached = following if following and not document.text[block.end : following.start].strip() else None
+        if block.introduces and attached and attached.kind is not Kind.ITEM:
             continue
         headings = [f"{'#' * min(6, h.level + 2)} {redact(h.title)}" for h in block.headings]
         lead_in = [hidden(document, block.lead_in.start, block.lead_in.end)] if block.lead_in else []
