@@ -15,7 +15,22 @@ ENTRIES = [
     "A plain paragraph that explains the design.",
 ]
 LAYOUT = [
-    *("# Title", "## Gotchas", "## Done", "### Deep", "Setext\n===", "Changes:", "**Rules**", "---", "***", ""),
+    *(
+        "# Title",
+        "## Gotchas",
+        "## Done",
+        "### Deep",
+        "Setext\n===",
+        "Changes:",
+        "**Rules**",
+        "# Other",
+        "## Gotchas:",
+        "<details>",
+        "</details>",
+        "---",
+        "***",
+        "",
+    ),
     *("```sh\nmake all\n```", "- Run:\n  ```\n  a\n  ```", "| a | b |\n|---|---|\n| 1 | 2 |", "> quoted words"),
     *(
         "<!-- updated: 2026-01-02 -->",
@@ -44,6 +59,8 @@ AWKWARD = [
     ),
     *(
         "title: x",
+        "  ---",
+        "- <!-- updated: 2026-01-02 -->",
         "\x00",
         "\u2028",
         "\r",
@@ -91,6 +108,10 @@ VALUES = [
         "25.12.2026",
         "2026-13-45",
         "甲，乙",
+        "2026-01-02 修复",
+        "[u], [w],",
+        "[w] # remark",
+        '"p #q"',
     ),
     *("- i", "[[w]]", "a,b", "\\", "%p", "end:", "[x: y]", "\tt", '["a, b", c]', "=", "? q", "\u00a0"),
 ]
@@ -109,7 +130,9 @@ _field = st.tuples(
     st.sampled_from([": "] * 12 + [":", "：", " : "]),
     st.sampled_from(VALUES),
 ).map("".join)
-_other_line = st.sampled_from(["  - item", "- item", "  wrapped", "loose", "# remark", "", "  - #tag", "---\n---"])
+_other_line = st.sampled_from(
+    ["  - item", "- item", "  wrapped", "loose", "# remark", "", "  - #tag", "  - one #two", "  ---", "---\n---"]
+)
 yaml_blocks = st.lists(st.one_of(_field, _field, _field, _other_line), min_size=1, max_size=5).map(
     lambda lines: "\n".join(lines) + "\n"
 )

@@ -174,3 +174,21 @@ def test_mode_and_links_are_kept(folder):
     assert (folder.root / APP).stat().st_mode & 0o777 == 0o640
     assert (folder.root / "notes/link.md").is_symlink() and "importance: high" in folder.read("notes/real.txt")
     assert folder.read("hard") == folder.read("notes/a.md") != STORE["notes/a.md"]
+
+
+@pytest.mark.parametrize("written", [150, 220, 400])
+def test_a_hard_linked_file_that_was_half_overwritten_is_restored(folder, monkeypatch, written):
+    original = folder.write({APP: note(), "repos/app.md": note("Old words. " * 40, tags="[a, b]")}).files()
+    os.link(folder.root / APP, folder.root.parent / "hard")
+    real = files.overwrite
+
+    def until_the_disk_is_full(path, data, _size):
+        monkeypatch.setattr(files, "overwrite", real)
+        with open(path, "r+b") as file:
+            file.write(data[:written])
+        full_disk(True)
+
+    monkeypatch.setattr(files, "overwrite", until_the_disk_is_full)
+    with pytest.raises(MemlintError, match="nothing was changed"):
+        folder.check(tier=Tier.FIX)
+    assert folder.files() == original

@@ -4,6 +4,7 @@ import pytest
 
 import incident
 from harness import GOTCHA, note
+from memlint.engine.restoring import plan_restore
 
 QUEUE = f"{incident.HOME}/queue.md"
 
@@ -56,3 +57,10 @@ def test_a_version_1_archive_opens_and_a_damaged_line_costs_only_itself(folder):
     folder.write({"repos/a.md": note(), ".memlint/archive/a.jsonl": f"\ufeff{{broken\r\n{record}\r\n"})
     done = folder.memlint("recall", "search")
     assert "- Added search." in done.stdout and "a.jsonl:1: skipped" in done.stderr
+
+
+def test_a_restored_entry_replaces_what_was_left_of_it(folder):
+    entry = "- The worker must flush before exit, or the last batch is lost. 245 tests passed."
+    (plan,) = folder.write({"memory-bank/a.md": f"{entry}\n"}).compact().plans
+    (change,) = plan_restore(plan.after, plan.records[0]).changes
+    assert change.after.decode() == f"<!-- memlint: keep -->\n{entry}\n"

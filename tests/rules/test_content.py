@@ -50,6 +50,9 @@ def test_metrics_are_found_in_tables_and_descriptions(folder):
         "updated 2026-03-04: added the export page and renamed the helpers",
         "обновлено: 04.03.2026",
         "最后更新：2026年3月4日",
+        "обновлено 4 марта 2026",
+        "session 2026-03-04",
+        "appended by memory-syncer",
     ],
 )
 def test_bookkeeping_comments_go(folder, comment):
@@ -65,6 +68,9 @@ def test_bookkeeping_comments_go(folder, comment):
         "updated 2026-03-04: the VPN is required",
         "updated: YYYY-MM-DD",
         "v2",
+        "review by 2026-03-04",
+        "update after PR#12",
+        "проверить после 2026-03-04",
     ],
 )
 def test_other_comments_stay(folder, comment):
@@ -85,6 +91,19 @@ def test_a_duplicate_goes_whatever_its_stamp_and_its_number_stays(folder):
 @pytest.mark.parametrize(
     "text",
     [
+        f"- PR#1: {GOTCHA[2:]}\n- (2026-03-04) {GOTCHA[2:]}",
+        f"{GOTCHA}\n- Mind the gap.\n\n| a |\n|---|\n\n---\n\n{GOTCHA}",
+        "- Port: 8080\n- Port: 8080",
+    ],
+)
+def test_other_forms_of_a_duplicate(folder, text):
+    assert folder.write({PAGE: text}).rules() == ["duplicate-entry"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"- On Linux:\n{GOTCHA}\n- On macOS:\n{GOTCHA}",
         f"## A\n\n{GOTCHA}\n\n## B\n\n{GOTCHA}",
         f"On Linux:\n\n{GOTCHA}\n\nOn macOS:\n\n{GOTCHA}",
         f"{GOTCHA}\n  - on Linux\n{GOTCHA}\n  - on macOS",

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from harness import GOTCHA, note, topic
+from memlint.engine.note_fixing import MAX_PASSES
 
 APP, TOPIC, PAGE = "repos/github.com/acme/app.md", ".claude/memory/cache.md", "memory-bank/page.md"
 
@@ -31,6 +32,9 @@ def page(block):
         ("syntax", " title: a\ntags: [b]", "title: a\ntags: [b]"),
         ("syntax", "tags: [a, b\ntitle: c", "tags: [a, b]\ntitle: c"),
         ("syntax", "tags: [a, #b]", "tags: [a, b]"),
+        ("syntax", "tags: [a], [b],", "tags: [a, b]"),
+        ("syntax", "tags: [a]  # why\ntags: [b]\ntags: [c]", "# why\ntags: [a, b, c]"),
+        ("cut", "description: counts the # of retries", 'description: "counts the # of retries"'),
         ("syntax", "title: one\ntwo\ntags: [a]", 'title: "one two"\ntags: [a]'),
         ("syntax", "metadata:\n\ttype: user", "metadata:\n  type: user"),
         ("syntax", "metadata:\n  type: user\n   pinned: true", "metadata:\n  type: user\n  pinned: true"),
@@ -74,6 +78,8 @@ def test_repairs_change_nothing_else(folder, rule, broken, mended):
         "标题: 缓存\nключ: значение\n'quoted key': 1",
         "title: a\u2028b\x0cc",
         "  title: a\n  tags: [b]",
+        "title: a\nsummary: |\n  one\n  ---\n  two",
+        '{"title": "a", "tags": ["b"]}',
         "url: https://example.com/a#b\ntime: 12:30",
     ],
 )
@@ -92,6 +98,8 @@ def test_valid_yaml_is_left_alone(folder, block):
         *(("importance", str(n), word) for n, word in enumerate(["high", "high", "medium", "low", "low"], 1)),
         ("tags", "a, b", "[a, b]"),
         ("tags", "[甲，乙]", "[甲, 乙]"),
+        ("tags", "【甲，乙】", "[甲, 乙]"),
+        ("tags", '\n  - a\n  - "PR #1"', "[a, PR#1]"),
         ("tags", "['a', \"b c\"]", "[a, b c]"),
         ("tags", "\n  - 1.10\n  - no", "[1.10, no]"),
         ("tags", "\n- a  # first\n- b", "[a, b]\n# first"),
@@ -119,6 +127,8 @@ def test_opencode_values_become_what_the_plugin_reads(folder, field, written, me
     [
         ({"updated": "03/04/2026"}, "ambiguous"),
         ({"updated": "2026-13-45"}, "impossible"),
+        ({"updated": "2026-12-25 修复缓存"}, "not a date"),
+        ({"updated": "25 Dec 2026 after the release"}, "not a date"),
         ({"importance": "urgent"}, "it must be high, medium or low"),
         ({"summary": None}, "`summary` is missing"),
         ({"title": None, "titel": "app"}, "is `titel` meant"),
@@ -227,3 +237,22 @@ def test_importance_scale(folder):
 def test_field_length_starts_at_the_limit(folder):
     assert folder.write({APP: note(summary="я" * 499)}).rules() == []
     assert folder.write({APP: note(summary="я" * 500)}).rules() == ["field-length"]
+
+
+@pytest.mark.parametrize(
+    ("broken", "mended"),
+    [
+        ("  ---\ntitle: a\n  ---\nText.\n", "---\ntitle: a\n---\nText.\n"),
+        ("---\ntitle: a\n\n# A\n\nNote: b\n---\n", "---\ntitle: a\n---\n\n# A\n\nNote: b\n---\n"),
+        ("---\ntitle: a\n\n# A\n\nport: 1\n\n---\nB\n", "---\ntitle: a\n---\n\n# A\n\nport: 1\n\n---\nB\n"),
+    ],
+)
+def test_fences_that_are_indented_or_far_below(folder, broken, mended):
+    assert folder.write({PAGE: broken}).rules() == ["frontmatter-syntax"] * (1 + broken.startswith(" "))
+    folder.fix()
+    assert folder.read(PAGE) == mended
+
+
+def test_more_faults_than_there_are_passes(folder):
+    folder.write({PAGE: page("\n".join(f"key{n}: bug #{n}" for n in range(MAX_PASSES + 1)))})
+    assert folder.fix().findings == []

@@ -17,6 +17,10 @@ FORTY = [f"- Worker {n} must never share its socket with the {n * 7} others." fo
     [
         token(),
         f"AKIA{NOISE[:16]}",
+        f"a%20{token()}",
+        f'"SecretAccessKey": "{MIXED[:12]}/{MIXED[13:26]}+{MIXED[27:40]}"',
+        f"xai-{MIXED[:80]}",
+        f"https://me@corp.example:{MIXED[:14]}@mail.internal/",
         f"sk-ant-api03-{MIXED[:80]}",
         f"xoxb-1234567890-{MIXED[:24]}",
         f"https://api.telegram.org/bot123456789:AA{MIXED[:33]}/send",
@@ -39,6 +43,7 @@ def test_secrets_are_found_and_not_quoted(folder, value, place):
         "postgres://user:password@localhost/db https://x:${TOKEN}@host/r https://u:<pass>@host amqp://guest:guest@mq",
         "https://example.com:8443/@team ssh://git@host:22/repo docker://alpine:edge@sha256:ab12",
         hashlib.sha256(b"a").hexdigest(),
+        "http://localhost:3000?email=a@b.io ASIAPACIFICREGIONONE sk-proj-management-dashboard-redesign-notes-2026",
         "task-" + hashlib.md5(b"a").hexdigest(),
         "a file that starts with -----BEGIN RSA PRIVATE KEY----- is a key",
     ],
@@ -81,6 +86,9 @@ def test_no_fix_touches_a_file_in_conflict(folder):
         "- (previous entries omitted)",
         "*[остальное без изменений]*",
         "（其余内容保持不变）",
+        "Rest of the file unchanged.",
+        "... [40 more entries] ...",
+        "[Keep existing content]",
     ],
 )
 def test_elided_content(folder, line):
@@ -89,7 +97,15 @@ def test_elided_content(folder, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["- Only the port differs; the rest is unchanged.", "- [Other sections as before](a.md)", "(see above)"]
+    "line",
+    [
+        "- Only the port differs; the rest is unchanged.",
+        "- Only the port differs\n  (the rest is the same)",
+        "- [Other sections as before](a.md)",
+        "(see above)",
+        "(existing users are kept)",
+        "(остальные сервисы не меняются)",
+    ],
 )
 def test_prose_about_what_is_unchanged_is_no_placeholder(folder, line):
     assert folder.write({PAGE: line}).rules(select=("integrity",)) == []

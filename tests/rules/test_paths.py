@@ -7,7 +7,10 @@ FULL = "repos/github.com/acme/app.md"
 
 @pytest.mark.parametrize(
     "twin",
-    ["app.md", "App.md", "acme/app.md", "github.com/app.md", "github.com/acme/app.git.md", "GitHub.com/Acme/app.md"],
+    [
+        *("app.md", "App.md", "acme/app.md", "github.com/app.md"),
+        *("github.com/acme/app.git.md", "GitHub.com/Acme/app.md", "www.github.com/acme/app.md"),
+    ],
 )
 def test_twins_merge_into_the_full_path(folder, twin):
     folder.write({FULL: note(), f"repos/{twin}": note("- Sessions expire after an hour.")})
@@ -55,6 +58,41 @@ def test_sections_steps_and_code_keep_their_shape(folder):
         f"\n\n## Links\n\n- None.\n\n## Release\n\n{steps}"
     )
     assert folder.read(FULL) == note(merged)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "merged"),
+    [
+        (
+            "## Never\n\n- Migrate on a Friday",
+            "## Always\n\n- Migrate on a Friday",
+            "## Always\n\n- Migrate on a Friday\n\n## Never\n\n- Migrate on a Friday",
+        ),
+        (f"## Old\n\n{GOTCHA}", f"## New\n\n{GOTCHA}", f"## New\n\n{GOTCHA}"),
+        ("## A\n\n```\nopen", "## A\n\n## B", "## A\n\n```\nopen\n```\n\n## B"),
+        ("1. Tag.\n2. Push.", "1. Test.", "1. Test.\n\n1. Tag.\n2. Push."),
+        ("# Billing service", "# app", "# app\n\nOther title: Billing service"),
+        (
+            "<details>\n\nOld.\n\n</details>",
+            "<details>\n\nNew.\n\n</details>",
+            "<details>\n\nNew.\n\n</details>\n\n<details>\n\nOld.\n\n</details>",
+        ),
+        (
+            "## C\n\nc\n\n## A\n\nold\n\n### B\n\nb",
+            "## A\n\nnew",
+            "## A\n\nnew\n\nold\n\n### B\n\nb\n\n## C\n\nc",
+        ),
+    ],
+)
+def test_a_merge_keeps_what_gives_text_its_meaning(folder, old, new, merged):
+    folder.write({"repos/app.md": note(old), FULL: note(new)}).fix()
+    assert folder.read(FULL) == note(merged)
+
+
+@pytest.mark.parametrize("bare", ["repos/app.md", FULL])
+def test_a_twin_with_no_frontmatter_takes_the_others(folder, bare):
+    folder.write({"repos/app.md": note(), FULL: note(), bare: f"{GOTCHA}\n"}).fix()
+    assert folder.read(FULL) == note()
 
 
 def test_three_twins_and_their_pr_numbers_end_in_one_file(folder):

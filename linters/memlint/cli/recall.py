@@ -1,5 +1,6 @@
 """`memlint recall`."""
 
+import os
 import sys
 from typing import Any
 
@@ -35,7 +36,7 @@ def command(query: tuple[str, ...], restore: str | None, path: str, limit: int, 
     snapshots = open_archives(path, Options.from_flags(values))
     if restore is not None:
         return _restore(snapshots, restore.strip().lower())
-    hits, faults = search(snapshots, " ".join(query))
+    hits, faults = search(snapshots, _as_typed(" ".join(query)))
     console.notify(faults)
     if output == "json":
         from memlint.report.as_json import dumps
@@ -51,6 +52,12 @@ def command(query: tuple[str, ...], restore: str | None, path: str, limit: int, 
     else:
         console.say(["Nothing in archived or cold memory matches."])
     return int(not hits)
+
+
+def _as_typed(argument: str) -> str:
+    """In an ASCII locale, UTF-8 words arrive as escaped bytes."""
+    is_escaped = any("\udc80" <= letter <= "\udcff" for letter in argument)
+    return os.fsencode(argument).decode("utf-8", "replace") if is_escaped else argument
 
 
 def _restore(snapshots: list[Snapshot], wanted: str) -> int:

@@ -57,10 +57,12 @@ def replace(path: str, data: bytes, mode: int | None = None, durable: bool = Tru
 def overwrite(path: str, data: bytes, previous_size: int) -> None:
     """In place, for a file with hard links. What was appended past `previous_size` stays."""
     with open(path, "r+b") as file:
+        # The old length is filled first, so that an append made meanwhile is still there to be read.
+        file.write(data[:previous_size])
         file.seek(previous_size)
-        data += file.read()
-        file.seek(0)
-        file.write(data)
+        late = file.read()
+        file.seek(min(len(data), previous_size))
+        file.write(data[previous_size:] + late)
         file.truncate()
         file.flush()
         os.fsync(file.fileno())

@@ -8,6 +8,8 @@ The caller holds the ledger's lock.
 import contextlib
 import os
 import shutil
+from itertools import takewhile
+from operator import eq
 
 from memlint.disk import files, journal
 from memlint.disk.journal import Change, Journal
@@ -97,6 +99,14 @@ def _appended(data: bytes | None, base: bytes | None) -> bytes | None:
     return data[len(base) :] if data.startswith(base) else None
 
 
+def _is_half_overwritten(change: Change, now: bytes | None) -> bool:
+    """A file with hard links is written in place, so it can stop as the start of the new and the end of the old."""
+    if not (now and change.before and change.after) or now == change.before or os.stat(change.path).st_nlink < 2:
+        return False
+    written = sum(takewhile(bool, map(eq, now, change.after)))
+    return now[written:] == change.before[written:]
+
+
 class _Stage:
     """One spare name per change: it holds the new content first, and the swapped-out file afterwards."""
 
@@ -182,8 +192,8 @@ class _Stage:
         for change, slot in reversed(self.slots):
             now, theirs = files.current(change.path), self._swapped_out(change, slot)
             kept, added = _appended(now, change.before), _appended(now, change.after)
-            if change.before and change.after and now == change.after + change.before[len(change.after) :]:
-                added = b"" if now != change.before else None  # An overwrite stopped before it cut the file.
+            if _is_half_overwritten(change, now):
+                kept, added = None, b""
             if kept is not None and (added is None or len(kept) < len(added)):
                 continue
             staged = change.after is not None and files.current(slot) == change.after

@@ -10,11 +10,10 @@ HIDDEN = "[secret]"
 _TOKENS = (
     ("a GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{30,}+"),
     ("a GitHub token", ("github_pat_",), r"github_pat_\w{40,}+"),
-    ("a GitLab token", ("glpat-",), r"glpat-[\w-]{20,}+"),
-    ("an AWS access key", ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    ("an AWS secret key", ("ccess_key", "CCESS_KEY"), r"(?i:(?:aws_)?secret_access_key)\W{1,6}([A-Za-z0-9/+]{40})"),
+    ("a GitLab token", ("glpat-", "glrt-", "gldt-"), r"gl(?:pat|rt|dt)-[\w-]{20,}+"),
+    ("an AWS access key", ("AKIA", "ASIA"), r"(?:AKIA|ASIA(?=[A-Z]{0,15}\d))[A-Z0-9]{16}(?![A-Za-z0-9])"),
     ("an API key", ("sk-",), r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{30,}+|[A-Za-z0-9]{32,}+)"),
-    ("a Stripe key", ("k_live_",), r"[sr]k_live_[A-Za-z0-9]{20,}+"),
+    ("a Stripe key", ("k_live_", "whsec_"), r"(?:[sr]k_live|whsec)_[A-Za-z0-9]{20,}+"),
     ("a Slack token", ("xox", "xapp-"), r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{20,}+"),
     ("a Slack webhook", ("hooks.slack",), r"hooks\.slack\.com/services/T\w{6,14}/B\w{6,14}/(\w{20,}+)"),
     ("a Discord webhook", ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d{15,22}/([\w-]{50,}+)"),
@@ -30,21 +29,42 @@ _TOKENS = (
     ("a Docker token", ("dckr_pat_",), r"dckr_pat_[\w-]{27,}+"),
     ("a Yandex token", ("y0_", "AQVN"), r"y0_[\w-]{50,}+|AQVN[\w-]{35,}+"),
     ("an Alibaba Cloud key", ("LTAI",), r"LTAI[A-Za-z0-9]{16,22}(?![A-Za-z0-9])"),
-    ("a signed web token", (".eyJ",), r"(?<!-)eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{30,}+"),
+    ("a Tencent Cloud key", ("AKID",), r"AKID[A-Za-z0-9]{32}(?![A-Za-z0-9])"),
+    ("an API key", ("xai-", "pplx-", "tvly-", "r8_"), r"(?:xai-|pplx-|tvly-(?:dev-)?|r8_)[A-Za-z0-9]{32,}+"),
+    ("an API key", ("lin_api_", "ntn_", "sbp_", "shpat_"), r"(?:lin_api|ntn|sbp|shpat)_[A-Za-z0-9]{32,}+"),
+    ("a Google access token", ("ya29.",), r"ya29\.[\w.-]{50,}+"),
+    ("a Vault token", ("hvs.",), r"hvs\.[\w-]{24,}+"),
+    ("an Atlassian token", ("ATATT3",), r"ATATT3[\w=-]{100,}+"),
+    ("a Grafana token", ("glsa_",), r"glsa_[A-Za-z0-9]{32}_[a-f0-9]{8}"),
+    ("an Azure storage key", ("AccountKey=",), r"AccountKey=([A-Za-z0-9+/]{86}==)"),
+    ("an age key", ("AGE-SECRET",), r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
+    ("a signed web token", (".eyJ",), r"(?<!-)eyJ[\w-]{10,999}+\.eyJ[\w-]{10,}+\.[\w-]{30,}+"),
 )
+# Each of those has this long a run of word characters. Most notes have none, and are spared the search.
+_RUN = b"w" * 16
+_WORD_BYTES = bytes(ord("w" if byte < 128 and (chr(byte).isalnum() or byte in b"_-") else " ") for byte in range(256))
+# Slashes can break this one's runs.
+_AWS_SECRET = (
+    "an AWS secret key",
+    ("ccess_k", "CCESS_K", "ccess K", "ccess k", "ccessK"),
+    r"(?i:(?:aws[_ ]?)?secret[_ ]?access[_ ]?key)\W{1,6}([A-Za-z0-9/+]{40})",
+)
+# Not inside a word, unless that is an escape such as `\n` or `%20`.
+_TOKEN_START = r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _KEY_HEADER = r"-----BEGIN (?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_GAP = r"(?:[\s>\"']|\\[rn])"
 _PRIVATE_KEY = (
     rf"{_KEY_HEADER}(?:{_KEY_GAP}{{1,99}}+[A-Za-z-]{{4,12}}: [^\n\\]{{1,80}}+){{0,3}}{_KEY_GAP}{{0,99}}+"
     rf"([A-Za-z0-9+/=]{{20,}}+(?:{_KEY_GAP}{{1,99}}+(?:[A-Za-z0-9+/=]{{16,}}+|[\w+/=]++(?={_KEY_GAP}{{1,99}}+--)))*+)"
 )
-_URL_PASSWORD = r"://([^\s:/@]{0,100}+):([^\s/]{1,200})@(\[[\w:]{2,45}\]|[\w.-]{1,255})"
+_URL_PASSWORD = r"://([^\s:/?#]{0,100}+):([^\s/]{1,200})@(\[[\w:]{2,45}\]|[\w.-]{1,255})"
 _PLACEHOLDER = (
     r"(?i)example|sample|dummy|placeholder|redacted|change.?(?:me|it)|your[_-]|xxxx|\*\*\*|\.\.\.|…"
     r"|^[$%<{\[(]|[<>{}]|парол|密码|密碼"
 )
 _STOCK_PASSWORD = (
-    r"(?i)(?:my|db|the|some|app|test|dev|super|top)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret|token|key|pat)\d{0,3}"
+    r"(?i)(?:my|db|the|some|app|test|dev|super|top|api)?[_-]?"
+    r"(?:pass(?:w(?:or)?d)?|p@ssw[o0]rd|pwd?|secret|token|key|pat)\d{0,3}"
 )
 _STOCK_WORDS = frozenset(
     {"x-oauth-basic", "postgres", "guest", "admin", "root", "test", "bar", "dev", "redis", "mysql"}
@@ -61,10 +81,11 @@ class Credential(NamedTuple):
 def find_credentials(text: str) -> list[Credential]:
     """In order, never overlapping. Placeholders and documentation samples are left out."""
     found = []
-    for kind, needles, pattern in _TOKENS:
+    has_run = _RUN in text.encode("latin-1", "replace").translate(_WORD_BYTES)
+    for kind, needles, pattern in (*_TOKENS, _AWS_SECRET) if has_run else (_AWS_SECRET,):
         for needle in needles:
             if needle in text:
-                for match in re.finditer(rf"(?a)(?<![A-Za-z0-9])(?:{pattern})", text):
+                for match in re.finditer(rf"{_TOKEN_START}(?:{pattern})", text):
                     if not _is_made_up(match[match.lastindex or 0]):
                         found.append(Credential(*match.span(match.lastindex or 0), kind))
                 break
@@ -95,13 +116,17 @@ def redact(text: str, credentials: list[Credential] | None = None) -> str:
 def _is_made_up(token: str) -> bool:
     tail = token[-200:]
     repeats = sum(left == right for left, right in pairwise(tail))
-    worded = re.search(r"(?i)example|placeholder|redacted|your[_-]|x{6}", tail)
+    worded = re.search(r"(?i)example|placeholder|redacted|your[_-]|x{6}", tail) or re.fullmatch(
+        r"(?:[a-z]{2,12}-){4,}+\w{1,12}", tail
+    )
     return bool(worded) or repeats > len(tail) // 2 or len(set(tail)) < 8 or token.endswith(_DEMO_TOKEN_END)
 
 
 def _is_real_password(user: str, password: str, host: str) -> bool:
     if password == user or len(password) < 4 or password.lower() in _STOCK_WORDS or len(set(password)) == 1:
         return False
+    if re.match(r"\d{2,5}[?#,;)\]（，、。]", password) and ("." in user or user == "localhost" or "=" in password):
+        return False  # A port, and an address further on.
     # `host:8080@…` is a port, `image:tag@sha256:…` a digest, and `DB_PASSWORD` a variable's name.
     if host == "sha256" or re.fullmatch(
         r"\d{2,5}|[A-Z]+(?:_[A-Z]+)+|PASSWORD|TOKEN|[a-z]+[_-](?:password|token)", password

@@ -8,6 +8,11 @@ _MONTHS = (
     ("jul", "июл"), ("aug", "авг"), ("sep", "сен"), ("oct", "окт"), ("nov", "ноя"), ("dec", "дек"),
 )  # fmt: skip
 _TIME = r"(?:,? ?[t ] ?\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d:?\d{0,2})?)$"
+_FILLER = (
+    r"st|nd|rd|th|of|г|года?|го|[年月日号]|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+    r"|понедельник|вторник|среда|четверг|пятница|суббота|воскресенье|日?(?:星期|周)[一二三四五六日天]"
+)
+_LONGEST = 80
 
 
 class BadDate(ValueError):
@@ -18,16 +23,18 @@ def parse_date(text: str) -> date:
     """Never guesses: raises `BadDate` if day and month could be swapped, or the date cannot exist."""
     import unicodedata
 
-    words = re.sub(_TIME, "", unicodedata.normalize("NFKC", text[:80]).strip().lower())
+    words = re.sub(_TIME, "", unicodedata.normalize("NFKC", text[:_LONGEST]).strip().lower())
     numbers = re.findall(r"\d+", words)
-    names = re.findall(r"[a-zа-я]{3,}", words)
+    names = [name for name in re.findall(r"[^\W\d_]+", words) if not re.fullmatch(_FILLER, name)]
     months = [number for name in names for number, starts in enumerate(_MONTHS, 1) if name.startswith(starts)]
+    if len(names) != len(months) or len(text) > _LONGEST:  # Rewriting it would drop the other words.
+        raise BadDate("is not a date")
     if re.fullmatch(r"\d{8}", words):
         numbers = [words[:4], words[4:6], words[6:]]
     if len(months) == 1 and sorted(len(number) == 4 for number in numbers) == [False, True]:
         day, year = sorted(map(int, numbers))
         month = months[0]
-    elif len(numbers) != 3 or set(names) - {"года", "год"}:
+    elif len(numbers) != 3 or months:
         raise BadDate("is not a date")
     elif len(numbers[0]) == 4:
         year, month, day = map(int, numbers)

@@ -86,7 +86,7 @@ class Document:
         found: list[Span] = []
         is_open = False
         if "<<<<<<<" in self.text or ">>>>>>>" in self.text:
-            for marker in re.finditer(r"(?m)^(?:<{7}(?: .*)?|>{7} \S.*)$", self.text):
+            for marker in re.finditer(r"(?m)^(?:<{7}|<{7,8} .*|>{7,8} \S.*)$", self.text):
                 if marker.start() < self.body_start or self.prose[marker.start()] != " ":
                     start = found.pop()[0] if is_open and marker[0][0] == ">" else marker.start()
                     found.append((start, marker.end()))

@@ -13,7 +13,7 @@ USUAL_KEYS = frozenset(
     | {"last_accessed", "access_count", "name", "description", "type", "metadata", "modified", "date", "aliases"}
 )
 KEY = re.compile(r"""[ \t]*+(["']?)(\w[\w.-]*+(?: [\w.-]++){0,3}+)\1[ \t]*+(?::(?!//)|：)""")
-_OPENER = re.compile(r"(?:[ \t\ufeff]*+(?:<!--[^\n]{0,500}?-->[ \t]*+)?\n)*+\ufeff?(-{3,}+[ \t]*+\n)")
+_OPENER = re.compile(r"(?:[ \t\ufeff]*+(?:<!--[^\n]{0,500}?-->[ \t]*+)?\n)*+\ufeff?( {0,3}-{3,}+[ \t]*+\n)")
 
 
 class Fences(NamedTuple):
@@ -21,6 +21,7 @@ class Fences(NamedTuple):
     inner_start: int
     inner_end: int
     end: int  # after the closing line; `inner_end` if there is none
+    indented: tuple[int, ...] = ()  # where a fence line starts with a stray indent
 
     @property
     def closed(self) -> bool:
@@ -34,7 +35,7 @@ def find_fences(text: str, position: int = 0) -> Fences | None:
         return None
     lines, closer_end = _lines_before_closer(text, opener.end())
     length = _field_lines(lines, closer_end is not None)
-    keys = [match[2] for line in lines[:length] if (match := KEY.match(line))]
+    keys = [match[2] for line in lines[:length] if (match := KEY.match(line.lstrip("{")))]
     usual = any(key.lower() in USUAL_KEYS for key in keys)
     inner_end = min(opener.end() + sum(map(len, lines[:length])), len(text))
     if closer_end is not None and length == len(lines):
@@ -48,18 +49,23 @@ def find_fences(text: str, position: int = 0) -> Fences | None:
     if inner_end - opener.end() > limits.FRONTMATTER_CHARACTERS:
         limit = f"{limits.FRONTMATTER_CHARACTERS:,} characters"
         raise Unreadable(f"the frontmatter is past the limit of {limit}", "Move its long values into the body.")
-    return Fences(opener.start(1), opener.end(), inner_end, closer_end)
+    lines_at = (opener.start(1), inner_end) if closer_end > inner_end else (opener.start(1),)
+    indented = tuple(start for start in lines_at if text[start] in " \t")
+    return None if indented and not usual else Fences(opener.start(1), opener.end(), inner_end, closer_end, indented)
 
 
 def _lines_before_closer(text: str, position: int) -> tuple[list[str], int | None]:
     lines: list[str] = []
     give_up = position + limits.FRONTMATTER_CHARACTERS
+    in_block_value = False  # where an indented `---` is text
     while position < len(text) and position <= give_up:
         line = text[position : after_line(text, position)]
         position += len(line)
         mark = line.rstrip()
-        if mark == "..." or (mark.startswith("---") and not mark.strip("-")):
+        dashes = mark if in_block_value else mark.lstrip(" \t")
+        if mark == "..." or (dashes.startswith("---") and not dashes.strip("-")):
             return lines, position
+        in_block_value = in_block_value or ": |" in line or ": >" in line
         lines.append(line)
     return lines, None
 
@@ -72,6 +78,16 @@ def _is_field(line: str) -> bool:
     """A key as people write them in frontmatter, unlike the `Note:` that starts a sentence."""
     match = KEY.match(line)
     return bool(match and (match[2].lower() in USUAL_KEYS or (match[2].isascii() and match[2][0].islower())))
+
+
+def _is_usual(line: str) -> bool:
+    match = KEY.match(line)
+    return bool(match and match[2].lower() in USUAL_KEYS)
+
+
+def _has_heading(gap: list[str]) -> bool:
+    """Unlike a YAML comment, which stands right above its key, a heading has a blank line below it."""
+    return not gap[-1].strip() and any(line.startswith("#") for line in gap)
 
 
 def _field_lines(lines: list[str], closed: bool) -> int:
@@ -90,6 +106,8 @@ def _field_lines(lines: list[str], closed: bool) -> int:
         else:
             belongs = _is_field(line) or (not after_gap and (trusted or bool(KEY.match(line))))
             belongs = belongs or (trusted and not any(map(_is_prose, lines[number:][:200])) and bool(KEY.match(line)))
+            if after_gap and _has_heading(lines[end:number]):
+                belongs = _is_field(line) if trusted else _is_usual(line)
             opens_list = line.partition(" #")[0].rstrip().endswith(":")
         if not belongs:
             return end

@@ -17,7 +17,7 @@ class Frontmatter(NamedTuple):
 
     @property
     def is_sound(self) -> bool:
-        return self.fault is None and self.fences.closed and self.stacked is None
+        return self.fault is None and self.fences.closed and not self.fences.indented and self.stacked is None
 
     @property
     def end(self) -> int:
@@ -61,7 +61,7 @@ def field_lines(text: str, place: Place) -> Span:
 
 def _stacked(text: str, first: Fences) -> Fences | None:
     second = find_fences(text, first.end) if first.closed else None
-    if second is None or not second.closed:
+    if second is None or not second.closed or second.indented:
         return None
     keys = (KEY.match(line) for line in text[second.inner_start : second.inner_end].split("\n"))
     return second if any(key and key[2] in USUAL_KEYS for key in keys) else None

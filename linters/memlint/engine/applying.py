@@ -35,6 +35,18 @@ class Refused(Exception):
 def apply_pass(note: Note, proposals: list[Proposal]) -> Applied:
     """Take as many as fit together; the rest wait for the next pass. Raises `Refused`."""
     batch = _next_batch(note, proposals)
+    while True:
+        try:
+            return _apply(note, batch)
+        except Refused:
+            ids = list(dict.fromkeys(id(fix) for _, fix in batch))
+            if len(ids) == 1 or not _is_in_frontmatter(note, batch[0][1]):
+                raise
+            half = set(ids[: len(ids) // 2])  # Halving finds the one bad fix among many.
+            batch = [proposal for proposal in batch if id(proposal[1]) in half]
+
+
+def _apply(note: Note, batch: list[Proposal]) -> Applied:
     fixes = list({id(fix): (rule, fix) for rule, fix in batch}.values())
     removed = [(rule, piece) for rule, fix in fixes for piece in fix.pieces]
     edits = [edit for _, fix in fixes for edit in fix.edits]
@@ -74,16 +86,26 @@ def stamped_today(note: Note) -> Note:
 
 
 def _next_batch(note: Note, proposals: list[Proposal]) -> list[Proposal]:
-    """Frontmatter fixes go one at a time, so that a bad one is known. Removals go before other edits."""
+    """A change of encoding goes first, then the frontmatter rule by rule, then removals, then other edits."""
     ready = [(rule, fix) for rule, fix in proposals if not fix.waits] or proposals
+    if recoding := [proposal for proposal in ready if proposal[1].plain_encoding]:
+        return recoding
+    if in_frontmatter := [proposal for proposal in ready if _is_in_frontmatter(note, proposal[1])]:
+        return _apart([proposal for proposal in in_frontmatter if proposal[0] == in_frontmatter[0][0]])
+    return _apart([proposal for proposal in ready if proposal[1].drop] or ready)
+
+
+def _is_in_frontmatter(note: Note, fix: Fix) -> bool:
     body = max(note.document.body_start, 1)
-    for _, fix in ready:
-        if fix.plain_encoding or any(edit.start < body and edit.end <= body for edit in fix.edits):
-            return [proposal for proposal in ready if proposal[1] is fix]
+    return any(edit.start < body and edit.end <= body for edit in fix.edits)
+
+
+def _apart(proposals: list[Proposal]) -> list[Proposal]:
+    """Those that overlap no earlier one."""
     taken: list[Span] = []
     verdicts: dict[int, bool] = {}
     batch = []
-    for rule, fix in [proposal for proposal in ready if proposal[1].drop] or ready:
+    for rule, fix in proposals:
         if id(fix) not in verdicts:
             spans = [(piece.start, max(piece.end, piece.start + 1)) for piece in fix.drop or fix.edits]
             verdicts[id(fix)] = not any(overlaps(taken, *span) for span in spans)

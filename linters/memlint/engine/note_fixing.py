@@ -38,9 +38,9 @@ def fix_note(note: Note, selection: Selection, policy: Policy) -> Fixed:
             return after
         done = after
         if hash(done.note.document.data) in seen:
-            break
+            return Fixed(note, [], Counter(), ["its fixes undo each other, so none was made"])
         seen.add(hash(done.note.document.data))
-    return Fixed(note, [], Counter(), ["its fixes undo each other, so none was made"])
+    return Fixed(note, [], Counter(), [f"its fixes take more than {MAX_PASSES} passes, so none was made"])
 
 
 def fix_once(done: Fixed, proposals: list[Proposal]) -> Fixed:

@@ -41,10 +41,17 @@ class _Planner:
         findings = check_notes(self.snapshot, self.selection, self.options)
         wanted = ("fix",) if self.policy.tier is Tier.FIX else ("fix", "compact")
         unsettled = {finding.path for finding in findings if finding.fix in wanted}
+        # A bare note may get real fields from its twin, so none are made up for it before the merges.
+        repos = f"{self.snapshot.store.profile.repos_folder}/"
+        bare = {f.path for f in findings if f.rule == "frontmatter-missing" and f.path.startswith(repos)} & unsettled
         states = set()
         while True:
-            self._fix_notes(sorted(unsettled))
-            unsettled = self._fix_across_files() or self._summarize()
+            self._fix_notes(sorted(unsettled - bare))
+            unsettled = self._fix_across_files()
+            if not unsettled and bare:
+                unsettled, bare = bare, set()
+                continue
+            unsettled = unsettled or self._summarize()
             if not unsettled:
                 return
             if (state := hash(frozenset(self.snapshot.changes.items()))) in states:

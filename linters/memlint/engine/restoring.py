@@ -3,7 +3,8 @@
 import posixpath
 from collections import Counter
 
-from memlint.document.blocks import Kind, wording
+from memlint.classify.metrics import find_metrics
+from memlint.document.blocks import Block, Kind, wording
 from memlint.document.directives import KEEP_MARK
 from memlint.document.document import Document
 from memlint.document.edits import Edit, apply_edits
@@ -11,7 +12,7 @@ from memlint.engine.applying import edited
 from memlint.engine.plan import Plan
 from memlint.engine.writing import obstacle_to_writing
 from memlint.errors import MemlintError, Unreadable
-from memlint.repairs.insertion import place_in_section
+from memlint.repairs.sections import Addition, place_in_sections
 from memlint.rules.model import MEMORY
 from memlint.store.archive import Record
 from memlint.store.note import Note
@@ -70,7 +71,20 @@ def _with_record(note: Note, record: Record) -> Note:
     # The mark goes above each block but a heading, which it would part from its section.
     starts = [block.start - 4 for block in blocks if block.kind is not Kind.HEADING]
     marked = apply_edits(record.text, [Edit(start, start, f"{KEEP_MARK}\n") for start in starts])
+    if cut := _cut_from(record, document):
+        return edited(note, [Edit(cut.start, cut.end, marked)])
     if note.working_memory and blocks and blocks[0].kind is Kind.HEADING:
         end = len(document.text[: note.working_memory[1]].rstrip("\n"))
         return edited(note, [Edit(end, end, f"\n\n{marked}")])
-    return edited(note, [place_in_section(document, section, record.lead_in, marked)])
+    if document.title and section and section[0].startswith("# "):
+        section = section[1:]
+    return edited(note, place_in_sections(document, [Addition(section, record.lead_in, marked)]))
+
+
+def _cut_from(record: Record, document: Document) -> Block | None:
+    """What stayed of an entry that only lost its metrics. The whole entry takes its place."""
+    if record.rule != "pr-metrics":
+        return None
+    clauses = find_metrics(record.text, (*record.section, *record.lead_in.split("\n")[-1:]))
+    rest = apply_edits(record.text, (Edit(*clause.cut) for clause in clauses if clause.cut))
+    return next((entry for entry in document.entries if entry.text == rest and entry.section == record.section), None)

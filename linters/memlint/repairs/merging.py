@@ -1,34 +1,45 @@
 """Merge one note into another: every entry of both, once, each in its section."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from memlint.classify.stamps import bare_text, is_receipt
+from memlint.classify.stamps import bare_text, is_receipt, is_stamped
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.dates import date_or_none
 from memlint.document.document import Document
 from memlint.document.edits import Edit, apply_edits
 from memlint.document.frontmatter import Frontmatter, field_lines
-from memlint.repairs.insertion import place_in_section
+from memlint.repairs.insertion import last_safe_block
 from memlint.repairs.receipts import keep_receipts
+from memlint.repairs.sections import Addition, place_in_sections, section_key, section_of
 from memlint.repairs.yaml_text import flow_list, set_value
 
 _IMPORTANCE = ("low", "medium", "high")
 _PICK_DATE = {"created": min, "updated": max, "last_accessed": max}
-# Shorter entries, such as "none" or "done", mean something else under another heading.
-_SELF_CONTAINED_CHARACTERS = 15
+_SENTENCE_BYTES = 15
+_LONG_PHRASE_BYTES = 75
+_CONTAINERS = "(?:details|div|table|section)\\b"
 
 
 def merged(target: Document, source: Document) -> str:
     """The text of `target` with all of `source` in it. The frontmatter of both must be sound, or absent."""
-    result = target
-    for section, lead_in, text in _additions(target, source):
-        result = _edited(result, [place_in_section(result, section, lead_in, text)])
+    source = _with_fence_closed(source)
+    result = _edited(target, place_in_sections(target, _additions(target, source)))
+    result = _edited(result, place_in_sections(result, _other_descriptions(result, source)))
     if source.frontmatter and result.frontmatter:
         result = _edited(result, list(_field_edits(result.text, result.frontmatter, source.text, source.frontmatter)))
     elif source.frontmatter:
         result = _edited(result, [Edit(0, 0, source.text[source.frontmatter.fences.start : source.body_start] + "\n")])
     return _edited(result, keep_receipts(source.text, result)).text
+
+
+def _with_fence_closed(document: Document) -> Document:
+    """Code that runs to the end of its own file would swallow the rest of the other."""
+    last = document.blocks[-1:]
+    if last and last_safe_block(document, last) is not last[0] and (fence := re.match(r" *(`+|~+)", last[0].text)):
+        return _edited(document, [Edit(last[0].end, last[0].end, f"\n{fence[1]}")])
+    return document
 
 
 def _edited(document: Document, edits: list[Edit]) -> Document:
@@ -42,58 +53,77 @@ def _identity(block: Block) -> str:
     return wording(bare_text(block.text) if block.is_entry else block.text)
 
 
-def _additions(target: Document, source: Document) -> Iterator[tuple[tuple[str, ...], str, str]]:
-    """What `target` lacks, as (section, lead-in, text)."""
-    ours, theirs = target.frontmatter, source.frontmatter
-    top = (f"# {target.title.title}",) if target.title else ()
-    for key in ("summary", "title"):
-        value = " ".join((theirs.text(key) or "").split()) if ours and theirs and key in ours.values else ""
-        if value and value.casefold() not in " ".join(target.text.casefold().split()):
-            yield top, "", f"Other {key}: {value}"
-    present = {(_place(block, target), _identity(block)) for block in target.blocks}
-    anywhere = {identity for _, identity in present if len(identity) >= _SELF_CONTAINED_CHARACTERS}
-    headings = {_place(block, target) for block in target.blocks if block.kind is Kind.HEADING}
+def _other_descriptions(target: Document, source: Document) -> Iterator[Addition]:
+    """A note has one summary and one title, so those of `source` go to the body if they say something new."""
+    theirs = source.frontmatter if target.frontmatter else None
+    offered = [(key, theirs.text(key)) for key in ("summary", "title") if theirs and _has_field(target, key)]
+    said = " ".join(target.text.casefold().split())
+    for label, text in [*offered, ("title", source.title.title if source.title else None)]:
+        if (value := " ".join((text or "").split())) and value.casefold() not in said:
+            said += f" {value.casefold()}"
+            yield Addition((), "", f"Other {label}: {value}")
+
+
+def _has_field(document: Document, key: str) -> bool:
+    return document.frontmatter is not None and key in document.frontmatter.values
+
+
+def _additions(target: Document, source: Document) -> Iterator[Addition]:
+    """What `target` lacks."""
+    present = {(section_key(section_of(target, block)), _identity(block)) for block in target.blocks}
+    anywhere = {identity for _, identity in present}
+    sections = {section for section, _ in present}
+
+    def is_here(block: Block) -> bool:
+        return (section_key(section_of(source, block)), _identity(block)) in present
 
     def is_new(block: Block) -> bool:
-        return _identity(block) not in anywhere and (_place(block, source), _identity(block)) not in present
+        return not (is_here(block) or (_identity(block) in anywhere and _stands_alone(block, source)))
 
     blocks = [block for block in source.blocks if block.kind not in (Kind.RECEIPTS, Kind.SEPARATOR)]
     filled = {block.heading for block in blocks}
     for heading, group in groupby(blocks, key=lambda block: block if block.kind is Kind.HEADING else block.heading):
-        path = [h for h in (*heading.headings, heading) if h is not source.title] if heading else []
-        section = top + tuple(f"{'#' * h.level} {h.title}" for h in path)
+        section = section_of(source, heading) if heading else ()
         loose: list[Block] = []
         for unit in _units([block for block in group if block is not heading]):
             lead, *items = unit
             is_plain_list = bool(items) and all(b.kind is Kind.ITEM and not b.is_numbered for b in items)
-            if is_plain_list and items[0].lead_in is lead and (_place(lead, source), _identity(lead)) in present:
+            if is_plain_list and items[0].lead_in is lead and is_here(lead):
                 if new := list(filter(is_new, items)):
-                    yield section, lead.text, _written(source, new)
-            elif is_plain_list and items[0].lead_in is None and not lead.is_numbered:
+                    yield Addition(section, lead.text, _written(source, new))
+            elif is_plain_list and items[0].lead_in is None and lead.is_entry and not lead.is_numbered:
                 loose += filter(is_new, unit)
             elif any(map(is_new, unit)):
                 loose += unit
         if loose:
-            yield section, "", _written(source, loose)
-        elif heading and path and heading not in filled and _place(heading, source) not in headings:
-            yield section[:-1], "", section[-1]
+            yield Addition(section, "", _written(source, loose))
+        elif heading not in filled and section and section_key(section) not in sections:
+            yield Addition(section, "", "")
 
 
-def _place(block: Block, document: Document) -> tuple[str, ...]:
-    headings = (*block.headings, block) if block.kind is Kind.HEADING else block.headings
-    return tuple(heading.title.casefold() for heading in headings if heading is not document.title)
+def _stands_alone(block: Block, document: Document) -> bool:
+    """A phrase completes its heading or lead-in, so under "Never" and under "Always" it says two things."""
+    size = len(_identity(block).encode())
+    is_sentence = block.text.rstrip().endswith((".", "。", "!", "！")) or is_stamped(block.text)
+    has_context = block.lead_in is not None or bool(section_of(document, block))
+    return size >= (_SENTENCE_BYTES if is_sentence or not has_context else _LONG_PHRASE_BYTES)
 
 
 def _units(blocks: list[Block]) -> list[list[Block]]:
-    """Blocks that only make sense together: an introduction and what it introduces, or numbered steps."""
+    """Blocks that only make sense together: an introduction and what it introduces, steps, or an HTML element."""
     units: list[list[Block]] = []
+    open_elements = 0
     for block in blocks:
         previous = units[-1][-1] if units else None
         steps = previous is not None and previous.is_numbered and block.is_numbered
-        if previous and (block.lead_in or previous.introduces or steps or previous.kind is Kind.COMMENT):
+        is_bound = block.lead_in or steps or open_elements > 0
+        if previous and (is_bound or previous.introduces or previous.kind is Kind.COMMENT):
             units[-1].append(block)
         else:
             units.append([block])
+        if block.kind is Kind.HTML:
+            open_elements += len(re.findall(f"<{_CONTAINERS}", block.text))
+            open_elements -= len(re.findall(f"</{_CONTAINERS}", block.text))
     return units
 
 
@@ -107,6 +137,10 @@ def _written(source: Document, blocks: list[Block]) -> str:
 
 
 def _field_edits(text: str, ours: Frontmatter, source_text: str, theirs: Frontmatter) -> Iterator[Edit]:
+    own_lines = set(text[: ours.end].split("\n"))
+    for line in source_text[theirs.fences.inner_start : theirs.fences.inner_end].split("\n"):
+        if line.startswith("#") and line not in own_lines:
+            yield Edit(ours.fences.inner_end, ours.fences.inner_end, f"{line}\n")
     for key, value in theirs.values.items():
         if (key,) not in theirs.places:
             continue

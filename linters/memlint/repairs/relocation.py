@@ -8,6 +8,7 @@ from memlint.document.edits import Edit, apply_edits
 from memlint.document.links import MARKDOWN, MENTION, RELATED, WIKI, Link, find_links
 from memlint.repairs.fix import FileEdit, Fix, Piece
 from memlint.repairs.merging import merged
+from memlint.repairs.new_frontmatter import displaced_block
 from memlint.repairs.yaml_syntax import diagnose
 from memlint.repairs.yaml_text import flow_list, set_value
 from memlint.store.note import Note
@@ -18,9 +19,13 @@ from memlint.store.snapshot import Snapshot
 def mended(note: Note) -> Document | None:
     """The note with sound frontmatter, or None if that takes a person."""
     document = note.document
-    if document.frontmatter is None or document.frontmatter.is_sound:
+    if document.conflicts:
+        return None
+    if document.frontmatter and document.frontmatter.is_sound:
         return document
-    fix = diagnose(document, note.schema).fix
+    fix = diagnose(document, note.schema).fix if document.frontmatter else note.schema and displaced_block(note)
+    if not (fix or document.frontmatter):
+        return document
     repaired = Document.from_text(apply_edits(document.text, fix.edits)) if fix else None
     return repaired if repaired and repaired.frontmatter and repaired.frontmatter.is_sound else None
 

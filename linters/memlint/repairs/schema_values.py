@@ -57,7 +57,7 @@ def repair(note: Note, frontmatter: Frontmatter, violation: Violation) -> tuple[
 
 
 def _option(note: Note, key: str, value: str, options: list[Any]) -> str | None:
-    word = value.strip(" \"'.").casefold()
+    word = value.strip(" \"'.*`").casefold()
     if key == "importance":
         word = note.settings.importance_scale.get(word.removesuffix(".0"), word)
         word = next((level for level, synonyms in _SYNONYMS.items() if word in synonyms), word)

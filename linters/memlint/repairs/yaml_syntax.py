@@ -26,6 +26,10 @@ def diagnose(document: Document, schema: Any) -> Diagnosis:
     if not fences.closed:
         flaws.insert(0, Flaw(fences.start, "the frontmatter has no closing `---`"))
         edits.append(Edit(fences.end, fences.end, "---\n" if joined(lines).endswith("\n") else "\n---\n"))
+    for start in fences.indented:
+        flaws.append(Flaw(start, "the `---` has a stray indent"))
+        if not (stacked and start == fences.inner_end):  # That line goes anyway.
+            edits.append(Edit(start, text.index("-", start)))
     if stacked:
         second = lines_of(text, stacked)
         flaws += _mend_lines(second, schema)

@@ -9,6 +9,11 @@ from memlint.document.fields import Bare, Place
 from memlint.document.frontmatter import read_fields
 from memlint.errors import Unreadable
 
+_QUOTED = r"""(?:"[^"\n]*+"|'[^'\n]*+')"""
+_NUMBERED = r"(?i)(?:pr|mr|issue|bug|ticket) $"
+# No value ends with one of these words, so a `#` after it is the sign itself.
+_UNFINISHED = r"\b(?:[Tt]he|with|of|by|[Uu]ses?|using|символа?|знака?|через) $"
+
 
 def reads_as(raw: str) -> object:
     """What YAML makes of `key: RAW`; None if that is an error."""
@@ -48,7 +53,10 @@ def flow_list(items: Iterable[str]) -> str:
 
 def split_list(raw: str) -> list[str]:
     """The items of a list as people mistype it: `a, b`, `#a #b`, `[甲，乙]`, `[a, b`."""
-    raw = raw.strip().removeprefix("[").removesuffix("]") if not raw.startswith("[[") else raw
+    # Brackets that hold whole items go, also in `[a], [b]`; those inside an item, as in `argv[0]`, stay.
+    if not raw.startswith("[["):
+        raw = re.sub(r"[\]】］] *+[,，]? *+[\[【［]", ",", raw.strip().rstrip(",;"))
+        raw = re.sub(r"[\]】］](?=[,，]|$)", "", raw[1:], count=1) if raw.startswith(("[", "【", "［")) else raw
     parts = re.split(r"[,，、;；]|(?<!\S)#(?!\d)", raw)
     items = (re.sub(r"(?<=\S) #", "#", " ".join(part.strip(" \t\"'").split())).lstrip("#") for part in parts)
     return [item for item in items if item]
@@ -63,17 +71,16 @@ def set_value(text: str, place: Place, raw: str) -> Edit:
     if not head and place.end <= colon:
         return Edit(colon, line_end(text, colon), f" {raw}")
     old = text[colon : place.end] if not head.startswith(("|", ">", '"', "'")) else head * (head[0] in "|>")
-    comments = re.findall(r"(?m)(?<!\S)(#.*)$", old)
+    comments = filter(None, re.findall(rf"(?<![^\s,\[]){_QUOTED}|(?<!\S)(#.*)", old))
     return Edit(colon, max(colon, place.end), "\n".join([f" {raw}", *comments]))
 
 
 def split_comment(raw: str) -> tuple[str, str]:
     """An unquoted value and its trailing comment. `#7` and `#tag` are text; `# note` is a comment."""
     for match in re.finditer(r"(?<!\S)#(?:#*+(?:\s|$))", raw):
-        numbered = re.match(r"# \d", raw[match.start() : match.start() + 3])
-        if not (
-            numbered and re.search(r"(?i)(?:pr|mr|issue|bug|ticket) $", raw[max(0, match.start() - 8) : match.start()])
-        ):
+        before = raw[max(0, match.start() - 12) : match.start()]
+        is_number = raw[match.end() : match.end() + 1].isdigit() and re.search(_NUMBERED, before)
+        if not (is_number or re.search(_UNFINISHED, before)):
             value = raw[: match.start()].rstrip()
             return value, raw[len(value) :]
     return raw.rstrip(), raw[len(raw.rstrip()) :]

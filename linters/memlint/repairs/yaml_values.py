@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import reduce
 
 from memlint.document.dates import date_or_none
 from memlint.document.frontmatter import read_fields
@@ -64,13 +65,30 @@ def conflicting_keys(first: list[Line], second: list[Line]) -> list[str]:
 
 def mend_duplicates(lines: list[Line]) -> Iterator[Flaw]:
     """Lists are united and dates compared. Otherwise readers take the last value, so the other becomes a comment."""
-    seen: dict[str | None, list[Line]] = {}
+    by_key: dict[str | None, list[list[Line]]] = {}
     for field in top_level_fields(lines):
-        key = field[0].key
-        if earlier := seen.get(key):
-            yield Flaw(field[0].offset, f"`{key}` is set twice")
-            field = _keep_one(earlier, field)
-        seen[key] = field
+        by_key.setdefault(field[0].key, []).append(field)
+    for key, fields in by_key.items():
+        if len(fields) > 1:
+            yield from (Flaw(field[0].offset, f"`{key}` is set twice") for field in fields[1:])
+            reduce(_keep_one, _with_lists_united(fields))
+
+
+def _with_lists_united(fields: list[list[Line]]) -> list[list[Line]]:
+    """The fields of one key that remain, once the last list of texts holds the items of all."""
+    lists, items = [], []
+    for field in fields:
+        if isinstance(value := _meaning(field), list) and value and all(isinstance(item, str) for item in value):
+            lists.append(field)
+            items += value
+    if len({joined(field) for field in lists}) > 1:
+        key = lists[-1][0].key
+        for field in lists:
+            remarks = [split_comment(line.text)[1].strip() for line in field]
+            for line, remark in zip(field, remarks, strict=True):
+                line.text = remark and f"{remark}\n"
+        lists[-1][0].text = f"{key}: {flow_list(dict.fromkeys(items))}\n{lists[-1][0].text}"
+    return [field for field in fields if field[0].key]
 
 
 def _keep_one(earlier: list[Line], later: list[Line]) -> list[Line]:
@@ -79,10 +97,6 @@ def _keep_one(earlier: list[Line], later: list[Line]) -> list[Line]:
     kept, other, as_comment = later, earlier, " #" in joined(earlier)
     if old == new or not new:
         kept, other, as_comment = earlier, later, " #" in joined(later)
-    elif isinstance(old, list) and isinstance(new, list) and all(isinstance(item, str) for item in old + new):
-        for line in later:
-            line.text = ""
-        later[0].text = f"{key}: {flow_list(dict.fromkeys(old + new))}\n"
     elif dates[0] and dates[1] and key in _EARLIEST_WINS + _LATEST_WINS:
         if (dates[0] < dates[1]) == (key in _EARLIEST_WINS):
             kept, other = earlier, later

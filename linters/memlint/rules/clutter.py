@@ -11,17 +11,28 @@ from memlint.repairs.fix import Fix, Piece
 from memlint.rules.model import ERROR, WARNING, Problem, Tier, note_rule
 from memlint.store.note import Note
 
+# What has happened. `check` or `проверить` would be a task, which is knowledge.
 _EVENTS = (
-    r"(?:updat|modifi|edit|sync|append|add|sav|distill|generat|creat|chang|review|process|merg|verifi|check)"
-    r"(?:e|ed|ied)?|digest|timestamp|(?:обновл|измен|добавл|синхронизир|созда|сохран|запис|провер)\w{0,6}"
-    r"|更新|修改|同步|添加|追加|[创創]建"
+    r"(?:updat|modifi|edit|sync|append|add|sav|distill|generat|creat|chang|review|process|merg|verifi|check|compact"
+    r"|refresh|touch|record|logg)ed|written|digest|timestamp|handoff|session|done"
+    r"|(?:обновл|измен|добавл|синхронизиров|созд|сохран|запис|провер|обработ)(?:[её]н|ан)(?:[аоы]|и[еяй])?"
+    r"|синхронизация|сессия|更新|修改|同步|添加|追加|[创創]建"
 )
+_EVENT_NOUNS = r"update|sync|last.(?:edit|change|review|check)"
 _FILLERS = (
-    r"last|latest|on|at|in|by|from|for|after|via|the|of|and|auto|automatically|pr|prs|mr|issue|commit|session|handoff"
+    r"last|latest|on|at|in|into|to|by|from|for|after|via|the|of|and|auto|automatically|pr|prs|mr|issue|commit|rev"
+    r"|update|sync|edit|change|review|check|merge|end|main|master"
     r"|memory|syncer|agent|entry|entries|file|section|note|notes|date|utc|gmt|t|z|v|am|pm|claude|opencode"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
-    r"|последн\w{0,3}|дата|после|из|в|от|по|сесси\w{0,2}|агентом|г|最[后後]|最近|上次|[于於在年月日由]|期|[时時][间間]"
+    r"|(?:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)[а-я]{0,5}"
+    r"|последн\w{0,3}|дата|после|из|в|от|по|сесси\w{0,2}|агентом|автоматически|память|г"
+    r"|最[后後]|最近|上次|[于於在年月日由已]|期|[时時][间間]|自[动動]"
 )
+# With no date or number, only these are surely no template's hint.
+_UNDATED = (
+    r"(?:(?:memory|auto)[ -])?(?:updated|synced|appended)(?: by [\w@.-]+)?|(?:память )?обновлен[оа]|已(?:更新|同步)"
+)
+_TASK = r"(?:update|sync|edit|change|review|check|merge) (?:after|by|on|in|at|the|section|pr ?#\d+$)"
 
 
 @note_rule("content", ERROR, Tier.FIX)
@@ -29,7 +40,7 @@ def junk_comment(note: Note) -> Iterator[Problem]:
     """An HTML comment only logs that the file was updated.
 
     The agent reads it in every session, and git already has the date. A comment that says anything else, such as
-    a template's hint or a tool's directive, is no finding.
+    a template's hint, a reminder or a tool's directive, is no finding.
 
     ## Flagged
     ```markdown
@@ -91,12 +102,8 @@ def stray_separator(note: Note) -> Iterator[Problem]:
 def comment_removal(document: Document, start: int, end: int) -> Fix:
     """A comment goes with its line if it stands alone there, and otherwise with the space before it."""
     text, block = document.text, document.block_at(start)
-    if (
-        block
-        and block.kind is Kind.COMMENT
-        and block.end - block.start <= end - start + 200
-        and block.text.strip() == text[start:end]
-    ):
+    # The length comes first, so that a long line of comments is not copied for each of them.
+    if block and len(block.text) <= end - start + 200 and block.text.strip().lstrip("-*+ ") == text[start:end]:
         return Fix(drop=(block,))
     head, tail = text[max(0, start - 200) : start], text[end : end + 200]
     before, after = len(head) - len(head.rstrip(" \t")), len(tail) - len(tail.lstrip(" \t"))
@@ -112,16 +119,21 @@ def _is_junk(block: Block) -> bool:
 
 def _is_bookkeeping(text: str) -> bool:
     """An event and a date or number, followed by nothing, or by nothing but changelog."""
-    if len(text) > 300 or not re.search(r"\d", text) or not re.search(rf"{_EVENTS}|pr ?#\d|handoff", text.lower()):
+    words = text.strip().lower()
+    if len(words) > 300 or re.match(_TASK, words):
         return False
-    if _has_no_word_of_its_own(text.lower()):
+    if not re.search(r"\d", words):
+        return bool(re.fullmatch(_UNDATED, words))
+    if not re.search(rf"{_EVENTS}|{_EVENT_NOUNS}|pr ?#\d|^\d{{4}}-\d\d-\d\d[\d :tz]*$", words):
+        return False
+    if _has_no_word_of_its_own(words):
         return True
     stamped = re.match(r"(?s)(.*\d{4}-\d\d-\d\d(?:,? PR ?#\d+)?)[\s:：,—-]+(.+)", text.strip())
     return bool(stamped and _has_no_word_of_its_own(stamped[1].lower()) and judge(stamped[2]).kind is Judged.DUMP)
 
 
 def _has_no_word_of_its_own(text: str) -> bool:
-    text = re.sub(r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b|\bby [\w@.-]{1,40}", " ", text)
+    text = re.sub(r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b|\bby [a-z@][\w@.-]{0,40}", " ", text)
     known = rf"{_EVENTS}|{_FILLERS}"
     # Chinese has no spaces, so one run of it may be several words.
     return all(

@@ -138,24 +138,24 @@ def duplicates(note: Note) -> dict[Block, Block]:
                 if first is not entry and words and not _may_repeat(entry, words):
                     is_records = _is_list_of_records(group) if is_records is None else is_records
                     field = re.match(_FIELD, words)
-                    if not (field and (is_records or len(words[field.end() :].encode()) < _SHORT_BYTES)):
+                    is_field = field and (is_records or len(words[field.end() :].encode()) < _SHORT_BYTES)
+                    if not is_field or entry.start == first.end + 1:
                         found[entry] = first
     pairs: dict[Block, Block] = note.memo["duplicates"]
     return pairs
 
 
 def _words(entry: Block) -> str:
-    text = bare_text(entry.text) if "[" in entry.text[:8] and "]" not in entry.text[:6] else entry.text
-    return wording(text)
+    return wording(bare_text(entry.text) if is_stamped(entry.text) else entry.text)
 
 
 def _groups(note: Note) -> Iterator[list[Block]]:
     """Runs of entries that share a heading and whatever introduces them."""
     group: list[Block] = []
     for block in note.document.blocks:
-        if block.is_entry and not block.introduces:
+        if block.is_entry and not (block.introduces or block.text.endswith((":", "："))):
             group.append(block)
-        elif block.kind not in (Kind.COMMENT, Kind.RECEIPTS):
+        elif block.is_entry or block.kind is Kind.HEADING or block.kind is Kind.HTML:
             if len(group) > 1:
                 yield group
             group = []

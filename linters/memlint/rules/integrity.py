@@ -12,17 +12,10 @@ from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 
-_ASIDE = re.compile(r"\n[ \t>*_#/-]{0,12}+(?:[\[(（【<…]|\.\.\.)[^\n]{4,140}+(?![^\n])")
-_ASIDE_ENDS = ("]", ")", "）", "】", ">", "…", "...")
-_ELISION = (
-    r"(?:the )?(?:all )?(?:rest|remainder|remaining|other|previous|existing|earlier|original|everything else|same"
-    r"|content|sections?|entries|unchanged)\b.{0,60}?\b(?:unchanged|as before|as above|as is|the same|omitted"
-    r"|truncated|preserved|not shown|(?:goes?|continues?) here|remains?|kept)(?: \w+){0,3}"
-    r"|(?:the )?(?:rest|remainder) of (?:the )?(?:file|content|document|notes?|list|sections?|entries|memory)"
-    r"|(?:existing|previous|unchanged) (?:content|sections?|entries|text)(?: here)?|(?:omitted|truncated) for brevity"
-    r"|(?:вс[её] )?(?:остальн|проч|предыдущ|существующ|содержим|далее|дальше).{0,60}?"
-    r"(?:без изменени\w|как раньше|как прежде|как было|не измен\w+|не меня\w+|опущен\w*|прежни\w+)"
-    r"|(?:其[余餘他它]|以[下上]|[后後][续續]|之前|原有|[现現]有|剩[余餘]|此[处處]).{0,20}?(?:不[变變]|省略|同上|同前|未[变變改]|原[样樣]).{0,8}"
+# A short line that opens as a placeholder does. A stamped entry or a task opens with a bracket too.
+_ASIDE = re.compile(
+    r"\n[ \t>*_#/-]{0,12}+(?:\[(?![ x]\]|\d{4})|[{(（【<…]|\.\.\.|(?:The r|R)e(?:st|maining) |Остальн|其[余餘])"
+    r"[^\n]{3,140}+(?![^\n])"
 )
 
 
@@ -60,6 +53,8 @@ def conflict_marker(note: Note) -> Iterator[Problem]:
 def elided_content(note: Note) -> Iterator[Problem]:
     """A placeholder stands where the agent left out the text while rewriting the file.
 
+    It is a line of its own, and speaks of the text itself. A remark such as `(existing users are kept)` is no finding.
+
     ## Flagged
     ```markdown
     [... other sections as before ...]
@@ -67,11 +62,10 @@ def elided_content(note: Note) -> Iterator[Problem]:
     """
     document = note.document
     for match in _ASIDE.finditer(f"\n{document.text}"):
-        start, end, line = match.start(), match.end() - 1, match[0].lower().strip()
-        words = line.lstrip(" \t>*_#/-[(（【<!.…").rstrip(" \t*_->])）】.。…")
-        is_aside = line.rstrip("*_").endswith(_ASIDE_ENDS) or line.lstrip(" >*_#/-")[0] in ".…"
-        is_elision = is_aside and re.fullmatch(_ELISION, re.sub(r"[,:;()…]|\.\.\.", "", words).strip())
-        if is_elision and "](" not in line and document.prose[start:end].strip():
+        from memlint.rules.elision import is_elision
+
+        start, end = match.start(), match.end() - 1
+        if is_elision(match[0][1:]) and document.prose[start:end].strip(" \x1a"):
             yield Problem(start, end, "a placeholder stands for text that was left out", "Bring it back from git.")
 
 

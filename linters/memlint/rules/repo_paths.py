@@ -1,5 +1,6 @@
 """The paths family: one repository under two paths."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -29,8 +30,9 @@ def duplicate_repo_path(snapshot: Snapshot) -> Iterator[Problem]:
 
     The fix merges by section into the full path: every entry of both, once; tags and `related` united, the earlier
     `created`, the later `updated`, the higher importance, counters added up, and a differing summary kept in the
-    body. It archives and deletes the old file, and re-points links to it. A file that could belong to either of two
-    repositories is reported and left.
+    body. A short phrase under two different headings counts as two entries. The fix archives and deletes the old
+    file, and re-points links to it. A file that holds a secret, or could belong to either of two repositories, is
+    reported and left.
     """
     for by_repo in _namesakes(snapshot):
         keepers = {repo: min(names, key=_untidiness) for repo, names in by_repo.items()}
@@ -49,7 +51,10 @@ def _twin(snapshot: Snapshot, name: str, home: str) -> Problem:
     from memlint.repairs.relocation import mended, merge_into
 
     old, new = snapshot.note(name), snapshot.note(home)
-    fix = partial(merge_into, snapshot, old, new) if old and new and mended(old) and mended(new) else None
+    fix = None
+    # The old file would go to the archive, where no secret may.
+    if old and new and mended(old) and mended(new) and not old.document.credentials:
+        fix = partial(merge_into, snapshot, old, new)
     remedy = f"Merge it into {home}." if fix else "Repair the two files' other faults first, or merge them by hand."
     return Problem(0, 0, f"the same repository also has {home}", remedy, fix, name, (home,), key="")
 
@@ -60,19 +65,32 @@ def _namesakes(snapshot: Snapshot) -> Iterator[dict[_Repo, list[str]]]:
     by_name: dict[str, list[str]] = {}
     for name in snapshot.names if folder else ():
         if name.startswith(f"{folder}/"):
-            by_name.setdefault(name.rpartition("/")[2].casefold().removesuffix(".md").removesuffix(".git"), []).append(
-                name
-            )
+            stem = _folded(name.rpartition("/")[2]).removesuffix(".md").removesuffix(".git")
+            by_name.setdefault(stem, []).append(name)
     for stem, names in by_name.items():
         by_repo: dict[_Repo, list[str]] = {}
         for name in names if len(names) > 1 else ():
             if not snapshot.is_excluded(name) and not matches("**/index.md", name):
-                folders = name.casefold().split("/")[1:-1]
-                host = folders.pop(0) if folders and ("." in folders[0] or folders[0] == "localhost") else ""
-                by_repo.setdefault(_Repo(host.rpartition("@")[2], "/".join(folders), stem), []).append(name)
+                by_repo.setdefault(_repo_of(name, stem), []).append(name)
         if by_repo:
             yield by_repo
 
 
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    from unicodedata import normalize  # macOS and Linux may store the same name differently.
+
+    return normalize("NFC", text).casefold()
+
+
+def _repo_of(name: str, stem: str) -> _Repo:
+    """Folders may be named after a remote's URL, as `git@github.com:acme` is."""
+    folders = re.split(r"/|:(?!\d+/)", _folded(name))[1:-1]
+    host = folders.pop(0) if folders and ("." in folders[0] or folders[0] == "localhost") else ""
+    return _Repo(host.rpartition("@")[2].removeprefix("www."), "/".join(folders), stem)
+
+
 def _untidiness(name: str) -> tuple[bool, bool, int, str]:
-    return name.lower().endswith(".git.md"), "@" in name, sum(map(str.isupper, name)), name
+    is_url = any(mark in name for mark in ("@", ":", "/www."))
+    return name.lower().endswith(".git.md"), is_url, sum(map(str.isupper, name)), name

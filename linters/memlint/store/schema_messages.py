@@ -86,11 +86,17 @@ def _rows(error: Any) -> Iterator[tuple[Path, str, Any, str]]:
             if key not in known and not any(re.search(pattern, key) for pattern in patterns):
                 message = f"unknown key `{_dotted((*path, key))}`{did_you_mean(key, list(known))}"
                 yield (*path, key), keyword, error.schema, message
-    elif keyword == "anyOf" and (inner := [e for e in error.context if e.validator != "type" or e.relative_path]):
+    elif keyword == "anyOf" and (inner := _of_fitting_type(error.context)):
         yield from _rows(inner[0])
     else:
         subject = f"`{_dotted(path)}`" if path else "the top level"
         yield path, keyword or "", error.schema, f"{subject} is {_described(value)}; it must {_demand(error)}"
+
+
+def _of_fitting_type(errors: list[Any]) -> list[Any]:
+    """The errors from those alternatives of an `anyOf` that take a value of this type at all."""
+    unfit = {e.relative_schema_path[0] for e in errors if e.validator == "type" and not e.relative_path}
+    return [error for error in errors if error.relative_schema_path[0] not in unfit]
 
 
 def _demand(error: Any) -> str:
