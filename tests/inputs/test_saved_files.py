@@ -113,3 +113,12 @@ def test_a_read_only_file_is_reported_and_left(folder, monkeypatch):
     result = folder.fix()
     assert result.notices == ["repos/a.md: not fixed: it is read-only"]
     assert [finding.path for finding in result.findings] == ["repos/a.md"]
+
+
+def test_a_folder_that_cannot_be_read_is_a_finding(folder, monkeypatch):
+    folder.write({"repos/a.md": note()})
+    (closed := folder.root / "technical").mkdir()
+    # Root may read anything, so the refusal is played.
+    real = os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: path != str(closed) and real(path, mode))
+    assert [(finding.rule, finding.path) for finding in folder.check().findings] == [("unreadable-file", "technical")]

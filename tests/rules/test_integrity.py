@@ -119,6 +119,7 @@ def test_prose_about_what_is_unchanged_is_no_placeholder(folder, line):
         ({PAGE: "\n".join(FORTY[:25])}, False),
         ({PAGE: "\n".join(FORTY).replace("must never", "may not")}, False),
         ({PAGE: FORTY[0], "memory-bank/workers.md": "\n".join(FORTY[1:])}, False),
+        ({PAGE: FORTY[0], "memory-bank/workers.md": "\n  ".join(["- Workers", *FORTY[1:]])}, False),
     ],
 )
 def test_lost_content(folder, now, lost):
@@ -128,6 +129,11 @@ def test_lost_content(folder, now, lost):
         == folder.rules(PAGE, select=("lost-content",))
         == ["lost-content"] * lost
     )
+
+
+@pytest.mark.parametrize("before", ["\n  ".join(["- Workers", *FORTY]), "\n".join(f"| {row[2:]} |" for row in FORTY)])
+def test_child_items_and_table_rows_can_be_lost(folder, before):
+    assert folder.commit({PAGE: before}).write({PAGE: "- Workers"}).rules() == ["lost-content"]
 
 
 def test_a_deleted_file_is_lost_and_a_compacted_one_is_not(folder):

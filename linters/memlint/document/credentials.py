@@ -40,8 +40,9 @@ _TOKENS = (
     ("an age key", ("AGE-SECRET",), r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
     ("a signed web token", (".eyJ",), r"(?<!-)eyJ[\w-]{10,999}+\.eyJ[\w-]{10,}+\.[\w-]{30,}+"),
 )
-# Each of those has this long a run of word characters. Most notes have none, and are spared the search.
+# Each of those has this long a run of word characters, not far from its start.
 _RUN = b"w" * 16
+_LONGEST_LEAD = 64
 _WORD_BYTES = bytes(ord("w" if byte < 128 and (chr(byte).isalnum() or byte in b"_-") else " ") for byte in range(256))
 # Slashes can break this one's runs.
 _AWS_SECRET = (
@@ -81,10 +82,10 @@ class Credential(NamedTuple):
 def find_credentials(text: str) -> list[Credential]:
     """In order, never overlapping. Placeholders and documentation samples are left out."""
     found = []
-    has_run = _RUN in text.encode("latin-1", "replace").translate(_WORD_BYTES)
-    for kind, needles, pattern in (*_TOKENS, _AWS_SECRET) if has_run else (_AWS_SECRET,):
+    suspects = _around_long_words(text)
+    for kind, needles, pattern in (*_TOKENS, _AWS_SECRET) if suspects else (_AWS_SECRET,):
         for needle in needles:
-            if needle in text:
+            if needle in (text if kind == _AWS_SECRET[0] else suspects):
                 for match in re.finditer(rf"{_TOKEN_START}(?:{pattern})", text):
                     if not _is_made_up(match[match.lastindex or 0]):
                         found.append(Credential(*match.span(match.lastindex or 0), kind))
@@ -111,6 +112,16 @@ def redact(text: str, credentials: list[Credential] | None = None) -> str:
         parts += [text[position:start], "\n".join([HIDDEN] * (text.count("\n", start, end) + 1))]
         position = end
     return "".join([*parts, text[position:]]) if parts else text
+
+
+def _around_long_words(text: str) -> str:
+    """The only parts that can hold the start of a token: far less to search than the whole."""
+    marks = text.encode("latin-1", "replace").translate(_WORD_BYTES) + b" "
+    parts, end = [], 0
+    while (run := marks.find(_RUN, end)) >= 0:
+        start, end = max(end, run - _LONGEST_LEAD), marks.find(b" ", run)
+        parts.append(text[start:end])
+    return "".join(parts)
 
 
 def _is_made_up(token: str) -> bool:

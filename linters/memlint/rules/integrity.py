@@ -74,7 +74,8 @@ def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
     """Most of a file's knowledge is gone since the last commit.
 
     Agents sometimes overwrite a file that they meant to extend. Entries that were reworded, moved to another file or
-    archived are not lost, and neither is changelog. At least five entries must be gone.
+    archived are not lost, and neither is changelog. At least five entries must be gone; child items and table rows
+    count as entries here.
     """
     judged = set(snapshot.focus)
     for name, before in sorted(snapshot.committed.items()):

@@ -1,8 +1,10 @@
 """Count the knowledge that a file had at the last commit and that is now nowhere."""
 
+import re
+
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.classify.terms import terms
-from memlint.document.blocks import Block, wording
+from memlint.document.blocks import Block, Kind, wording
 from memlint.document.document import Document
 from memlint.errors import Unreadable
 from memlint.rules.changelog import changelog_entries
@@ -15,6 +17,7 @@ _FEWEST_LOST = 5
 _SHARED_TERMS = 0.6
 # New text may stand for old text up to this many times its length, as a summary does.
 _CONDENSING = 3
+_PART_BREAK = r"\n(?= *+(?:[-*+] |\d{1,9}[.)] |\|))|(?<=[.。])\n"
 
 
 def lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, int]:
@@ -26,8 +29,9 @@ def lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, 
     new = snapshot.note(name)
     if old.role not in (Role.NOTE, Role.PAGE, Role.INDEX) or (new is None and snapshot.content(name) is not None):
         return 0, 0
-    now = {_words(entry) for entry in new.document.entries} if new else set()
-    entries = {_words(entry): entry for entry in old.document.entries if not (old.in_log(entry) or entry.introduces)}
+    now = _statements(new.document) if new else {}
+    entries = {words: block for words, block in _statements(old.document).items() if not old.in_log(block)}
+    entries = {words: block for words, block in entries.items() if not block.introduces}
     if len(entries.keys() - now) < _FEWEST_LOST:
         return 0, 0
     changelog = changelog_entries(old)
@@ -36,7 +40,7 @@ def lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, 
     def is_most(gone: list[str]) -> bool:
         return len(gone) >= _FEWEST_LOST and 2 * len(gone) > len(knowledge)
 
-    added = [block.text for block in new.document.blocks if _words(block) not in entries] if new else []
+    added = [words for block in new.document.blocks for words in _parts(block) if words not in entries] if new else []
     gone = _not_reworded([words for words in knowledge if words not in now], "\n".join(added))
     if is_most(gone):
         elsewhere = _everything_else(snapshot, name)
@@ -44,8 +48,15 @@ def lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, 
     return len(gone) if is_most(gone) else 0, len(knowledge)
 
 
-def _words(block: Block) -> str:
-    return wording(bare_text(block.text))
+def _parts(block: Block) -> list[str]:
+    """A child item, a table row and a sentence on a line of its own each count as an entry."""
+    parts = [block.text] if block.has_code else re.split(_PART_BREAK, block.text)
+    return [wording(bare_text(part.strip("| "))) for part in parts if re.search(r"\w", part)]
+
+
+def _statements(document: Document) -> dict[str, Block]:
+    blocks = (block for block in document.blocks if block.is_entry or block.kind is Kind.TABLE)
+    return {words: block for block in blocks for words in _parts(block)}
 
 
 def _not_reworded(gone: list[str], added: str) -> list[str]:
@@ -62,10 +73,10 @@ def _not_reworded(gone: list[str], added: str) -> list[str]:
 
 def _everything_else(snapshot: Snapshot, name: str) -> set[str]:
     notes = (snapshot.note(other) for other in snapshot.names if other != name and other.lower().endswith(".md"))
-    found = {_words(entry) for note in notes if note for entry in note.document.entries}
+    found = {words for note in notes if note for words in _statements(note.document)}
     for record in read_archive(snapshot)[0]:
         try:
-            found.update(map(_words, Document.from_text(record.text).entries))
+            found.update(_statements(Document.from_text(record.text)))
         except (Unreadable, UnicodeError):
             continue
     return found

@@ -69,7 +69,10 @@ def list_names(store: Store, locator: Locator) -> list[str]:
 
 def _names_under(folder: str, store: Store, locator: Locator, ignores: Ignores | None) -> Iterator[str]:
     prefix = name_in(store.root, folder) + "/" if folder != store.root else ""
-    for entry in children(folder):
+    entries = children(folder)
+    if prefix and not entries and not os.access(folder, os.R_OK):
+        yield prefix[:-1]  # Reading it gives the finding, so its notes are not passed over in silence.
+    for entry in entries:
         is_folder = entry.is_dir(follow_symlinks=False)
         if entry.name.startswith(("._", ".#")) or (ignores and ignores.hides(entry.path, is_folder)):
             continue

@@ -14,6 +14,8 @@ def read_bytes(path: str) -> bytes | None:
     """None if there is no such file. Raises `Unreadable`, before reading, for a pipe or a file past the limit."""
     try:
         status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode) and not os.access(path, os.R_OK):
+            raise Unreadable("a folder that cannot be read", "Check its permissions, or exclude it.")
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable("not a regular file", "Remove it, or exclude it.")
         if status.st_size > limits.FILE_BYTES:
