@@ -45,7 +45,8 @@ def test_no_match_and_no_such_id(folder):
 
 def test_a_loose_file_has_an_archive_beside_it(folder):
     folder.write({"todo.md": "- PR#5: added the export button.\n"}).compact("todo.md")
-    folder.memlint("recall", "--restore", recall(folder, "export")[0]["id"])
+    found = recall(folder, "export")[0]["id"]
+    folder.memlint("recall", "--restore", found, f"{folder.root.name}/", cwd=folder.root.parent)
     assert "export button" in folder.read("todo.md")
 
 

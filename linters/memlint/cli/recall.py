@@ -31,8 +31,10 @@ _LINES_SHOWN = 12
 def command(query: tuple[str, ...], restore: str | None, path: str, limit: int, output: str, **values: Any) -> int:
     """Search what `compact` removed, in English, Russian or Chinese. With no QUERY, list the newest pieces.
 
-    Exits with 1 if nothing matches.
+    A last word such as `./memory` or `memory/` that names a folder is the --path. Exits with 1 if nothing matches.
     """
+    if path == "." and query and _names_a_folder(query[-1]):
+        query, path = query[:-1], query[-1]
     snapshots = open_archives(path, Options.from_flags(values))
     if restore is not None:
         return _restore(snapshots, restore.strip().lower())
@@ -52,6 +54,11 @@ def command(query: tuple[str, ...], restore: str | None, path: str, limit: int, 
     else:
         console.say(["Nothing in archived or cold memory matches."])
     return int(not hits)
+
+
+def _names_a_folder(word: str) -> bool:
+    """A plain word is searched for, even if a folder has that name."""
+    return (word.startswith(".") or "/" in word or os.sep in word) and os.path.isdir(word)
 
 
 def _as_typed(argument: str) -> str:

@@ -69,7 +69,11 @@ def change_lines(plans: "list[Plan]", style: Style, with_sizes: bool, preview: b
         sum(plan.counts.total() for plan in plans),
         sum(len({r.id for r in plan.records}) for plan in plans),
     )
-    done = f"{'Would fix' if preview else 'Fixed'} {counted(fixed, 'finding')} in {counted(len(changes), 'file')}"
+    files = counted(len(changes), "file")
+    if fixed:
+        done = f"{'Would fix' if preview else 'Fixed'} {counted(fixed, 'finding')} in {files}"
+    else:
+        done = f"{'Would change' if preview else 'Changed'} {files}"
     done += f" and archive{'d' * (not preview)} {counted(archived, 'piece')}." if archived else "."
     ways_back = f" `{printable(undo_command)}` takes it back" + (
         "; `memlint recall` searches the archive." if archived else "."
