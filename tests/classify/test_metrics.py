@@ -58,6 +58,10 @@ def test_a_figure_is_marked_and_cut(figure):
         "- The API is open 24/7 and splits traffic 50/50.",
         "- pytest prints `3 passed` at the end of a good run.",
         "- [ ] 60 tests pass",
+        "- Task: migrate 7 tests to the new runner",
+        "- About 20 tests fail against the new component shapes.",
+        "- The banner renders as a block (3–5 lines).",
+        "- Fixed the import in all 4 integration test files.",
         "- Output:\n  ```\n  12 tests passed\n  ```",
         "| Target coverage | 80% |",
         "- Порог покрытия в CI — 85%.",
@@ -113,3 +117,10 @@ def test_a_cut_leaves_the_rest_whole(text, rest):
 def test_a_figure_that_the_rest_needs_is_marked_but_not_cut(text):
     assert marked(text)
     assert after_cuts(text) == text
+
+
+@pytest.mark.parametrize(
+    "text", ["- Tests: Jest (~900 tests), Cypress (14 specs)", "- 20 tests fail.", "- `make check`: 12 tests passed"]
+)
+def test_an_entry_that_names_a_tool_or_a_failure_is_more_than_its_figures(text):
+    assert not is_only_metrics(text)

@@ -1,27 +1,23 @@
 """Tells an entry that only records work from one that holds knowledge.
 
-The model, the rules for stamped entries and the cues are imported when first needed: many runs need none of them.
+The networks and the cues are imported when first needed: many runs need none of them.
 """
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from memlint.classify.evidence import Kind, ceiling, dump_margin, may_report, read_context
+from memlint.classify.evidence import Kind, may_report, may_report_stamped, read_context
 from memlint.classify.patterns import compiled
-from memlint.classify.reading import read_entry
 from memlint.classify.stamps import is_adr_pointer, is_receipt, split_stamp
 
 if TYPE_CHECKING:
     from memlint.classify.model import Model
 
-__all__ = ["AGREEMENT_BONUS", "Kind", "Verdict", "judge", "kind_of", "reads_as_report"]
+__all__ = ["Kind", "Models", "Verdict", "judge", "kind_of"]
 
 _OPENS_WITH_PULL_REQUEST = r"PR ?#\d++ ?(?=[^\W\d])"
 # An entry this long is a document: whatever its opening, it is not safe to call it a mere record.
 _LONGEST_ENTRY = 20_000
-AGREEMENT_BONUS = 0.8
-"""What the model's log-odds of a dump gain when the clause-by-clause rules find only a report too."""
 
 
 class Verdict(NamedTuple):
@@ -30,57 +26,47 @@ class Verdict(NamedTuple):
     """The words that decided it, as the entry or its heading writes them. Empty for `KEEP`."""
 
 
+class Models(NamedTuple):
+    """The networks to ask in place of the shipped ones, as cross-validation does."""
+
+    entries: "Model | None" = None
+    clauses: "Model | None" = None
+
+
 _KEEP = Verdict(Kind.KEEP, ())
+_SHIPPED = Models()
 
 
-@cache
-def _shipped_model() -> "Model":
-    from memlint.classify.model import load_model
+def _stamped(body: str, models: Models) -> Kind:
+    if not may_report_stamped(body):
+        return Kind.KEEP
+    from memlint.classify.reports import stamped_kind
 
-    return load_model()
-
-
-@cache
-def _report_reader() -> Callable[[str], bool]:
-    from memlint.classify.reports import is_report
-
-    return is_report
+    return stamped_kind(body, models.clauses)
 
 
-def reads_as_report(body: str) -> bool:
-    return _report_reader()(body[3:] if body[:3] in ("[x]", "[X]") else body)
-
-
-def _weighed(text: str, stamp: str, body: str, lines: tuple[str, ...], model: "Model | None") -> Kind:
+def _unstamped(text: str, stamp: str, body: str, lines: tuple[str, ...], models: Models) -> Kind:
     context = read_context(lines)
     if not may_report(f"{stamp} {body}" if stamp else body, context):
         return Kind.KEEP
-    entry = read_entry(text, stamp, body)
-    limit = ceiling(entry, context)
-    if limit is Kind.KEEP:
-        return limit
-    model = model or _shipped_model()
-    odds = model.log_odds(entry, context)
-    bars = (model.likely, model.dump + dump_margin(entry))
-    if any(0 < bar - odds <= AGREEMENT_BONUS for bar in bars) and reads_as_report(body):
-        odds += AGREEMENT_BONUS
-    return limit if odds >= bars[1] else Kind.LIKELY if odds >= bars[0] else Kind.KEEP
+    from memlint.classify.weighing import weighed_kind
+
+    return weighed_kind(text, context, models.entries, models.clauses)
 
 
-def kind_of(text: str, context: tuple[str, ...], model: "Model | None" = None) -> Kind:
-    """The verdict without its cues. Cross-validation passes each fold's model."""
+def kind_of(text: str, context: tuple[str, ...], models: Models = _SHIPPED) -> Kind:
+    """The verdict without its cues."""
     stamp, body = split_stamp(text)
     if not body or len(body) > _LONGEST_ENTRY:
         return Kind.KEEP
     if "R" in stamp:  # it names a PR or MR, not just a date
-        kind = Kind.DUMP if reads_as_report(body) else Kind.KEEP
+        kind = _stamped(body, models)
     elif body.startswith("PR") and (opening := compiled[_OPENS_WITH_PULL_REQUEST].match(body)):
-        if reads_as_report(body[opening.end() :]):
-            kind = Kind.DUMP
-        else:
-            kind = _weighed(text, stamp, body, context, model) if context else Kind.KEEP
+        kind = _stamped(body[opening.end() :], models)
+        if kind is not Kind.DUMP and context:
+            kind = _unstamped(text, stamp, body, context, models)
     else:
-        kind = _weighed(text, stamp, body, context, model)
+        kind = _unstamped(text, stamp, body, context, models)
     return Kind.KEEP if kind is Kind.KEEP or is_adr_pointer(text) or is_receipt(text) else kind
 
 

@@ -1,6 +1,6 @@
 """Cuts a stamped entry into tagged clauses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from memlint.classify.grammar import ENDINGS, SECTIONS, SIGNS
@@ -9,7 +9,7 @@ from memlint.classify.tokens import FIRST_IDEOGRAPH, prose, tokens
 from memlint.classify.vocabulary import Vocabulary
 
 # The tags of `grammar`, after finer ones that take precedence.
-_FINE_GRAMMAR = Vocabulary(
+FINE_GRAMMAR = Vocabulary(
     {
         "topic": "z",
         "describing": "e",
@@ -26,8 +26,12 @@ _FINE_GRAMMAR = Vocabulary(
     SIGNS,
     ENDINGS,
 )
-_MARKS = Vocabulary({"stative": "s", "deliverable": "d", "fault": "f", "team": "t", "commit verb": "c"}, {})
+_MARKS = Vocabulary(
+    {"stative": "s", "deliverable": "d", "fault": "f", "team": "t", "commit verb": "c", "stating": "v"}, {}
+)
 _AMBIGUOUS = Vocabulary({"ambiguous verb": "a"}, {})
+_EXPLAINING = Vocabulary({"explaining": "e"}, {"¶": "e", "?": "e"})
+_TIES = Vocabulary({"means": "b", "for the sake of": "f"}, {})
 _WRAP_UP = Vocabulary({"wrap-up": "w"}, {})
 
 _PROCESS_TAGS = frozenset("QFf#hv✅EHwAapi&")
@@ -45,7 +49,7 @@ class Clause:
         self._present = set(tags)
         self.unspaced = max(words) >= FIRST_IDEOGRAPH and any(w >= FIRST_IDEOGRAPH and w.isalpha() for w in words)
 
-    def has(self, tags: str) -> bool:
+    def has(self, tags: Iterable[str]) -> bool:
         return not self._present.isdisjoint(tags)
 
     def matches(self, pattern: str) -> bool:
@@ -54,7 +58,7 @@ class Clause:
     @cached_property
     def marks(self) -> str:
         """A second tag for each word, from the lists that cut across the grammar's."""
-        return "".join(map(_MARKS.tag_of.__getitem__, self.words))
+        return _MARKS.tags(self.words)
 
     @property
     def unknown(self) -> int:
@@ -64,8 +68,36 @@ class Clause:
     @property
     def is_about_process(self) -> bool:
         """Whether every word is a small one or belongs to reviews and releases: `see the PR for details`."""
-        tags = ["Q" if _WRAP_UP.tag_of[word] == "w" else _FINE_GRAMMAR.tag_of[word] for word in self.words]
+        tags = ["Q" if _WRAP_UP.tag_of[word] == "w" else FINE_GRAMMAR.tag_of[word] for word in self.words]
         return "Q" in tags and _PROCESS_TAGS.issuperset(tags)
+
+    @property
+    def process_words(self) -> int:
+        return sum(_WRAP_UP.tag_of[word] == "w" for word in self.words) + self.tags.count("Q")
+
+    @property
+    def explains(self) -> bool:
+        """Whether it has a cue that cannot be part of a thing's name: `because`, unlike `reason` or `must`."""
+        return "e" in _EXPLAINING.tags(self.words)
+
+    @property
+    def opens_with_subject(self) -> bool:
+        """`Renamed columns break the reports`: what looks like a verb of work only describes the subject."""
+        if not self.tags.startswith(("Ds", "Ps", "Fs")) or len(self.tags) < 4:
+            return False
+        return self.marks[2] == "v" or self.matches("^.s(?:[JGIx]a|Jp|[Ix]b|[xI][xsI]s$)")
+
+    @property
+    def gives_recipe(self) -> bool:
+        """`Fixed it by pinning X` and `raised it to 90 s for the slow sandbox` say how, or why."""
+        ties = _TIES.tags(self.words)
+        if (
+            "b" in ties
+            and self.matches("^[DP]")
+            and self.words[min(ties.index("b") + 1, len(ties) - 1)].endswith("ing")
+        ):
+            return True
+        return "f" in ties and self.matches("^[DP][^p]+p0.?p.{2}")
 
     @property
     def opens_ambiguously(self) -> bool:
@@ -77,17 +109,15 @@ class Clause:
         return self.matches(r"[x`/0vQLKW][sZ][a`/0%]|[x`/0v][sZ][xsmzZ]|[sz]J|[x`/]z[a`/0]|sx[am]")
 
 
-class Clauses:
-    """An entry's clauses, made one at a time: most facts give themselves away in the first."""
+def tagged(body: str) -> tuple[list[str], str]:
+    """The entry's words and their tags."""
+    text = prose(body)
+    if '"' in text or "«" in text or "“" in text or "「" in text:
+        text = compiled[_QUOTED].sub(" ` ", text)  # a name, like code: a "remember me" box holds no advice
+    words = tokens(text)
+    return words, FINE_GRAMMAR.tags(words)
 
-    def __init__(self, body: str) -> None:
-        text = prose(body)
-        if '"' in text or "«" in text or "“" in text or "「" in text:
-            text = compiled[_QUOTED].sub(" ` ", text)  # a name, like code: a "remember me" box holds no advice
-        self._words = tokens(text)
-        self.tags = _FINE_GRAMMAR.tags(self._words)
 
-    def __iter__(self) -> Iterator[Clause]:
-        for part in compiled[_CLAUSE].finditer(self.tags):
-            if part[2].strip("_"):
-                yield Clause(part[1], self._words[part.start(2) : part.end()], part[2], part[3])
+def clauses(words: list[str], tags: str) -> list[Clause]:
+    parts = compiled[_CLAUSE].finditer(tags)
+    return [Clause(p[1], words[p.start(2) : p.end()], p[2], p[3]) for p in parts if p[2].strip("_")]

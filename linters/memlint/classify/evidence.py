@@ -1,21 +1,27 @@
-"""The fixed rules around the fitted model: which entries it is asked about, and what it may not overrule."""
+"""Which entries the networks are asked about: those that show some sign of an event."""
 
 from enum import Enum
 from functools import lru_cache
 
+from memlint.classify.glance import Glance, is_unspaced
 from memlint.classify.grammar import GRAMMAR
 from memlint.classify.memo import Memo
 from memlint.classify.reading import Reading, read_heading
 from memlint.classify.tokens import tokens_of
 
-_OWN_EVENT = frozenset("DFVA✅1h#d")
-_OWN_REPORT = frozenset("DFVA1h")
-_HEADING_EVENT = frozenset("DFVA✅1h#dvWL")
-_STRONG_KNOWLEDGE = frozenset("BMUYTO⬜⚠?")
-_KNOWLEDGE_HEADING = frozenset("BXYO")
+OWN_EVENT = frozenset("DFVA✅1h#d")
+_HEADING_EVENT = frozenset("DFVA✅1h#dv")
+_HEADING_HINT = frozenset("WL")
 _OPENING_CHUNKS = 7
-# An entry that reports nothing itself is judged mostly on its heading, and must clear a higher bar.
-_HEADING_ONLY_MARGIN = 0.7
+
+# What a word shows: an event, perhaps one, a rule or reason, or a plain statement.
+_EVENT, _HINT, _RULE, _STATEMENT = "ehrs"
+_SIGN_OF_TAG = {
+    **dict.fromkeys(OWN_EVENT, _EVENT),
+    **dict.fromkeys("PIZWw", _HINT),
+    **dict.fromkeys("MBC", _RULE),
+    **dict.fromkeys("SE", _STATEMENT),
+}
 
 
 class Kind(Enum):
@@ -25,9 +31,9 @@ class Kind(Enum):
 
 
 _heading: Memo[str, Reading] = Memo(read_heading)
-_tells_of_event: Memo[str, bool] = Memo(
-    lambda chunk: not _OWN_EVENT.isdisjoint(map(GRAMMAR.tag_of.__getitem__, tokens_of[chunk]))
-)
+_sign_of: Memo[str, str] = Memo(lambda word: _SIGN_OF_TAG.get(GRAMMAR.tag_of[word], ""))
+_signs_of: Memo[str, str] = Memo(lambda chunk: "".join(map(_sign_of.__getitem__, tokens_of[chunk])))
+_events = Glance(GRAMMAR, OWN_EVENT)
 
 
 class Context:
@@ -35,30 +41,47 @@ class Context:
 
     def __init__(self, lines: tuple[str, ...]) -> None:
         self.headings = [_heading[line] for line in lines]
-        self.suggests_event = any(not _HEADING_EVENT.isdisjoint(heading.tags) for heading in self.headings)
-        self.announces_knowledge = bool(lines) and not _KNOWLEDGE_HEADING.isdisjoint(self.headings[-1].tags)
+        tags = "".join([heading.tags for heading in self.headings])
+        self.tells_of_event = not _HEADING_EVENT.isdisjoint(tags)
+        self.suggests_event = self.tells_of_event or not _HEADING_HINT.isdisjoint(tags)
 
 
 read_context = lru_cache(maxsize=4096)(Context)
 
 
+def _signs(chunks: list[str]) -> str:
+    """The signs up to the first rule, which is the last of them."""
+    before, rule, _ = "".join(map(_signs_of.__getitem__, chunks)).partition(_RULE)
+    return before + rule
+
+
+def _opens_with_phrase(chunks: list[str]) -> bool:
+    """`Set up`, `took out`: a verb of work that no single word shows."""
+    return len(chunks) > 1 and GRAMMAR.phrase_tag(chunks[0].lower(), chunks[1]) == "D"
+
+
 def may_report(body: str, context: Context) -> bool:
     """Whether the headings or the entry's opening show any sign of an event. Most knowledge stops here, unread."""
-    if context.suggests_event or body[:3] in ("[x]", "[X]"):
+    if context.tells_of_event or body[:3] in ("[x]", "[X]"):
         return not body.startswith("[ ]")
+    if not context.suggests_event and _events.rules_out(body):
+        return False
     opening = body.split(None, _OPENING_CHUNKS)[:_OPENING_CHUNKS]
-    if any(map(_tells_of_event.__getitem__, opening)):
+    signs = _signs(opening)
+    if _EVENT in signs or (context.suggests_event and _RULE not in signs and _STATEMENT not in signs):
         return not body.startswith("[ ]")
-    return len(opening) > 1 and GRAMMAR.tags(tokens_of[opening[0]] + tokens_of[opening[1]])[:1] == "D"  # set up
+    return _opens_with_phrase(opening)
 
 
-def ceiling(entry: Reading, context: Context) -> Kind:
-    """The worst that may be said of an entry: one that explains, warns or plans is never a dump."""
-    if not _STRONG_KNOWLEDGE.isdisjoint(entry.tags):
-        is_advice = ("M" in entry.tags or "B" in entry.tags) and _OWN_EVENT.isdisjoint(entry.tags)
-        return Kind.KEEP if is_advice and entry.form != "x" else Kind.LIKELY
-    return Kind.LIKELY if context.announces_knowledge else Kind.DUMP
-
-
-def dump_margin(entry: Reading) -> float:
-    return 0.0 if entry.form == "x" or not _OWN_REPORT.isdisjoint(entry.tags) else _HEADING_ONLY_MARGIN
+def may_report_stamped(body: str) -> bool:
+    """Whether the text shows an event before it gives a rule. A stamped title may show none until its closer."""
+    is_digest = body.count("`)") > 2 or body.count("`）") > 2  # perhaps in verbs that no list has
+    if is_digest or (body[:1].islower() and ":" in body.partition(" ")[0]):  # docs: …
+        return True
+    if _events.rules_out(body) or body.startswith("[ ]"):
+        return False
+    chunks = body.split()
+    signs = _signs(chunks)
+    if _EVENT in signs or _opens_with_phrase(chunks):
+        return True
+    return signs[:1] == _HINT and _RULE not in signs and _STATEMENT not in signs[:2] and not is_unspaced(body)

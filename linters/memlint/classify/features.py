@@ -20,19 +20,19 @@ _HEADING_SIGNALS = frozenset("DFd#✅OKYGVWhvBMXL")
 _LONGEST_LABEL = 8
 
 
-def _shared(count: int, weight: float = 1.0) -> int:
+def shared(count: int, weight: float = 1.0) -> int:
     """Many features share their say, so that a long entry is not certain by length alone."""
     return max(1, round(UNIT * weight * (8 / (count + 3)) ** 0.5))
 
 
-def _pairs(tags: str) -> set[str]:
+def tag_pairs(tags: str) -> set[str]:
     return set(map(add, "^" + tags, tags + "$"))
 
 
 def entry_features(entry: Reading) -> list[Group]:
     words, tags, form = entry.words, entry.tags, entry.form
     vocabulary = set(words)
-    pairs = _pairs(tags.translate(_FLATTEN))
+    pairs = tag_pairs(tags.translate(_FLATTEN))
     verbs = tags.translate(_NOT_VERBS)
     knowledge = sum(map(tags.count, _KNOWLEDGE_TAGS))
     events = sum(map(tags.count, _EVENT_TAGS))
@@ -51,10 +51,10 @@ def entry_features(entry: Reading) -> list[Group]:
         f"d{min((len(tags) // events).bit_length(), 6) if events else ''}",
     ]
     return [
-        ("w", vocabulary, _shared(len(vocabulary), 1.4)),
+        ("w", vocabulary, shared(len(vocabulary), 1.4)),
         ("l", set(words[: label or 1]), UNIT),
         ("t", set(tags), UNIT),
-        ("p", pairs, _shared(len(pairs))),
+        ("p", pairs, shared(len(pairs))),
         ("s", shape, UNIT),
     ]
 
@@ -64,14 +64,14 @@ def context_features(headings: list[Reading]) -> list[Group]:
         return [("S", ["none"], UNIT)]
     nearest = headings[-1]
     vocabulary = {word for heading in headings for word in heading.words}
-    pairs = {pair for heading in headings for pair in _pairs(heading.tags)}
+    pairs = {pair for heading in headings for pair in tag_pairs(heading.tags)}
     signals = next(filter(None, (_HEADING_SIGNALS.intersection(heading.tags) for heading in reversed(headings))), ())
     return [
-        ("h", set(nearest.words), _shared(len(nearest.words), 0.9)),
-        ("c", vocabulary, _shared(len(vocabulary))),
+        ("h", set(nearest.words), shared(len(nearest.words), 0.9)),
+        ("c", vocabulary, shared(len(vocabulary))),
         ("H", set(nearest.tags), UNIT),
         ("C", {tag for heading in headings for tag in heading.tags}, UNIT),
-        ("P", pairs, _shared(len(pairs))),
+        ("P", pairs, shared(len(pairs))),
         ("N", signals, UNIT),
         ("S", [f"a{nearest.tags[:1]}", f"f{nearest.form}", f"n{min(len(headings), 4)}"], UNIT),
     ]

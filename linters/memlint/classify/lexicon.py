@@ -35,6 +35,17 @@ class Lexicon:
         return word if word.isascii() else word.translate(self._folding)
 
     @cached_property
+    def _unfolding(self) -> dict[str, str]:
+        variants: dict[str, str] = {}
+        for variant, usual in self._folding.items():
+            variants[chr(usual)] = variants.get(chr(usual), "") + chr(variant)
+        return variants
+
+    def variants(self, letter: str) -> str:
+        """The letter, and those that are read as it."""
+        return letter + self._unfolding.get(letter, "")
+
+    @cached_property
     def _lengths(self) -> tuple[frozenset[str], dict[str, int]]:
         known = frozenset(chain.from_iterable(self.words(name) for name in self._sections if "fold" not in name))
         return known, {word[:2]: len(word) for word in sorted(known, key=len)}

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memlint.classify.figures import FIGURES, figure_tags, has_figure, is_bare, is_result, may_be_figure
+from memlint.classify.glance import Glance
 from memlint.classify.grammar import GRAMMAR
 from memlint.classify.markup import Span, fences, replaced, without_code
 from memlint.classify.memo import Memo
@@ -19,6 +20,8 @@ _DIGIT = "[0-9]"
 _SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
 _FEWEST_WORDS_LEFT = 3
 
+_subjects = Glance(FIGURES, frozenset("tTupfeFLicADs"))
+_TOOLS = Vocabulary({"test tools": "t"}, {})
 _REFERRING = Vocabulary({"refers back": "r"}, {})
 
 
@@ -48,7 +51,7 @@ def _sets_condition(chunks: list[str]) -> bool:
 
 
 def _may_hold_figure(text: str) -> bool:
-    if not compiled[_DIGIT].search(text):
+    if not (compiled[_DIGIT].search(text) or "ero " in text or "零" in text) or _subjects.rules_out(text):
         return False
     return may_be_figure(_rough_tags(text.split()))
 
@@ -84,6 +87,13 @@ def _bracketed(text: str, start: int, end: int, results_only: bool) -> list[_Fou
         if is_bare(tags) and has_figure(words, tags) and (not results_only or is_result(tags)):
             found.append(_Found(*pair.span(), True))
     return found
+
+
+def _is_open_problem(words: list[str], tags: str) -> bool:
+    """`About 20 tests fail against the new layout` says what is wrong now."""
+    return (
+        "f" in tags and "p" not in tags and tags.count("x") > 2 and frozenset("DFVA✅").isdisjoint(GRAMMAR.tags(words))
+    )
 
 
 def _figures(text: str, start: int, results_only: bool) -> list[_Found]:
@@ -126,10 +136,13 @@ def _figures(text: str, start: int, results_only: bool) -> list[_Found]:
             continue
         close_run()
         conditional = _sets_condition(chunks)
+        if _is_open_problem(words, tags):
+            continue
         if has_figure(words, tags) and (not results_only or is_result(tags)):
             found += _bracketed(text, first, last, results_only) or [_Found(first, last, False)]
         elif not conditional and not results_only and may_be_figure(tags):
-            found += _bracketed(text, first, last, results_only=True)
+            # Without the clause to go by, `(60% coverage)` or `(-20/+15)` could be of anything.
+            found += _bracketed(text, first, last, results_only="t" not in tags and "L" not in tags)
     close_run()
     return found
 
@@ -224,10 +237,18 @@ def find_metrics(text: str, context: tuple[str, ...] = ()) -> list[Clause]:
     return [Clause(start, end, cut if reads_whole else None) for (start, end, _), cut in zip(found, cuts, strict=True)]
 
 
+def _names_tools(words: list[str]) -> bool:
+    """`Vitest (~2000 tests), Playwright (12 specs)` says what the project tests with. `pytest: 12 passed` does not."""
+    return "t" in _TOOLS.tags(words) and not is_result(figure_tags(words))
+
+
 def is_only_metrics(text: str) -> bool:
     """Whether the entry holds one-run figures and nothing else."""
     body_start, found = _find(text, ())
     if not found or not all(figure.is_bare for figure in found) or fences(text):
         return False
     rest = replaced(text, [(start, end) for start, end, _ in found], " ", keep_offsets=False)[body_start:]
-    return is_bare(figure_tags(tokens(rest)))
+    words = tokens(text[body_start:])
+    if "`" in words or any(_tells_of_trouble(text[start:end]) for start, end, _ in found):
+        return False
+    return is_bare(figure_tags(tokens(rest))) and not _names_tools(words)

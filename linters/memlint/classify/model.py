@@ -1,4 +1,4 @@
-"""Runs the fitted network in `model.txt`: one hidden layer, in plain Python.
+"""Runs a fitted network, `model_NAME.txt`: one hidden layer, in plain Python.
 
 A feature's weights are packed into one big integer, 32 bits for each hidden unit, so that adding up an entry's
 features is a single `sum` at C speed.
@@ -6,18 +6,14 @@ features is a single `sum` at C speed.
 
 import os
 from bisect import bisect_left
-from functools import lru_cache, partial
+from functools import cache, partial
 from math import exp, log1p
 from operator import mul
 from struct import unpack
 
-from memlint.classify.evidence import Context
-from memlint.classify.features import UNIT, WORD_GROUPS, Group, context_features, entry_features
+from memlint.classify.features import UNIT, WORD_GROUPS, Group
 from memlint.classify.memo import Memo
-from memlint.classify.reading import Reading
 from memlint.classify.terms import stem
-
-PATH = os.path.join(os.path.dirname(__file__), "model.txt")
 
 # A weight is stored as one printable character. Steps grow with the square, as most weights are small.
 LEVELS = 46
@@ -49,7 +45,6 @@ class Model:
         self._signs = int.from_bytes(b"\0\0\0\x80" * units, "little")
         self._bias = sum(round(float(value) / step) << 32 * unit for unit, value in enumerate(fields["bias"]))
         self._weights: Memo[str, Memo[str, int]] = Memo(lambda group: Memo(partial(self._look_up, group)))
-        self._weigh_context = lru_cache(maxsize=4096)(lambda context: self._weigh(context_features(context.headings)))
 
     @staticmethod
     def _pack(weights: str) -> int:
@@ -62,16 +57,15 @@ class Model:
             return self._pack(self._rows[at][len(name) :].decode()) - self._zero
         return 0
 
-    def _weigh(self, groups: list[Group]) -> int:
-        """The features' input to the hidden units. Inputs add up, so that of the headings is worked out once."""
+    def weigh(self, groups: list[Group]) -> int:
+        """The features' input to the hidden units. Inputs add up, so that of a heading is worked out once."""
         total = 0
         for group, features, weight in groups:
             total += weight * sum(map(self._weights[group].__getitem__, features))
         return total
 
-    def log_odds(self, entry: Reading, context: Context) -> float:
-        """The log-odds that the entry only records work."""
-        total = self._weigh(entry_features(entry)) + self._weigh_context(context)
+    def log_odds(self, total: int) -> float:
+        """The log-odds that the weighed text only records work."""
         packed = (total + self._bias + self._signs) ^ self._signs
         hidden = [
             lane if lane > 0 else 0 for lane in unpack(f"<{self._bytes // 4}i", packed.to_bytes(self._bytes, "little"))
@@ -83,6 +77,11 @@ class Model:
         return changelog - max(keep, mixed) - log1p(exp(-abs(keep - mixed)))
 
 
-def load_model() -> Model:
-    with open(PATH, "rb") as file:
+def path_of(name: str) -> str:
+    return os.path.join(os.path.dirname(__file__), f"model_{name}.txt")
+
+
+@cache
+def shipped(name: str) -> Model:
+    with open(path_of(name), "rb") as file:
         return Model(file.read().replace(b"\r\n", b"\n"))

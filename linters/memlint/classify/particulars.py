@@ -1,5 +1,6 @@
 """What two entries must agree on exactly to be copies: their numbers, identifiers and negations."""
 
+from functools import lru_cache
 from itertools import chain
 
 from memlint.classify.lexicon import Lexicon, lexicon_of
@@ -40,6 +41,7 @@ def _chunk_particulars(chunk: str) -> list[str]:
 _particulars_of: Memo[str, list[str]] = Memo(_chunk_particulars)
 
 
+@lru_cache(maxsize=256)
 def particulars(text: str) -> frozenset[str]:
     found = list(chain.from_iterable(filter(None, map(_particulars_of.__getitem__, text.split()))))
     if _DENIED in found:

@@ -5,3 +5,4 @@ import re
 from memlint.classify.memo import Memo
 
 compiled: Memo[str, re.Pattern[str]] = Memo(re.compile)
+compiled_bytes: Memo[bytes, re.Pattern[bytes]] = Memo(re.compile)

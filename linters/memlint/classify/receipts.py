@@ -19,6 +19,8 @@ def says_nothing_durable(body: str, *, stamped: bool) -> bool:
         if words and "-" not in chunk and "/" not in chunk and _WORDS.tag_of[words[0]] == "x":
             return False
     tags = _WORDS.tags(tokens(body.replace("-", " ").replace("/", " ")))
+    if body.lstrip("—– (（").startswith("0 "):  # 0 durable entries
+        tags += "N"
     if "x" in tags:
         return False
     if "D" in tags:

@@ -1,259 +1,158 @@
 """Reads a stamped entry clause by clause. It is a dump only if every clause is part of a report.
 
-A stamp says nothing about an entry's worth and its heading says little, so the fitted model, which leans on headings,
-is not asked. Any clause that these rules cannot place keeps the entry. Patterns are over the tags of `grammar` and
-`clauses`.
+A stamp says nothing about an entry's worth and its heading says little, so the network for entries, which leans on
+headings, is not asked. Another one scores each clause in its place, and the entry gets the lowest score.
 """
 
-from enum import Enum
+from collections.abc import Iterator
+from math import inf
+from typing import NamedTuple
 
-from memlint.classify.clauses import Clause, Clauses
-from memlint.classify.figures import figure_tags, has_figure, is_bare
+from memlint.classify.clauses import Clause, clauses, tagged
+from memlint.classify.digests import digest_items, may_be_digest
+from memlint.classify.evidence import Kind
+from memlint.classify.features import UNIT, Group, shared, tag_pairs
+from memlint.classify.figures import figure_tags
+from memlint.classify.model import Model, shipped
 from memlint.classify.patterns import compiled
+from memlint.classify.roles import Role, role_of
 
 _COMMIT_TYPES = "feat|fix|chore|docs|refactor|tests?|perf|style|build|ci|revert|Feat|Chore|Refactor"
 _COMMIT_PREFIX = rf"(?:{_COMMIT_TYPES})(?:\([^()]{{1,40}}\))?!?[:：]"
 
 _KNOWLEDGE = frozenset("BMUXYOTC⚠⬜?¶")
-_STATEMENT = frozenset("ESn")
-_SENTENCE_GAPS = frozenset(".;:—•")
-_LONGEST_LABEL = 4
+_FINISHED = "DFPVAZ✅"
 _LONGEST_CLAUSE = 100
-_SHORTEST_ENUMERATION = 4
-_REASONING = frozenset("BMCUT⚠?¶")
-_WORK = "[DFPV]|AV|xx?A"
+_FLATTEN = str.maketrans("/K", "`x")
+_FIGURE_WORDS = frozenset("tTupfcFLiel")
+_DIGEST_BONUS = {0: 4.0, 1: 2.5, 2: 1.0}
+"""By the number of words that have nothing to do with figures, reviews or releases."""
 
 
-class _Role(Enum):
-    EVENT = "says that work was done"
-    DOUBTFUL_EVENT = "could also be a fact, and needs a second clause that reports"
-    WRAP_UP = "gives a figure or closes the work: `merged`, `CI green`"
-    TITLE = "names work without a verb: `settings page redesign`"
-    DETAIL = "has no verb and states nothing"
-    OTHER = "may hold knowledge"
+class Placed(NamedTuple):
+    clause: Clause
+    role: Role
+    place: str
+    """What came before: `r` if some report, or else `-`."""
 
 
-def _is_wrap_up(clause: Clause, reported: bool) -> bool:
-    if reported or clause.has("01%"):
-        figures = figure_tags(clause.words)
-        if reported and is_bare(figures):
-            is_open_problem = "f" in figures and clause.has("G") and not clause.has("N0")
-            return not is_open_problem
-        if clause.unknown <= 3 and not clause.has("lSb") and has_figure(clause.words, figures):
-            return True
-    if reported and clause.is_about_process:
+class Report(NamedTuple):
+    clauses: list[Placed]
+    """The clauses that are left to score."""
+    is_digest: bool
+    says_done: bool
+    """Without a verb of work, a figure or a closer, a title cannot be told from a to-do or a description."""
+
+
+def _holds_knowledge(clause: Clause) -> bool:
+    if clause.has(_KNOWLEDGE) or len(clause.words) > _LONGEST_CLAUSE:
         return True
-    if not clause.has("Ff#h✅N") or clause.has("lSJ") or (clause.has("E") and clause.unknown):
-        return False
-    if clause.has("N"):
-        is_all_clear = clause.matches("^[aQ&]?N[^F]*$|N$") and not clause.has("E0") and len(clause.tags) <= 5
-        return reported and is_all_clear and clause.has("QLWIZF")
-    if reported:
-        return clause.unknown <= 2 and (clause.has("Q#hv") or len(clause.tags) <= 5) and not clause.may_have_verb
-    return clause.has("Ff") and clause.has("Q#hv") and clause.has("F#hAv") and not clause.unknown
+    return clause.gives_recipe or (clause.gap[-1:] != "," and clause.opens_with_subject)
 
 
-def _unspaced_role(clause: Clause, reported: bool) -> _Role | None:
-    """Chinese marks a finished action with 了 or 已, but a report may leave them out."""
-    if clause.matches("^[A&wan]*V") and "f" in clause.marks[-1:]:
-        return _Role.EVENT
-    if clause.has("E") or clause.matches("^[x`][0v]"):  # Python 3.12 移除了…
-        return _Role.OTHER
-    if clause.matches("D|[VFf]A|A[^r]{0,8}[VFf]|^[&n]*A[^VFf]*$|(?:^[&n]*|[VF].*&)[xzJ]{1,2}A."):
-        is_state = (clause.has("lG") and not clause.matches("D|[VFf]A")) or clause.matches("^A[VFf]r")
-        return _Role.OTHER if is_state else _Role.EVENT
-    if not clause.has("VF"):
-        return None
-    if clause.has("SJlb") or clause.matches(
-        "G$|→.*[VF]|[VF].*→[xV]|[^pV]0x|V.*[^V]p[x`/]+[VfFW]|^V.*[x`]f[x`]|^Vx{1,2}p[`/]x"
-    ):
-        return _Role.OTHER
-    if clause.opens_ambiguously and not reported:
-        has_object = (clause.marks.endswith("d") and not clause.has("p")) or clause.matches("[`/v0QLW]$|^Vp|p[x`]$")
-        return _Role.EVENT if has_object else _Role.DOUBTFUL_EVENT
-    if clause.matches("^[&nwai]*[VF]|^[&n]*[pe].*V|F$"):
-        return _Role.OTHER if not reported and clause.matches("^V[^p]*x{2}e[^`v0]") else _Role.EVENT
-    if "c" in clause.marks[1:5] and not clause.has("rN"):  # 登录页增加验证码
-        return _Role.EVENT
-    is_title = clause.matches("^[^p]*V$|V(?:[pe]|[v`0/]+$)")
-    return _Role.TITLE if is_title or reported else None
+def _says_done(clause: Clause, role: Role) -> bool:
+    if role is Role.TITLE:
+        return clause.unspaced and clause.matches("V[pe`v]")  # 迁移至…
+    return role is Role.WRAP_UP or clause.has(_FINISHED)
 
 
-def _spaced_role(clause: Clause, reported: bool, terse: bool) -> _Role | None:
-    """`terse` allows the bare verbs of a commit subject: `add X`, `handle Y`."""
-    main = clause.tags.partition("R")[0]
-    if not _STATEMENT.isdisjoint(main):
-        return _Role.EVENT if clause.matches("^[^ESn]+En[DF]$") else _Role.OTHER
-    # A second verb with its own subject: `confirmed that…`, `as it misses events`, `after the job failed`.
-    if clause.has("Rkbq") and clause.matches("^[^xsmzQLKW`/]*[DFP]R|k[aox`]{1,3}[sZ][^p&]|b[aox`]{1,3}[GP]|q[ESsZ]"):
-        return _Role.OTHER
-    if clause.tags[0] in "DF" or clause.matches("^[✅&imHw#]*[DF]"):
-        # implemented via…, tested on Linux only, fixed seeds make the…
-        if (clause.tags[:2] == "Db" and clause.marks[0] == "s") or clause.matches("l$|^.[sZ]Ja"):
-            return _Role.OTHER
-        if not clause.opens_ambiguously:
-            return _Role.EVENT
-        if clause.matches("^.[xm`]?[sQLz](?:[JI].|N|x[aP])"):  # deleted users stay in…
-            return _Role.OTHER
-        is_subject = clause.matches("^.[sQL]x{1,2}[pbmJ]") and clause.words[1].endswith("s")
-        return _Role.DOUBTFUL_EVENT if is_subject else _Role.EVENT
-    if clause.matches("^[&imH]*P"):
-        is_doubtful = len(clause.tags) == 1 or clause.has(
-            "lJN" if reported or not clause.words[0].isascii() else "lJNb0"
-        )
-        if is_doubtful or clause.may_have_verb or ":" in clause.gap or (clause.gap and not reported):
-            return _Role.OTHER
-        # An unlisted verb with a value, as in "left `strict` off", may record a setting that still holds.
-        is_setting = not reported and clause.matches("[`0v]|^P[pb]" if clause.words[0].isascii() else "[`0v]")
-        return _Role.DOUBTFUL_EVENT if is_setting else _Role.EVENT
-    if verb := compiled["(?<![pa])[DF]|(?<=w)P"].search(main):
-        return _subject_first_role(clause, verb.start())
-    if terse and clause.matches("^&?[IJZ]"):
-        return _Role.EVENT
-    if clause.matches("^[aQ#]{0,2}Z[^p&]") and (clause.tags[0] == "Z" or "t" in clause.marks[:2]):
-        is_habit = not clause.words[0].isascii() and not clause.words[0].endswith("т")  # обновляем, обновляется
-        return _Role.OTHER if is_habit or clause.has("lbNJ") else _Role.EVENT
-    if clause.words[1:2] == ["of"] and clause.tags[0] == "I":  # overhaul of…
-        return None
-    if clause.marks[0] == "c" and not reported and len(clause.tags) > 1:
-        return _order_role(clause)
-    return None
-
-
-def _order_role(clause: Clause) -> _Role:
-    """`Add rate limiting` is a pull request's title; `add new routes to the router` is advice."""
-    is_habit = clause.has("bNRJz") and clause.words[0] != "fix" and not clause.matches("^[^bNRJ]*z[xsm]?$")
-    if is_habit or clause.has("li") or clause.matches("^Ij[sQL]") or clause.may_have_verb:
-        return _Role.OTHER
-    return _Role.DOUBTFUL_EVENT if clause.opens_ambiguously else _Role.TITLE
-
-
-def _subject_first_role(clause: Clause, verb: int) -> _Role:
-    """`The page was added` is a report; `upstream removed the flag` and `auth implemented via JWT` are facts."""
-    before, after = clause.tags[:verb], clause.tags[verb + 1 :]
-    if clause.has("lN") and "w" not in before:
-        return _Role.OTHER
-    if "w" in before or ("t" in clause.marks[:2] and len(before) <= 2):
-        return _Role.EVENT
-    if before[0] == "p":
-        return _Role.OTHER if "0" in before or "v" in before else _Role.EVENT
-    if after[:1] not in ("", "p", "b", "&", "m", "F", "D", "→") or clause.may_have_verb:
-        return _Role.OTHER
-    is_state = "s" in clause.marks and after[:1] in ("p", "b", "m") and not clause.has("#hv")
-    return _Role.DOUBTFUL_EVENT if is_state and not clause.has("b") else _Role.OTHER if is_state else _Role.EVENT
-
-
-def _is_title(clause: Clause) -> bool:
-    """`Export button for reports` names a thing that was made; `Safari blocks the widget` only mentions one."""
-    marks = clause.marks
-    if len(clause.tags) < 2 or clause.has("→") or (clause.has("b") and marks[0] != "f"):
-        return False
-    if clause.matches("^[jy]*W(?:[p&]|$)|^j?Ip|[x`/sQ]W(?:[p&]|$)|^[xm`]?Qp") or marks[-1] == "c":
-        return True
-    if not clause.words[0].isascii() and not clause.unspaced:
-        return clause.matches("^[jy]*W") or ("d" in marks[:2] and not clause.matches("/|p.*`"))
-    if clause.matches("/|[sz][xsmzP]."):
-        return False
-    if clause.unspaced:
-        return marks[-1] == "d" and clause.unknown <= 3
-    head = len(compiled["[p&]"].split(clause.tags, maxsplit=1)[0]) - 1
-    return clause.tags[0] == "W" or (0 <= head <= 3 and marks[head] == "d")
-
-
-def _verbless_role(clause: Clause, reported: bool) -> _Role:
-    if clause.has("ESwHGlq") or clause.may_have_verb or clause.matches("^[xW]y(?:p|$)|^[^j]*[xm]y$|^&?o"):
-        return _Role.OTHER
-    is_in_list = reported and _SENTENCE_GAPS.isdisjoint(clause.gap)
-    if clause.matches("^&?J[a`/]|^&?N.|^&?a.*[sZ]$" if is_in_list else "^&?J|^&?I(?!p)|[0%N=>]|^z$"):
-        return _Role.OTHER
-    if clause.has("nPZ") and not clause.matches("^[^PZn]*[pa]P[xsmz]"):
-        return _Role.OTHER
-    if clause.unspaced and clause.has("NbJ" if reported else "NbJp"):
-        return _Role.OTHER
-    if not reported:
-        return _Role.OTHER if clause.has("J") else _Role.TITLE if _is_title(clause) else _Role.DETAIL
-    names_work = clause.has("W") or "d" in clause.marks or clause.tags[0] == "e"
-    if is_in_list:
-        # A Chinese comma starts a clause: lists take 、.
-        is_prose = clause.unspaced and not names_work and (clause.unknown > 3 or clause.has("p"))
-        return _Role.OTHER if is_prose else _Role.DETAIL
-    if clause.matches("(?<![xsm])z$"):  # migration pending
-        return _Role.OTHER
-    is_list = (clause.following == "," or clause.has("&") or not clause.unknown) and "." not in clause.gap
-    # Where verbs show in their endings, a clause without one after a colon only spells out what was done.
-    is_list = is_list or (clause.gap == ":" and not clause.unspaced and clause.matches("^[^syz`]{1,3}$"))
-    return _Role.DETAIL if is_list or _is_title(clause) or clause.matches("^e|^Q.?$") else _Role.OTHER
-
-
-def _role(clause: Clause, reported: bool, terse: bool) -> _Role:
-    if not _KNOWLEDGE.isdisjoint(clause.tags):
-        return _Role.OTHER
-    if clause.tags[0] in "Rq":
-        return _Role.DETAIL if clause.tags[0] == "R" and reported and clause.gap == "," else _Role.OTHER
-    if (clause.tags[0] not in "DV" or not reported) and _is_wrap_up(clause, reported):
-        return _Role.WRAP_UP
-    role = _unspaced_role(clause, reported) if clause.unspaced else _spaced_role(clause, reported, terse)
-    return role or _verbless_role(clause, reported)
-
-
-def _is_label(clause: Clause) -> bool:
-    """`Auth: added…`, but also `Migrations: Alembic` and `Update order: …`, which give a value and name no work."""
-    return clause.following in (":", "—") and (
-        len(clause.tags) <= (_LONGEST_LABEL if clause.unspaced else 2) or clause.matches("^Ip|^[^WIVDP]*$")
-    )
-
-
-def _is_description(clause: Clause, role: _Role) -> bool:
-    """What follows a name describes it: "`sync.py` — import of orders", "`a.test.ts` (7 tests)"."""
-    return "(" in clause.gap or role is _Role.TITLE or clause.tags[0] == "Z"
-
-
-def _is_list_item(clause: Clause, reported: bool) -> bool:
-    """In a long `added…, moved…, fixed…` list, a weak cue word is part of a name."""
-    if clause.has("EOXY") or clause.gap not in ("", ",", "),", ");"):
-        return False
-    if compiled[_WORK].match(clause.tags):
-        return True
-    return reported and clause.gap == ")," and _KNOWLEDGE.isdisjoint(clause.tags) and not clause.has("SNlGw")
-
-
-def is_report(body: str) -> bool:
-    """Whether the text after a stamp only records work."""
+def read_report(body: str) -> Report | None:
+    """The entry's clauses in their places, or None if a cue word shows knowledge."""
+    body = body[3:] if body[:3] in ("[x]", "[X]") else body
     prefix = compiled[_COMMIT_PREFIX].match(body) if ":" in body[:60] or "：" in body[:60] else None
-    parts = Clauses(body[prefix.end() :] if prefix else body)
-    if not _REASONING.isdisjoint(parts.tags):
-        return False
-    reported = terse = False
-    is_enumeration = len(compiled[rf"(?:^|[,;.])(?:{_WORK})"].findall(parts.tags)) >= _SHORTEST_ENUMERATION
-    doubtful = 0
-    unplaced = False
-    """A sentence with no verb came first. Only figures or a closer can show that it named work."""
+    words, tags = tagged(body[prefix.end() :] if prefix else body)
+    if not (may_be_digest(tags) or _KNOWLEDGE.isdisjoint(tags)):
+        return None
+    parts = clauses(words, tags)
+    items = digest_items(parts, tags)
+    if not parts or any(_holds_knowledge(part) for part in parts if part not in items):
+        return None
+    placed = []
+    reported = terse = says_done = bool(prefix)
     for clause in parts:
-        if len(clause.words) > _LONGEST_CLAUSE:
-            return False
-        if prefix and not reported:
-            if not _KNOWLEDGE.isdisjoint(clause.tags) or clause.matches("^[^R]*E|^[^IDFVR]*l"):
-                return False
-            reported = terse = True
-            continue
-        if is_enumeration and _is_list_item(clause, reported):
+        is_subject = bool(prefix) and clause is parts[0] and not clause.matches("^[^R]*E|^[^IDFVR]*l")
+        if clause in items or is_subject:
             reported = True
+            says_done = says_done or clause.has(_FINISHED)
             continue
-        role = _role(clause, reported or doubtful > 0, terse)
-        if role is _Role.OTHER:
-            return False
-        if clause.gap and not (reported or doubtful) and _is_description(clause, role):
-            role = _Role.DETAIL
-        if role in (_Role.TITLE, _Role.DOUBTFUL_EVENT) and _is_label(clause):
-            continue
-        if role is _Role.DETAIL:
-            is_label = clause.following in (":", "—") and len(clause.tags) <= 2 * _LONGEST_LABEL
-            unplaced = unplaced or not (reported or doubtful or is_label or clause.following in (",", "("))
-        elif role is _Role.DOUBTFUL_EVENT:
-            doubtful += 1
-        elif unplaced and role is not _Role.WRAP_UP and not reported:
-            return False
-        else:
+        role = role_of(clause, reported, terse)
+        placed.append(Placed(clause, role, "r" if reported else "-"))
+        says_done = says_done or _says_done(clause, role)
+        if role is not Role.DETAIL and (role is not Role.OTHER or clause.has("DFPV")):
             reported = True
-            terse = terse or clause.tags[0] in "IZ"
-    return reported or doubtful > 1
+            terse = terse or (clause.tags[0] in "IZ" and role is not Role.OTHER)
+    return Report(placed, bool(items), says_done)
+
+
+def clause_features(report: Report) -> Iterator[list[Group]]:
+    roles = [placed.role.name[:3] for placed in report.clauses]
+    for (clause, _, place), role, after in zip(report.clauses, roles, [*roles[1:], ""], strict=False):
+        tags, marks = clause.tags.translate(_FLATTEN), clause.marks
+        gap = next((sign for sign in ".:—;(•," if sign in clause.gap), "")
+        script = "u" if clause.unspaced else "a" if "".join(clause.words).isascii() else "s"
+        size = min((len(tags) ** 2).bit_length(), 9)
+        figures = figure_tags(clause.words)
+        words, pairs = set(clause.words), tag_pairs(tags)
+        shape = [
+            f"r{role}{place}",
+            f"g{role}{place}{gap}",
+            f"s{role}{place}{script}",
+            f"n{role}{size}",
+            f"a{place}{tags[0]}",
+            f"b{tags[:2]}",
+            f"c{tags[:3]}",
+            f"z{tags[-1]}{script}",
+            f"f{place}{clause.following[:1]}{after}",
+            f"G{gap}{clause.following[:1]}{size // 2}",
+            f"u{place}{min(clause.unknown, 6)}",
+            f"p{place}{4 * clause.process_words // len(tags)}{clause.process_words > 0:d}",
+            f"x{place}{min(figures.count('x'), 5)}",
+            f"m{marks[0]}{marks[-1]}",
+            f"v{clause.may_have_verb:d}{clause.opens_ambiguously:d}",
+        ]
+        yield [
+            ("w", words, shared(len(words))),
+            ("l", clause.words[:1], UNIT),
+            ("t", set(tags), UNIT),
+            ("p", pairs, shared(len(pairs))),
+            ("m", {mark + str(min(at, 2)) for at, mark in enumerate(marks) if mark != "x"}, UNIT),
+            ("f", set(figures), UNIT // 2),
+            ("s", shape, UNIT * 3 // 4),
+        ]
+
+
+def _closing_bonus(clause: Clause) -> float:
+    """After a digest, a sentence with a figure or a word about reviews and releases nearly always closes it."""
+    figures = figure_tags(clause.words)
+    is_figure = clause.has("01%") and not _FIGURE_WORDS.isdisjoint(figures)
+    if not (clause.has("Ff#01%") or clause.process_words) or clause.has("lb" if is_figure else "SJlb"):
+        return 0.0
+    others = min(figures.count("x") // (2 if clause.unspaced else 1), clause.unknown - clause.process_words)
+    if "v" in clause.marks or (others > 0 and clause.has("EN")) or (clause.has("%") and "G" in figures):
+        return 0.0
+    return _DIGEST_BONUS.get(max(0, others), 0.0)
+
+
+def report_odds(report: Report, model: Model, floor: float = -inf) -> float:
+    """The log-odds that the least report-like clause is part of a report. Stops once they are below `floor`."""
+    lowest = inf
+    for placed, groups in zip(report.clauses, clause_features(report), strict=True):
+        odds = model.log_odds(model.weigh(groups))
+        if report.is_digest:
+            odds += _closing_bonus(placed.clause)
+        lowest = min(lowest, odds)
+        if lowest < floor:
+            break
+    return lowest
+
+
+def stamped_kind(body: str, model: Model | None = None) -> Kind:
+    """The verdict on the text after a stamp."""
+    report = read_report(body)
+    if not report:
+        return Kind.KEEP
+    model = model or shipped("clauses")
+    odds = report_odds(report, model, floor=model.likely)
+    if odds < model.likely:
+        return Kind.KEEP
+    return Kind.DUMP if odds >= model.dump and report.says_done else Kind.LIKELY

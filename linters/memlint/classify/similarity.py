@@ -7,8 +7,9 @@ with the few earlier ones that share two of its rarest terms.
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, combinations, takewhile
-from operator import eq, ne
+from operator import eq, itemgetter, ne
 
+from memlint.classify.glance import is_unspaced
 from memlint.classify.grammar import GRAMMAR
 from memlint.classify.particulars import names, particulars
 from memlint.classify.patterns import compiled
@@ -26,11 +27,16 @@ _CANDIDATES_PER_KEY = 3
 _LONGEST_SUBSTITUTION = 4
 _FEW_TEXTS = 20
 _PROBES = 9
+_NUMBER_OR_NAME = r"[0-9_](?:(?<=[0-9])[0-9]*+|(?<=[a-z]_)[a-z]++)"
+_BEGINNING = itemgetter(slice(4))
+_LEAST_ECHO = 0.3
 _CONTENT_TAGS = frozenset("xsmKLQG`/0")
 
 
 def _says_enough(vocabulary: frozenset[str]) -> bool:
     """Labels and stock phrases repeat by right. A Chinese word makes about two terms."""
+    if len(vocabulary) >= 2 * _FEWEST_WORDS and min(vocabulary) > "9":
+        return True
     words = sum(0.7 if term >= FIRST_IDEOGRAPH else 1 for term in vocabulary if not term.isdigit())
     return words >= _FEWEST_WORDS
 
@@ -108,11 +114,11 @@ def _group_copies(members: list[int], bodies: list[str], among: int | None) -> I
     for member in members:
         body = bodies[member]
         if body in first_with:
-            if among is None or member >= among:
+            if (among is None or member >= among) and not is_receipt(body):
                 yield member, first_with[body]
             continue
         vocabulary = frozenset(terms(body))
-        if len(vocabulary) >= 4 * _FEWEST_WORDS or (_says_enough(vocabulary) and not is_receipt(body)):
+        if _says_enough(vocabulary):
             distinct.append(member)
             vocabularies.append(vocabulary)
             if among is None or member < among:
@@ -126,8 +132,10 @@ def _group_copies(members: list[int], bodies: list[str], among: int | None) -> I
             (-overlap, other)
             for other in candidates
             if (overlap := 2 * len(ours & vocabularies[other]) / (len(ours) + len(vocabularies[other]))) >= _OVERLAP
+            and particulars(bodies[distinct[at]]) == particulars(bodies[distinct[other]])
         ]
-        if close and _agree(bodies[distinct[at]], bodies[distinct[closest := min(close)[1]]]):
+        body = bodies[distinct[at]]
+        if close and not is_receipt(body) and _agree(body, bodies[distinct[closest := min(close)[1]]]):
             yield distinct[at], distinct[closest]
 
 
@@ -141,15 +149,37 @@ def _crowded(members: Iterable[int], key: Callable[[int], Hashable], among: int 
     return [group for group in groups.values() if group[0] < among <= group[-1]]
 
 
+def _echoed(members: list[int], bodies: list[str]) -> list[int]:
+    """The members whose words begin like enough of the others' words, and those in unspaced text."""
+    beginnings = [set(map(_BEGINNING, bodies[member].lower().split())) for member in members]
+    seen: set[str] = set()
+    repeated: set[str] = set()
+    for ours in beginnings:
+        repeated |= seen & ours
+        seen |= ours
+    return [
+        member
+        for member, ours in zip(members, beginnings, strict=True)
+        if len(ours & repeated) >= _LEAST_ECHO * len(ours) or is_unspaced(bodies[member])
+    ]
+
+
+def _small_groups(members: list[int], bodies: list[str], among: int | None) -> list[list[int]]:
+    """A crowd, split by its particulars. In a few entries, it is cheaper to check those of the close pairs alone."""
+    if len(members) <= _SMALL_GROUP:
+        return [members]
+    return _crowded(_echoed(members, bodies), lambda at: particulars(bodies[at]), among)
+
+
 def _copies(texts: Sequence[str], among: int | None) -> list[tuple[int, int]]:
     bodies = list(map(bare_text, texts))
     long_enough = [at for at, body in enumerate(bodies) if len(body) >= _SHORTEST_TEXT]
-    numbers = compiled["[0-9]+"].findall
-    # Numbers come first, as they are found without reading a word.
+    numbers = compiled[_NUMBER_OR_NAME].findall
+    # Numbers and snake_case names come first, as they are found without reading a word.
     return sorted(
         pair
         for same_numbers in _crowded(long_enough, lambda at: frozenset(numbers(bodies[at])), among)
-        for group in _crowded(same_numbers, lambda at: particulars(bodies[at]), among)
+        for group in _small_groups(same_numbers, bodies, among)
         for pair in _group_copies(group, bodies, among)
     )
 

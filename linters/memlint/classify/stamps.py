@@ -1,6 +1,7 @@
 """The forms that opencode's memory pipeline writes: stamps, receipts and ADR pointers."""
 
 import re
+from functools import lru_cache
 
 from memlint.classify.patterns import compiled
 
@@ -20,6 +21,7 @@ _ADR_POINTER = r"\W{0,4}(?:(?:[Ss]ee|[Сс]м\.?|参?见) ?)?ADR[- ]?#?\d"
 _LONGEST_RECEIPT = 160
 
 
+@lru_cache(maxsize=2048)  # Several rules ask about each entry of a note in turn.
 def split_stamp(text: str) -> tuple[str, str]:
     """The entry's stamp, empty if it has none, and the text after it. The list marker is in neither."""
     if text[:2] == "- ":
@@ -31,6 +33,8 @@ def split_stamp(text: str) -> tuple[str, str]:
         return "", body
     usual = compiled[_USUAL_STAMP].match(body) if body[0] == "[" else None
     end = usual.end() if usual else 0
+    if usual and body[end : end + 1] not in _STAMP_OPENERS:
+        return usual[0].rstrip(), body[end:]
     for _ in range(3):  # `[date] [PR#12]` and `[date] PR#12:` are one stamp
         stamp = _stamp_at(body, end)
         if not stamp:

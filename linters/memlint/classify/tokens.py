@@ -125,4 +125,4 @@ def prose(text: str) -> str:
             text = replaced(text, code_spans(text), " ` ", keep_offsets=False)
         else:
             text = " ` ".join(text.split("`")[::2])
-    return compiled[_CHILD_ITEM].sub(" • ", text).replace("• [ ]", "• ⬜") if "\n" in text else text
+    return compiled[_CHILD_ITEM].sub(" • ", text).replace(" [ ] ", " ⬜ ") if "\n" in text else text

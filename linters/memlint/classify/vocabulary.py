@@ -78,6 +78,14 @@ class Vocabulary:
             self._phrase_starts.update((token, words[1]) for words, _ in table.phrases[token])
         return table.tag(token)
 
+    def listed(self, lexicon: Lexicon, tags: frozenset[str]) -> list[str]:
+        """The lexicon's entries that have one of the tags."""
+        return [entry for entry, tag in self._tables[lexicon].entries.items() if tag in tags]
+
+    def phrase_tag(self, first: str, second: str) -> str:
+        """The tag of two words that are listed as a phrase. The first must have been tagged before."""
+        return self.tags([first, second])[0] if (first, second) in self._phrase_starts else UNKNOWN
+
     def tags(self, tokens: list[str]) -> str:
         tags = list(map(self.tag_of.__getitem__, tokens))
         if not self._phrase_starts.isdisjoint(pairwise(tokens)):
