@@ -4,6 +4,7 @@ import pytest
 
 from harness import DUMP, GOTCHA, Folder, note
 from memlint.rules.model import Tier
+from memlint.store.archive import read_archive
 
 PAGE, APP = "memory-bank/page.md", "repos/github.com/acme/app.md"
 WORK = "- PR#5: added the export button and updated the README."
@@ -74,3 +75,10 @@ def test_two_clones_that_both_compact_merge_cleanly(folder, tmp_path):
         side.commit()
     folder.git("pull", "--no-rebase", "--no-edit", clone.root)
     assert json.loads(folder.memlint("recall", "export", "--format", "json").stdout)["total"] == 3
+
+
+def test_a_large_archive_is_split_so_that_it_stays_readable(folder, monkeypatch):
+    monkeypatch.setattr("memlint.store.archive._PART_BYTES", 1000)
+    result = folder.write({APP: note("\n".join(DUMP.format(n=n) for n in range(20)))}).compact()
+    assert len(list(folder.root.rglob("*.jsonl"))) > 1
+    assert sorted(read_archive(result.snapshots[0].reread())[0]) == sorted(result.plans[0].records)

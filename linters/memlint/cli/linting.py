@@ -86,7 +86,7 @@ def _closing_lines(result: Result, options: Options, values: dict[str, Any], sty
     if options.policy:
         with_sizes = options.policy.tier > Tier.FIX
         lines = change_lines(result.plans, style, with_sizes, options.preview, _undo_command(result))
-    return lines + summary_lines(result, style, repeated_arguments(values, result), options.since)
+    return lines + summary_lines(result, style, repeated_arguments(values, result), options.since, options.preview)
 
 
 def _diff(result: Result, style: Style, keep_cr: bool) -> list[str]:

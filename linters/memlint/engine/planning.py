@@ -13,7 +13,7 @@ from memlint.engine.writing import obstacle_to_writing
 from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.repairs.fix import Fix
 from memlint.rules.model import Tier
-from memlint.store.archive import Record, archive_file, new_record
+from memlint.store.archive import Record, archive_files, new_record
 from memlint.store.note import Note
 from memlint.store.paths import shown
 from memlint.store.snapshot import Snapshot
@@ -61,8 +61,7 @@ class _Planner:
     def finish(self) -> Plan:
         notes = (self.snapshot.note(name) for name in sorted(self.compacted))
         changes: dict[str, bytes | None] = {note.name: stamped_today(note).document.data for note in notes if note}
-        if self.records:
-            changes.update([archive_file(self.records)])
+        changes |= archive_files(self.records)
         notices = list(dict.fromkeys(self.notices))
         return Plan(self.start, self.snapshot.with_changes(changes), self.records, self.counts, notices)
 

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from memlint.engine.plan import Plan
 
 
-def summary_lines(result: Result, style: Style, arguments: str = "", since: str | None = None) -> list[str]:
+def summary_lines(
+    result: Result, style: Style, arguments: str = "", since: str | None = None, preview: bool = False
+) -> list[str]:
     """`arguments` repeats the user's paths and options in the commands that are suggested."""
     profiles = Counter(snapshot.store.profile.name for snapshot in result.snapshots if not snapshot.store.loose)
     what = counted(result.files, "file")
@@ -23,13 +25,12 @@ def summary_lines(result: Result, style: Style, arguments: str = "", since: str 
     if result.projects:
         folders = counted(result.projects, "config folder")
         what = f"{what} and {folders}" if result.snapshots else folders
+    outcome = style.paint("no new findings" if result.known else "no findings", "green", "bold")
     if result.findings:
         errors = style.paint(counted(result.errors, "error"), *(("red", "bold") if result.errors else ("bold",)))
-        lines = [f"Checked {what}: {errors}, {style.paint(counted(result.warnings, 'warning'), 'bold')}."]
-    else:
-        lines = [
-            f"Checked {what}: {style.paint('no new findings' if result.known else 'no findings', 'green', 'bold')}."
-        ]
+        outcome = f"{errors}, {style.paint(counted(result.warnings, 'warning'), 'bold')}"
+    is_forecast = preview and any(plan.changes for plan in result.plans)
+    lines = [f"That would leave {what} with {outcome}." if is_forecast else f"Checked {what}: {outcome}."]
     for number, (command, count) in enumerate(clearing_commands(result, arguments)):
         lines.append(f"`{style.paint(printable(command), 'cyan')}` clears {count:,}{' more' * (number > 0)}.")
     if manual := sum(finding.fix is None for finding in result.findings):
@@ -65,17 +66,15 @@ def change_lines(plans: "list[Plan]", style: Style, with_sizes: bool, preview: b
     else:
         verbs = ("Would merge away", "Would change") if preview else ("Merged away", "Changed")
         lines = [f"{verbs[change.after is not None]} {printable(path)}" for path, change in changes]
-    fixed, archived = (
-        sum(plan.counts.total() for plan in plans),
-        sum(len({r.id for r in plan.records}) for plan in plans),
-    )
+    fixed = sum(plan.counts.total() for plan in plans)
+    archived = sum(len({record.id for record in plan.records}) for plan in plans)
     files = counted(len(changes), "file")
     if fixed:
         done = f"{'Would fix' if preview else 'Fixed'} {counted(fixed, 'finding')} in {files}"
     else:
         done = f"{'Would change' if preview else 'Changed'} {files}"
     done += f" and archive{'d' * (not preview)} {counted(archived, 'piece')}." if archived else "."
-    ways_back = f" `{printable(undo_command)}` takes it back" + (
-        "; `memlint recall` searches the archive." if archived else "."
-    )
-    return [*lines, done if preview else done + ways_back]
+    if preview:
+        return [*lines, done]
+    recall = "; `memlint recall` searches the archive" if archived else ""
+    return [*lines, done, f"`{printable(undo_command)}` takes it back{recall}."]

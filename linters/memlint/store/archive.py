@@ -1,4 +1,4 @@
-"""The archive's format: JSON lines in `.memlint/archive/`, one new file per run.
+"""The archive's format: JSON lines in `.memlint/archive/`, in new files for each run.
 
 A file is named after its content and never changes, so two clones that both compact cannot conflict.
 """
@@ -8,15 +8,20 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from memlint import limits
+from memlint.document.source import decode
 from memlint.errors import Unreadable
 from memlint.store.paths import shown
-from memlint.store.reading import read_text
+from memlint.store.reading import read_bytes
 from memlint.store.recognition import children
 from memlint.store.snapshot import Snapshot
 from memlint.store.store import OWN_FOLDER
 
 FORMAT_VERSION = 1
 FOLDER = f"{OWN_FOLDER}/archive"
+_PART_BYTES = 8 * 1024 * 1024
+# One record may hold a whole note, grown by JSON's escapes.
+_LARGEST_PART_BYTES = 7 * limits.FILE_BYTES
 
 
 class Record(NamedTuple):
@@ -36,29 +41,34 @@ def new_record(date: str, file: str, section: tuple[str, ...], lead_in: str, rul
     return Record(digest[:10], date, file, section, lead_in, rule, kind, text)
 
 
-def archive_file(records: Iterable[Record]) -> tuple[str, bytes]:
-    """The name and the bytes of the file that holds these records."""
-    unique = list({record.id: record for record in records}.values())
-    lines = (json.dumps({"version": FORMAT_VERSION, **record._asdict()}, ensure_ascii=False) for record in unique)
-    # Only a file name that is not UTF-8 can hold a lone surrogate, and the escape is valid JSON.
-    data = "".join(f"{line}\n" for line in lines).encode("utf-8", "backslashreplace")
-    return f"{FOLDER}/{unique[0].date}-{hashlib.sha256(data).hexdigest()[:12]}.jsonl", data
+def archive_files(records: Iterable[Record]) -> dict[str, bytes]:
+    """The files that hold these records, by name: one, unless it would be very large."""
+    parts: list[list[bytes]] = []
+    room, date = 0, ""
+    for record in {record.id: record for record in records}.values():
+        line = json.dumps({"version": FORMAT_VERSION, **record._asdict()}, ensure_ascii=False)
+        # Only a file name that is not UTF-8 can hold a lone surrogate, and the escape is valid JSON.
+        data = f"{line}\n".encode("utf-8", "backslashreplace")
+        if len(data) > room:
+            parts.append([])
+            room = _PART_BYTES
+        parts[-1].append(data)
+        room, date = room - len(data), record.date
+    return {f"{FOLDER}/{date}-{hashlib.sha256(data).hexdigest()[:12]}.jsonl": data for data in map(b"".join, parts)}
 
 
 def read_archive(snapshot: Snapshot) -> tuple[list[Record], list[str]]:
     """Every record once, oldest first, and a message for each file that could not be read whole."""
     folder = snapshot.store.path(FOLDER)
-    paths = (
-        [entry.path for entry in children(folder) if entry.name.endswith(".jsonl")]
-        if snapshot.in_bounds(folder)
-        else []
-    )
+    entries = children(folder) if snapshot.in_bounds(folder) else []
+    paths = [entry.path for entry in entries if entry.name.endswith(".jsonl")]
     records: dict[str, Record] = {}
     faults = []
     planned = {snapshot.store.path(name): data for name, data in snapshot.changes.items() if name.startswith(FOLDER)}
     for path in filter(snapshot.in_bounds, dict.fromkeys([*paths, *planned])):
         try:
-            lines = ((planned[path] or b"").decode() if path in planned else read_text(path) or "").split("\n")
+            data = planned[path] if path in planned else read_bytes(path, _LARGEST_PART_BYTES)
+            lines = decode(data or b"").text.split("\n")
         except Unreadable as error:
             faults.append(f"{shown(path)}: {error.cause}")
             continue

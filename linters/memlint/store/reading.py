@@ -10,7 +10,7 @@ from memlint.document.source import decode
 from memlint.errors import Unreadable
 
 
-def read_bytes(path: str) -> bytes | None:
+def read_bytes(path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
     """None if there is no such file. Raises `Unreadable`, before reading, for a pipe or a file past the limit."""
     try:
         status = os.stat(path)
@@ -18,8 +18,8 @@ def read_bytes(path: str) -> bytes | None:
             raise Unreadable("a folder that cannot be read", "Check its permissions, or exclude it.")
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable("not a regular file", "Remove it, or exclude it.")
-        if status.st_size > limits.FILE_BYTES:
-            cause = f"{units.size(status.st_size)} is past the limit of {units.size(limits.FILE_BYTES)}; not read"
+        if status.st_size > limit:
+            cause = f"{units.size(status.st_size)} is past the limit of {units.size(limit)}; not read"
             raise Unreadable(cause, "Split the file, or exclude it.")
         with open(path, "rb", buffering=0) as file:
             return file.readall()

@@ -65,7 +65,7 @@ class _Healer:
         changes = {change.name: change.after for change in plan.changes}
         on_disk = {name: data for name, data in changes.items() if name not in self.partly_staged}
         notices = write_plan(plan._replace(after=plan.before.with_changes(on_disk)), "memlint hook git")
-        changes |= self._unstaged_archives() | dict([archive.archive_file(plan.records)] if plan.records else [])
+        changes |= self._unstaged_archives() | archive.archive_files(plan.records)
         if changes:
             self.index.stage({self.prefix + name: data for name, data in changes.items()})
         files = [self.prefix + change.name for change in plan.changes if change.is_note]
