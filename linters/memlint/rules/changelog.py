@@ -83,12 +83,12 @@ def pr_metrics(note: Note) -> Iterator[Problem]:
     """
     for entry, context in _contexts(note).items():
         if clauses := find_metrics(entry.text, context):
-            fix = _without_metrics(note, entry, clauses)
+            verdict = changelog_entries(note).get(entry)
+            is_dump = verdict is not None and verdict.kind is Kind.DUMP and _is_removable(note, entry)
+            fix = _without_metrics(note, entry, clauses, is_dump)
             for start, end, cut in clauses:
-                clears = cut or (fix and fix.drop)
-                yield _metrics_problem(note, entry.start + start, entry.start + end)._replace(
-                    fix=fix if clears else None
-                )
+                problem = _metrics_problem(note, entry.start + start, entry.start + end)
+                yield problem._replace(fix=fix) if cut or is_dump or (fix and fix.drop) else problem
     yield from _metrics_in_tables(note)
     if note.document.frontmatter and not note.is_log:
         yield from _metrics_in_fields(note, note.document.frontmatter)
@@ -187,9 +187,10 @@ def _metrics_in_fields(note: Note, frontmatter: Frontmatter) -> Iterator[Problem
             yield _metrics_problem(note, *span)._replace(fix=fix)
 
 
-def _without_metrics(note: Note, entry: Block, clauses: list[Clause]) -> Fix | None:
-    if _is_removable(note, entry) and is_only_metrics(entry.text):
-        return Fix.archiving([entry], certain=is_stamped(entry.text))
+def _without_metrics(note: Note, entry: Block, clauses: list[Clause], is_dump: bool) -> Fix | None:
     cuts = [clause.cut for clause in clauses if clause.cut and "](" not in entry.text[slice(*clause.cut)]]
-    edits = tuple(Edit(entry.start + start, entry.start + end) for start, end in cuts)
-    return Fix(edits=edits, pieces=(Piece.of(entry),)) if edits else None
+    if not (cuts and is_dump) and _is_removable(note, entry) and is_only_metrics(entry.text):
+        return Fix.archiving([entry], certain=is_stamped(entry.text))
+    if cuts:
+        return Fix(tuple(Edit(entry.start + a, entry.start + b) for a, b in cuts), pieces=(Piece.of(entry),))
+    return Fix() if is_dump else None  # The dump's own fix takes the figures with it.

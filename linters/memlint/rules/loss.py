@@ -1,6 +1,7 @@
 """Count the knowledge that a file had at the last commit and that is now nowhere."""
 
 import re
+from functools import lru_cache
 
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.classify.terms import terms
@@ -32,7 +33,9 @@ def lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, 
     now = _statements(new.document) if new else {}
     entries = {words: block for words, block in _statements(old.document).items() if not old.in_log(block)}
     entries = {words: block for words, block in entries.items() if not block.introduces}
-    if len(entries.keys() - now) < _FEWEST_LOST:
+    missing = entries.keys() - now
+    # After a compaction the archive explains it all, and nothing needs to be classified.
+    if len(missing) < _FEWEST_LOST or sum(entries[w].text not in _archived(snapshot) for w in missing) < _FEWEST_LOST:
         return 0, 0
     changelog = changelog_entries(old)
     knowledge = [words for words, entry in entries.items() if entry not in changelog and not is_receipt(entry.text)]
@@ -43,7 +46,7 @@ def lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, 
     added = [words for block in new.document.blocks for words in _parts(block) if words not in entries] if new else []
     gone = _not_reworded([words for words in knowledge if words not in now], "\n".join(added))
     if is_most(gone):
-        elsewhere = _everything_else(snapshot, name)
+        elsewhere = _everywhere(snapshot)
         gone = [words for words in gone if words not in elsewhere]
     return len(gone) if is_most(gone) else 0, len(knowledge)
 
@@ -71,12 +74,19 @@ def _not_reworded(gone: list[str], added: str) -> list[str]:
     return rest
 
 
-def _everything_else(snapshot: Snapshot, name: str) -> set[str]:
-    notes = (snapshot.note(other) for other in snapshot.names if other != name and other.lower().endswith(".md"))
+@lru_cache(maxsize=1)
+def _archived(snapshot: Snapshot) -> set[str]:
+    return {record.text for record in read_archive(snapshot)[0]}
+
+
+@lru_cache(maxsize=1)
+def _everywhere(snapshot: Snapshot) -> set[str]:
+    """What the store's notes and its archive say."""
+    notes = (snapshot.note(name) for name in snapshot.names if name.lower().endswith(".md"))
     found = {words for note in notes if note for words in _statements(note.document)}
-    for record in read_archive(snapshot)[0]:
+    for text in _archived(snapshot):
         try:
-            found.update(_statements(Document.from_text(record.text)))
+            found.update(_statements(Document.from_text(text)))
         except (Unreadable, UnicodeError):
             continue
     return found
