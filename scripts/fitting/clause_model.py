@@ -13,8 +13,9 @@ import numpy as np
 
 from fitting.corpus import LANGUAGES, Case, Entry, digest_parts
 from fitting.network import Features, Network, Shape, matrix, most_influential, named, predict, train, widespread
-from memlint.classify.reports import clause_features, read_report
+from memlint.classify.reports import read_report
 from memlint.classify.roles import Role
+from memlint.classify.stamped import clause_features
 from memlint.classify.stamps import split_stamp
 
 SHAPE = Shape(units=12, features=2600, epochs=14, decay=6e-4)

@@ -82,8 +82,8 @@ def test_knowledge_among_the_items_keeps_a_digest(item):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_held_out_entries(language):
     cases = sections("held_out")
-    assert share(cases[f"{language} dump"], Kind.DUMP) >= 0.8
-    assert share(cases[f"{language} keep"], Kind.DUMP) <= 0.05
+    assert share(cases[f"{language} dump"], Kind.DUMP) >= 0.9
+    assert share(cases[f"{language} keep"], Kind.DUMP) == 0
 
 
 def test_receipts_in_other_words():

@@ -8,8 +8,9 @@ from memlint.classify.vocabulary import Vocabulary
 _STRONG_KNOWLEDGE = frozenset("BMUYTO⬜⚠?")
 _KNOWLEDGE_HEADING = frozenset("BXYO")
 _OWN_REPORT = frozenset("DFVA1h")
+_EVENTFUL_HEADING = frozenset("WL")
 _PAST_WORK = frozenset("DFA✅1h")
-_WORK = frozenset("DVAP1h#")
+_WORK = "(?<![pa])D|[VA1h#]|^.?P"
 # An entry that reports nothing itself is judged mostly on its heading, and must clear a higher bar.
 _TICKED_MARGIN, _HEADING_ONLY_MARGIN = 0.3, 1.6
 
@@ -29,11 +30,18 @@ def ceiling(entry: Reading, context: Context) -> Kind:
     return Kind.DUMP
 
 
-def _is_inventory(entry: Reading, hints: str, heading_hints: str) -> bool:
-    """`Log rotation (5 x 5MB)` under `Completed features` says what there is, not what was done."""
-    if not _WORK.isdisjoint(entry.tags):
+def _is_inventory(entry: Reading, context: Context, hints: str, heading_hints: str) -> bool:
+    """`Log rotation (5 x 5MB)` under `Features` or `Phase 3: complete` says what there is, not what was done."""
+    tags = "".join(
+        "x" if hint == "a" and "i" in heading_hints else tag for tag, hint in zip(entry.tags, hints, strict=True)
+    )
+    if compiled[_WORK].search(tags):
         return False
-    return "i" in heading_hints or ("=" in hints and "F" not in entry.tags and "W" not in entry.tags)
+    if "i" in heading_hints or ("=" in hints and "F" not in entry.tags and "W" not in entry.tags):
+        return True
+    heading = context.headings[-1].tags if context.headings else ""
+    is_marked_done = entry.form == "x" or "✅" in entry.tags or "F" in entry.tags or entry.tags[:1] == "W"
+    return "F" in heading and not is_marked_done and "0Q" not in entry.tags.replace("W", "")
 
 
 def _is_step(entry: Reading, context: Context, heading_hints: str) -> bool:
@@ -55,7 +63,8 @@ def _gives_finding(entry: Reading, hints: str) -> bool:
 def _praises(entry: Reading, context: Context, hints: str) -> bool:
     """`Optimized layer caching`, with no heading about work done, describes a thing."""
     is_phrase = compiled["D[xsmWIKG`]{1,4}$"].match(entry.tags) is not None
-    return hints.startswith("a") and is_phrase and bool(context.headings) and not context.suggests_event
+    is_neutral = bool(context.headings) and _EVENTFUL_HEADING.isdisjoint(context.headings[-1].tags)
+    return hints.startswith("a") and is_phrase and is_neutral and not context.tells_of_event
 
 
 def dump_ceiling(entry: Reading, context: Context) -> Kind:
@@ -65,7 +74,7 @@ def dump_ceiling(entry: Reading, context: Context) -> Kind:
     if _praises(entry, context, hints):
         return Kind.KEEP
     is_doubtful = (
-        _is_inventory(entry, hints, heading_hints)
+        _is_inventory(entry, context, hints, heading_hints)
         or _is_step(entry, context, heading_hints)
         or _gives_finding(entry, hints)
     )

@@ -40,7 +40,7 @@ _SHIPPED = Models()
 def _stamped(body: str, models: Models) -> Kind:
     if not may_report_stamped(body):
         return Kind.KEEP
-    from memlint.classify.reports import stamped_kind
+    from memlint.classify.stamped import stamped_kind
 
     return stamped_kind(body, models.clauses)
 

@@ -85,17 +85,14 @@ class Clause:
         """`Renamed columns break the reports`: what looks like a verb of work only describes the subject."""
         if not self.tags.startswith(("Ds", "Ps", "Fs")) or len(self.tags) < 4:
             return False
-        return self.marks[2] == "v" or self.matches("^.s(?:[JGIx]a|Jp|[Ix]b|[xI][xsI]s$)")
+        return self.marks[2] == "v" or self.matches("^.s(?:[JGIxs]a|Jp|[Ix]b|[xI][xsI]s$)")
 
     @property
     def gives_recipe(self) -> bool:
         """`Fixed it by pinning X` and `raised it to 90 s for the slow sandbox` say how, or why."""
         ties = _TIES.tags(self.words)
-        if (
-            "b" in ties
-            and self.matches("^[DP]")
-            and self.words[min(ties.index("b") + 1, len(ties) - 1)].endswith("ing")
-        ):
+        means = [word for tie, word in zip(ties, self.words[1:], strict=False) if tie == "b"]
+        if self.tags[0] in "DP" and any(word.endswith("ing") for word in means):
             return True
         return "f" in ties and self.matches("^[DP][^p]+p0.?p.{2}")
 

@@ -13,6 +13,7 @@ OWN_EVENT = frozenset("DFVA✅1h#d")
 _HEADING_EVENT = frozenset("DFVA✅1h#dv")
 _HEADING_HINT = frozenset("WL")
 _OPENING_CHUNKS = 7
+_SUBJECT_CHUNKS = 3
 
 # What a word shows: an event, perhaps one, a rule or reason, or a plain statement.
 _EVENT, _HINT, _RULE, _STATEMENT = "ehrs"
@@ -81,7 +82,10 @@ def may_report_stamped(body: str) -> bool:
     if _events.rules_out(body) or body.startswith("[ ]"):
         return False
     chunks = body.split()
+    del chunks[_OPENING_CHUNKS + _SUBJECT_CHUNKS : -_SUBJECT_CHUNKS]
     signs = _signs(chunks)
     if _EVENT in signs or _opens_with_phrase(chunks):
         return True
-    return signs[:1] == _HINT and _RULE not in signs and _STATEMENT not in signs[:2] and not is_unspaced(body)
+    if signs[:1] != _HINT or _RULE in signs or is_unspaced(body):
+        return False
+    return signs[1:2] == _HINT or (_STATEMENT not in signs[:2] and bool(_signs(chunks[:_SUBJECT_CHUNKS])))

@@ -146,7 +146,7 @@ def _is_lasting(words: list[str], tags: str) -> bool:
 def _is_order(words: list[str]) -> bool:
     """`Task: migrate 7 tests` and `run the suite (12 specs)` count work to do."""
     grammar = GRAMMAR.tags(words)
-    return compiled["(?:^|^.{1,3}:)(?:[IJ][a0]|Wa|J[axs`]{1,4}Q[(])"].match(grammar) is not None and frozenset(
+    return compiled["(?:^|^.{1,3}:)(?:[IJ][a0]|Wa|Jx[axs`Q]{1,4}[(])"].match(grammar) is not None and frozenset(
         "DF✅"
     ).isdisjoint(grammar)
 

@@ -42,8 +42,8 @@ class Glance:
         return spellings, re.compile(f"([{re.escape(''.join({word[0] for word in spellings}))}])(?=(.?))")
 
     def rules_out(self, text: str) -> bool:
-        """Whether the text starts or ends unspaced, and surely has no word with one of the tags."""
-        if text < FIRST_IDEOGRAPH and text[-1:] < FIRST_IDEOGRAPH:
+        """Whether the text is unspaced, opens with no spaced word, and surely has no word with one of the tags."""
+        if text < FIRST_IDEOGRAPH and (text[-1:] < FIRST_IDEOGRAPH or text[0].isalpha()):
             return False
         self._seen += 1
         if self._seen < _WORTH_COMPILING:
@@ -52,5 +52,5 @@ class Glance:
         for first, second in places.findall(text):
             if first in spellings or first + second in spellings:
                 return False
-        rest = compiled_bytes[_IDEOGRAPHS].sub(b" ", text.encode(errors="replace")).decode()
-        return not any(map(self._holds.__getitem__, rest.split()))
+        rest, runs = compiled_bytes[_IDEOGRAPHS].subn(b" ", text.encode(errors="replace"))
+        return runs > 0 and not any(map(self._holds.__getitem__, rest.decode().split()))

@@ -92,7 +92,10 @@ def _bracketed(text: str, start: int, end: int, results_only: bool) -> list[_Fou
 def _is_open_problem(words: list[str], tags: str) -> bool:
     """`About 20 tests fail against the new layout` says what is wrong now."""
     return (
-        "f" in tags and "p" not in tags and tags.count("x") > 2 and frozenset("DFVA✅").isdisjoint(GRAMMAR.tags(words))
+        "f" in tags
+        and "p" not in tags
+        and (tags.count("x") > 2 or "/" in tags)
+        and frozenset("DFVA✅").isdisjoint(GRAMMAR.tags(words))
     )
 
 

@@ -83,7 +83,8 @@ class Vocabulary:
         return [entry for entry, tag in self._tables[lexicon].entries.items() if tag in tags]
 
     def phrase_tag(self, first: str, second: str) -> str:
-        """The tag of two words that are listed as a phrase. The first must have been tagged before."""
+        """The tag of two words that are listed as a phrase."""
+        self.tag_of[first]  # Tagging a word is what loads the phrases that it starts.
         return self.tags([first, second])[0] if (first, second) in self._phrase_starts else UNKNOWN
 
     def tags(self, tokens: list[str]) -> str:

@@ -26,7 +26,8 @@ def entry_odds(entry: Reading, context: Context, model: Model) -> float:
 
 def agreement(body: str, clause_model: Model | None) -> float:
     """What the odds gain if the entry also reads as a report clause by clause, without its headings."""
-    from memlint.classify.reports import read_report, report_odds
+    from memlint.classify.reports import read_report
+    from memlint.classify.stamped import report_odds
 
     report = read_report(body)
     odds = report_odds(report, clause_model or shipped("clauses"), _DISAGREEMENT) if report else _DISAGREEMENT
