@@ -75,7 +75,7 @@ def _is_title(placed: Placed) -> bool:
 def stamped_kind(body: str, model: Model | None = None) -> Kind:
     """The verdict on the text after a stamp."""
     report = read_report(body)
-    if not report or not (report.says_done or report.is_digest or any(map(_is_title, report.clauses))):
+    if not report or not (report.says_done or report.is_digest or any(map(_is_title, report.clauses[:1]))):
         return Kind.KEEP
     model = model or shipped("clauses")
     odds = report_odds(report, model, floor=model.likely)
