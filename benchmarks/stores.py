@@ -43,7 +43,7 @@ WORDS = {
         ),
     ),
 }
-DUMP = "добавили экран {n} (`src/m{n}.py`), обновили документацию, переименовали фикстуры, подключили счётчик. "
+WORK = "добавили обновили удалили переименовали подключили переписали"
 
 
 class _Words(dict[str, str]):
@@ -95,8 +95,10 @@ def one_note(root: Path, text: str) -> None:
 def bloated(size: int) -> str:
     """Like the incident's file: long stamped dumps and receipts, with a lesson now and then."""
     rng, lines = random.Random(size), []
-    for n in range(1, size // 575):
-        work = DUMP.format(n=n) * 5 + f"Тесты: {n} passed. Смержено в main."
+    for n in range(1, size // 585):
+        words = _Words(rng, "ru")
+        done = (f"{rng.choice(WORK.split())} {words['a']} {words['n']} (`{words['f']}`)" for _ in range(12))
+        work = f"{', '.join(done)}. Тесты: {n} passed. Смержено в main."
         lesson = rng.choice(WORDS["ru"][3]).format_map(_Words(rng, "ru"))
         lines.append(
             f"- [2026-03-04, PR#{n}] {lesson if n % 50 == 0 else work if n % 9 < 5 else '— (нет durable-записей)'}"

@@ -61,7 +61,7 @@ def test_long_fields_give_up_the_least_first(folder):
 def test_only_aggressive_takes_what_is_merely_likely(folder, monkeypatch):
     from memlint.classify.changelog import Kind, Verdict
 
-    monkeypatch.setattr("memlint.rules.changelog.judge", lambda *_: Verdict(Kind.LIKELY, ()))
+    monkeypatch.setattr("memlint.rules.verdicts.judge", lambda *_: Verdict(Kind.LIKELY, ()))
     assert [finding.rule for finding in folder.write({PAGE: f"{WORK}\n"}).compact().findings] == ["likely-changelog"]
     assert folder.fix(tier=Tier.AGGRESSIVE).findings == [] and archive(folder)[0]["text"] == WORK
 

@@ -1,4 +1,4 @@
-"""The content family, second part: marks that say nothing."""
+"""The content family: marks that say nothing."""
 
 import re
 from collections.abc import Iterator

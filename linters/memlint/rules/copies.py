@@ -1,14 +1,16 @@
-"""The content family, third part: the same thing said twice."""
+"""The content family: the same thing said twice."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 from memlint.classify.similarity import copies_of, near_copies
 from memlint.classify.stamps import bare_text, is_receipt, is_stamped
 from memlint.document.blocks import Block, Kind, wording
 from memlint.repairs.fix import Fix
-from memlint.rules.changelog import changelog_entries
 from memlint.rules.model import WARNING, Problem, Tier, note_rule, store_rule
+from memlint.rules.verdicts import changelog_entries
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
@@ -127,11 +129,13 @@ def duplicates(note: Note) -> dict[Block, Block]:
         found = note.memo["duplicates"] = {}
         for group in _groups(note) if note.role is not Role.NOTEPAD else ():
             # Copies end alike, which is cheaper to see than that they are copies.
-            if len({"".join(entry.text[-200:].rsplit(None, 2)[-1:]) for entry in group}) == len(group):
+            endings = ["".join(entry.text[-200:].rsplit(None, 1)[-1:]) for entry in group]
+            if len(set(endings)) == len(group):
                 continue
+            counts = Counter(endings)
             seen: dict[object, Block] = {}
             is_records = None
-            for entry in group:
+            for entry in compress(group, (counts[ending] > 1 for ending in endings)):
                 # In a log, the same line on another date is another event.
                 words = entry.text if note.in_log(entry) or entry.has_code else _words(entry)
                 first = seen.setdefault((entry.kind, words), entry)

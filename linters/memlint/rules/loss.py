@@ -8,7 +8,7 @@ from memlint.classify.terms import terms
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.document import Document
 from memlint.errors import Unreadable
-from memlint.rules.changelog import changelog_entries
+from memlint.rules.verdicts import changelog_entries
 from memlint.store.archive import read_archive
 from memlint.store.note import Note
 from memlint.store.profiles import Role
