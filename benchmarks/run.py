@@ -81,7 +81,7 @@ def large(scratch: Path) -> None:
         commit(scratch / str(files))
     commands = with_peers(scratch / "2000") | {"memlint, unchanged": Command(["memlint"], scratch / "2000")}
     commands["memlint --no-cache, 20,000 files"] = Command(UNCACHED, scratch / "20000")
-    show("2,000 files", commands, 3, memory=("memlint --no-cache", "memlint --no-cache, 20,000 files"))
+    show("2,000 files", commands, 5, memory=("memlint --no-cache", "memlint --no-cache, 20,000 files"))
 
 
 def jobs(scratch: Path) -> None:

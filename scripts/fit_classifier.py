@@ -28,7 +28,7 @@ from memlint.classify.stamps import split_stamp
 from memlint.classify.weighing import agreement, entry_odds
 
 FOLDS = 5
-DUMP_PRECISION, LIKELY_PRECISION = 0.972, 0.885
+DUMP_PRECISION, LIKELY_PRECISION = 0.972, 0.9
 """Above the 0.95 and 0.85 that the rules promise, because unseen stores are harder than the data."""
 STAMPED_BARS = (0.6, 1.4)
 """The log-odds that a stamped entry's worst clause needs for a warning, and for a dump that a hook may archive."""

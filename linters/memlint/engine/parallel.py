@@ -12,7 +12,7 @@ from memlint.store.snapshot import Snapshot
 
 _BYTES_PER_WORKER = 400_000
 _MOST_WORKERS = 8
-_FILES_PER_TASK = 40
+_FILES_PER_TASK = 16
 
 Job = tuple[str, bytes | Unreadable]
 
