@@ -15,7 +15,7 @@ def page(block):
 @pytest.mark.parametrize(
     ("rule", "broken", "mended"),
     [
-        ("syntax", "title: Cache: why it expires", 'title: "Cache: why it expires"'),
+        ("syntax", "title: Deploys: the slow path", 'title: "Deploys: the slow path"'),
         ("syntax", "title: `make` is slow", 'title: "`make` is slow"'),
         ("syntax", "title: @team rules", 'title: "@team rules"'),
         ("syntax", "title: *never* retry", 'title: "*never* retry"'),

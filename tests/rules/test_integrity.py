@@ -80,7 +80,7 @@ def test_no_fix_touches_a_file_in_conflict(folder):
 @pytest.mark.parametrize(
     "line",
     [
-        "[... other sections as before ...]",
+        "[... other notes as before ...]",
         "... (rest of the file unchanged)",
         "<!-- existing content -->",
         "- (previous entries omitted)",

@@ -12,10 +12,10 @@ OLD, EDGE, FRESH = "2026-12-17 09:00", "2026-12-18 09:00", "2026-12-24 09:00"
 
 def notepad(working="", priority="Never push to main.\n"):
     return (
-        "# Notepad\n<!-- Auto-managed by OMC. Manual edits preserved in MANUAL section. -->\n\n"
-        f"## Priority Context\n<!-- ALWAYS loaded. Keep under 500 chars. Critical discoveries only. -->\n{priority}\n"
-        f"## Working Memory\n<!-- Session notes. Auto-pruned after 7 days. -->\n{working}\n"
-        "## MANUAL\n<!-- User content. Never auto-pruned. -->\n### 2020-01-01 00:00\nMine.\n"
+        "# Notepad\n<!-- Auto-managed by OMC. -->\n\n"
+        f"## Priority Context\n<!-- ALWAYS loaded. -->\n{priority}\n"
+        f"## Working Memory\n<!-- Session notes. -->\n{working}\n"
+        "## MANUAL\n<!-- User content. -->\n### 2020-01-01 00:00\nMine.\n"
     )
 
 

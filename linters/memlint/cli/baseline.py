@@ -20,7 +20,7 @@ from memlint.store.paths import shown
 from memlint.units import counted
 
 
-@click.command("baseline", short_help="Record today's findings, so that only new ones fail.")
+@click.command("baseline", short_help="Accept the current findings, and fail only on later ones.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--prune", is_flag=True, help="Only drop what is fixed; record nothing new.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only what could not be recorded.")

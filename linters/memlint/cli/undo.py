@@ -16,7 +16,7 @@ from memlint.store.paths import shown
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="List the files, and write nothing.")
 def command(paths: tuple[str, ...], dry_run: bool) -> int:
-    """Restore the bytes from before the last run that wrote at, under or above PATH.
+    """Put back, byte for byte, what memlint last changed at, under or above PATH.
 
     If one of its files was edited since, nothing is touched. Run it again to go further back, up to 20 runs.
     """

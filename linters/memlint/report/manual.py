@@ -29,8 +29,8 @@ def rules_document() -> str:
     """docs/rules.md."""
     lines = ["# Rules", "", "<!-- Made by `memlint rule --markdown` from the rules' docstrings. -->", ""]
     lines += [
-        "An entry is a top-level list item with its children, or a paragraph.",
-        "Code blocks are never judged or changed, except by `secret`.",
+        "Rules judge entries: paragraphs, and outermost list items with all that is nested in them.",
+        "Only `secret` looks inside code blocks, and no fix alters one.",
         "",
     ]
     lines += ["| Rule | Family | Severity | Fixed by | Finds |", "|---|---|---|---|---|"]

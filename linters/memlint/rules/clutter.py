@@ -37,9 +37,9 @@ _TASK = r"(?:update|sync|edit|change|review|check|merge) (?:after|by|on|in|at|th
 
 @note_rule("content", ERROR, Tier.FIX)
 def junk_comment(note: Note) -> Iterator[Problem]:
-    """An HTML comment only logs that the file was updated.
+    """An HTML comment is mere bookkeeping, such as the date of an edit.
 
-    The agent reads it in every session, and git already has the date. A comment that says anything else, such as
+    It costs tokens whenever the note loads, and tells less than `git log`. A comment that says anything else, such as
     a template's hint, a reminder or a tool's directive, is no finding.
 
     ## Flagged

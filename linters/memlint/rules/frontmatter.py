@@ -60,7 +60,7 @@ def frontmatter_syntax(note: Note) -> Iterator[Problem]:
     ## Flagged
     ```markdown
     ---
-    title: Cache: why it expires
+    title: Deploys: the slow path
       status: open
     ---
     ```
@@ -68,7 +68,7 @@ def frontmatter_syntax(note: Note) -> Iterator[Problem]:
     ## Fixed
     ```markdown
     ---
-    title: "Cache: why it expires"
+    title: "Deploys: the slow path"
     status: open
     ---
     ```
@@ -91,14 +91,14 @@ def frontmatter_cut(note: Note) -> Iterator[Problem]:
     ## Flagged
     ```markdown
     ---
-    description: workaround for bug #7 in export
+    description: retries hide issue #41 in the mailer
     ---
     ```
 
     ## Fixed
     ```markdown
     ---
-    description: "workaround for bug #7 in export"
+    description: "retries hide issue #41 in the mailer"
     ---
     ```
     """

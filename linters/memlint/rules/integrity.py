@@ -57,7 +57,7 @@ def elided_content(note: Note) -> Iterator[Problem]:
 
     ## Flagged
     ```markdown
-    [... other sections as before ...]
+    [... remaining entries unchanged ...]
     ```
     """
     document = note.document
@@ -71,7 +71,7 @@ def elided_content(note: Note) -> Iterator[Problem]:
 
 @store_rule("integrity", WARNING)
 def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
-    """Most of a file's knowledge is gone since the last commit.
+    """A file has lost more than half of the entries that the last commit holds.
 
     Agents sometimes overwrite a file that they meant to extend. Entries that were reworded, moved to another file or
     archived are not lost, and neither is changelog. At least five entries must be gone; child items and table rows
@@ -94,7 +94,7 @@ def secret(note: Note) -> Iterator[Problem]:
     """The file holds a credential: a known token shape, a private key, or a password in a URL.
 
     Memory is pushed on every commit. Code blocks and frontmatter are searched too; placeholders and hashes are no
-    finding. The value is never printed, and no fix removes or archives an entry that holds one.
+    finding. Every output hides the value, and its entry is safe from removal, so it cannot reach the archive.
     """
     for start, end, kind in note.document.credentials:
         yield Problem(start, end, f"this looks like {kind}", "Revoke it, and write down where it is kept instead.")
