@@ -12,7 +12,7 @@ from memlint.store.index_lines import linked_notes
 from memlint.store.profiles import Role
 from memlint.store.recognition import children
 from memlint.store.snapshot import Snapshot
-from memlint.store.state import State
+from memlint.store.state import state_of
 from memlint.store.topics import PERSONAL_TYPES, field, is_pinned, type_of
 
 
@@ -68,7 +68,7 @@ def _by_route(snapshot: Snapshot, names: list[str], folder: str, place: Workplac
         for name in names
         if posixpath.dirname(name).startswith(f"{folder}/")
     }
-    tables = [State.of(note).value for note in map(snapshot.note, snapshot.with_role(Role.STATE)) if note]
+    tables = [state_of(note).value for note in map(snapshot.note, snapshot.with_role(Role.STATE)) if note]
     tables.append(read_json(os.path.join(place.home, routes.TOOL_HOME, routes.FILE)))
     by_key = {name_key(slug): slug for slug in slugs.values()}
     guesses = [routes.routed_slug(table, place.spellings) for table in tables]

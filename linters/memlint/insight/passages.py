@@ -14,7 +14,7 @@ from memlint.repairs.fix import Fix
 from memlint.rules.model import hidden
 from memlint.store import notepad
 from memlint.store.note import Note
-from memlint.store.state import State
+from memlint.store.state import state_of
 from memlint.store.topics import field
 
 _BLOAT_RULES = ("changelog-dump", "pr-metrics", "duplicate-entry")
@@ -61,7 +61,7 @@ def notepad_passages(note: Note) -> Iterator[Passage]:
 
 def state_passages(note: Note) -> Iterator[Passage]:
     """What the user and the agent wrote into project-memory.json, but not what its scanner did."""
-    value: Any = State.of(note).value
+    value: Any = state_of(note).value
     for key, item in value.items() if isinstance(value, dict) else ():
         texts, part = [item], _STATE_TEXTS.get(key)
         if key in _STATE_LISTS and isinstance(item, list):

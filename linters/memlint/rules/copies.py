@@ -11,7 +11,7 @@ from memlint.document.blocks import Block, Kind, wording
 from memlint.repairs.fix import Fix
 from memlint.rules.model import WARNING, Problem, Tier, note_rule, store_rule
 from memlint.rules.verdicts import changelog_entries
-from memlint.store.note import Note
+from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 
@@ -123,30 +123,30 @@ def _stands_alone(entry: Block) -> bool:
     return is_sentence or len(words) + 2 * len(re.findall("[\u3400-\u9fff]", words)) >= _PHRASE_CHARACTERS
 
 
+@once_per_note
 def duplicates(note: Note) -> dict[Block, Block]:
     """Each repeated entry, with its first occurrence."""
-    if "duplicates" not in note.memo:
-        found = note.memo["duplicates"] = {}
-        for group in _groups(note) if note.role is not Role.NOTEPAD else ():
-            # Copies end alike, which is cheaper to see than that they are copies.
-            endings = ["".join(entry.text[-200:].rsplit(None, 1)[-1:]) for entry in group]
-            if len(set(endings)) == len(group):
-                continue
-            counts = Counter(endings)
-            seen: dict[object, Block] = {}
-            is_records = None
-            for entry in compress(group, (counts[ending] > 1 for ending in endings)):
-                # In a log, the same line on another date is another event.
-                words = entry.text if note.in_log(entry) or entry.has_code else _words(entry)
-                first = seen.setdefault((entry.kind, words), entry)
-                if first is not entry and words and not _may_repeat(entry, words):
-                    is_records = _is_list_of_records(group) if is_records is None else is_records
-                    field = re.match(_FIELD, words)
-                    is_field = field and (is_records or len(words[field.end() :].encode()) < _SHORT_BYTES)
-                    if not is_field or entry.start == first.end + 1:
-                        found[entry] = first
-    pairs: dict[Block, Block] = note.memo["duplicates"]
-    return pairs
+    return {} if note.role is Role.NOTEPAD else dict(pair for group in _groups(note) for pair in _repeats(note, group))
+
+
+def _repeats(note: Note, group: list[Block]) -> Iterator[tuple[Block, Block]]:
+    # Copies end alike, which is cheaper to see than that they are copies.
+    endings = ["".join(entry.text[-200:].rsplit(None, 1)[-1:]) for entry in group]
+    if len(set(endings)) == len(group):
+        return
+    counts = Counter(endings)
+    seen: dict[object, Block] = {}
+    is_records = None
+    for entry in compress(group, (counts[ending] > 1 for ending in endings)):
+        # In a log, the same line on another date is another event.
+        words = entry.text if note.in_log(entry) or entry.has_code else _words(entry)
+        first = seen.setdefault((entry.kind, words), entry)
+        if first is not entry and words and not _may_repeat(entry, words):
+            is_records = _is_list_of_records(group) if is_records is None else is_records
+            field = re.match(_FIELD, words)
+            is_field = field and (is_records or len(words[field.end() :].encode()) < _SHORT_BYTES)
+            if not is_field or entry.start == first.end + 1:
+                yield entry, first
 
 
 def _words(entry: Block) -> str:

@@ -11,7 +11,7 @@ from memlint.document.frontmatter import Frontmatter
 from memlint.repairs.fix import Fix
 from memlint.rules.model import ERROR, Problem, Tier, excerpt, note_rule
 from memlint.store import schemas
-from memlint.store.note import Note
+from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
 
 if TYPE_CHECKING:
@@ -224,22 +224,20 @@ def field_length(note: Note) -> Iterator[Problem]:
             yield Problem(place.key_start, place.end, message, remedy, fix, key=key, amount=length)
 
 
+@once_per_note
 def _diagnosis(note: Note) -> "Diagnosis | None":
     """None if the syntax is fine."""
     frontmatter = note.document.frontmatter
     if frontmatter is None:
         return None
-    if "syntax" not in note.memo:
-        note.memo["syntax"] = None
-        # In a block that parses, only an indented line can be misread, and nesting under `metadata` is usual.
-        block = re.sub(r"\nmetadata: *+(?:\n .*)++", "", note.document.text[: frontmatter.end])
-        if not frontmatter.is_sound or (note.schema and ("\n " in block or "\n\t" in block)):
-            from memlint.repairs.yaml_syntax import diagnose
+    # In a block that parses, only an indented line can be misread, and nesting under `metadata` is usual.
+    block = re.sub(r"\nmetadata: *+(?:\n .*)++", "", note.document.text[: frontmatter.end])
+    if frontmatter.is_sound and not (note.schema and ("\n " in block or "\n\t" in block)):
+        return None
+    from memlint.repairs.yaml_syntax import diagnose
 
-            diagnosis = diagnose(note.document, note.schema)
-            note.memo["syntax"] = diagnosis if diagnosis.flaws else None
-    found: Diagnosis | None = note.memo["syntax"]
-    return found
+    diagnosis = diagnose(note.document, note.schema)
+    return diagnosis if diagnosis.flaws else None
 
 
 def _sound(note: Note) -> Frontmatter | None:
@@ -247,13 +245,11 @@ def _sound(note: Note) -> Frontmatter | None:
     return None if _diagnosis(note) else note.document.frontmatter
 
 
+@once_per_note
 def _cuts(note: Note) -> "dict[Path, Cut]":
     frontmatter, text = _sound(note), note.document.text
     if frontmatter is None or not re.search(r"[ \t][#&]", text[: frontmatter.end]):
         return {}
-    if "cuts" not in note.memo:
-        from memlint.repairs.yaml_cuts import find_cuts
+    from memlint.repairs.yaml_cuts import find_cuts
 
-        note.memo["cuts"] = {cut.path: cut for cut in find_cuts(text, frontmatter, note.schema)}
-    found: dict[Path, Cut] = note.memo["cuts"]
-    return found
+    return {cut.path: cut for cut in find_cuts(text, frontmatter, note.schema)}

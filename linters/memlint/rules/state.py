@@ -122,18 +122,18 @@ def stale_session(snapshot: Snapshot) -> Iterator[Problem]:
 def _states(snapshot: Snapshot, globs: tuple[str, ...] = ("**",)) -> "Iterator[tuple[str, State]]":
     for name in snapshot.focus if snapshot.store.profile.state_schemas else ():
         if snapshot.store.role(name) is Role.STATE and matches_any(globs, name) and (note := snapshot.note(name)):
-            from memlint.store.state import State
+            from memlint.store.state import state_of
 
-            yield name, State.of(note)
+            yield name, state_of(note)
 
 
 def _moments(snapshot: Snapshot, name: str) -> Iterator[float]:
     """The times at which a state file says that something happened."""
     from memlint.store.ages import moment_of
-    from memlint.store.state import State
+    from memlint.store.state import state_of
 
     note = snapshot.note(name)
-    for path, value in State.of(note).walk() if note and note.role is Role.STATE else ():
+    for path, value in state_of(note).walk() if note and note.role is Role.STATE else ():
         key = str(path[-1]) if path else ""
         if key.endswith(_TIME_KEY_ENDINGS) and "expir" not in key.lower() and (moment := moment_of(value)):
             yield moment

@@ -3,39 +3,35 @@
 from memlint.classify.changelog import Kind, Verdict, judge
 from memlint.classify.stamps import is_stamped
 from memlint.document.blocks import Block, without_directives
-from memlint.store.note import Note
+from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
 
 
+@once_per_note
 def changelog_entries(note: Note) -> dict[Block, Verdict]:
     """The entries that are, or may be, changelog. One that introduces something stands or falls with that."""
-    if "changelog" not in note.memo:
-        found = note.memo["changelog"] = {}
-        known = note.lasting_memo.setdefault("verdicts", {})
-        for entry, context in contexts_of(note).items():
-            if not _leads(entry):
-                key = without_directives(entry.text), context
-                verdict = known[key] = known.get(key) or judge(*key)
-                if verdict.kind is not Kind.KEEP:
-                    found[entry] = verdict
-    entries: dict[Block, Verdict] = note.memo["changelog"]
-    return entries
+    found, known = {}, note.lasting_memo.setdefault("verdicts", {})
+    for entry, context in contexts_of(note).items():
+        if not _leads(entry):
+            key = without_directives(entry.text), context
+            verdict = known[key] = known.get(key) or judge(*key)
+            if verdict.kind is not Kind.KEEP:
+                found[entry] = verdict
+    return found
 
 
+@once_per_note
 def contexts_of(note: Note) -> dict[Block, tuple[str, ...]]:
     """Each entry outside the logs, with the headings and lead-in line above it."""
-    if "contexts" not in note.memo:
-        found = note.memo["contexts"] = {}
-        above, context = None, tuple[str, ...]()
-        for entry in note.document.entries:
-            if not (note.logs and note.in_log(entry)):
-                if above != (entry.heading, entry.lead_in):
-                    above = entry.heading, entry.lead_in
-                    lines = (*entry.section, entry.lead_in.last_line) if entry.lead_in else entry.section
-                    context = tuple(line[-300:] for line in lines)
-                found[entry] = context
-    contexts: dict[Block, tuple[str, ...]] = note.memo["contexts"]
-    return contexts
+    found, above, context = {}, None, tuple[str, ...]()
+    for entry in note.document.entries:
+        if not (note.logs and note.in_log(entry)):
+            if above != (entry.heading, entry.lead_in):
+                above = entry.heading, entry.lead_in
+                lines = (*entry.section, entry.lead_in.last_line) if entry.lead_in else entry.section
+                context = tuple(line[-300:] for line in lines)
+            found[entry] = context
+    return found
 
 
 def is_removable(note: Note, entry: Block) -> bool:

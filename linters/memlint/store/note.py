@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from memlint.document.blocks import Block, Kind
 from memlint.document.directives import Directive, find_directives
@@ -19,6 +19,8 @@ from memlint.store.store import Store
 if TYPE_CHECKING:
     from datetime import date
 
+Result = TypeVar("Result")
+
 
 class Note:
     """Raises `Unreadable` if the bytes are not text or are past a limit."""
@@ -31,7 +33,7 @@ class Note:
         self.today = today
         self.role = store.role(name) or Role.OTHER
         self.document = Document(data)
-        self.memo: dict[str, Any] = {}  # for work that several rules share
+        self.memo: dict[object, Any] = {}  # for work that several rules share
         self.lasting_memo: dict[str, Any] = {}  # for work that stays true from one pass of fixes to the next
 
     def with_bytes(self, data: bytes) -> "Note":
@@ -106,6 +108,19 @@ class Note:
 
     def in_log(self, block: Block) -> bool:
         return bool(self.logs) and overlaps(self.logs, block.start, block.end)
+
+
+def once_per_note(work: Callable[[Note], Result]) -> Callable[[Note], Result]:
+    """For work that several rules share. The result lives as long as the note does."""
+
+    @wraps(work)
+    def remembered(note: Note) -> Result:
+        if work not in note.memo:
+            note.memo[work] = work(note)
+        result: Result = note.memo[work]
+        return result
+
+    return remembered
 
 
 def overlaps(spans: Sequence[Span], start: int, end: int) -> bool:

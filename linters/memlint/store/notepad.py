@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.dates import date_or_none
-from memlint.store.note import Note
+from memlint.store.note import Note, once_per_note
 
 PRIORITY_CONTEXT, WORKING_MEMORY, MANUAL = "priority context", "working memory", "manual"
 PRIORITY_CHARACTERS = 500
@@ -47,12 +47,10 @@ def priority_characters(note: Note) -> int:
     return blocks[-1].end - blocks[0].start if blocks else 0
 
 
+@once_per_note
 def working_entries(note: Note) -> list[WorkingEntry]:
     """In order, dated or not. The template comments belong to none."""
-    if "working entries" not in note.memo:
-        note.memo["working entries"] = _with_originals(_split(note))
-    entries: list[WorkingEntry] = note.memo["working entries"]
-    return entries
+    return _with_originals(_split(note))
 
 
 def _split(note: Note) -> list[WorkingEntry]:

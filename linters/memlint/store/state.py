@@ -9,7 +9,7 @@ from memlint.document.credentials import redact
 from memlint.document.edits import Span
 from memlint.document.fields import Path
 from memlint.errors import Unreadable
-from memlint.store.note import Note
+from memlint.store.note import Note, once_per_note
 from memlint.store.reading import parse_json
 
 _PUNCTUATION = r"[\s,:]*+"
@@ -33,13 +33,6 @@ class State:
             )
         except Unreadable as error:
             self.fault = 0, error.cause
-
-    @classmethod
-    def of(cls, note: Note) -> "State":
-        if "state" not in note.memo:
-            note.memo["state"] = cls(note.document.text)
-        state: State = note.memo["state"]
-        return state
 
     def walk(self) -> Iterator[tuple[Path, Any]]:
         """Every value, outermost first."""
@@ -79,6 +72,11 @@ class State:
             end = decode(text, value_start)[1]
             members[key] = start, value_start, end
         return members
+
+
+@once_per_note
+def state_of(note: Note) -> State:
+    return State(note.document.text)
 
 
 def dotted(path: Path) -> str:
