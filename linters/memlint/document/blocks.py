@@ -48,6 +48,11 @@ class Block:
         return line.lstrip("#").strip().removesuffix(" " + "#" * self.level).strip()
 
     @property
+    def as_heading(self) -> str:
+        """A heading as a `## Title` line, however it is written."""
+        return f"{'#' * self.level} {self.title}"
+
+    @property
     def headings(self) -> "tuple[Block, ...]":
         """The headings above, outermost first."""
         return (*self.heading.headings, self.heading) if self.heading else ()
@@ -55,7 +60,7 @@ class Block:
     @property
     def section(self) -> tuple[str, ...]:
         """The headings above as `## Title` lines, outermost first."""
-        return tuple(f"{'#' * heading.level} {heading.title}" for heading in self.headings)
+        return tuple(heading.as_heading for heading in self.headings)
 
     @property
     def last_line(self) -> str:

@@ -44,8 +44,7 @@ def _places(document: Document) -> dict[str, Place]:
     places: dict[str, Place] = {}
     for block in document.blocks:
         if block.kind is Kind.HEADING and block is not document.title and block.title:
-            section = (*place_of(document, block)[0], f"{'#' * block.level} {block.title}")
-            places.setdefault(block.title.lower().split()[0].removesuffix("s"), (section, ""))
+            places.setdefault(block.title.lower().split()[0].removesuffix("s"), place_of(document, block))
     has_loose_lines = any(e.kind is Kind.ITEM and place_of(document, e) == ((), "") for e in document.entries)
     places[""] = ((), "") if has_loose_lines or not places else places.get("other", (("## Other",), ""))
     return places

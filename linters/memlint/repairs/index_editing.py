@@ -8,14 +8,14 @@ from memlint.document.document import Document
 from memlint.document.edits import Edit
 from memlint.repairs.insertion import insert_after, last_safe_block
 from memlint.repairs.removal import left_empty, removal_edits
+from memlint.repairs.sections import section_of
 from memlint.store.index_rows import header_of, rows_of
 
 Place = tuple[tuple[str, ...], str]  # the headings above a line but for the title, and its lead-in or table header
 
 
 def place_of(document: Document, block: Block) -> Place:
-    section = block.section[1:] if block.headings[:1] == (document.title,) else block.section
-    return section, block.lead_in.text if block.lead_in else ""
+    return section_of(document, block), block.lead_in.text if block.lead_in else ""
 
 
 def without_lines(document: Document, blocks: Sequence[Block]) -> Document:
@@ -96,7 +96,7 @@ def _anchors(document: Document) -> dict[Place, Block | None]:
     for block in document.blocks:
         section, lead_in = place_of(document, block)
         if block.kind is Kind.HEADING and block is not document.title:
-            anchors[(*section, f"{'#' * block.level} {block.title}"), ""] = block
+            anchors[section, ""] = block
         elif block.kind not in (Kind.HEADING, Kind.COMMENT, Kind.SEPARATOR) and not (
             block.introduces or block in unsafe
         ):

@@ -23,7 +23,7 @@ def section_key(headings: Iterable[str]) -> tuple[str, ...]:
 def section_of(document: Document, block: Block) -> tuple[str, ...]:
     """The headings down to a block, or to a heading itself. The title is left out: a note may be retitled."""
     headings = (*block.headings, block) if block.kind is Kind.HEADING else block.headings
-    return tuple(f"{'#' * heading.level} {heading.title}" for heading in headings if heading is not document.title)
+    return tuple(heading.as_heading for heading in headings if heading is not document.title)
 
 
 def place_in_sections(document: Document, additions: Iterable[Addition]) -> list[Edit]:
