@@ -66,14 +66,13 @@ def check_notes(snapshot: Snapshot, selection: Selection, options: Options) -> l
 
 def check_project(project: Project, options: Options) -> tuple[list[Finding], list[str]]:
     """Findings and notices."""
-    selection = Selection(project.settings, options)
+    settings, selection = project.settings, Selection(project.settings, options)
     findings, notices = [], []
     for rule in selection.rules(Scope.PROJECT):
         for problem in rule.check(project._replace(declared=options.declare_mirror)):
             if problem.severity == NOTICE:
                 notices.append(problem.message)
-            elif not project.settings.excludes(problem.name) and not is_named(rule, selection.ignored_in(problem.name)):
-                findings.append(
-                    make_finding(rule, selection.severity(rule, problem.severity), shown(problem.name), problem, None)
-                )
+            elif not settings.excludes(problem.name) and not is_named(rule, settings.ignored_in(problem.name)):
+                severity = selection.severity(rule, problem.severity)
+                findings.append(make_finding(rule, severity, shown(problem.name), problem, None))
     return findings, notices

@@ -49,7 +49,7 @@ def check_note(note: Note, selection: Selection) -> Checked:
 
 def _unreadable(store: Store, selection: Selection, name: str, error: Unreadable) -> Checked:
     rule = RULES["unreadable-file"]
-    if rule.name not in selection.names or is_named(rule, selection.ignored_in(store.path(name), name)):
+    if rule.name not in selection.names or is_named(rule, store.settings.ignored_in(store.path(name), name)):
         return Checked([], [], cacheable=False)
     problem = Problem(0, 0, error.cause, error.remedy, key="")
     return Checked([make_finding(rule, selection.severity(rule), name, problem, None)], [], cacheable=False)

@@ -21,7 +21,7 @@ def note_problems(note: Note, selection: Selection, tier: Tier | None = None) ->
     """With a `tier`, only of the rules that it fixes."""
     for rule in _wanted(selection.rules(Scope.NOTE), tier):
         for problem in raw_problems(rule, note):
-            if _stands(rule, problem, note, selection):
+            if not is_named(rule, note.ignored) and not is_suppressed(rule, problem, note):
                 yield rule, problem
 
 
@@ -29,25 +29,18 @@ def store_problems(
     snapshot: Snapshot, selection: Selection, trial: Trial, tier: Tier | None = None
 ) -> Iterator[tuple[Rule, Problem]]:
     """Those on the judged files, and those elsewhere that involve a judged or deleted file."""
-    concerned = {*snapshot.focus, *snapshot.target.deleted}
+    store, concerned = snapshot.store, {*snapshot.focus, *snapshot.target.deleted}
     for rule in _wanted(selection.rules(Scope.STORE, Scope.REVIEW), tier):
         for problem in rule.check(snapshot, trial) if rule.scope is Scope.REVIEW else rule.check(snapshot):
             name = problem.name
             if concerned.isdisjoint((name, *problem.involves)) and not snapshot.was_deleted(name):
                 continue
-            if not snapshot.is_excluded(name) and not is_named(
-                rule, selection.ignored_in(snapshot.store.path(name), name)
-            ):
-                note = snapshot.note(name)
-                if note is None or not is_suppressed(rule, problem, note):
-                    yield rule, problem
+            if snapshot.is_excluded(name) or is_named(rule, store.settings.ignored_in(store.path(name), name)):
+                continue
+            note = snapshot.note(name)
+            if note is None or not is_suppressed(rule, problem, note):
+                yield rule, problem
 
 
 def _wanted(rules: list[Rule], tier: Tier | None) -> list[Rule]:
     return rules if tier is None else [rule for rule in rules if rule.fixed_by and rule.fixed_by <= tier]
-
-
-def _stands(rule: Rule, problem: Problem, note: Note, selection: Selection) -> bool:
-    if "ignored" not in note.memo:
-        note.memo["ignored"] = selection.ignored_in(note.store.path(note.name), note.name)
-    return not is_named(rule, note.memo["ignored"]) and not is_suppressed(rule, problem, note)

@@ -39,11 +39,6 @@ class Selection:
     def rules(self, *scopes: Scope) -> list[Rule]:
         return [RULES[name] for name in self.names if RULES[name].scope in scopes]
 
-    def ignored_in(self, path: str, name: str = "") -> list[str]:
-        """The rules and families that `per-file-ignores` turns off for a file."""
-        by_glob = self._settings.per_file_ignores.items()
-        return [rule for glob, rules in by_glob if self._settings.glob_matches(glob, path, name) for rule in rules]
-
     def severity(self, rule: Rule, proposed: str | None = None) -> str:
         chosen = self._settings.severity
         usual = proposed or self._profile_severity.get(rule.name, rule.severity)

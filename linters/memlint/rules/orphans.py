@@ -90,12 +90,5 @@ def _is_cut_off(snapshot: Snapshot, cold: str, index: str) -> bool:
 
 def _is_silenced(note: Note) -> bool:
     """One fix serves many notes, so it must itself leave out those that the user exempts."""
-    name, settings = note.name, note.settings
-    lists = [
-        d.names or ("all",)
-        for d in note.directives
-        if d.verb == "ignore-file" or (d.verb, d.first_line) == ("ignore", 1)
-    ]
-    by_glob = settings.per_file_ignores.items()
-    lists += [tuple(rules) for glob, rules in by_glob if settings.glob_matches(glob, note.store.path(name), name)]
-    return any(not _SILENCING_NAMES.isdisjoint(names) for names in lists)
+    on_file = (d for d in note.directives if d.verb == "ignore-file" or (d.verb, d.first_line) == ("ignore", 1))
+    return not _SILENCING_NAMES.isdisjoint([*note.ignored, *(name for d in on_file for name in d.names or ["all"])])

@@ -47,5 +47,10 @@ class Settings(NamedTuple):
             bool(name) and matches_as_in_config(glob, name)
         )
 
+    def ignored_in(self, path: str, name: str = "") -> list[str]:
+        """The rules and families that `per-file-ignores` turns off for a file."""
+        by_glob = self.per_file_ignores.items()
+        return [rule for glob, rules in by_glob if self.glob_matches(glob, path, name) for rule in rules]
+
     def excludes(self, path: str, name: str = "") -> bool:
         return any(self.glob_matches(glob, path, name) for glob in self.exclude)

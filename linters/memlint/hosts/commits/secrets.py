@@ -68,7 +68,7 @@ def _not_excused(path: str, data: bytes, found: list[tuple[int, str]]) -> list[t
     if store.settings.excludes(path, name) or is_named(rule, store.settings.ignore):
         return []
     selection = Selection(store.settings, Options(select=(rule.name,)), store.profile)
-    if is_named(rule, selection.ignored_in(path, name)):
+    if is_named(rule, store.settings.ignored_in(path, name)):
         return []
     decode(data)  # Raises for a file whose comments the rule could not read.
     findings = check_bytes(store, selection, date.today(), name, data).findings
