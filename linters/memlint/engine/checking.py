@@ -1,8 +1,7 @@
 """All the findings of one store, or of one project."""
 
-from memlint.engine.findings import Finding, make_finding
-from memlint.engine.guards import has_fix
-from memlint.engine.note_checks import Checked
+from memlint.engine.findings import Finding
+from memlint.engine.note_checks import Checked, reported
 from memlint.engine.options import Options
 from memlint.engine.parallel import Job, check_all
 from memlint.engine.problems import store_problems
@@ -28,10 +27,7 @@ def check_store(snapshot: Snapshot, options: Options) -> list[Finding]:
     trial = EngineTrial(snapshot, selection_for(snapshot, options._replace(select=None)))
     for rule, problem in store_problems(snapshot, selection, trial):
         if not problem.silent:
-            note = snapshot.note(problem.name)
-            severity = selection.severity(rule, problem.severity)
-            finding = make_finding(rule, severity, problem.name, problem, note.document if note else None)
-            findings.append(finding.fixed_by(rule.fixed_by) if has_fix(problem, note) else finding)
+            findings.append(reported(rule, problem, selection, problem.name, snapshot.note(problem.name)))
     paths = {name: shown(snapshot.store.path(name)) for name in {finding.path for finding in findings}}
     return [finding._replace(path=paths[finding.path]) for finding in findings]
 
@@ -73,6 +69,5 @@ def check_project(project: Project, options: Options) -> tuple[list[Finding], li
             if problem.severity == NOTICE:
                 notices.append(problem.message)
             elif not settings.excludes(problem.name) and not is_named(rule, settings.ignored_in(problem.name)):
-                severity = selection.severity(rule, problem.severity)
-                findings.append(make_finding(rule, severity, shown(problem.name), problem, None))
+                findings.append(reported(rule, problem, selection, shown(problem.name)))
     return findings, notices

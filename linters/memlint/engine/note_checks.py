@@ -10,7 +10,7 @@ from memlint.engine.problems import note_problems
 from memlint.engine.selection import Selection, is_named
 from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.rules.catalog import RULES
-from memlint.rules.model import Problem
+from memlint.rules.model import Problem, Rule
 from memlint.store.note import Note
 from memlint.store.store import Store
 
@@ -30,14 +30,9 @@ def check_bytes(store: Store, selection: Selection, today: date, name: str, cont
 
 
 def check_note(note: Note, selection: Selection) -> Checked:
-    findings = []
     try:
-        for rule, problem in note_problems(note, selection):
-            if not problem.silent:
-                finding = make_finding(
-                    rule, selection.severity(rule, problem.severity), note.name, problem, note.document
-                )
-                findings.append(finding.fixed_by(rule.fixed_by) if has_fix(problem, note) else finding)
+        problems = note_problems(note, selection)
+        findings = [reported(rule, p, selection, note.name, note) for rule, p in problems if not p.silent]
         return Checked(findings, note.links, cacheable=not note.document.credentials)
     except Unreadable as error:
         return _unreadable(note.store, selection, note.name, error)
@@ -47,9 +42,16 @@ def check_note(note: Note, selection: Selection) -> Checked:
         return _unreadable(note.store, selection, note.name, as_own_fault(error))
 
 
+def reported(rule: Rule, problem: Problem, selection: Selection, path: str, note: Note | None = None) -> Finding:
+    """The problem with the severity that the user chose, and with its fix if the guards allow that."""
+    severity = selection.severity(rule, problem.severity)
+    finding = make_finding(rule, severity, path, problem, note.document if note else None)
+    return finding.fixed_by(rule.fixed_by) if has_fix(problem, note) else finding
+
+
 def _unreadable(store: Store, selection: Selection, name: str, error: Unreadable) -> Checked:
     rule = RULES["unreadable-file"]
     if rule.name not in selection.names or is_named(rule, store.settings.ignored_in(store.path(name), name)):
         return Checked([], [], cacheable=False)
     problem = Problem(0, 0, error.cause, error.remedy, key="")
-    return Checked([make_finding(rule, selection.severity(rule), name, problem, None)], [], cacheable=False)
+    return Checked([reported(rule, problem, selection, name)], [], cacheable=False)
