@@ -3,7 +3,6 @@
 Git's failures are errors here, never an empty answer: "nothing changed" would hide every finding.
 """
 
-import hashlib
 import os
 
 from memlint.errors import MemlintError
@@ -19,28 +18,15 @@ def commit_of(repo: str | None, ref: str, place: str) -> str:
     git.git(repo, "rev-parse", "--git-dir")  # A missing or refusing git must not read as an unknown name.
     here = git.repo_root(os.getcwd())
     commit = None
-    if here and here != repo and is_within(repo, here) and (outer := resolved(here, ref)):
+    if here and here != repo and is_within(repo, here) and (outer := git.commit_named(here, ref)):
         # In a submodule, the outer repository's commit says which of its own is meant.
-        link = git.try_git(here, "rev-parse", "--verify", "--quiet", f"{outer}:{name_in(here, repo)}")
-        commit = resolved(repo, link.decode().strip()) if link else None
-    if commit := commit or resolved(repo, ref):
+        link = git.answer(here, "rev-parse", "--verify", "--quiet", f"{outer}:{name_in(here, repo)}")
+        commit = git.commit_named(repo, link) if link else None
+    if commit := commit or git.commit_named(repo, ref):
         return commit
-    hint = "; the clone is shallow, so fetch that commit first" if is_shallow(repo) else ""
+    hint = "; the clone is shallow, so fetch that commit first" if git.is_shallow(repo) else ""
     where = "this repository" if repo == here else shown(repo)
     raise MemlintError(f"--since: `{ref}` is not a commit, branch or tag in {where}{hint}")
-
-
-def resolved(repo: str, ref: str) -> str | None:
-    """The commit's id, if the repository has it."""
-    verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
-    # In two steps, since a ref such as `:/text` takes no suffix.
-    found = (git.try_git(repo, *verify, ref) or b"").decode().strip()
-    commit = git.try_git(repo, *verify, f"{found}^{{commit}}") if found.isalnum() else None
-    return commit.decode().strip() if commit else None
-
-
-def is_shallow(repo: str) -> bool:
-    return git.try_git(repo, "rev-parse", "--is-shallow-repository") == b"true\n"
 
 
 def differences(snapshot: Snapshot, repo: str, commit: str) -> dict[str, bytes | None]:
@@ -110,9 +96,7 @@ def _deleted(repo: str, commit: str) -> list[str]:
 
 def _differs(data: bytes | None, blob: str) -> bool:
     """By content, since the index may be stale or told to assume a file unchanged."""
-    digest = hashlib.new("sha1" if len(blob) == 40 else "sha256", usedforsecurity=False)
-    digest.update(b"blob %d\0%b" % (len(data or b""), data or b""))
-    return data is None or digest.hexdigest() != blob
+    return data is None or git.blob_id(data, like=blob) != blob
 
 
 def _may_be_filtered(blob: bytes, now: bytes) -> bool:

@@ -7,22 +7,13 @@ from memlint.store import git
 from memlint.store.paths import path_in
 
 
-def answer(repo: str, *args: str) -> str | None:
-    output = git.try_git(repo, *args)
-    return None if output is None else os.fsdecode(output).rstrip("\n")
-
-
 def setting(repo: str, key: str, *options: str) -> str | None:
-    return answer(repo, "config", *options, "--get", key)
-
-
-def commit_of(repo: str, name: str) -> str | None:
-    return answer(repo, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+    return git.answer(repo, "config", *options, "--get", key)
 
 
 def current_branch(repo: str) -> str | None:
     """None while HEAD is detached, as in a rebase."""
-    name = answer(repo, "symbolic-ref", "--quiet", "HEAD")
+    name = git.answer(repo, "symbolic-ref", "--quiet", "HEAD")
     return name and name.removeprefix("refs/heads/")
 
 

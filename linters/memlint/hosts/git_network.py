@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from memlint.errors import MemlintError
-from memlint.hosts.git_facts import answer, setting
+from memlint.hosts.git_facts import setting
 from memlint.hosts.unattended import run_unattended
 from memlint.store import git
 from memlint.store.remotes import without_password
@@ -43,7 +43,7 @@ def reach(folder: str, *args: str, seconds: float = TRANSFER_SECONDS) -> bytes:
     if done.status is None:
         raise RemoteError(f"no answer in {seconds:g} seconds")
     if done.status:
-        urls = [*args, *(answer(folder, "config", "--get-regexp", r"^remote\..*url$") or "").split()]
+        urls = [*args, *(git.answer(folder, "config", "--get-regexp", r"^remote\..*url$") or "").split()]
         raise RemoteError(cause_in(without_pieces_of_passwords(done.errors, urls)) or f"git {args[0]} failed")
     return done.output
 

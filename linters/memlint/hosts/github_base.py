@@ -3,7 +3,6 @@
 import os
 from typing import Any
 
-from memlint.engine.revision import is_shallow, resolved
 from memlint.errors import Unreadable
 from memlint.store import git
 from memlint.store.reading import parse_json, read_text
@@ -51,7 +50,7 @@ def _fork_point(repo: str, tip: str | None) -> str | None:
     if tip is None:
         return None
     for depth in (0, *_DEPTHS):
-        if depth and not (is_shallow(repo) and _fetch(repo, depth, tip, resolved(repo, "HEAD") or tip)):
+        if depth and not (git.is_shallow(repo) and _fetch(repo, depth, tip, git.commit_named(repo, "HEAD") or tip)):
             break
         if common := git.try_git(repo, "merge-base", "HEAD", tip):
             return common.decode().strip()
@@ -62,13 +61,13 @@ def _fetched(repo: str, ref: str) -> str | None:
     """`ref` is a commit's id or a full branch name."""
     if not (ref.startswith("refs/heads/") or ref.isalnum()) or set(ref) & set(":*"):
         return None
-    known = resolved(repo, ref.replace("refs/heads/", "refs/remotes/origin/", 1))
-    return known or (resolved(repo, "FETCH_HEAD") if _fetch(repo, 1, ref) else None)
+    known = git.commit_named(repo, ref.replace("refs/heads/", "refs/remotes/origin/", 1))
+    return known or (git.commit_named(repo, "FETCH_HEAD") if _fetch(repo, 1, ref) else None)
 
 
 def _fetch(repo: str, depth: int, *refs: str) -> bool:
     """A full clone stays full."""
-    limit = [f"--depth={depth}"] * is_shallow(repo)
+    limit = [f"--depth={depth}"] * git.is_shallow(repo)
     try:
         git.git(
             repo, "fetch", "--no-tags", "--no-recurse-submodules", *limit, "--", "origin", *refs, timeout=_FETCH_SECONDS

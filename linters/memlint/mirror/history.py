@@ -1,13 +1,12 @@
 """Every version that git has of the files in a source. The number of git calls does not grow with the files."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from memlint.mirror.content import with_lf
-from memlint.store.git import read_blobs, repo_root, split_names, try_git
+from memlint.store.git import answer, blob_id, is_shallow, read_blobs, repo_root, split_names, try_git
 from memlint.store.paths import name_in
 
 Versions = dict[str, set[str]]  # blob ids, by name in the source
@@ -46,11 +45,11 @@ class History:
 
     @cached_property
     def is_shallow(self) -> bool:
-        return self._answer("rev-parse", "--is-shallow-repository") == b"true"
+        return self._repo is not None and is_shallow(self._repo)
 
     @cached_property
     def _trusts_run_bits(self) -> bool:
-        return self._answer("config", "--bool", "core.fileMode") != b"false"
+        return self._repo is None or answer(self._repo, "config", "--bool", "core.fileMode") != "false"
 
     def denies_run_bit(self, name: str) -> bool:
         """Some file systems show every file as executable; git then knows better."""
@@ -77,10 +76,8 @@ class History:
 
     def holds(self, ids: set[str], data: bytes) -> bool:
         """Whether `data` is one of these versions. One that git stores with other line ends must be loaded first."""
-        plain = with_lf(data)
-        algorithm = "sha256" if any(len(blob) == 64 for blob in ids) else "sha1"
-        hashes = (hashlib.new(algorithm, b"blob %d\0%b" % (len(d), d), usedforsecurity=False) for d in {data, plain})
-        return any(blob.hexdigest() in ids for blob in hashes) or plain in self.contents(ids)
+        plain, sample = with_lf(data), next(iter(ids), "")
+        return any(blob_id(version, like=sample) in ids for version in {data, plain}) or plain in self.contents(ids)
 
     def _versions(self, *revisions: str) -> Versions:
         commits = self._git("rev-list", "--full-history", *revisions)
@@ -99,6 +96,3 @@ class History:
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         return try_git(self._repo, *arguments, "--", self._folder or os.curdir, stdin=stdin) if self._repo else None
-
-    def _answer(self, *arguments: str) -> bytes:
-        return (try_git(self._repo, *arguments) or b"").strip() if self._repo else b""

@@ -67,6 +67,32 @@ def try_git(root: str, *args: str, stdin: bytes = b"") -> bytes | None:
         return None
 
 
+def answer(root: str, *args: str) -> str | None:
+    """As `try_git`, for output that is a line or a few."""
+    output = try_git(root, *args)
+    return None if output is None else os.fsdecode(output).rstrip("\n")
+
+
+def commit_named(root: str, ref: str) -> str | None:
+    """The commit's id, if the repository has it."""
+    verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+    # In two steps, since a ref such as `:/text` takes no suffix.
+    found = answer(root, *verify, ref)
+    return answer(root, *verify, f"{found}^{{commit}}") if found and found.isalnum() else None
+
+
+def is_shallow(root: str) -> bool:
+    return answer(root, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def blob_id(data: bytes, like: str) -> str:
+    """The id that git gives these bytes, in a repository whose ids are as long as `like`."""
+    import hashlib
+
+    algorithm = "sha1" if len(like) == 40 else "sha256"
+    return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
 def split_names(output: bytes | None) -> list[str]:
     """The fields of `-z` output."""
     return [os.fsdecode(name) for name in (output or b"").split(b"\0") if name]

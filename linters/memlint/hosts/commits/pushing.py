@@ -9,8 +9,9 @@ from memlint.disk.ledger import Ledger
 from memlint.errors import MemlintError
 from memlint.hosts.commits import records
 from memlint.hosts.commits.scripts import PUSH_KEY
-from memlint.hosts.git_facts import commit_of, current_branch, setting
+from memlint.hosts.git_facts import current_branch, setting
 from memlint.hosts.git_network import ANSWER_SECONDS, RemoteError, reach, remote_heads
+from memlint.store import git
 from memlint.store.config import Configs
 from memlint.store.locator import Locator
 from memlint.store.recognition import evident_profile, is_shared_folder
@@ -82,7 +83,7 @@ def push(repo: str) -> str | None:
         return None
     upstream, tried, failure = upstream_of(repo, branch), None, None
     with Ledger(records.own_folder(repo), repo, trusted=True).locked():
-        while (commit := commit_of(repo, f"refs/heads/{branch}")) != tried:
+        while (commit := git.commit_named(repo, f"refs/heads/{branch}")) != tried:
             tried, failure = commit, None
             try:
                 _push(repo, upstream)
@@ -97,6 +98,6 @@ def _push(repo: str, upstream: Upstream) -> None:
         raise RemoteError(f"there is no remote called {upstream.remote}")
     ref = f"refs/heads/{upstream.branch}"
     # A silent remote is noticed in seconds this way, while a large push may take its time.
-    if remote_heads(repo, upstream.remote, ANSWER_SECONDS).commits.get(upstream.branch) != commit_of(repo, ref):
+    if remote_heads(repo, upstream.remote, ANSWER_SECONDS).commits.get(upstream.branch) != git.commit_named(repo, ref):
         tracking = [] if setting(repo, f"branch.{upstream.branch}.merge") else ["--set-upstream"]
         reach(repo, "push", "--quiet", *tracking, "--", upstream.remote, f"{ref}:{ref}")

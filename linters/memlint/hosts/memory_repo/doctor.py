@@ -11,16 +11,16 @@ from memlint.errors import MemlintError
 from memlint.hosts.commits import installing, records
 from memlint.hosts.commits.pushing import is_memory_repo, pushes
 from memlint.hosts.commits.scripts import PYTHON_KEY
-from memlint.hosts.git_facts import answer, setting
+from memlint.hosts.git_facts import setting
 from memlint.hosts.memory_repo import origin, search_index
 from memlint.hosts.memory_repo.diagnosis import Diagnosis, note, ok, problem
 from memlint.hosts.memory_repo.pulling import git_command
 from memlint.hosts.memory_repo.setup import is_repository
 from memlint.hosts.memory_repo.sync_checks import check_history, check_origin, setup_command
 from memlint.rules.model import ERROR
+from memlint.store import git
 from memlint.store.config import Configs
 from memlint.store.discovery import MIRROR_SOURCE
-from memlint.store.git import repo_root
 from memlint.store.paths import is_within, shell_word, shown
 from memlint.store.recognition import is_shared_folder
 from memlint.units import counted
@@ -31,8 +31,8 @@ _EXAMPLES = 3
 
 def patient(given: str | None) -> str:
     """The folder that was named; else the current repository, if it is memory or there is no other; else setup's."""
-    folder, here = origin.memory_folder(given), repo_root(os.getcwd())
-    if given and os.path.isdir(folder) and (top := repo_root(folder)) and is_memory_repo(top):
+    folder, here = origin.memory_folder(given), git.repo_root(os.getcwd())
+    if given and os.path.isdir(folder) and (top := git.repo_root(folder)) and is_memory_repo(top):
         return top
     if given or os.environ.get(origin.FOLDER_VARIABLE) or here is None:
         return folder
@@ -69,7 +69,7 @@ def _check_hooks(repo: str) -> Iterator[Diagnosis]:
 
 def _check_changes(repo: str, is_synced: bool) -> Diagnosis:
     """A save stages everything and commits at once, so whatever is staged was refused."""
-    states = [line[0] for line in (answer(repo, "status", "--porcelain") or "").splitlines()]
+    states = [line[0] for line in (git.answer(repo, "status", "--porcelain") or "").splitlines()]
     commit = (
         f"`{git_command(repo)} add -A && {git_command(repo)} commit -m 'memory: sync'`" if is_synced else "the commit"
     )
@@ -105,7 +105,7 @@ def _check_notes(repo: str) -> Iterator[Diagnosis]:
 def _check_mirror(findings: list[Finding], repo: str) -> Iterator[Diagnosis]:
     """The mirrored config folder is usually in the current project, not in the memory repository."""
     here = os.getcwd()
-    project = repo_root(here) or here
+    project = git.repo_root(here) or here
     try:
         if not is_within(project, repo):
             settings = Configs().at(here)

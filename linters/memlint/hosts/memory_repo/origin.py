@@ -4,7 +4,6 @@ import os
 
 from memlint.errors import MemlintError
 from memlint.hosts.commits import records
-from memlint.hosts.git_facts import answer
 from memlint.store import git
 from memlint.store.paths import path_in
 from memlint.store.remotes import repo_path, without_password
@@ -29,7 +28,7 @@ def wanted_remote(given: str | None) -> str | None:
 
 def origin_urls(repo: str, key: str = "url") -> list[str]:
     """As written, without `insteadOf`."""
-    return (answer(repo, "config", "--local", "--get-all", f"remote.origin.{key}") or "").splitlines()
+    return (git.answer(repo, "config", "--local", "--get-all", f"remote.origin.{key}") or "").splitlines()
 
 
 def is_same_remote(repo: str, one: str, other: str) -> bool:

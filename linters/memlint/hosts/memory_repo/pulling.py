@@ -1,7 +1,7 @@
 """Bring the memory repository up to date, by fast-forward only. Nothing is ever reset or deleted."""
 
 from memlint.errors import MemlintError
-from memlint.hosts.git_facts import commit_of, commits_only_in, current_branch
+from memlint.hosts.git_facts import commits_only_in, current_branch
 from memlint.hosts.git_network import RemoteError, cause_in, reach, remote_heads
 from memlint.store import git
 from memlint.store.paths import shell_word, shown
@@ -53,10 +53,10 @@ def pull(repo: str, seconds: float) -> str:
         return "nothing to pull; the remote is still empty"
     branch, tracking = heads.default, f"refs/remotes/origin/{heads.default}"
     reach(repo, "fetch", "--quiet", "--", "origin", f"+refs/heads/{branch}:{tracking}")
-    theirs = commit_of(repo, tracking)
+    theirs = git.commit_named(repo, tracking)
     try:
         _follow(repo, branch, theirs, current_branch(repo) in heads.commits)
-        ours = commit_of(repo, "HEAD")
+        ours = git.commit_named(repo, "HEAD")
         ahead, behind = commits_only_in(repo, ours, theirs), commits_only_in(repo, theirs, ours)
         if ahead and behind:
             raise NotPulled(
@@ -74,10 +74,10 @@ def _follow(repo: str, branch: str, theirs: str | None, remote_has_ours: bool) -
     """Get onto the remote's default branch, unless that would leave commits behind."""
     current, ref = current_branch(repo), f"refs/heads/{branch}"
     if current != branch:
-        local = commit_of(repo, ref)
+        local = git.commit_named(repo, ref)
         if current and not local and not remote_has_ours:
             git.git(repo, "branch", "--move", "--", branch)
-        elif own := commits_only_in(repo, commit_of(repo, "HEAD"), theirs):
+        elif own := commits_only_in(repo, git.commit_named(repo, "HEAD"), theirs):
             raise NotPulled(
                 f"not pulled: {current or 'the detached HEAD'} has {counted(own, 'commit')} that {branch}, the "
                 f"remote's default branch, lacks. Merge them into {branch}, then run this again"

@@ -7,7 +7,7 @@ from memlint.disk import placing
 from memlint.errors import MemlintError
 from memlint.hosts.commits import installing
 from memlint.hosts.commits.scripts import PUSH_KEY
-from memlint.hosts.git_facts import answer, commit_of, commits_only_in, current_branch, setting
+from memlint.hosts.git_facts import commits_only_in, current_branch, setting
 from memlint.hosts.git_network import RemoteError, cause_in
 from memlint.hosts.memory_repo import origin, pulling, search_index
 from memlint.hosts.memory_repo.diagnosis import Diagnosis, note, ok, problem
@@ -23,12 +23,12 @@ def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
     yield _make_folder(folder)
     is_new = not os.listdir(folder)
     cloned = pulling.clone(folder, remote, seconds) if is_new else ""
-    before = commit_of(folder, "HEAD")
+    before = git.commit_named(folder, "HEAD")
     corrected = origin.correct_origin(folder, remote)  # Ahead of its turn, so that a wrong remote is never pulled.
     yield ok(cloned) if is_new else _pull(folder, seconds)
     yield ok(corrected)
     yield _install_hooks(folder)
-    yield _index(folder, has_news=commit_of(folder, "HEAD") != before)
+    yield _index(folder, has_news=git.commit_named(folder, "HEAD") != before)
     yield _status(folder)
 
 
@@ -94,8 +94,10 @@ def _index(repo: str, has_news: bool) -> Diagnosis:
 def _status(repo: str) -> Diagnosis:
     branch = current_branch(repo)
     notes = sum(name.endswith(".md") for name in git.split_names(git.git(repo, "ls-files", "-z")))
-    unpushed = commits_only_in(repo, commit_of(repo, "HEAD"), commit_of(repo, f"refs/remotes/origin/{branch}"))
-    changes = len((answer(repo, "status", "--porcelain") or "").splitlines())
+    unpushed = commits_only_in(
+        repo, git.commit_named(repo, "HEAD"), git.commit_named(repo, f"refs/remotes/origin/{branch}")
+    )
+    changes = len((git.answer(repo, "status", "--porcelain") or "").splitlines())
     parts = [f"{counted(notes, 'note')} on {branch or 'a detached HEAD'}"]
     parts += [f"{counted(unpushed, 'commit')} not pushed"] if unpushed else []
     parts += [counted(changes, "uncommitted change")] if changes else []

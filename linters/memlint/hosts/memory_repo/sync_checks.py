@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from memlint.hosts.commits import records
 from memlint.hosts.commits.pushing import pushes, upstream_of
 from memlint.hosts.commits.scripts import PUSH_KEY
-from memlint.hosts.git_facts import commit_of, commits_only_in, current_branch, setting
+from memlint.hosts.git_facts import commits_only_in, current_branch, setting
 from memlint.hosts.git_network import RemoteError, remote_heads
 from memlint.hosts.memory_repo import origin
 from memlint.hosts.memory_repo.diagnosis import Diagnosis, note, ok, problem
 from memlint.hosts.memory_repo.pulling import git_command, reconciling
+from memlint.store import git
 from memlint.store.paths import shell_word
 from memlint.store.remotes import without_password
 from memlint.units import counted
@@ -44,7 +45,7 @@ def check_history(repo: str, wanted: str | None, seconds: float | None) -> Itera
         yield problem("HEAD is on no branch, so commits are not pushed", remedy)
         return
     upstream, unreachable = upstream_of(repo, branch), ""
-    ours, last_seen = commit_of(repo, "HEAD"), commit_of(repo, upstream.tracking_ref)
+    ours, last_seen = git.commit_named(repo, "HEAD"), git.commit_named(repo, upstream.tracking_ref)
     theirs = last_seen
     if seconds and setting(repo, f"remote.{upstream.remote}.url"):
         try:
@@ -55,7 +56,7 @@ def check_history(repo: str, wanted: str | None, seconds: float | None) -> Itera
                 yield note(text, f"Run {setup_command(repo, wanted)}.")
         except RemoteError as error:
             unreachable = f"cannot reach the remote: {error}"
-    is_fetched = theirs is None or commit_of(repo, theirs) is not None
+    is_fetched = theirs is None or git.commit_named(repo, theirs) is not None
     ahead = commits_only_in(repo, ours, theirs if is_fetched else last_seen)
     is_behind = not is_fetched or commits_only_in(repo, theirs, ours) > 0
     if ahead and is_behind:
