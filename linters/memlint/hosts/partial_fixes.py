@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memlint.disk import journal
 from memlint.disk.ledger import Ledger
 from memlint.errors import MemlintError
+from memlint.hosts.git_facts import index_entries
 from memlint.store import git
 from memlint.store.paths import name_in
 from memlint.store.store import OWN_FOLDER
@@ -83,8 +84,7 @@ def _moves(files: list[_File]) -> Iterator[tuple[_File, list[_File], list[_File]
 
 
 def _in_index(repo: str, names: list[str]) -> dict[str, Lines]:
-    rows = (row.partition("\t") for row in git.split_names(git.git(repo, "ls-files", "--stage", "-z", "--", *names)))
-    ids = {name: head.split()[1] for head, _, name in rows}
+    ids = {name: entry.blob for name, entry in index_entries(repo, *names).items()}
     blobs = git.read_blobs(repo, ids.values())
     return {name: _lines(blobs.get(blob)) for name, blob in ids.items()}
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from memlint.engine.run import Result
 from memlint.errors import Unreadable
+from memlint.hosts.git_facts import following_index
 from memlint.report.terminal import printable
 from memlint.store import archive, git
 from memlint.store.paths import name_in, path_in, shell_word, shown
@@ -79,23 +80,14 @@ def _stage(repo: str, names: list[str]) -> Verdict:
     if not names:
         return Verdict([])
     try:
-        for variables in _indexes():
+        git.git(repo, "add", "--", *names)
+        if variables := following_index():
             git.git(repo, "add", "--", *names, env=variables)
     except git.GitError as error:
         cause = printable(str(error).partition("\n")[0].rstrip(":."))
         why = f"This commit removes memory, but its archive could not be staged ({cause}). Stage it:"
         return Verdict([why, _git_add(repo, names, "-f ")], refused=True)
     return Verdict([f"Staged the archive {printable(shown(path_in(repo, name)))}" for name in names])
-
-
-def _indexes() -> list[dict[str, str]]:
-    """`git commit PATH` commits from a temporary index, and afterwards goes on with `index.lock`.
-
-    A file missing from that one would be deleted by the next commit.
-    """
-    folder, name = os.path.split(os.environ.get("GIT_INDEX_FILE", ""))
-    following = os.path.join(folder, "index.lock")
-    return [{}, {"GIT_INDEX_FILE": following}] if name.startswith("next-index") and os.path.exists(following) else [{}]
 
 
 def _git_add(repo: str, names: list[str], flags: str = "") -> str:

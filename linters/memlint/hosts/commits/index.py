@@ -3,16 +3,11 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
 
+from memlint.hosts.git_facts import Entry, following_index, index_entries
 from memlint.store import git
 
 _REGULAR = "100"
-
-
-class Entry(NamedTuple):
-    mode: str
-    blob: str
 
 
 class Index:
@@ -28,7 +23,7 @@ class Index:
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        return self._entries({})
+        return index_entries(self.repo)
 
     def contents(self, names: list[str]) -> dict[str, bytes]:
         """Of staged files; those past the size limit are left out."""
@@ -46,10 +41,8 @@ class Index:
         """All at once, and from the bytes given: what is on disk by now may hold someone's newer edit."""
         rows = {name: self._row(name, data) for name, data in changes.items()}
         self._update(rows, {})
-        # `git commit PATH` commits from a temporary index, and holds the real one ready as `index.lock`.
-        folder, file = os.path.split(os.environ.get("GIT_INDEX_FILE", ""))
-        if file.startswith("next-index-") and os.path.exists(real := os.path.join(folder, "index.lock")):
-            entries = self._entries(variables := {"GIT_INDEX_FILE": real})
+        if variables := following_index():
+            entries = index_entries(self.repo, env=variables)
             self._update({n: row for n, row in rows.items() if entries.get(n) == self.entries.get(n)}, variables)
 
     def _row(self, name: str, data: bytes | None) -> bytes:
@@ -63,7 +56,3 @@ class Index:
     def _update(self, rows: Mapping[str, bytes], variables: Mapping[str, str]) -> None:
         git.git(self.repo, "update-index", "-z", "--index-info", stdin=b"".join(rows.values()), env=variables)
         git.git(self.repo, "update-index", "-q", "--unmerged", "--refresh", env=variables)
-
-    def _entries(self, variables: Mapping[str, str]) -> dict[str, Entry]:
-        rows = git.split_names(git.git(self.repo, "ls-files", "--stage", "-z", env=variables))
-        return {name: Entry(*head.split()[:2]) for head, name in (row.split("\t", 1) for row in rows)}
