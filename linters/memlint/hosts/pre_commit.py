@@ -4,17 +4,14 @@ Only new archive files are staged. Staging a tracked file's fix would keep pre-c
 unstaged edits back, so for those the commit is refused, with the command that completes it.
 """
 
-import json
 import os
 from typing import NamedTuple
 
 from memlint.engine.run import Result
-from memlint.errors import Unreadable
 from memlint.hosts.git_facts import following_index
 from memlint.report.terminal import printable
 from memlint.store import archive, git
 from memlint.store.paths import name_in, path_in, shell_word, shown
-from memlint.store.reading import read_text
 from memlint.store.recognition import children
 from memlint.store.snapshot import Snapshot
 from memlint.store.store import OWN_FOLDER
@@ -55,7 +52,8 @@ def _unstaged_archives(
     for entry in children(folder) if os.path.realpath(folder) == folder else ():
         name = name_in(repo, entry.path)
         if name.endswith(".jsonl") and name not in tracked and entry.is_file(follow_symlinks=False):
-            sources = {name_in(repo, store.path(source)) for source in _sources(entry.path)}
+            data = snapshot.on_disk(name_in(store.root, entry.path)) or b""
+            sources = {name_in(repo, store.path(source)) for source in archive.notes_in(data)}
             # A note that git never had, such as a twin that was merged away, shows only in what it went into.
             is_due = name in written or not staged.isdisjoint(sources) or _is_merged(sources, tracked, staged)
             if is_due and not (name in written and tracked.isdisjoint(written)):
@@ -66,14 +64,6 @@ def _unstaged_archives(
 def _is_merged(sources: set[str], tracked: set[str], staged: set[str]) -> bool:
     stems = {os.path.basename(name).casefold() for name in sources - tracked}
     return any(os.path.basename(name).casefold() in stems for name in staged)
-
-
-def _sources(path: str) -> set[str]:
-    try:
-        rows = [json.loads(line) for line in (read_text(path) or "").split("\n") if line.strip()]
-        return {str(row["file"]) for row in rows}
-    except (Unreadable, ValueError, KeyError, TypeError, RecursionError):
-        return set()
 
 
 def _stage(repo: str, names: list[str]) -> Verdict:

@@ -79,6 +79,15 @@ def read_archive(snapshot: Snapshot) -> tuple[list[Record], list[str]]:
     return list(records.values()), faults
 
 
+def notes_in(data: bytes) -> set[str]:
+    """The names of the notes that an archive file holds text from, as far as it can be read."""
+    try:
+        lines = decode(data).text.split("\n")
+    except Unreadable:
+        return set()
+    return {record.file for record in map(_parse, lines) if record}
+
+
 def _parse(line: str) -> Record | None:
     try:
         row = json.loads(line)

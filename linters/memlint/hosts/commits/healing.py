@@ -1,6 +1,5 @@
 """Fix the notes that a commit stages, and stage the result. No unstaged edit is ever staged or overwritten."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date
@@ -101,9 +100,8 @@ class _Healer:
         options = ("-z", "--others", "--exclude-standard", "--", self.prefix + archive.FOLDER)
         names = [name[len(self.prefix) :] for name in git.split_names(git.git(self.index.repo, "ls-files", *options))]
         notes = {*self.disk.target.files, *self.disk.target.deleted} - self.partly_staged
-        marks = [f'"file": {json.dumps(note, ensure_ascii=False)}'.encode(errors="backslashreplace") for note in notes]
         files = {name: self.disk.on_disk(name) or b"" for name in names if name.endswith(".jsonl")}
-        return {name: data for name, data in files.items() if any(mark in data for mark in marks)}
+        return {name: data for name, data in files.items() if not notes.isdisjoint(archive.notes_in(data))}
 
     @staticmethod
     def _too_big(snapshot: Snapshot, names: Iterable[str]) -> list[str]:
