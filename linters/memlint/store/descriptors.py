@@ -9,7 +9,7 @@ from typing import Any
 from memlint.document.fields import Path
 from memlint.errors import Unreadable
 from memlint.store.ages import days_since, moment_of
-from memlint.store.paths import is_within, name_in
+from memlint.store.paths import is_in_work_tree, is_within
 from memlint.store.reading import read_bytes
 from memlint.store.snapshot import Snapshot
 from memlint.store.state import State
@@ -66,5 +66,5 @@ def _places(snapshot: Snapshot, written: str) -> list[str]:
     else:  # From another machine, or from before the project moved.
         guesses = [os.path.join(root, inner) for inner in path.split(f"/{own_name}/")[1:][-1:]]
     real = [os.path.realpath(guess) for guess in guesses]
-    allowed = [path for path in real if is_within(path, bounds) and ".git" not in name_in(bounds, path).split("/")]
+    allowed = [path for path in real if is_in_work_tree(path, bounds)]
     return allowed if real[:1] == allowed[:1] else []

@@ -9,6 +9,11 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def is_in_work_tree(path: str, top: str) -> bool:
+    """Under `top`, and not among git's own files."""
+    return is_within(path, top) and ".git" not in name_in(top, path).split("/")
+
+
 def name_in(folder: str, path: str) -> str:
     inner = path[len(folder) :].lstrip(os.sep) if is_within(path, folder) else os.path.relpath(path, folder)
     return inner.replace(os.sep, "/")

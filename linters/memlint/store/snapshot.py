@@ -11,7 +11,7 @@ from memlint.store import git
 from memlint.store.discovery import Target, list_names
 from memlint.store.locator import Locator
 from memlint.store.note import Note
-from memlint.store.paths import is_within, name_in
+from memlint.store.paths import is_in_work_tree, name_in
 from memlint.store.profiles import Role
 from memlint.store.reading import read_bytes
 
@@ -50,9 +50,7 @@ class _Disk:
         )
 
     def in_bounds(self, real_path: str) -> bool:
-        return is_within(real_path, self.repo or self.store.root) and ".git" not in name_in(
-            self.repo or self.store.root, real_path
-        ).split("/")
+        return is_in_work_tree(real_path, self.repo or self.store.root)
 
     def read(self, name: str) -> bytes | Unreadable | None:
         if name not in self.files:
