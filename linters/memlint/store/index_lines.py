@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memlint.document.blocks import Block
-from memlint.document.links import WIKI
 from memlint.store.index_rows import lines_of
 from memlint.store.note import Note
 from memlint.store.profiles import Role
-from memlint.store.resolution import Resolver, spellings
+from memlint.store.resolution import Resolver
 from memlint.store.snapshot import Snapshot
 from memlint.store.topics import PASSING_TYPES, PERSONAL_TYPES, is_pinned, type_of
 
@@ -34,12 +33,10 @@ class IndexLine(NamedTuple):
 
 def linked_notes(snapshot: Snapshot, index: Note) -> dict[Block, tuple[str, ...]]:
     """Each entry or table row that leads to notes of the store, with their names."""
-    resolver, names = Resolver(snapshot), set(snapshot.names)
-    lines = lines_of(index.document)
+    resolver, lines = Resolver(snapshot), lines_of(index.document)
     found: dict[Block, dict[str, None]] = {}
     for link in index.links:
-        meant = [resolver.resolve(link, index.name)] if link.kind == WIKI else spellings(link, index.name)
-        name = next((name for name in meant if name in names), None)
+        name = resolver.listed_target(link, index.name)
         place = bisect_right(lines, link.start, key=lambda line: line.start)
         if name and place and link.start <= lines[place - 1].end:
             found.setdefault(lines[place - 1], {})[name] = None

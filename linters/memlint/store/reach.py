@@ -5,11 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from memlint.document.links import WIKI
 from memlint.document.source import decode
 from memlint.errors import Unreadable
 from memlint.store.profiles import Role
-from memlint.store.resolution import Resolver, spellings
+from memlint.store.resolution import Resolver
 from memlint.store.snapshot import Snapshot
 from memlint.store.topics import field
 
@@ -24,7 +23,7 @@ def unreached(snapshot: Snapshot, names: list[str]) -> list[str]:
     if not pending:
         return names
     indexes = snapshot.with_role(Role.INDEX, Role.COLD_INDEX)
-    known, resolver = set(snapshot.names), Resolver(snapshot)
+    resolver = Resolver(snapshot)
     reached = {*indexes, *_named_loosely(snapshot, indexes)}
     queue = [*indexes, *sorted(reached.difference(indexes))]
     pending -= reached
@@ -32,8 +31,7 @@ def unreached(snapshot: Snapshot, names: list[str]) -> list[str]:
         if not pending:
             break
         for link in snapshot.links(source):
-            meant = [resolver.resolve(link, source)] if link.kind == WIKI else spellings(link, source)
-            if (name := next((name for name in meant if name in known), None)) and name not in reached:
+            if (name := resolver.listed_target(link, source)) and name not in reached:
                 reached.add(name)
                 pending.discard(name)
                 queue.append(name)

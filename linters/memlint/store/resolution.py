@@ -40,6 +40,11 @@ class Resolver:
             return self._wiki_page(link.target, source)
         return next((name for name in spellings(link, source) if self._snapshot.exists(name)), None)
 
+    def listed_target(self, link: Link, source: str) -> str | None:
+        """As `resolve`, among the store's own files alone."""
+        meant = [self._wiki_page(link.target, source)] if link.kind == WIKI else spellings(link, source)
+        return next((name for name in meant if name in self._listed), None)
+
     def is_broken(self, link: Link, source: str) -> bool:
         """Surely without a target. One that leads out of bounds is unknown, so not broken."""
         snapshot, names = self._snapshot, spellings(link, source)
@@ -66,6 +71,10 @@ class Resolver:
         if pages:
             return max(pages, key=lambda name: len(posixpath.commonpath([name, source])))
         return self._declaring(_page_key(target.strip()))
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(self._snapshot.names)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
