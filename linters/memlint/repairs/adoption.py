@@ -52,8 +52,7 @@ def _places(document: Document) -> dict[str, Place]:
 
 def _line(note: Note, index: str) -> str:
     heading = note.document.title.title if note.document.title else ""
-    stem = posixpath.splitext(posixpath.basename(note.name))[0]
-    title = _plain(field(note, "name") or field(note, "title") or heading, _TITLE_CHARACTERS) or _plain(stem, 255)
+    title = _plain(field(note, "name") or field(note, "title") or heading, _TITLE_CHARACTERS) or _plain(note.stem, 255)
     path = posixpath.relpath(note.name, posixpath.dirname(index) or ".")
     target = re.sub(r"""[\x00-\x20()<>\[\]%#"'`:$~\\]""", lambda match: f"%{ord(match[0]):02X}", path)
     link = f"- [{title.replace('[', '(').replace(']', ')')}]({target})"

@@ -37,17 +37,16 @@ def displaced_block(note: Note) -> Fix | None:
 
 def new_block(note: Note) -> Fix | None:
     """None if the schema asks for something that the note does not tell."""
-    stem = note.name.rpartition("/")[2].rpartition(".")[0]
-    title = redact(note.document.title.title if note.document.title else "") or stem
+    title = redact(note.document.title.title if note.document.title else "") or note.stem
     wanted, today = wanted_keys(note), note.today.isoformat()
     # With no field for the title, the description has to say what the note is about.
     topic = title if note.document.title and "title" not in wanted else ""
     gist = scalar(" — ".join(filter(None, [topic, _gist(note)])) or title)
-    known = {"title": scalar(title), "name": scalar(stem), "tags": "[]", "summary": gist, "description": gist}
+    known = {"title": scalar(title), "name": scalar(note.stem), "tags": "[]", "summary": gist, "description": gist}
     known |= {"created": today, "updated": today, "importance": "medium"}
     lines = [f"{key}: {value}\n" for key, value in known.items() if key in wanted]
     kinds = note.schema.get("properties", {}).get("type", {})
-    if isinstance(kinds, dict) and (prefix := re.split(r"[_-]", stem.lower())[0]) in kinds.get("enum", ()):
+    if isinstance(kinds, dict) and (prefix := re.split(r"[_-]", note.stem.lower())[0]) in kinds.get("enum", ()):
         lines.append(f"type: {prefix}\n")
     if not lines or violations(note.schema, typed(read_fields("".join(lines)).values, note.schema)):
         return None

@@ -40,7 +40,7 @@ def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
         apply_edits(result.text, _repointed(result, find_links(result), new.name, old.name, new.name))
     )
     others = [FileEdit(new.name, (_difference(new.document.text, result.text),))]
-    stem = posixpath.basename(old.name).rpartition(".")[0].casefold()
+    stem = old.stem.casefold()
     for name in snapshot.names:
         may_link = any(stem in link.target.casefold() or "%" in link.target for link in snapshot.links(name))
         if may_link and name not in (old.name, new.name) and not snapshot.is_excluded(name):

@@ -81,8 +81,7 @@ def _missing_key(note: Note, frontmatter: Frontmatter, violation: Violation) -> 
         return f"{violation.message}; is `{misspelt}` meant to be it?", None
     at_margin = all(document.text[frontmatter.places.get((k,), (1,))[0] - 1] == "\n" for k in frontmatter.values)
     if key in ("title", "name") and at_margin:
-        stem = note.name.rpartition("/")[2].rpartition(".")[0]
-        title = document.title.title if key == "title" and document.title else stem
+        title = document.title.title if key == "title" and document.title else ""
         position = frontmatter.fences.inner_start
-        return violation.message, Fix(edits=(Edit(position, position, f"{key}: {scalar(title or stem)}\n"),))
+        return violation.message, Fix(edits=(Edit(position, position, f"{key}: {scalar(title or note.stem)}\n"),))
     return violation.message, None

@@ -36,6 +36,11 @@ class Note:
         self.memo: dict[object, Any] = {}  # for work that several rules share
         self.lasting_memo: dict[str, Any] = {}  # for work that stays true from one pass of fixes to the next
 
+    @property
+    def stem(self) -> str:
+        """The file's name, without its folders and suffix."""
+        return self.name.rpartition("/")[2].rpartition(".")[0]
+
     def with_bytes(self, data: bytes) -> "Note":
         note = Note(self.store, self.name, data, self.today)
         note.lasting_memo = self.lasting_memo
