@@ -10,6 +10,7 @@ import os
 import shutil
 from itertools import takewhile
 from operator import eq
+from typing import NamedTuple
 
 from memlint.disk import files, journal
 from memlint.disk.journal import Change, Journal
@@ -24,6 +25,11 @@ class Conflict(MemlintError):
     def __init__(self, path: str) -> None:
         super().__init__(f"{shown(path)} changed while memlint was working on it; nothing was written")
         self.path = path
+
+
+class Recovered(NamedTuple):
+    notice: str
+    is_finished: bool  # else it was rolled back, as far as that could be done
 
 
 def write(ledger: Ledger, changes: list[Change], command: str) -> list[str]:
@@ -70,12 +76,17 @@ def commit(ledger: Ledger, changes: list[Change], command: str, run: str, undoes
 
 def recover(ledger: Ledger) -> list[str]:
     """Settle the runs that were cut short, and say how."""
-    notices = []
+    return [recovered.notice for recovered in settle(ledger)]
+
+
+def settle(ledger: Ledger) -> list[Recovered]:
+    settled = []
     for run in journal.runs(ledger, journal.PENDING):
         record = journal.read(ledger, run, journal.PENDING)
         stage = _Stage(ledger, record)
         try:
-            if all(files.current(change.path) == change.after for change in record.changes) and not stage.raced():
+            is_finished = all(files.current(c.path) == c.after for c in record.changes) and not stage.raced()
+            if is_finished:
                 journal.finish(ledger, record)
                 outcome = "finished it"
             else:
@@ -84,8 +95,9 @@ def recover(ledger: Ledger) -> list[str]:
             stage.clear()
         except OSError as error:
             raise MemlintError(f"{shown(ledger.root)}: cannot roll back an interrupted run: {error.strerror}") from None
-        notices.append(f"{shown(ledger.root)}: an earlier `{record.command}` was interrupted; {outcome}")
-    return notices
+        notice = f"{shown(ledger.root)}: an earlier `{record.command}` was interrupted; {outcome}"
+        settled.append(Recovered(notice, is_finished))
+    return settled
 
 
 def _mode(path: str) -> int | None:

@@ -37,11 +37,12 @@ def ledgers_near(folder: str) -> list[Ledger]:
 def undo(ledgers: list[Ledger], preview: bool = False) -> Undone:
     """Nothing is touched if any of the run's files was edited since."""
     with contextlib.ExitStack() as locks:
-        notices = []
+        settled = []
         for ledger in [] if preview else sorted(ledgers):
             locks.enter_context(ledger.locked())
-            notices += transaction.recover(ledger)
-        if any(not notice.endswith("finished it") for notice in notices):
+            settled += transaction.settle(ledger)
+        notices = [recovered.notice for recovered in settled]
+        if not all(recovered.is_finished for recovered in settled):
             return Undone("", [], notices)  # The run to take back was the interrupted one.
         latest = max((run for ledger in ledgers for run in journal.runs(ledger, journal.DONE)), default=None)
         if latest is None:
