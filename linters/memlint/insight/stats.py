@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memlint.engine.checking import check_notes, selection_for
+from memlint.engine.opening import open_stores
 from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan
+from memlint.engine.planning import plan_fixes
 from memlint.engine.problems import note_problems
-from memlint.engine.run import run
 from memlint.engine.selection import Selection
 from memlint.insight.tokens import estimate_tokens
 from memlint.repairs.fix import Fix
@@ -75,8 +76,8 @@ class StoreStats(NamedTuple):
 
 def gather(paths: Sequence[str], options: Options) -> list[StoreStats]:
     """Writes nothing to any store."""
-    result = run(paths, options._replace(policy=Policy(Tier.COMPACT), preview=True))
-    return [_store_stats(plan, options) for plan in result.plans if plan.before.focus]
+    snapshots = open_stores(paths, options).snapshots
+    return [_store_stats(plan_fixes(s, options, Policy(Tier.COMPACT)), options) for s in snapshots if s.focus]
 
 
 def _store_stats(plan: Plan, options: Options) -> StoreStats:
