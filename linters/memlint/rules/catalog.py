@@ -15,6 +15,7 @@ from memlint.rules import (
     repo_paths,
     size,
     state,
+    suppressions,
 )
 from memlint.rules.model import Rule
 
@@ -39,7 +40,7 @@ _ALL = (
     integrity.elided_content,
     integrity.lost_content,
     integrity.secret,
-    integrity.unused_suppression,
+    suppressions.unused_suppression,
     size.file_size,
     indexes.index_size,
     indexes.cold_entry,
