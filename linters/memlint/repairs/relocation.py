@@ -63,12 +63,15 @@ def _relative(name: str, source: str) -> str:
 
 def _rebased(document: Document, old: str, new: str) -> Iterator[Edit]:
     """Links in the moved text start from another folder now."""
+    top = old.partition("/")[0]
     for link in find_links(document):
         name = spellings(link, old)[0]
-        if link.kind == MARKDOWN and "." in posixpath.basename(name) and not name.startswith("../"):
-            is_from_root = name.split("/")[:2] == [old.partition("/")[0]] * 2 or not link.target.endswith(".md")
-            if not is_from_root or link.target.startswith("."):
-                yield Edit(link.start, link.end, _relative(name, new))
+        if link.kind != MARKDOWN or "." not in posixpath.basename(name) or name.startswith("../"):
+            continue
+        # `repos/x.md` in a note under `repos/` starts at the store's root, and `src/app.py` at the project's.
+        is_from_a_root = name.startswith(f"{top}/{top}/") or not link.target.endswith(".md")
+        if link.target.startswith(".") or not is_from_a_root:
+            yield Edit(link.start, link.end, _relative(name, new))
 
 
 def _repointed(document: Document, links: list[Link], source: str, old: str, new: str) -> Iterator[Edit]:
