@@ -10,8 +10,9 @@ import subprocess
 import pytest
 
 from harness import Folder
-from memlint.cli.console import complain
+from memlint.cli.console import notify
 from memlint.cli.entry import dispatch
+from memlint.errors import explained
 
 
 def _memlint(folder, *arguments, cwd=None):
@@ -20,7 +21,7 @@ def _memlint(folder, *arguments, cwd=None):
         try:
             code = dispatch(list(map(str, arguments)))
         except Exception as error:
-            complain(error)  # Under test, this raises for a bug.
+            notify([explained(error)])  # Under test, this raises for a bug.
             code = 2
     return subprocess.CompletedProcess(arguments, code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 

@@ -24,6 +24,16 @@ def as_own_fault(error: Exception) -> Unreadable:
     return Unreadable(cause, "Please report it; MEMLINT_DEBUG=1 shows the traceback.")
 
 
+def explained(error: Exception) -> str:
+    """Why a whole run failed, for the user."""
+    if isinstance(error, MemlintError):
+        return str(error)
+    if isinstance(error, OSError) and not os.environ.get("MEMLINT_DEBUG"):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
+    fault = as_own_fault(error)
+    return f"{fault.cause}. {fault.remedy}"
+
+
 def nearest_name(name: str, known: list[str]) -> str | None:
     """The known name that a misspelt one most likely means."""
     import difflib

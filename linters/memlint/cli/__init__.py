@@ -20,9 +20,10 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 141
     except Exception as error:
-        from memlint.cli.console import complain
+        from memlint.cli.console import notify
+        from memlint.errors import explained
 
-        complain(error)
+        notify([explained(error)])
         code = 2
     gc.freeze()  # Spares the last collection, at exit.
     sys.exit(code)

@@ -6,7 +6,7 @@ import click
 
 from memlint.cli import check, console, linting
 from memlint.disk import files
-from memlint.errors import MemlintError, as_own_fault
+from memlint.errors import MemlintError, explained
 from memlint.hosts import action
 from memlint.report import github, job_summary, sarif
 
@@ -17,12 +17,8 @@ def main() -> int:
         return _check()
     except click.ClickException as error:
         cause = f"the input `args`: {error.format_message()}"
-    except MemlintError as error:
-        cause = str(error)
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
     except Exception as error:
-        cause = as_own_fault(error).cause
+        cause = explained(error)
     console.say([github.remark("error", cause)], utf8=True)
     action.publish(1, 0, job_summary.failure(cause))
     return 2

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable
 from typing import TextIO
 
-from memlint.errors import MemlintError, as_own_fault
 from memlint.report.terminal import Style, safe
 
 _PROGRESS_AFTER_SECONDS = 2
@@ -42,16 +41,6 @@ def say(lines: Iterable[str], stream: TextIO | None = None, utf8: bool = False) 
 
 def notify(notices: Iterable[str]) -> None:
     say((f"memlint: {safe(notice)}" for notice in notices), sys.stderr)
-
-
-def complain(error: Exception) -> None:
-    if isinstance(error, MemlintError):
-        notify([str(error)])
-    elif isinstance(error, OSError) and not os.environ.get("MEMLINT_DEBUG"):
-        notify([f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)])
-    else:
-        fault = as_own_fault(error)
-        notify([f"{fault.cause}. {fault.remedy}"])
 
 
 class ProgressLine:
