@@ -61,19 +61,17 @@ class LintCommand(click.Command):
 
 
 def lint_options(function: Command) -> Command:
-    for decorator in (
-        click.option("--declare-mirror", is_flag=True, help="Count .opencode/ as mirrored, so drift is an error."),
-        click.option("--pre-commit", is_flag=True, help="PATHs are a commit's files; judge its deletions too."),
-        click.option("--no-baseline", is_flag=True, help="Report the findings that the baseline records too."),
-        click.option("--since", metavar="REF", help="Report only findings that this commit or branch did not have."),
-        store_options,
-        rule_options,
-        click.option("-q", "--quiet", is_flag=True, help="Print the findings and nothing else."),
-        click.option("--all", "show_all", is_flag=True, help="List every finding, even in a flood."),
-        click.option("--strict", is_flag=True, help="Fail on warnings too."),
-        click.option("--format", "output", type=click.Choice(FORMATS), default="text", help="How to report."),
-        click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing."),
+    return _together(
         click.argument("paths", metavar="[PATH]...", nargs=-1),
-    ):
-        function = decorator(function)
-    return function
+        click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing."),
+        click.option("--format", "output", type=click.Choice(FORMATS), default="text", help="How to report."),
+        click.option("--strict", is_flag=True, help="Fail on warnings too."),
+        click.option("--all", "show_all", is_flag=True, help="List every finding, even in a flood."),
+        click.option("-q", "--quiet", is_flag=True, help="Print the findings and nothing else."),
+        rule_options,
+        store_options,
+        click.option("--since", metavar="REF", help="Report only findings that this commit or branch did not have."),
+        click.option("--no-baseline", is_flag=True, help="Report the findings that the baseline records too."),
+        click.option("--pre-commit", is_flag=True, help="PATHs are a commit's files; judge its deletions too."),
+        click.option("--declare-mirror", is_flag=True, help="Count .opencode/ as mirrored, so drift is an error."),
+    )(function)
