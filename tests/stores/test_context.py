@@ -158,3 +158,9 @@ def test_every_budget_is_kept_with_whole_entries(folder):
 @pytest.mark.parametrize("arguments", [("--budget", "lots"), ("--budget", "0"), ("nowhere",)])
 def test_bad_arguments(folder, arguments):
     assert folder.memlint("context", *arguments).returncode == 2
+
+
+def test_a_paragraph_that_opens_with_a_number_stays_apart_from_the_item_above(folder):
+    text = "- Drain the queue first.\n\n2048 is the largest batch that the queue takes.\n"
+    folder.write({".claude/agent-memory/reviewer/MEMORY.md": text})
+    assert text in context(folder, cwd=".claude/agent-memory/reviewer")

@@ -29,6 +29,11 @@ def scan(text: str, start: int = 0) -> tuple[list[Block], list[Span]]:
     return scanner.blocks, scanner.code
 
 
+def is_item(text: str) -> bool:
+    """Whether the text opens with a list marker."""
+    return bool(_MARKER.match(text.lstrip().partition("\n")[0]))
+
+
 def _indent(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
 

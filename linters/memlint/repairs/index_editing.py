@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from memlint.document.blocks import Block, Kind
 from memlint.document.document import Document
 from memlint.document.edits import Edit
+from memlint.document.markdown import is_item
 from memlint.repairs.insertion import insert_after, last_safe_block
 from memlint.repairs.removal import left_empty, removal_edits
 from memlint.repairs.sections import section_of
@@ -102,11 +103,6 @@ def _anchors(document: Document) -> dict[Place, Block | None]:
         ):
             anchors[section, header_of(block) or lead_in] = block
     return anchors
-
-
-def is_item(text: str) -> bool:
-    """Whether the text opens with a bullet or a number."""
-    return text.lstrip().partition(" ")[0].rstrip(".)").lstrip("0123456789") in ("", "-", "*", "+")
 
 
 def _edited(document: Document, edits: list[Edit]) -> Document:

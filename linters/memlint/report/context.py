@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from memlint import units
+from memlint.document.markdown import is_item
 from memlint.insight.branches import Part
 from memlint.insight.context import Context
 from memlint.insight.passages import Passage
-from memlint.repairs.index_editing import is_item
 from memlint.report.terminal import safe
 from memlint.store.paths import shown
 
