@@ -1,5 +1,6 @@
 """Exit codes, messages and terminals."""
 
+import io
 import json
 import os
 import re
@@ -9,7 +10,7 @@ import pytest
 
 import memlint
 from harness import DUMP, TODAY, note
-from memlint.cli import check
+from memlint.cli import check, console
 from memlint.cli.entry import COMMANDS
 from memlint.cli.shortcut import plain_check
 
@@ -82,6 +83,16 @@ def test_any_locale_can_show_any_text(folder, variables):
     env = {**os.environ, **variables}
     assert folder.memlint(env=env, errors="replace").returncode == 1
     assert "важно" in json.loads(folder.memlint("--format", "json", env=env).stdout)["findings"][0]["message"]
+
+
+@pytest.mark.parametrize(("chosen", "encoding"), [("", "utf-8"), ("cp1251", "cp1251")])
+def test_a_windows_pipe_gets_utf8_unless_an_encoding_was_chosen(monkeypatch, chosen, encoding):
+    pipe = io.TextIOWrapper(io.BytesIO(), encoding="cp1251")
+    with monkeypatch.context() as windows:
+        windows.setenv("PYTHONIOENCODING", chosen)
+        windows.setattr("sys.platform", "win32")
+        console.say(["важно"], pipe)
+    assert pipe.buffer.getvalue() == "важно\n".encode(encoding)
 
 
 def test_help_lists_every_command(folder):

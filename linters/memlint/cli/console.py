@@ -18,6 +18,12 @@ def style_of(stream: TextIO) -> Style:
     return Style(colour=bool(wanted) and not os.environ.get("NO_COLOR"), width=width or Style().width)
 
 
+def encoding_of(stream: TextIO) -> str:
+    """A pipe on Windows gets a legacy code page that nobody chose, and that holds few of the notes' scripts."""
+    is_unchosen = sys.platform == "win32" and not stream.isatty() and not os.environ.get("PYTHONIOENCODING")
+    return "utf-8" if is_unchosen else stream.encoding
+
+
 def say(lines: Iterable[str], stream: TextIO | None = None, utf8: bool = False) -> None:
     """Print lines that are already safe. `utf8` is for output that a program reads, whatever the locale.
 
@@ -29,7 +35,7 @@ def say(lines: Iterable[str], stream: TextIO | None = None, utf8: bool = False) 
         import click
 
         return click.echo(text, file=stream, nl=False)  # It translates colours for older consoles.
-    encoding = "utf-8" if utf8 or stream.encoding in ("ascii", "ANSI_X3.4-1968") else stream.encoding
+    encoding = "utf-8" if utf8 or stream.encoding in ("ascii", "ANSI_X3.4-1968") else encoding_of(stream)
     try:
         stream.flush()
         stream.buffer.write(text.encode(encoding, "backslashreplace"))

@@ -32,6 +32,6 @@ def command(paths: tuple[str, ...], every_file: bool, output: str, **values: Any
     if output == "json":
         console.say([as_json.dumps(stats.as_data(stores))], utf8=True)
     else:
-        plain = "utf" not in sys.stdout.encoding.lower()
+        plain = "utf" not in console.encoding_of(sys.stdout).lower()
         console.say(stats.chart(stores, console.style_of(sys.stdout), every_file, plain))
     return 0
