@@ -45,6 +45,7 @@ FIGURES = Vocabulary(
 )
 _WORDY = 7
 _NUMBERS = frozenset("nAr%sD")
+_ORDER = "(?:^|^.{1,3}:)(?:[IJ][a0]|Wa|Jx[axs`Q]{1,4}[(])"  # over the tags of `grammar`
 
 # Patterns over the tags above.
 _RESULT = (
@@ -97,20 +98,20 @@ def has_figure(words: list[str], tags: str) -> bool:
     found = next(filter(None, matches), None)
     if not found:
         return False
-    if "%c" in tags and "t" not in tags and "u" not in tags and "S" in GRAMMAR.tags(words):
+    grammar = GRAMMAR.tags(words)
+    if "%c" in tags and "t" not in tags and "u" not in tags and "S" in grammar:
         return False  # the scanner provides 60% coverage
-    if _is_order(words):
+    if _is_order(grammar):
         return False
-    if "<whole>" in words and found.group()[0] + found.group()[-1] == "%c" and not _reports_event(words):
+    if "<whole>" in words and found.group()[0] + found.group()[-1] == "%c" and not _reports_event(grammar):
         return False  # "100% coverage" is an aim or a figure of speech more often than a measurement.
     if is_result(tags):
         is_quoted_output = "`" in words and "S" in GRAMMAR.tags(words[: words.index("`")])  # pytest prints `3 passed`
         return not is_quoted_output and "G" not in tags[max(0, found.start() - 6) : found.end() + 1]
-    if "G" in tags[: found.end()] + tags[found.end() : found.end() + 4].partition(":")[0] or _is_other_number(
-        words, tags
-    ):
+    is_target = "G" in tags[: found.end()] + tags[found.end() : found.end() + 4].partition(":")[0]
+    if is_target or _is_other_number(words, tags):
         return False
-    return is_bare(tags) or not _is_lasting(words, tags)
+    return is_bare(tags) or not _is_lasting(grammar, tags)
 
 
 def is_result(tags: str) -> bool:
@@ -123,8 +124,8 @@ def is_bare(tags: str) -> bool:
     return "x" not in tags and "/" not in tags and "G" not in tags
 
 
-def _reports_event(words: list[str]) -> bool:
-    return not frozenset("DFA✅").isdisjoint(GRAMMAR.tags(words))
+def _reports_event(grammar: str) -> bool:
+    return not frozenset("DFA✅").isdisjoint(grammar)
 
 
 def _is_other_number(words: list[str], tags: str) -> bool:
@@ -134,24 +135,19 @@ def _is_other_number(words: list[str], tags: str) -> bool:
     return "×" in words or ("A" in tags and tags.count("x") > 1 and frozenset("tTulpv").isdisjoint(tags))
 
 
-def _is_lasting(words: list[str], tags: str) -> bool:
+def _is_lasting(grammar: str, tags: str) -> bool:
     """A count in passing, in a clause that is about something else and reports nothing."""
-    if _states_a_fact(words):
+    if _states_a_fact(grammar):
         return True
-    return (
-        tags.count("x") >= _WORDY and not tags.startswith("nt") and frozenset("DFVA✅").isdisjoint(GRAMMAR.tags(words))
-    )
+    return tags.count("x") >= _WORDY and not tags.startswith("nt") and frozenset("DFVA✅").isdisjoint(grammar)
 
 
-def _is_order(words: list[str]) -> bool:
+def _is_order(grammar: str) -> bool:
     """`Task: migrate 7 tests` and `run the suite (12 specs)` count work to do."""
-    grammar = GRAMMAR.tags(words)
-    return compiled["(?:^|^.{1,3}:)(?:[IJ][a0]|Wa|Jx[axs`Q]{1,4}[(])"].match(grammar) is not None and frozenset(
-        "DF✅"
-    ).isdisjoint(grammar)
+    return compiled[_ORDER].match(grammar) is not None and frozenset("DF✅").isdisjoint(grammar)
 
 
-def _states_a_fact(words: list[str]) -> bool:
+def _states_a_fact(grammar: str) -> bool:
     """`The 3 slow tests need Docker` counts tests, but describes the project rather than a run."""
-    grammar = GRAMMAR.tags(words).partition(":")[0].partition("(")[0]
-    return not frozenset("MCSE").isdisjoint(grammar) and frozenset("DFA").isdisjoint(grammar)
+    opening = grammar.partition(":")[0].partition("(")[0]
+    return not frozenset("MCSE").isdisjoint(opening) and frozenset("DFA").isdisjoint(opening)
