@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from memlint.classify.figures import figure_tags
 from memlint.classify.grammar import ENDINGS, SECTIONS, SIGNS
 from memlint.classify.patterns import compiled
 from memlint.classify.tokens import FIRST_IDEOGRAPH, prose, tokens
@@ -60,6 +61,10 @@ class Clause:
         """A second tag for each word, from the lists that cut across the grammar's."""
         return _MARKS.tags(self.words)
 
+    @cached_property
+    def figures(self) -> str:
+        return figure_tags(self.words)
+
     @property
     def unknown(self) -> int:
         """Roughly how many words no list explains."""
@@ -71,7 +76,7 @@ class Clause:
         tags = ["Q" if _WRAP_UP.tag_of[word] == "w" else FINE_GRAMMAR.tag_of[word] for word in self.words]
         return "Q" in tags and _PROCESS_TAGS.issuperset(tags)
 
-    @property
+    @cached_property
     def process_words(self) -> int:
         return sum(_WRAP_UP.tag_of[word] == "w" for word in self.words) + self.tags.count("Q")
 

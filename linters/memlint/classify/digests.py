@@ -6,7 +6,7 @@ Its shape says that each item names work, so a cue word in an item is part of a 
 from itertools import pairwise
 
 from memlint.classify.clauses import Clause
-from memlint.classify.figures import figure_tags, has_figure
+from memlint.classify.figures import has_figure
 from memlint.classify.patterns import compiled
 
 _FEWEST_ITEMS = 4
@@ -81,7 +81,7 @@ def digest_items(clauses: list[Clause], tags: str) -> set[Clause]:
 
 def closing_bonus(clause: Clause) -> float:
     """After a digest, a sentence with a figure or a word about reviews and releases nearly always closes it."""
-    figures = figure_tags(clause.words)
+    figures = clause.figures
     is_figure = clause.has("01%") and not _FIGURE_WORDS.isdisjoint(figures)
     if is_figure and figures.count("x") <= 2 and has_figure(clause.words, figures):
         return 2 * _DIGEST_BONUS[0]

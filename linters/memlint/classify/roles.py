@@ -3,7 +3,7 @@
 from enum import Enum
 
 from memlint.classify.clauses import Clause
-from memlint.classify.figures import figure_tags, has_figure, is_bare
+from memlint.classify.figures import has_figure, is_bare
 from memlint.classify.patterns import compiled
 
 _STATEMENT = frozenset("ESn")
@@ -21,7 +21,7 @@ class Role(Enum):
 
 def _is_wrap_up(clause: Clause, reported: bool) -> bool:
     if reported or clause.has("01%"):
-        figures = figure_tags(clause.words)
+        figures = clause.figures
         if reported and is_bare(figures):
             is_open_problem = "f" in figures and clause.has("G") and not clause.has("N0")
             return not is_open_problem

@@ -10,7 +10,6 @@ from math import inf
 from memlint.classify.digests import closing_bonus
 from memlint.classify.evidence import Kind
 from memlint.classify.features import UNIT, Group, shared, tag_pairs
-from memlint.classify.figures import figure_tags
 from memlint.classify.model import Model, shipped
 from memlint.classify.reports import Placed, Report, read_report
 from memlint.classify.roles import Role
@@ -25,7 +24,7 @@ def clause_features(report: Report) -> Iterator[list[Group]]:
         gap = next((sign for sign in ".:—;(•," if sign in clause.gap), "")
         script = "u" if clause.unspaced else "a" if "".join(clause.words).isascii() else "s"
         size = min((len(tags) ** 2).bit_length(), 9)
-        figures = figure_tags(clause.words)
+        figures = clause.figures
         words, pairs = set(clause.words), tag_pairs(tags)
         shape = [
             f"r{role}{place}",
