@@ -1,6 +1,7 @@
 """Find credentials by their shape, and hide them in any text that leaves memlint."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -81,15 +82,7 @@ class Credential(NamedTuple):
 
 def find_credentials(text: str) -> list[Credential]:
     """In order, never overlapping. Placeholders and documentation samples are left out."""
-    found = []
-    suspects = _around_long_words(text)
-    for kind, needles, pattern in (*_TOKENS, _AWS_SECRET) if suspects else (_AWS_SECRET,):
-        for needle in needles:
-            if needle in (text if kind == _AWS_SECRET[0] else suspects):
-                for match in re.finditer(rf"{_TOKEN_START}(?:{pattern})", text):
-                    if not _is_made_up(match[match.lastindex or 0]):
-                        found.append(Credential(*match.span(match.lastindex or 0), kind))
-                break
+    found = [*_tokens(text, _TOKENS, _around_long_words(text)), *_tokens(text, [_AWS_SECRET], text)]
     if "PRIVATE KEY" in text:
         keys = (key for key in re.finditer(_PRIVATE_KEY, text) if len(set(key[1])) > 8)
         found += [Credential(*key.span(1), "a private key") for key in keys]
@@ -112,6 +105,17 @@ def redact(text: str, credentials: list[Credential] | None = None) -> str:
         parts += [text[position:start], "\n".join([HIDDEN] * (text.count("\n", start, end) + 1))]
         position = end
     return "".join([*parts, text[position:]]) if parts else text
+
+
+def _tokens(text: str, shapes: Iterable[tuple[str, tuple[str, ...], str]], suspects: str) -> Iterator[Credential]:
+    """A shape's pattern is tried only if one of its needles is in `suspects`."""
+    for kind, needles, pattern in shapes if suspects else ():
+        for needle in needles:
+            if needle in suspects:
+                for match in re.finditer(rf"{_TOKEN_START}(?:{pattern})", text):
+                    if not _is_made_up(match[match.lastindex or 0]):
+                        yield Credential(*match.span(match.lastindex or 0), kind)
+                break
 
 
 def _around_long_words(text: str) -> str:
