@@ -38,3 +38,8 @@ class Fields(NamedTuple):
     values: dict[str, Any]
     places: dict[Path, Place]
     fault: Fault | None = None
+
+
+def dotted(path: Path) -> str:
+    """As messages write it: `routes[1].slug`."""
+    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")

@@ -30,7 +30,7 @@ def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
     profile = snapshot.store.profile
     for name, state in _states(snapshot):
         from memlint.store.descriptors import SCHEMA, descriptors
-        from memlint.store.state import dotted
+        from memlint.store.state import shown_path
 
         if state.fault:
             offset, cause = state.fault
@@ -42,9 +42,9 @@ def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
         for place, value, source in [*checks, *((place, value, SCHEMA) for place, value in described)]:
             for violation in schemas.violations(schemas.built_in(source), value):
                 path = (*place, *violation.path)
-                message = f"in `{dotted(place)}`, {violation.message}" if place else violation.message
+                message = f"in `{shown_path(place)}`, {violation.message}" if place else violation.message
                 remedy = f"Correct it; the schema is `{source}.json`."
-                yield Problem(*state.span(path), message, remedy, name=name, key=dotted(path))
+                yield Problem(*state.span(path), message, remedy, name=name, key=shown_path(path))
         if profile.routed_folder:
             yield from _route_problems(snapshot, name, state)
 
@@ -75,14 +75,14 @@ def state_size(snapshot: Snapshot) -> Iterator[Problem]:
     """
     for name, state in _states(snapshot, snapshot.store.profile.control_state):
         from memlint.store.descriptors import INLINE_BYTES
-        from memlint.store.state import dotted
+        from memlint.store.state import shown_path
 
         remedy = "Move the payload to a file, and keep a descriptor here."
         sizes = ((path, len(text.encode("utf-8", "replace"))) for path, text in state.walk() if isinstance(text, str))
         large = [(path, size) for path, size in sizes if size > INLINE_BYTES]
         for path, size in large:
-            message = f"`{dotted(path)}` inlines {size:,} bytes, over the limit of {INLINE_BYTES:,}"
-            yield Problem(*state.span(path), message, remedy, name=name, key=dotted(path), amount=size)
+            message = f"`{shown_path(path)}` inlines {size:,} bytes, over the limit of {INLINE_BYTES:,}"
+            yield Problem(*state.span(path), message, remedy, name=name, key=shown_path(path), amount=size)
         size, limit = len(snapshot.data(name) or b""), snapshot.store.settings.max_file_size
         if size > limit and not large:
             message = f"the state file has {units.size(size)}, over the limit of {units.size(limit)}"

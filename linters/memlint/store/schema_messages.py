@@ -10,7 +10,7 @@ import referencing
 import referencing.exceptions
 
 from memlint.document.credentials import redact
-from memlint.document.fields import Path
+from memlint.document.fields import Path, dotted
 from memlint.errors import MemlintError, did_you_mean
 
 _KINDS = {
@@ -79,17 +79,17 @@ def _rows(error: Any) -> Iterator[tuple[Path, str, Any, str]]:
         needed = argument if keyword == "required" else [need for key in value for need in argument.get(key, ())]
         for key in needed:
             if key not in value:
-                yield (*path, key), "required", known.get(key, {}), f"`{_dotted((*path, key))}` is missing"
+                yield (*path, key), "required", known.get(key, {}), f"`{dotted((*path, key))}` is missing"
     elif keyword == "additionalProperties":
         patterns = error.schema.get("patternProperties", ())
         for key in value:
             if key not in known and not any(re.search(pattern, key) for pattern in patterns):
-                message = f"unknown key `{_dotted((*path, key))}`{did_you_mean(key, list(known))}"
+                message = f"unknown key `{dotted((*path, key))}`{did_you_mean(key, list(known))}"
                 yield (*path, key), keyword, error.schema, message
     elif keyword == "anyOf" and (inner := _of_fitting_type(error.context)):
         yield from _rows(inner[0])
     else:
-        subject = f"`{_dotted(path)}`" if path else "the top level"
+        subject = f"`{dotted(path)}`" if path else "the top level"
         yield path, keyword or "", error.schema, f"{subject} is {_described(value)}; it must {_demand(error)}"
 
 
@@ -119,10 +119,6 @@ def _demand(error: Any) -> str:
 
 def _either(options: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(options[:-1]), *options[-1:]]))
-
-
-def _dotted(path: Path) -> str:
-    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
 
 
 def _described(value: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from memlint.document.credentials import redact
 from memlint.document.edits import Span
-from memlint.document.fields import Path
+from memlint.document.fields import Path, dotted
 from memlint.errors import Unreadable
 from memlint.store.note import Note, once_per_note
 from memlint.store.reading import parse_json
@@ -79,8 +79,6 @@ def state_of(note: Note) -> State:
     return State(note.document.text)
 
 
-def dotted(path: Path) -> str:
-    """As the schema messages write a path."""
-    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{redact(step)[:60]}" for step in path).removeprefix(
-        "."
-    )
+def shown_path(path: Path) -> str:
+    """Its keys are the user's text, so they are cut short and show no secret."""
+    return dotted(tuple(step if isinstance(step, int) else redact(step)[:60] for step in path))
