@@ -52,8 +52,8 @@ def _fork_point(repo: str, tip: str | None) -> str | None:
     for depth in (0, *_DEPTHS):
         if depth and not (git.is_shallow(repo) and _fetch(repo, depth, tip, git.commit_named(repo, "HEAD") or tip)):
             break
-        if common := git.try_git(repo, "merge-base", "HEAD", tip):
-            return common.decode().strip()
+        if common := git.answer(repo, "merge-base", "HEAD", tip):
+            return common
     return tip
 
 
