@@ -23,8 +23,9 @@ def mended(note: Note) -> Document | None:
         return None
     if document.frontmatter and document.frontmatter.is_sound:
         return document
-    fix = diagnose(document, note.schema).fix if document.frontmatter else note.schema and displaced_block(note)
-    if not (fix or document.frontmatter):
+    if document.frontmatter:
+        fix = diagnose(document, note.schema).fix
+    elif not (note.schema and (fix := displaced_block(note))):
         return document
     repaired = Document.from_text(apply_edits(document.text, fix.edits)) if fix else None
     return repaired if repaired and repaired.frontmatter and repaired.frontmatter.is_sound else None
