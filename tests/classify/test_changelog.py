@@ -83,7 +83,7 @@ def test_knowledge_among_the_items_keeps_a_digest(item):
 def test_held_out_entries(language):
     cases = sections("held_out")
     assert share(cases[f"{language} dump"], Kind.DUMP) >= 0.9
-    assert share(cases[f"{language} keep"], Kind.DUMP) == 0
+    assert share(cases[f"{language} keep"], Kind.KEEP) == 1
 
 
 def test_receipts_in_other_words():
