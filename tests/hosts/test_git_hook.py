@@ -28,6 +28,11 @@ def is_clean(repo):
     return repo.git("status", "--porcelain") == ""
 
 
+def is_compacted(repo):
+    """Well under the limit of 2 KB, and no further."""
+    return 1300 < len(at_head(repo).encode()) <= 1536
+
+
 def has_archive(repo):
     return ".memlint/archive/" in repo.git("ls-tree", "-r", "HEAD")
 
@@ -40,7 +45,7 @@ def try_commit(repo, files):
 @pytest.mark.parametrize("how", [["-a"], [APP], ["--amend", "-a"]], ids=" ".join)
 def test_every_way_to_commit_is_compacted_with_its_archive(repo, how):
     repo.write({APP: OVERSIZE}).git("commit", "-m", "save", *how)
-    assert "export button" not in at_head(repo) and GOTCHA in at_head(repo) and "PR#29" in at_head(repo)
+    assert is_compacted(repo) and GOTCHA in at_head(repo) and "PR#29" in at_head(repo)
     assert has_archive(repo) and is_clean(repo)
 
 
@@ -66,7 +71,7 @@ def test_a_partly_staged_file_is_healed_in_the_index_only(repo):
     repo.write({APP: OVERSIZE}).git("add", APP)
     edits = {APP: f"{OVERSIZE}- Not staged.\n", OTHER: FAULTY, "notes/untracked.md": FAULTY}
     repo.write(edits).git("commit", "-m", "save")
-    assert "export button" not in at_head(repo) and "Not staged" not in at_head(repo) and has_archive(repo)
+    assert is_compacted(repo) and "Not staged" not in at_head(repo) and has_archive(repo)
     assert at_head(repo, OTHER) == note() and "untracked" not in repo.git("ls-files")
     assert {name: repo.read(name) for name in edits} == edits
 
@@ -85,7 +90,7 @@ def test_twins_are_merged_whole(repo):
 def test_a_note_that_a_merge_takes_past_the_limit_is_compacted(repo):
     repo.commit({APP: note("\n".join(DUMP.format(n=n).replace("export", f"tab{n}") for n in range(20)))})
     repo.commit({TWIN: note("\n".join(f"- Port {8000 + n} belongs to the billing worker." for n in range(15)))})
-    assert "Port 8014" in at_head(repo) and "button" not in at_head(repo) and is_clean(repo)
+    assert "Port 8014" in at_head(repo) and is_compacted(repo) and is_clean(repo)
 
 
 @pytest.mark.parametrize("edited", [APP, TWIN])

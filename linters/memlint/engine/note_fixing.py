@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from memlint.document.blocks import Block
 from memlint.engine.applying import Proposal, Refused, Removed, apply_pass
 from memlint.engine.guards import allowed_fix
 from memlint.engine.options import Policy
@@ -13,6 +14,8 @@ from memlint.rules.model import Problem, Rule, Tier
 from memlint.store.note import Note
 
 MAX_PASSES = 200
+# An unattended run stops at this share of the size limit, which leaves room for the next saves.
+_UNATTENDED_FILL = 0.75
 
 
 class Fixed(NamedTuple):
@@ -33,7 +36,7 @@ def fix_note(note: Note, selection: Selection, policy: Policy) -> Fixed:
         proposals = [
             (rule.name, fix) for rule, problem in problems if (fix := wanted_fix(rule, problem, done.note, policy))
         ]
-        after = fix_once(done, proposals)
+        after = fix_once(done, _only_needed(done.note, proposals) if policy.unattended else proposals)
         if after.note is done.note:
             return after
         done = after
@@ -41,6 +44,20 @@ def fix_note(note: Note, selection: Selection, policy: Policy) -> Fixed:
             return Fixed(note, [], Counter(), ["its fixes undo each other, so none was made"])
         seen.add(hash(done.note.document.data))
     return Fixed(note, [], Counter(), [f"its fixes take more than {MAX_PASSES} passes, so none was made"])
+
+
+def _only_needed(note: Note, proposals: list[Proposal]) -> list[Proposal]:
+    """Of the removals that take judgement, keep the surest, and only enough to get well under the size limit."""
+    others = [(rule, fix) for rule, fix in proposals if not (fix.certain and fix.drop)]
+    excess = len(note.document.data) - _UNATTENDED_FILL * note.settings.max_file_size
+    excess -= sum(len(block.text.encode()) for _, fix in others for block in fix.drop)
+    removals, taken = [], set[Block]()
+    for rule, fix in sorted(proposals, key=lambda proposal: -proposal[1].confidence):
+        if fix.certain and fix.drop and excess > 0:
+            removals.append((rule, fix))
+            excess -= sum(len(block.text.encode()) for block in fix.drop if block not in taken)
+            taken.update(fix.drop)
+    return others + removals
 
 
 def fix_once(done: Fixed, proposals: list[Proposal]) -> Fixed:

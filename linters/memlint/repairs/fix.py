@@ -37,12 +37,13 @@ class Fix(NamedTuple):
     plain_encoding: bool = False  # save as UTF-8 with LF and no byte-order mark
     certain: bool = False  # a removal that is safe with no one watching
     waits: bool = False  # applied once no other fix is left
+    confidence: float = 1.0  # where only some removals are needed, the highest go first
 
     @classmethod
     def editing(cls, start: int, end: int, text: str = "") -> "Fix":
         return cls(edits=(Edit(start, end, text),))
 
     @classmethod
-    def archiving(cls, blocks: Iterable[Block], certain: bool = False) -> "Fix":
+    def archiving(cls, blocks: Iterable[Block], certain: bool = False, confidence: float = 1.0) -> "Fix":
         drop = tuple(blocks)
-        return cls(drop=drop, pieces=tuple(map(Piece.of, drop)), certain=certain)
+        return cls(drop=drop, pieces=tuple(map(Piece.of, drop)), certain=certain, confidence=confidence)
