@@ -1,7 +1,13 @@
 """The top-level pieces of a Markdown body."""
 
 import re
+from bisect import bisect_left
 from enum import Enum
+
+from memlint.document.edits import Span
+
+# A code span ends with its paragraph: at a blank line, or where an item, heading, table row or comment starts.
+_PARAGRAPH_BREAK = r"\n(?=[ \t>]*+(?:\n|(?:[-*+•]|\d{1,9}[.)]|#{1,6})[ \t]|\|.*\|[ \t]*+(?:\n|$)|<!--))"
 
 
 class Kind(Enum):
@@ -65,6 +71,40 @@ class Block:
     @property
     def last_line(self) -> str:
         return self.text[self.text.rfind("\n") + 1 :]
+
+
+def code_spans(text: str) -> list[Span]:
+    """The inline code in one block's text, backticks included. Fenced code must be blanked out first."""
+    if "`" not in text:
+        return []
+    spans: list[Span] = []
+    offset = 0
+    for paragraph in re.split(_PARAGRAPH_BREAK, text) if "\n" in text else (text,):
+        spans += [(offset + start, offset + end) for start, end in paragraph_code_spans(paragraph)]
+        offset += len(paragraph) + 1
+    return spans
+
+
+def paragraph_code_spans(text: str) -> list[Span]:
+    """A run of backticks closes at the next run of its length. One that is escaped or in a comment opens nothing."""
+    if "``" not in text and "\\`" not in text and "<!--" not in text:
+        return [span.span() for span in re.finditer("`[^`]++`", text)]
+    runs: dict[int, list[int]] = {}  # where they start, by length
+    for run in re.finditer("`+", text):
+        runs.setdefault(len(run[0]), []).append(run.start())
+    spans = []
+    position, last_comment_end = 0, text.rfind("-->")
+    marks = re.compile(r"\\.|<!--|`+")
+    while mark := marks.search(text, position):
+        position = mark.end()
+        if mark[0] == "<!--" and position <= last_comment_end:
+            position = text.index("-->", position) + 3
+        elif mark[0][0] == "`":
+            closers = runs.get(len(mark[0]), [])
+            if (index := bisect_left(closers, position)) < len(closers):
+                position = closers[index] + len(mark[0])
+                spans.append((mark.start(), position))
+    return spans
 
 
 def without_directives(text: str) -> str:

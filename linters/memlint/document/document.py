@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from memlint.document.blocks import Block, Kind
+from memlint.document.blocks import Block, Kind, code_spans
 from memlint.document.credentials import Credential, find_credentials
 from memlint.document.edits import Span
 from memlint.document.frontmatter import read_frontmatter
-from memlint.document.markdown import scan
+from memlint.document.markdown import Body, scan, scan_entries
 from memlint.document.source import decode
 
 
@@ -20,14 +20,27 @@ class Comment(NamedTuple):
     text: str  # between the marks, trimmed
 
 
-class Document:
-    """Raises `Unreadable` if the bytes are not text or are past a limit."""
+def _overwritten(text: str, spans: list[Span], filler: str) -> str:
+    """Line ends stay."""
+    parts, position = [], 0
+    for start, end in spans:
+        parts += [text[position:start], "\n".join([filler * len(line) for line in text[start:end].split("\n")])]
+        position = end
+    return "".join([*parts, text[position:]])
 
-    def __init__(self, data: bytes) -> None:
+
+class Document:
+    """Raises `Unreadable` if the bytes are not text or are past a limit.
+
+    With a `separator`, the file has no frontmatter, and lines that hold only the separator part its entries.
+    """
+
+    def __init__(self, data: bytes, separator: str = "") -> None:
         self.data = data
+        self.separator = separator
         self.source = decode(data)
         self.text = self.source.text
-        self.frontmatter = read_frontmatter(self.text)
+        self.frontmatter = None if separator else read_frontmatter(self.text)
         self.body_start = self.frontmatter.end if self.frontmatter else 0
 
     @classmethod
@@ -35,12 +48,38 @@ class Document:
         return cls(text.encode())
 
     @cached_property
-    def _scanned(self) -> tuple[list[Block], list[Span]]:
-        return scan(self.text, self.body_start)
+    def _scanned(self) -> Body:
+        return scan_entries(self.text, self.separator) if self.separator else scan(self.text, self.body_start)
 
     @property
     def blocks(self) -> list[Block]:
-        return self._scanned[0]
+        return self._scanned.blocks
+
+    @property
+    def code_blocks(self) -> list[Span]:
+        """The lines of each fenced or indented block, wherever it is nested."""
+        return self._scanned.code
+
+    @property
+    def unclosed_fences(self) -> list[Span]:
+        """The code blocks whose fence never closes: each runs to the end of the file, or of its item or quote."""
+        return self._scanned.unclosed_fences
+
+    @cached_property
+    def code_spans(self) -> list[Span]:
+        """The inline code, backticks included."""
+        text = self._without_code_blocks
+        return [
+            (block.start + start, block.start + end)
+            for block in self.blocks
+            if "`" in block.text
+            for start, end in code_spans(text[block.start : block.end])
+        ]
+
+    @cached_property
+    def _without_code_blocks(self) -> str:
+        frontmatter = [(self.frontmatter.fences.start, self.body_start)] if self.frontmatter else []
+        return _overwritten(self.text, frontmatter + self.code_blocks, " ")
 
     @cached_property
     def entries(self) -> list[Block]:
@@ -56,16 +95,8 @@ class Document:
     @cached_property
     def prose(self) -> str:
         """`text` with the frontmatter, code blocks and code spans blanked out, so offsets still hold."""
-        spans = [(0, self.body_start), *self._scanned[1]]
-        if self.frontmatter:
-            spans[0] = (self.frontmatter.fences.start, self.body_start)
-        parts, position = [], 0
-        for start, end in spans:
-            parts += [self.text[position:start], "\n".join(" " * len(s) for s in self.text[start:end].split("\n"))]
-            position = end
-        text = "".join([*parts, self.text[position:]])
         # Not blanks, so that a line of code spans does not look empty.
-        return re.sub(r"(?<!`)(`{1,3}+)(?!`).{1,1000}?(?<!`)\1(?!`)", lambda span: "\x1a" * len(span[0]), text)
+        return _overwritten(self._without_code_blocks, self.code_spans, "\x1a")
 
     @cached_property
     def comments(self) -> list[Comment]:

@@ -12,6 +12,12 @@ class Edit(NamedTuple):
     text: str = ""
 
 
+class CodeEdit(Edit):
+    """An edit that changes code on purpose. The engine refuses any other edit that does."""
+
+    __slots__ = ()
+
+
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits that do not overlap. Insertions at one place keep their order."""
     parts, position = [], 0

@@ -6,6 +6,7 @@ files. Where they differ, this scanner keeps lines together, so a fix never part
 
 import re
 from itertools import accumulate
+from typing import NamedTuple
 
 from memlint.document.blocks import Block, Kind
 from memlint.document.edits import Span
@@ -21,12 +22,33 @@ _MAY_OPEN_BLOCK = frozenset("#-*+•_`~<>|0123456789RP")
 _NEEDS_INTRODUCTION = (Kind.ITEM, Kind.CODE, Kind.TABLE, Kind.QUOTE)
 
 
-def scan(text: str, start: int = 0) -> tuple[list[Block], list[Span]]:
-    """The blocks of `text[start:]`, and the spans of all code blocks, nested ones too."""
-    scanner = _Scanner(text, start)
-    scanner.run()
-    _link(scanner.blocks)
-    return scanner.blocks, scanner.code
+class Body(NamedTuple):
+    blocks: list[Block]
+    code: list[Span]  # the lines of each code block, nested ones too
+    unclosed_fences: list[Span]  # those of the code blocks that open with a fence which nothing closes
+
+
+def scan(text: str, start: int = 0) -> Body:
+    """The blocks of `text[start:]`."""
+    body = _Scanner(text[start:], start).run()
+    _link(body.blocks)
+    return body
+
+
+def scan_entries(text: str, separator: str) -> Body:
+    """One block for each part between the lines that hold only `separator`, whatever Markdown is in the part."""
+    body = Body([], [], [])
+    start = 0
+    for line in re.finditer(rf"(?m)^[ \t]*+{re.escape(separator)}[ \t]*+$|\Z", text):
+        inner = _Scanner(text[start : line.start()], start).run()
+        if inner.blocks:
+            first, last = inner.blocks[0], inner.blocks[-1]
+            kind = Kind.ITEM if first.kind is Kind.ITEM else Kind.PARAGRAPH
+            body.blocks.append(Block(kind, first.start, text[first.start : last.end], has_code=bool(inner.code)))
+            body.code.extend(inner.code)
+            body.unclosed_fences.extend(inner.unclosed_fences)
+        start = line.end()
+    return body
 
 
 def is_item(text: str) -> bool:
@@ -74,14 +96,14 @@ class _Scanner:
     """Each `_…_end` method takes a block's first line and returns the line after its last."""
 
     def __init__(self, text: str, start: int) -> None:
-        self.text = text
-        self.lines = text[start:].split("\n")
+        self.lines = text.split("\n")
         self.offsets = list(accumulate([len(line) + 1 for line in self.lines], initial=start))
         self.blocks: list[Block] = []
         self.code: list[Span] = []
+        self.unclosed_fences: list[Span] = []
         self.unclosed: dict[str, int] = {}  # per fence character, the shortest fence that nothing below closes
 
-    def run(self) -> None:
+    def run(self) -> Body:
         row, lines, count = 0, self.lines, len(self.lines)
         while row < count:
             line = lines[row].lstrip()
@@ -95,10 +117,10 @@ class _Scanner:
                 continue
             code_before = len(self.code)
             kind, end, level = self._block_at(row, line)
-            start = self.offsets[row]
-            text = self.text[start : self.offsets[end] - 1]
-            self.blocks.append(Block(kind, start, text, level, len(self.code) > code_before))
+            text = "\n".join(lines[row:end])
+            self.blocks.append(Block(kind, self.offsets[row], text, level, len(self.code) > code_before))
             row = end
+        return Body(self.blocks, self.code, self.unclosed_fences)
 
     def _block_at(self, row: int, line: str) -> tuple[Kind, int, int]:
         indent = _indent(self.lines[row]) if len(line) != len(self.lines[row]) else 0
@@ -176,7 +198,9 @@ class _Scanner:
                 if closer.startswith(mark * length) and not closer.strip(mark) and _indent(self.lines[row]) <= deepest:
                     return self._mark_code(first, row + 1)
             self.unclosed[mark] = length
-        return self._indented_code_end(first, inside)
+        end = self._indented_code_end(first, inside)
+        self.unclosed_fences.append(self.code[-1])
+        return end
 
     def _indented_code_end(self, first: int, depth: int) -> int:
         end = first + 1

@@ -11,9 +11,13 @@ from memlint.document.markdown import scan
 def insert_after(document: Document, anchor: Block | None, text: str) -> Edit:
     """Below `anchor`, or at the top of the body. A list item joins a list without a gap."""
     blocks = document.blocks
+    if document.separator and blocks:
+        gap = f"\n{document.separator}\n"
+        position = anchor.end if anchor else blocks[0].start
+        return Edit(position, position, gap + text if anchor else text + gap)
     index = document.block_index(anchor.start) + 1 if anchor else 0
     following = blocks[index] if index < len(blocks) else None
-    added, _ = scan(text)
+    added = scan(text).blocks
     if anchor is None:
         position = following.start if following else len(document.text)
         lead = "\n" if position and document.text[position - 1] != "\n" else ""
@@ -29,7 +33,7 @@ def insert_after(document: Document, anchor: Block | None, text: str) -> Edit:
 
 def last_safe_block(document: Document, blocks: Sequence[Block]) -> Block | None:
     """The last of `blocks` that text can follow: an unclosed fence would swallow it."""
-    if blocks and blocks[-1] is document.blocks[-1] and blocks[-1].has_code:
+    if blocks and blocks[-1] is document.blocks[-1] and blocks[-1].has_code and not document.separator:
         probe = Document.from_text(f"{blocks[-1].text}\n\nprobe")
         if probe.blocks[-1].text != "probe":
             return document.blocks[-2] if len(document.blocks) > 1 else None

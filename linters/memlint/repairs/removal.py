@@ -40,7 +40,7 @@ def _only_announces(lead_in: Block) -> bool:
 
 
 def removal_edits(document: Document, dropped: Iterable[Block]) -> list[Edit]:
-    """One edit per run of neighbouring blocks. Of the gaps before and after a run, one stays."""
+    """One edit per run of neighbouring blocks. Of the gaps before and after a run, one stays, be it a separator."""
     gone, text, blocks = set(dropped), document.text, document.blocks
     edits = []
     for is_gone, group in groupby(enumerate(blocks), key=lambda pair: pair[1] in gone):
@@ -52,7 +52,10 @@ def removal_edits(document: Document, dropped: Iterable[Block]) -> list[Edit]:
         after = blocks[last_index + 1] if last_index + 1 < len(blocks) else None
         gap_start = after_line(text, before.end) if before else document.body_start
         end = after_line(text, last.end)
-        if after is None:
+        if document.separator:
+            start = before.end if before and not after else first.start
+            edits.append(Edit(start, after.start if after else last.end) if before or after else Edit(0, len(text)))
+        elif after is None:
             edits.append(Edit(gap_start, len(text)))
         elif gap_start < first.start or (before is None and not gap_start):
             # A list that loses a heading from its middle should not turn loose, but that is the lesser harm.
