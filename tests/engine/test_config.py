@@ -52,7 +52,7 @@ def test_the_nearest_config_applies_however_it_was_saved(folder, files):
         ('summarize-with = "sh"', "unknown key"),
         ("select = [", "not valid TOML"),
         ("version = 2", "needs a newer memlint"),
-        ("# заметка".encode("cp1251"), "Windows-1251"),
+        ("# заметка".encode("cp1251"), "not valid UTF-8"),
     ],
 )
 def test_a_bad_config_names_the_file_and_the_cause(folder, config, cause):

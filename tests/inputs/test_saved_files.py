@@ -15,7 +15,6 @@ SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
-    "utf-16-unmarked": lambda text: text.encode("utf-16-le"),
     "utf-32": lambda text: text.encode("utf-32"),
     "mixed": lambda text: text.replace("。\n", "。\r\n").replace("project\n", "project\r\n").encode(),
     "no-final-newline": lambda text: text.removesuffix("\n").encode(),
@@ -45,18 +44,19 @@ def test_the_same_findings_and_a_fix_that_keeps_the_form(folder, saved):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("- Кэш нужно сбрасывать после миграции.".encode("cp1251"), "Windows-1251"),
-        ("- Кэш нужно сбрасывать после миграции.".encode("koi8-r"), "KOI8-R"),
-        ("- Кэш нужно сбрасывать после миграции.".encode("cp866"), "CP866"),
-        ("- 迁移之后必须清空缓存，否则会读到旧数据。".encode("gbk"), "GBK"),
-        ("- 遷移之後必須清空快取，否則會讀到舊的資料。".encode("big5"), "Big5"),
-        ("- Le cache doit être vidé après la migration.".encode("cp1252"), "Windows-1252"),
-        (f"{LESSON}\n{LESSON}".encode()[:-2], "damaged UTF-8: byte"),
-        (bytes(range(256)) * 4, "binary"),
+        ("# Cache\n- Кэш нужно сбрасывать после миграции.".encode("cp1251"), "not valid UTF-8 (line 2, byte 10)"),
+        ("- 迁移之后必须清空缓存，否则会读到旧数据。".encode("gbk"), "not valid UTF-8 (line 1, "),
+        ("\n\n- Le cache doit être vidé après la migration.".encode("cp1252"), "not valid UTF-8 (line 3, "),
+        (f"{LESSON}\n{LESSON}".encode()[:-2], "not valid UTF-8 (line 2, "),
+        (f"{LESSON}\n{LESSON}".encode("utf-16")[:-1], "not valid UTF-16-LE (line 2, "),
+        (GOTCHA.encode("utf-16-le"), "zero bytes (line 1)"),
+        (f"{GOTCHA}\n".encode() * 99 + "- Да.\r\n".encode("utf-16-le"), "zero bytes (line 100)"),
+        (f"{GOTCHA}\n".encode() * 99 + "- Yes.\r\n".encode("utf-16"), "not valid UTF-8 (line 100, "),
+        (bytes(range(256)) * 4, "not valid UTF-8"),
         (bytes(4096), "binary"),
     ],
 )
-def test_what_is_not_unicode_is_named_and_never_touched(folder, data, cause):
+def test_a_file_that_does_not_decode_is_told_where_and_never_touched(folder, data, cause):
     findings = folder.write({PAGE: data, "memory-bank/z.md": "<!-- updated: 2026-01-02 -->"}).compact().findings
     assert [finding.rule for finding in findings] == ["unreadable-file"] and cause in findings[0].message
     assert folder.files()[PAGE] == data and folder.read("memory-bank/z.md") == ""

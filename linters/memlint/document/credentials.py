@@ -1,9 +1,13 @@
 """Find credentials by their shape, and hide them in any text that leaves memlint."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
+
+from memlint.document.source import decode
+from memlint.errors import Unreadable
 
 HIDDEN = "[secret]"
 
@@ -80,6 +84,14 @@ class Credential(NamedTuple):
     kind: str
 
 
+class Leak(NamedTuple):
+    """A credential in a file that may have no text to point into."""
+
+    line: int
+    kind: str
+    value: str
+
+
 def find_credentials(text: str) -> list[Credential]:
     """In order, never overlapping. Placeholders and documentation samples are left out."""
     found = [*_tokens(text, _TOKENS, _around_long_words(text)), *_tokens(text, [_AWS_SECRET], text)]
@@ -96,6 +108,23 @@ def find_credentials(text: str) -> list[Credential]:
         else:
             apart.append(credential)
     return apart
+
+
+def credentials_in_bytes(data: bytes) -> list[Leak]:
+    """Those of a file in any encoding, in a mix of several, or damaged."""
+    # A credential is ASCII, so without the zero bytes of UTF-16 it shows in all of them.
+    texts = [data.replace(b"\0", b"").decode("utf-8", "replace")]
+    with contextlib.suppress(Unreadable):
+        source = decode(data)
+        texts = [source.text] if source.encoding == "utf-8" and "\0" not in source.text else [source.text, *texts]
+    leaks: list[Leak] = []
+    for text in texts:
+        seen, line, position = {leak.value for leak in leaks}, 1, 0
+        for start, end, kind in find_credentials(text):
+            line, position = line + text.count("\n", position, start), start
+            if text[start:end] not in seen:
+                leaks.append(Leak(line, kind, text[start:end]))
+    return leaks
 
 
 def redact(text: str, credentials: list[Credential] | None = None) -> str:

@@ -23,6 +23,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _LONG_LINE_END = r"\r\r?\n"
+_STRAY_ZEROS = 8
+_SAVE_AGAIN = "Save all of it as UTF-8, restore it from git, or exclude it."
 
 
 class Source(NamedTuple):
@@ -58,29 +60,20 @@ class Source(NamedTuple):
 
 
 def decode(data: bytes) -> Source:
-    """Read a text file, or raise `Unreadable` with the cause. A guessed legacy encoding is named, never used."""
-    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", _unmarked_encoding(data)))
+    """Read text in the encoding that its byte-order mark names, or else UTF-8. Raises `Unreadable` with the place."""
+    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
     try:
         original = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:
-        from memlint.document.legacy_encodings import explain
-
-        raise explain(data, encoding, len(mark) + error.start) from None
-    if original.count("\0") > max(8, len(original) // 10):
-        raise Unreadable("binary data, not text", "Restore the note, or exclude the file.")
+        offset = len(mark) + error.start
+        line = data.count("\n".encode(encoding), 0, offset) + 1
+        raise Unreadable(f"not valid {encoding.upper()} (line {line}, byte {offset:,})", _SAVE_AGAIN) from None
+    if "\0" in original and (original.count("\0") > _STRAY_ZEROS or re.search(r"(?s)\0.?\0", original)):
+        line = original.count("\n", 0, original.index("\0")) + 1
+        raise Unreadable(f"zero bytes (line {line}): binary data, or UTF-16 with no byte-order mark", _SAVE_AGAIN)
     text = original
     if "\r" in text:
         text = re.sub(_LONG_LINE_END, "\n", text) if "\n" in text else text.replace("\r", "\n")
     if len(text) > limits.FILE_LINES and text.count("\n") > limits.FILE_LINES:
         raise Unreadable(f"more lines than the limit of {limits.FILE_LINES:,}", "Split the file, or exclude it.")
     return Source(text, original, encoding, mark)
-
-
-def _unmarked_encoding(data: bytes) -> str:
-    """UTF-16 without a mark shows as zero bytes on one side of every pair."""
-    if b"\0" in data and len(data) % 2 == 0:
-        sample = data[:4096]
-        even, odd = sample[0::2].count(0), sample[1::2].count(0)
-        if max(even, odd) > max(3, len(sample) // 40) and min(even, odd) * 8 <= max(even, odd):
-            return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"

@@ -1,15 +1,19 @@
 """Run the note rules on one file. The result depends on nothing but the arguments, so it can be cached."""
 
+import os
 from datetime import date
 from typing import NamedTuple
 
+from memlint import limits
+from memlint.document.blocks import wording
+from memlint.document.credentials import credentials_in_bytes
 from memlint.document.links import Link
 from memlint.engine.findings import Finding, make_finding
 from memlint.engine.guards import has_fix
 from memlint.engine.problems import note_problems
 from memlint.engine.selection import Selection, is_named
 from memlint.errors import MemlintError, Unreadable, as_own_fault
-from memlint.rules.catalog import RULES
+from memlint.rules.integrity import secret, secret_problem, unreadable_file
 from memlint.rules.model import Problem, Rule
 from memlint.store.note import Note
 from memlint.store.store import Store
@@ -26,7 +30,9 @@ def check_bytes(store: Store, selection: Selection, today: date, name: str, cont
         note = content if isinstance(content, Unreadable) else Note(store, name, content, today)
     except Unreadable as error:
         note = error
-    return check_note(note, selection) if isinstance(note, Note) else _unreadable(store, selection, name, note)
+    if isinstance(note, Note):
+        return check_note(note, selection)
+    return _unreadable(store, selection, name, note, content if isinstance(content, bytes) else None)
 
 
 def check_note(note: Note, selection: Selection) -> Checked:
@@ -35,11 +41,11 @@ def check_note(note: Note, selection: Selection) -> Checked:
         findings = [reported(rule, p, selection, note.name, note) for rule, p in problems if not p.silent]
         return Checked(findings, note.links, cacheable=not note.document.credentials)
     except Unreadable as error:
-        return _unreadable(note.store, selection, note.name, error)
+        return _unreadable(note.store, selection, note.name, error, note.document.data)
     except MemlintError:
         raise
     except Exception as error:
-        return _unreadable(note.store, selection, note.name, as_own_fault(error))
+        return _unreadable(note.store, selection, note.name, as_own_fault(error), note.document.data)
 
 
 def reported(rule: Rule, problem: Problem, selection: Selection, path: str, note: Note | None = None) -> Finding:
@@ -49,9 +55,25 @@ def reported(rule: Rule, problem: Problem, selection: Selection, path: str, note
     return finding.fixed_by(rule.fixed_by) if has_fix(problem, note) else finding
 
 
-def _unreadable(store: Store, selection: Selection, name: str, error: Unreadable) -> Checked:
-    rule = RULES["unreadable-file"]
-    if rule.name not in selection.names or is_named(rule, store.settings.ignored_in(store.path(name), name)):
-        return Checked([], [], cacheable=False)
-    problem = Problem(0, 0, error.cause, error.remedy, key="")
-    return Checked([reported(rule, problem, selection, name)], [], cacheable=False)
+def _unreadable(store: Store, selection: Selection, name: str, error: Unreadable, data: bytes | None) -> Checked:
+    """The secrets are findings of their own, since a baseline may cover the file's being unreadable."""
+    ignored = store.settings.ignored_in(store.path(name), name)
+    findings = []
+    if unreadable_file.name in selection.names and not is_named(unreadable_file, ignored):
+        # A file that is too big to search counts as new whenever it grows.
+        amount = _size_past_limit(store.path(name)) if data is None else 0
+        problem = Problem(0, 0, error.cause, error.remedy, key="", amount=amount)
+        findings.append(reported(unreadable_file, problem, selection, name))
+    if data and secret.name in selection.names and not is_named(secret, ignored):
+        for line, kind, value in credentials_in_bytes(data):
+            finding = reported(secret, secret_problem(kind)._replace(key=wording(value)), selection, name)
+            findings.append(finding._replace(line=line, end_line=line))
+    return Checked(findings, [], cacheable=False)
+
+
+def _size_past_limit(path: str) -> int:
+    try:
+        size = os.lstat(path).st_size
+    except OSError:
+        return 0
+    return size if size > limits.FILE_BYTES else 0

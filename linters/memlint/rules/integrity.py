@@ -19,7 +19,8 @@ _ASIDE = re.compile(
 def unreadable_file(note: Note) -> Iterator[Problem]:
     """A file is not text, cannot be opened, or is past a hard limit.
 
-    The message names the cause, such as the likely legacy encoding. The file is never changed, and the run goes on.
+    A byte-order mark names the encoding; without one it is UTF-8. The message says where reading fails. The file is
+    never changed, its bytes are still searched for a `secret`, and the run goes on.
     """
     yield from ()  # There is no note to look at, so the engine reports this one.
 
@@ -93,4 +94,8 @@ def secret(note: Note) -> Iterator[Problem]:
     finding. Every output hides the value, and its entry is safe from removal, so it cannot reach the archive.
     """
     for start, end, kind in note.document.credentials:
-        yield Problem(start, end, f"this looks like {kind}", "Revoke it, and write down where it is kept instead.")
+        yield secret_problem(kind, start, end)
+
+
+def secret_problem(kind: str, start: int = 0, end: int = 0) -> Problem:
+    return Problem(start, end, f"this looks like {kind}", "Revoke it, and write down where it is kept instead.")
