@@ -8,7 +8,7 @@ from syncing import APP, JUNK
 
 OTHER, TWIN = "technical/docker.md", "repos/app.md"
 FAULTY = note(f"{JUNK}\n\n{GOTCHA}\n- Carts expire after a day.")
-OVERSIZE = note("\n".join([GOTCHA, *(DUMP.format(n=n) for n in range(1, 30))]))
+OVERSIZE = note("\n".join([GOTCHA, *(DUMP.format(n=n).replace("export", f"tab{n}") for n in range(1, 30))]))
 SECRET = note(f"- Deploy with {token()}.")
 
 
