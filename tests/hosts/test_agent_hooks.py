@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import pytest
@@ -124,14 +125,20 @@ def test_other_files_cost_no_import(folder, name):
 
 def layouts():
     """The smallest stores that each profile recognises."""
+    names = ("a.md", "wiki/b/c.md", "user.md", "memory/a.md")
     for profile in PROFILES.values():
         for marker in profile.markers:
-            yield {f"{marker.replace('*', 'x').replace('?', '-')}/{name}": "" for name in ("a.md", "wiki/b/c.md")}
+            yield {f"{marker.replace('*', 'x').replace('?', '-')}/{name}": "" for name in names}
         if evidence := profile.evidence:
             for fields in evidence.fields:
                 text = "---\n" + "".join(f"{field}: x\n" for field in fields) + "---\n"
                 yield from ({f"{category}/x/a.md": text.encode("utf-16")} for category in evidence.folders)
                 yield from [{evidence.index_file: "", "a.md": text}] if evidence.index_file else []
+            for sign in evidence.signs:
+                beside = re.sub(r"\[(.)[^]]*\]", r"\1", sign.beside).replace("*", "")
+                texts = ("v1\n", "a\n§\nb", "# Task Group: a")
+                text = next(text for text in texts if re.search(sign.text, text))
+                yield {sign.file: text} | ({beside: ""} if beside else {})
             yield from [{evidence.layout.replace("*", "x"): ""}] if evidence.layout else []
         for glob, _ in profile.roles:
             yield {"memlint.toml": f'profile = "{profile.name}"', glob.replace("*", "x"): ""}

@@ -67,7 +67,7 @@ def write_plan(plan: Plan, command: str, run: str = "") -> list[str]:
     with ledger.locked(), contextlib.ExitStack() as locks:
         notices = transaction.recover(ledger)
         for change in changes:
-            if matches_any(store.profile.host_locks, change.name):
+            if matches_any(tuple(lock.files for lock in store.profile.host_locks), change.name):
                 locks.enter_context(host_lock(store.path(change.name)))
         on_disk = [Change(os.path.realpath(store.path(name)), before, after) for name, before, after in changes]
         transaction.commit(ledger, on_disk, command, run or journal.new_run())

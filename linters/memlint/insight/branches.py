@@ -31,7 +31,8 @@ def sort_files(source: Source, place: Workplace) -> dict[str, Part]:
     """The Markdown memory of a store, but for its logs and its notepad."""
     snapshot, profile = source.snapshot, source.snapshot.store.profile
     roles = (Role.INDEX, Role.NOTE, Role.PAGE)
-    names = [name for name in snapshot.focus if snapshot.store.role(name) in roles and not snapshot.store.is_log(name)]
+    names = [name for name in snapshot.focus if snapshot.store.role(name) in roles]
+    names = [name for name in names if not snapshot.store.is_log(name) or matches_any(profile.loading.shelved, name)]
     if profile.routed_folder:
         parts = _by_route(snapshot, names, profile.routed_folder, place)
     elif profile.repos_folder:

@@ -86,7 +86,7 @@ def _at_or_above(place: Workplace, options: Options) -> Iterator[tuple[str, str 
 
 
 def _possible_roots(folder: str) -> Iterator[str]:
-    markers = (marker for profile in PROFILES.values() for marker in profile.markers)
+    markers = (marker for profile in PROFILES.values() if profile.loading.for_projects for marker in profile.markers)
     nested = [marker for marker in markers if "/" in marker and "*" not in marker]
     yield from (e.path for e in children(folder) if marked_profile(e.path) and not may_lead_to_store(folder))
     yield from filter(os.path.isdir, (os.path.join(folder, *name.split("/")) for name in (*nested, *_USUAL_FOLDERS)))

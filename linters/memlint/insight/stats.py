@@ -19,6 +19,7 @@ from memlint.store.index_load import NO_LINE_LIMIT, limit_of, measure
 from memlint.store.note import Note
 from memlint.store.paths import shown
 from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
 
 # `other` is what is not judged: logs by design, state, plans, and bookkeeping.
 SHARES = KNOWLEDGE, CHANGELOG, METRICS, COPIES, OTHER = "knowledge", "changelog", "metrics", "copies", "other"
@@ -94,7 +95,7 @@ def _store_stats(plan: Plan, options: Options) -> StoreStats:
         shares = dict.fromkeys(SHARES, 0) | {OTHER: size}
         if note and note.role in MEMORY:
             shares = _shares(note, list(_marked(note, selection if name in flagged else None)))
-        tokens, limits = (estimate_tokens(note.document.text), list(_limits(note))) if note else (0, [])
+        tokens, limits = (estimate_tokens(note.document.text), list(_limits(snapshot, note))) if note else (0, [])
         files.append(
             FileStats(name, shown(snapshot.store.path(name)), size, tokens, shares, savings.get(name, 0), limits)
         )
@@ -127,7 +128,7 @@ def _shares(note: Note, ranges: list[tuple[int, int, str]]) -> dict[str, int]:
     return shares
 
 
-def _limits(note: Note) -> Iterator[Limit]:
+def _limits(snapshot: Snapshot, note: Note) -> Iterator[Limit]:
     size, unit = len(note.document.data), note.settings.index_size_unit
     if limit := limit_of(note.store, note.name):
         load = measure(note.document, limit, unit)
@@ -140,5 +141,7 @@ def _limits(note: Note) -> Iterator[Limit]:
         yield Limit(
             "notepad-size", "priority characters", notepad.priority_characters(note), notepad.PRIORITY_CHARACTERS
         )
+    if note.size_limit:
+        yield Limit("file-size", "characters", *snapshot.characters(note, note.size_limit))
     if note.role in MEMORY and note.role is not Role.COLD_INDEX:
         yield Limit("file-size", "bytes", size, note.settings.max_file_size)

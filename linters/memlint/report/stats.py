@@ -97,7 +97,7 @@ def _cells(file: FileStats, length: int) -> dict[str, int]:
 
 def _room(file: FileStats, style: Style) -> str:
     """The general size limit says nothing beside a tighter one."""
-    limits = [limit for limit in file.limits if limit.rule != "file-size"] or file.limits
+    limits = [limit for limit in file.limits if (limit.rule, limit.unit) != ("file-size", "bytes")] or file.limits
     return ", ".join(style.paint(_room_under(limit), "red" if limit.room < 0 else "dim") for limit in limits)
 
 

@@ -20,7 +20,8 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
 
     The agent will never know that the note exists. A note is reached by a link, by its name or folder in the index,
     through another reached note, or from the cold index. Logs and a store with no index are exempt. The fix adds a
-    line from the note's frontmatter, if the index has room.
+    line from the note's frontmatter, if the index has room. A conflict copy, an emptied note and a link that git
+    checked out as text get no line: `damaged-text` reports them.
     """
     if not snapshot.store.profile.orphans or snapshot.store.loose:
         return
@@ -38,9 +39,10 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     for name in lost + ([cold] if cold in names and cold and _is_cut_off(snapshot, cold, indexes[cold]) else []):
         by_index.setdefault(indexes[name], []).append(name)
     for index, orphans in by_index.items():
-        if (index_note := snapshot.note(index)) is None:
+        if (index_note := snapshot.note(index)) is None or index_note.leftover:
             continue
-        silenced = {name: _is_silenced(note) for name in orphans if (note := snapshot.note(name))}
+        notes = filter(None, map(snapshot.note, orphans))
+        silenced = {note.name: _is_silenced(note) for note in notes if not note.leftover}
         fitting, fix = adopt(snapshot, index_note, [name for name in silenced if not silenced[name]])
         adopted = set(fitting)
         for name in silenced:

@@ -4,9 +4,17 @@ import os
 
 from memlint.store.config import Configs
 from memlint.store.globs import matches
+from memlint.store.leftovers import original_of
 from memlint.store.paths import is_within, name_in
 from memlint.store.profiles import GENERIC, PROFILES, Profile
-from memlint.store.recognition import NEVER_ENTERED, evident_profile, holds_note, is_shared_folder, marked_profile
+from memlint.store.recognition import (
+    NEVER_ENTERED,
+    evident_profile,
+    holds_note,
+    is_shared_folder,
+    marked_profile,
+    own_format_profile,
+)
 from memlint.store.store import Store
 
 _DOCS_FOLDERS = ("docs", "doc")
@@ -25,9 +33,11 @@ class Locator:
 
     def anchor(self, folder: str) -> None:
         """With a profile given, a folder that the user names is a store unless it lies in one."""
-        if (self._forced or (self.configs.is_named and self.configs.at(folder).profile)) and not self.around(folder):
-            self._anchors.add(folder)
-            self._forget(folder)
+        if self._forced or (self.configs.is_named and self.configs.at(folder).profile):
+            store = self.around(folder)
+            if store is None or (self._forced and store.root == folder and store.profile.own_format):
+                self._anchors.add(folder)
+                self._forget(folder)
 
     def follow(self, spelled: str) -> None:
         """A link named like a store, such as `.claude/memory`, makes its target one."""
@@ -63,7 +73,7 @@ class Locator:
 
     def _rooted_at(self, folder: str, inside: bool) -> Store | None:
         marked = marked_profile(folder) or self._linked.get(folder)
-        found = marked or (None if inside else evident_profile(folder))
+        found = marked or (own_format_profile(folder) if inside else evident_profile(folder))
         has_config = any(os.path.exists(os.path.join(folder, name)) for name in self.configs.file_names)
         if not (found or has_config or folder in self._anchors):
             return None
@@ -72,7 +82,8 @@ class Locator:
         chosen = self._forced or settings.profile
         profile: Profile | None = found
         # A store with state files has a layout that no other profile can read.
-        if chosen and (declared or (found and (self._forced or not found.state_schemas))):
+        gives_way = found and not found.own_format and (self._forced or not found.state_schemas)
+        if chosen and (declared or gives_way):
             profile = PROFILES[chosen]
         by_flag = self._forced is not None and found is None and not is_shared_folder(folder)
         return profile and Store(
@@ -86,7 +97,8 @@ class Locator:
 
     def _claims(self, store: Store, name: str) -> bool:
         """Whether a file or folder right under the root can be memory."""
-        if store.dedicated:
+        # A host's workspace holds projects too, which may have stores of their own.
+        if store.dedicated and not store.profile.own_format:
             return True
         if (store.root, name) not in self._claimed:
             self._claimed[store.root, name] = self._weigh_claim(store, name)
@@ -96,8 +108,10 @@ class Locator:
         evidence, path = store.profile.evidence, store.path(name)
         firsts = {glob.partition("/")[0] for glob, _ in store.profile.roles}
         if "**" not in firsts:
-            return any(matches(first, name) for first in firsts)
-        if evidence and (name in evidence.folders or name.lower() in firsts):
+            return any(matches(first, original_of(name) or name) for first in firsts)
+        if store.profile is GENERIC:  # Its notes have no fields to be known by.
+            evidence = None
+        if store.dedicated or (evidence and (name in evidence.folders or name.lower() in firsts)):
             return True
         if not is_shared_folder(store.root) and name.lower() not in _DOCS_FOLDERS:
             return True

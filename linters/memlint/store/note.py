@@ -13,7 +13,8 @@ from memlint.document.edits import Span
 from memlint.document.links import Link, find_links
 from memlint.store import schemas
 from memlint.store.globs import matches
-from memlint.store.profiles import LOG_SECTIONS, Role
+from memlint.store.leftovers import EMPTIED, Leftover, find_leftover
+from memlint.store.profiles import LOG_SECTIONS, Role, SizeLimit
 from memlint.store.store import Store
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Note:
         self.name = name
         self.today = today
         self.role = store.role(name) or Role.OTHER
-        self.document = Document(data)
+        self.document = Document(data, separator=self.profile.entry_separator)
         self.memo: dict[object, Any] = {}  # for work that several rules share
         self.lasting_memo: dict[str, Any] = {}  # for work that stays true from one pass of fixes to the next
 
@@ -50,11 +51,27 @@ class Note:
     def schema(self) -> Any:
         """The JSON Schema of its frontmatter, or None."""
         source = self.store.schema_source(self.name, self.role)
+        # Fields help an agent to find a note. A log needs none, unless the host's search reads them.
+        is_bare_log = self.is_log and self.document.frontmatter is None and not self.profile.plugin_reader
+        if (is_bare_log and source == self.profile.schema) or self.leftover not in (None, EMPTIED):
+            return None
         return schemas.load(source) if source else None
 
     @cached_property
+    def leftover(self) -> Leftover | None:
+        """What a tool left in place of a note."""
+        if self.role is Role.NOTE and not self.is_log and not self.document.text.strip():
+            return EMPTIED
+        return find_leftover(self.store.root, self.name, self.document.text)
+
+    @cached_property
+    def is_read_only(self) -> bool:
+        """No fix may change or delete it: it is not memory, or a fix would hide that it is damaged."""
+        return self.role is Role.OTHER or bool(self.document.conflicts or self.leftover)
+
+    @cached_property
     def links(self) -> list[Link]:
-        if self.role in (Role.STATE, Role.OTHER):
+        if self.role in (Role.STATE, Role.OTHER, Role.COPY):
             return []
         return find_links(self.document, mentions=self.role in (Role.INDEX, Role.COLD_INDEX))
 
@@ -86,14 +103,34 @@ class Note:
 
     @cached_property
     def protected(self) -> list[Span]:
-        """What no fix may touch: all of a notepad but its Working Memory, and all of a file in a merge conflict."""
+        """What no fix may touch: a read-only file, a notepad outside its Working Memory, and the host's own data."""
         length = len(self.document.text)
-        if self.document.conflicts:
-            return [(0, length)]
+        if self.is_read_only:
+            return [(-1, length + 1)]  # Wider than the text, so that nothing is added at either end.
         if self.role is not Role.NOTEPAD:
-            return []
+            return self._annotated() if self.profile.data_comments else []
         start, end = self.working_memory or (length, length)
         return [(0, start), (end, length)]
+
+    def _annotated(self) -> list[Span]:
+        """The comments that the host reads, each with the entry that it stands in or above."""
+        blocks, places = self.document.blocks, set[int]()
+        for comment in self.document.comments:
+            place = self.document.block_index(comment.start)
+            if re.match(self.profile.data_comments, comment.text):
+                while 0 <= place < len(blocks) and place not in places:
+                    places.add(place)
+                    place += blocks[place].kind is Kind.COMMENT
+        return [(blocks[place].start, blocks[place].end) for place in sorted(places)]
+
+    @cached_property
+    def size_limit(self) -> SizeLimit | None:
+        """The host's own limit, as `max-characters` changes it."""
+        limit = next((limit for limit in self.profile.size_limits if matches(limit.glob, self.name)), None)
+        for glob, characters in self.settings.max_characters.items():
+            if limit and self.settings.glob_matches(glob, self.store.path(self.name), self.name):
+                limit = limit._replace(characters=characters, shared_with=())
+        return limit
 
     @cached_property
     def is_log(self) -> bool:

@@ -2,7 +2,15 @@
 
 from collections.abc import Mapping
 from enum import Enum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+# The owner's own archive folder.
+ARCHIVES = (
+    "**/archive/**", "**/archive[sd]/**", "**/_archive/**", "**/_archive[sd]/**", "**/.archive/**",
+    "**/archive[-_ ][12][0-9][0-9][0-9]*/**", "**/[0-9]*[-_. ]archive/**", "**/[0-9]*[-_. ]archive[sd]/**",
+    "**/архив/**", "**/_архив/**", "**/归档/**", "**/存档/**", "**/歸檔/**",
+)  # fmt: skip
+_DATED = "[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*.md"
 
 
 class Role(Enum):
@@ -14,7 +22,17 @@ class Role(Enum):
     COLD_INDEX = "cold index"
     NOTEPAD = "notepad"
     STATE = "state"  # JSON
-    OTHER = "other"  # lies in the store but is not memory: only checked for damage and secrets
+    OTHER = "other"  # a prompt, a plan or generated text: only checked for damage and secrets, and never changed
+    COPY = "copy"  # a sync tool's or git's conflict copy of another file
+
+
+class Sign(NamedTuple):
+    """A file that gives a store away. Letter case counts: `IDENTITY.md` is a prompt, `identity.md` a note."""
+
+    file: str
+    beside: str = ""  # a name or glob that must be there too
+    text: str = ""  # a pattern that the file must hold
+    is_weak: bool = False  # does not count in a code project, the home folder or another store
 
 
 class Evidence(NamedTuple):
@@ -23,7 +41,9 @@ class Evidence(NamedTuple):
     folders: tuple[str, ...] = ()  # one of these holds a note with the fields,
     index_file: str = ""  # or this file stands beside one,
     layout: str = ""  # or a path matches this glob, whatever the file holds
+    signs: tuple[Sign, ...] = ()  # or one of these is there
     fields: tuple[frozenset[str], ...] = ()  # a note has all the keys of one of these sets
+    types: tuple[str, ...] = ()  # if set, a note beside the index must have one as its `type`, or be linked from it
 
 
 class IndexLimit(NamedTuple):
@@ -33,12 +53,32 @@ class IndexLimit(NamedTuple):
     is_advice: bool = False  # the host loads the file whole all the same
 
 
+class SizeLimit(NamedTuple):
+    """How much of a file its host takes, in characters."""
+
+    glob: str
+    characters: int
+    consequence: str  # of being over it
+    utf16: bool = False  # the host counts as JavaScript does, so an emoji is two
+    shared_with: tuple[str, ...] = ()  # files that load first, each up to the same limit,
+    total: int = 0  # out of this many characters for all
+
+
+class HostLock(NamedTuple):
+    """A lock that the host's own writer takes."""
+
+    files: str  # a glob
+    lock: str = "{file}.lock"  # its name in the store
+    kind: Literal["pidfile", "flock"] = "pidfile"
+
+
 class Loading(NamedTuple):
     """What `memlint context` serves, beyond what roles and frontmatter say."""
 
     first: tuple[str, ...] = ()  # these come before all else
     standing: tuple[str, ...] = ()  # these hold in every project
-    shelved: tuple[str, ...] = ("**/archive/**",)  # these load only where they match a query
+    shelved: tuple[str, ...] = ARCHIVES  # these load only where they match a query
+    for_projects: bool = True  # False: it is one assistant's own, and the folders below its home do not get it
     project_prefix: str | None = None  # a project's notes are called by this and its folder's name
 
 
@@ -64,7 +104,11 @@ class Profile(NamedTuple):
     sessions_folder: str | None = None
     control_state: tuple[str, ...] = ()  # state that points to large payloads instead of holding them
     loading: Loading = Loading()
-    host_locks: tuple[str, ...] = ()  # files whose writer takes `FILE.lock`
+    host_locks: tuple[HostLock, ...] = ()
+    size_limits: tuple[SizeLimit, ...] = ()
+    entry_separator: str = ""  # a line that holds only this parts the entries
+    data_comments: str = ""  # a pattern for the comments that the host reads; they and their entries are never changed
+    own_format: bool = False  # any other profile would damage it, so it is known inside other stores too
     ignored_by_design: bool = False  # .gitignore hides the store in part or whole, so it does not apply
 
 
@@ -72,8 +116,10 @@ class Profile(NamedTuple):
 LOGS = (
     "**/progress.md", "**/log.md", "**/history*.md", "**/changelog.md", "**/session?log.md", "**/worklog.md",
     "**/work?log.md", "**/devlog.md", "**/[12][0-9][0-9][0-9]?[01][0-9]?[0-3][0-9].md",
-    "**/[12][0-9][0-9][0-9][01][0-9][0-3][0-9].md", "**/daily/**", "**/journal/**", "**/_archive/**",
+    "**/[12][0-9][0-9][0-9][01][0-9][0-3][0-9].md", "**/daily/**", "**/journal/**", *ARCHIVES,
 )  # fmt: skip
+# These too, though the folder may be the store's root.
+SESSION_LOGS = f"**/memory/{_DATED}"
 # Files that hold a log in one section, and the words of that section's heading.
 LOG_SECTIONS = {
     "**/active*context.md": (
@@ -87,6 +133,8 @@ PROJECT_DOCS = (
     "**/readme*.md", "changelog*.md", "contributing.md", "license*.md", "security.md", "code_of_conduct.md",
     "agents.md", "claude.md", "gemini.md",
 )  # fmt: skip
+
+_TOPIC_FIELDS = (frozenset({"name", "description"}), frozenset({"name", "type"}))
 
 OPENCODE = Profile(
     name="opencode",
@@ -117,17 +165,24 @@ CLAUDE = Profile(
         ("**/memory.md", Role.PAGE),
         ("**/readme*.md", Role.PAGE),
         ("**/claude.md", Role.PAGE),
+        ("**/agents.md", Role.PAGE),
+        ("soul.md", Role.OTHER),
         ("**/*.md", Role.NOTE),
     ),
     markers=(".claude/memory", ".claude/projects/*/memory", ".claude/agent-memory*/*"),
-    evidence=Evidence(index_file="MEMORY.md", fields=(frozenset({"name", "description"}), frozenset({"name", "type"}))),
+    evidence=Evidence(
+        index_file="MEMORY.md",
+        fields=_TOPIC_FIELDS,
+        types=("user", "feedback", "project", "reference"),
+        signs=(Sign("MEMORY.md", "MEMORY-cold.md", is_weak=True),),
+    ),
     schema="claude",
     severity={"frontmatter-missing": "warning"},
     index_limits=(IndexLimit("memory.md", 200, 25_000),),
     cold_index="MEMORY-cold.md",
     wikilinks=True,
     orphans=("**/*.md",),
-    not_orphans=("**/readme*.md", "**/claude.md", "**/agents.md", "**/_archive/**", "**/archive/**", "logs/**"),
+    not_orphans=("**/readme*.md", "**/claude.md", "**/agents.md", "logs/**"),
     loading=Loading(project_prefix="project_"),
 )
 OMC = Profile(
@@ -147,7 +202,7 @@ OMC = Profile(
     state_schemas=(("project-memory.json", "omc-project-memory"),),
     sessions_folder="state/sessions",
     control_state=("state/**", "prompts/**"),
-    host_locks=("notepad.md", "project-memory.json"),
+    host_locks=(HostLock("notepad.md"), HostLock("project-memory.json"), HostLock("wiki/**", "wiki/.wiki-lock.lock")),
     ignored_by_design=True,
 )
 TREE = Profile(
@@ -189,14 +244,83 @@ TREE = Profile(
         first=("memory.md", "wiki/memory.md", "wiki/projects/memory.md", "wiki/projects/_global/memory.md")
     ),
 )
+_PROMPTS = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "TOOLS.md", "HEARTBEAT.md", "BOOTSTRAP.md")
+_CUT = "the rest is cut when it loads"
+OPENCLAW = Profile(
+    name="openclaw",
+    roles=(
+        ("memory.md", Role.PAGE),
+        ("user.md", Role.PAGE),
+        ("memory/dreaming/**/*.md", Role.OTHER),
+        ("memory/**/*.md", Role.PAGE),
+        *((name.lower(), Role.OTHER) for name in (*_PROMPTS, "BOOT.md", "DREAMS.md")),
+    ),
+    markers=(".openclaw/workspace", ".openclaw/workspace-*"),
+    evidence=Evidence(
+        signs=(
+            *(Sign("SOUL.md", name) for name in ("MEMORY.md", "USER.md", f"memory/{_DATED}")),
+            *(Sign("MEMORY.md", name) for name in ("IDENTITY.md", "HEARTBEAT.md", "DREAMS.md")),
+            Sign("MEMORY.md", f"memory/{_DATED}", is_weak=True),
+        )
+    ),
+    size_limits=(
+        SizeLimit("memory.md", 20_000, _CUT, utf16=True, shared_with=(*_PROMPTS, "USER.md"), total=60_000),
+        SizeLimit("user.md", 4_000, _CUT, utf16=True),
+    ),
+    data_comments=r"(?i)(?:trigger|importance|project|observed|status)\b|openclaw",
+    loading=Loading(first=("user.md", "memory.md"), for_projects=False),
+    own_format=True,
+)
+_REFUSED = "the agent can add nothing to it"
+HERMES = Profile(
+    name="hermes",
+    roles=(("memory.md", Role.PAGE), ("user.md", Role.PAGE)),
+    markers=(".hermes/memories", ".hermes/profiles/*/memories"),
+    evidence=Evidence(
+        signs=(
+            *(Sign(name, text=r"(?m)^[ \t]*§[ \t]*$") for name in ("MEMORY.md", "USER.md")),
+            *(Sign(name, f"{name}.lock", is_weak=True) for name in ("MEMORY.md", "USER.md")),
+        )
+    ),
+    size_limits=(SizeLimit("memory.md", 2_200, _REFUSED), SizeLimit("user.md", 1_375, _REFUSED)),
+    entry_separator="§",
+    host_locks=(HostLock("memory.md", kind="flock"), HostLock("user.md", kind="flock")),
+    loading=Loading(for_projects=False),
+    own_format=True,
+)
+CODEX = Profile(
+    name="codex",
+    roles=tuple(
+        (glob, Role.OTHER)
+        for glob in ("memory.md", "memory_summary.md", "raw_memories.md", "rollout_summaries/**/*.md", "**/*.md")
+    ),
+    markers=(".codex/memories",),
+    evidence=Evidence(
+        signs=(
+            Sign("memory_summary.md", text=r"\Av1[ \t]*(?:\n|\Z)"),
+            Sign("memory_summary.md", "raw_memories.md"),
+            Sign("MEMORY.md", "raw_memories.md"),
+            Sign("MEMORY.md", "rollout_summaries"),
+            Sign("MEMORY.md", text=r"\A\s*# Task Group:"),
+        )
+    ),
+    loading=Loading(for_projects=False),
+    own_format=True,
+)
 GENERIC = Profile(
     name="generic",
-    roles=(("**/memory.md", Role.INDEX), ("**/*.md", Role.PAGE), ("**/*.markdown", Role.PAGE)),
+    roles=(
+        ("skills/*/**/*.md", Role.OTHER),
+        ("**/memory.md", Role.INDEX),
+        ("**/*.md", Role.PAGE),
+        ("**/*.markdown", Role.PAGE),
+    ),
     markers=(
         "memory?bank", "memorybank", ".memory?bank", ".memorybank", "_memory?bank", ".serena/memories",
-        ".sisyphus/notepads",
+        ".sisyphus/notepads", ".gemini/tmp/*/memory",
     ),
+    evidence=Evidence(index_file="MEMORY.md", fields=_TOPIC_FIELDS, signs=(Sign("MEMORY.md", _DATED, is_weak=True),)),
 )  # fmt: skip
 
 # In the order in which a folder is tried.
-PROFILES = {profile.name: profile for profile in (OMC, TREE, OPENCODE, CLAUDE, GENERIC)}
+PROFILES = {profile.name: profile for profile in (OMC, TREE, CODEX, HERMES, OPENCLAW, OPENCODE, CLAUDE, GENERIC)}

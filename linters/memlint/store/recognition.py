@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from memlint.store.globs import first_match, matches, matches_any
-from memlint.store.profiles import PROFILES, PROJECT_DOCS, Evidence, Profile
+from memlint.store.profiles import PROFILES, PROJECT_DOCS, Evidence, Profile, Sign
 
 # Folders that no one keeps memory in, whether or not git ignores them.
 NEVER_ENTERED = frozenset(
@@ -40,6 +40,12 @@ def evident_profile(folder: str) -> Profile | None:
     return next((p for p in PROFILES.values() if p.evidence and _shows(p.evidence, folder)), None)
 
 
+def own_format_profile(folder: str) -> Profile | None:
+    """The profile of a host's files that were copied into another store."""
+    signs = ((p, sign) for p in PROFILES.values() if p.own_format and p.evidence for sign in p.evidence.signs)
+    return next((profile for profile, sign in signs if not sign.is_weak and _has_sign(folder, sign)), None)
+
+
 def is_shared_folder(folder: str) -> bool:
     """A code project or the home folder, where most Markdown is not memory."""
     if folder == os.path.realpath(os.path.expanduser("~")):
@@ -50,7 +56,7 @@ def is_shared_folder(folder: str) -> bool:
 def holds_note(path: str, evidence: Evidence) -> bool:
     """Whether this file, or one of the first in this folder, has the fields of the profile's notes."""
     notes = _markdown_under(path) if os.path.isdir(path) else iter([path])
-    return any(any(fields <= keys for fields in evidence.fields) for keys in map(_keys, islice(notes, _NOTES_TRIED)))
+    return any(_has_fields(_fields(note), evidence) for note in islice(notes, _NOTES_TRIED))
 
 
 def _shows(evidence: Evidence, folder: str) -> bool:
@@ -59,16 +65,47 @@ def _shows(evidence: Evidence, folder: str) -> bool:
         return True
     if evidence.layout and _has_path(folder, evidence.layout.split("/")):
         return True
-    if not evidence.index_file or not os.path.isfile(index := os.path.join(folder, evidence.index_file)):
+    if any(_has_sign(folder, sign) for sign in evidence.signs):
+        return True
+    return bool(evidence.index_file) and _has_topics(folder, evidence)
+
+
+def _has_sign(folder: str, sign: Sign) -> bool:
+    if not os.access(path := f"{folder}{os.sep}{sign.file}", os.F_OK):
+        return False
+    is_glob = "*" in sign.beside
+    if is_glob and not _has_path(folder, sign.beside.split("/")):
+        return False
+    if sign.beside and not is_glob:
+        both = os.path.exists(os.path.join(folder, sign.beside))
+        if not (both and {sign.file, sign.beside} <= {entry.name for entry in children(folder)}):
+            return False
+    if sign.text and not re.search(sign.text, _head(path, 65536)):
+        return False
+    return not (sign.is_weak and is_shared_folder(folder))
+
+
+def _has_topics(folder: str, evidence: Evidence) -> bool:
+    """Whether the index stands beside notes. Skills, subagents and web pages have a name and a description too."""
+    if not os.path.isfile(index := os.path.join(folder, evidence.index_file)):
         return False
     beside = [
         e for e in children(folder) if e.name.lower().endswith(".md") and e.name.lower() != evidence.index_file.lower()
     ]
     topics = [entry for entry in beside if not matches_any(PROJECT_DOCS, entry.name)][:_NOTES_TRIED]
-    if any(holds_note(topic.path, evidence) for topic in topics):
-        return True
     listed = _head(index, 65536)
-    return not is_shared_folder(folder) and any(topic.name in listed for topic in topics)
+    if not evidence.types:
+        return not is_shared_folder(folder) and any(t.name in listed or holds_note(t.path, evidence) for t in topics)
+    for topic in topics:
+        fields = _fields(topic.path)
+        is_linked = topic.name != "SKILL.md" and any(f"]({to}{topic.name})" in listed for to in ("", "./"))
+        if _has_fields(fields, evidence) and (fields["type"] in evidence.types if "type" in fields else is_linked):
+            return True
+    return False
+
+
+def _has_fields(fields: dict[str, str], evidence: Evidence) -> bool:
+    return any(wanted <= fields.keys() for wanted in evidence.fields)
 
 
 def children(folder: str) -> list[os.DirEntry[str]]:
@@ -105,17 +142,22 @@ def _markdown_under(folder: str, depth: int = 4) -> Iterator[str]:
 
 
 def _head(path: str, size: int) -> str:
-    """The start of a regular file, good enough for ASCII words in any encoding."""
+    """The start of a regular file, good enough for ASCII words and `§` in any Unicode encoding."""
     try:
         if os.path.islink(path) or not os.path.isfile(path):
             return ""
         with open(path, "rb") as file:
-            return file.read(size).replace(b"\0", b"").decode("utf-8", "ignore").replace("\r", "\n")
+            start = file.read(size)
+        is_wide = b"\0" in start  # In UTF-16 and UTF-32, these characters are a Latin-1 byte among zeros.
+        text = start.replace(b"\0", b"").decode("latin-1" if is_wide else "utf-8-sig", "ignore")
+        return text.lstrip("\xff\xfe").replace("\r", "\n")
     except OSError:
         return ""
 
 
-def _keys(path: str) -> set[str]:
+def _fields(path: str) -> dict[str, str]:
+    """A rough reading of the frontmatter, nested keys included, that a broken block does not stop."""
     head = _head(path, 16384)
     block = head.partition("---")[2].partition("\n---")[0] if "---" in head[:500] else ""
-    return {re.split("[:：]", line, maxsplit=1)[0].strip(" \t\"'").lower() for line in block.split("\n")}
+    pairs = (line.replace("：", ":").partition(":") for line in block.lower().split("\n"))
+    return {key.strip(" \t\"'"): value.partition("#")[0].strip(" \t\"'") for key, _, value in pairs}

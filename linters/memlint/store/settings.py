@@ -33,6 +33,7 @@ class Settings(NamedTuple):
     schema: Mapping[str, str] = {}  # glob -> a built-in name or an absolute path
     logs: tuple[str, ...] = ()
     max_file_size: int = 102_400
+    max_characters: Mapping[str, int] = {}  # by glob
     max_field_length: int = 500
     max_index_lines: int | None = None
     max_index_size: int | None = None

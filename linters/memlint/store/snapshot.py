@@ -12,7 +12,7 @@ from memlint.store.discovery import Target, list_names
 from memlint.store.locator import Locator
 from memlint.store.note import Note
 from memlint.store.paths import is_in_work_tree, name_in
-from memlint.store.profiles import Role
+from memlint.store.profiles import Role, SizeLimit
 from memlint.store.reading import read_bytes
 
 if TYPE_CHECKING:
@@ -160,6 +160,19 @@ class Snapshot:
         if len(notes) > _NOTES_KEPT:
             del notes[next(iter(notes))]
         return note
+
+    def characters(self, note: Note, limit: SizeLimit) -> tuple[int, int]:
+        """How many characters a note has, and may have, as its host counts them."""
+
+        def count(one: Note) -> int:
+            text = one.document.text.strip()
+            return len(text.encode("utf-16-le", "replace")) // 2 if limit.utf16 else len(text)
+
+        allowed = limit.characters
+        if others := list(filter(None, map(self.note, limit.shared_with))):
+            taken = sum(min(count(other), (other.size_limit or limit).characters) for other in others)
+            allowed = max(0, min(allowed, limit.total - taken))
+        return count(note), allowed
 
     def links(self, name: str) -> list[Link]:
         """A file's links, without parsing it again."""

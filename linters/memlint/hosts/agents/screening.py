@@ -8,7 +8,7 @@ import os
 _SUFFIXES = (".md", ".markdown", ".json")
 _MARKED_NAMES = (".omc", "notepads", "memories", ".claude-memory-compiler")
 _CATEGORIES = ("repos", "technical", "preferences", "people", "workflows", "snippets", "notes")
-_SIGNS = ("MEMORY.md", "memlint.toml", ".memlint.toml", "wiki/projects")
+_SIGNS = ("MEMORY.md", "USER.md", "SOUL.md", "memory_summary.md", "memlint.toml", ".memlint.toml", "wiki/projects")
 _ENTRIES_TRIED = 300
 
 
@@ -31,6 +31,8 @@ def _may_be_root(folder: str) -> bool:
     if name in _MARKED_NAMES or ("memory" in name and name.endswith("bank")):
         return True
     if (name == "memory" or "agent-memory" in parent) and ".claude" in parent:
+        return True
+    if (name == "memory" and ".gemini" in parent) or parent.endswith(".openclaw"):
         return True
     return (
         any(os.path.exists(f"{folder}/{sign}") for sign in _SIGNS)
