@@ -49,11 +49,16 @@ def command(
             raise MemlintError(refused)
     stream = sys.stdout if output == "text" else sys.stderr
     style = console.style_of(stream)
-    plans = []
+    plans: list[Reconciliation] = []
     if action in _PLANNERS:
         console.say([report.heading(pair, action, style) for pair, _ in picked], stream)
-        plans = [_plan(action, pair, names, force) for pair, names in picked]
-        console.notify([] if dry_run else carry_out(plans, f"memlint mirror {action}"))
+
+        def make_plans() -> list[Reconciliation]:
+            return [_plan(action, pair, names, force) for pair, names in picked]
+
+        pairs = [pair for pair, _ in picked]
+        plans, notices = (make_plans(), []) if dry_run else carry_out(pairs, make_plans, f"memlint mirror {action}")
+        console.notify(notices)
     comparisons = [compare(pair, names) for pair, names in picked]
     if output == "json":
         console.say([dumps(report.as_data(comparisons, plans, action == "diff"))], utf8=True)

@@ -7,6 +7,9 @@ import time
 from collections.abc import Callable
 from functools import cache
 
+from memlint.disk import access
+from memlint.disk.access import Owner
+
 _BINARY = getattr(os, "O_BINARY", 0)
 _AT_CURRENT_FOLDER, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
 
@@ -22,31 +25,49 @@ def current(path: str) -> bytes | None:
     return None
 
 
-def create(path: str, data: bytes, mode: int | None = None, like: str | None = None, durable: bool = True) -> None:
-    """Write a file that does not exist yet, with the owner and mode of `like` if that exists."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
+def lines(data: bytes | None) -> set[bytes]:
+    """The lines that hold text, to tell what moved from one file to another."""
+    return set(map(bytes.strip, (data or b"").splitlines())) - {b""}
+
+
+def create(
+    path: str,
+    data: bytes,
+    mode: int | None = None,
+    like: str | None = None,
+    durable: bool = True,
+    owner: Owner | None = None,
+) -> None:
+    """Write a file that does not exist yet, with the owner, attributes and mode of `like` if that exists."""
+    like = like if like and os.path.exists(like) else None
+    if like:
+        mode = os.stat(like).st_mode & 0o777 if mode is None else mode
+        owner = access.owner_of(like)
+    # Private at first: whoever opened it now could read what is written later.
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666 if mode is None else 0o600)
     with open(descriptor, "wb") as file:
-        if like and os.path.exists(like):
-            status = os.stat(like)
-            mode = status.st_mode & 0o777 if mode is None else mode
-            if hasattr(os, "chown"):
-                with contextlib.suppress(OSError):
-                    os.chown(path, status.st_uid, status.st_gid)
+        if owner:
+            access.set_owner(descriptor, owner)
+        else:
+            access.hand_over(path)
+        if like:
+            access.copy_attributes(like, descriptor)
         if mode is not None:
-            os.chmod(path, mode)
+            mode = access.as_for_others(mode) if owner and os.fstat(descriptor).st_gid != owner[1] else mode
+            os.chmod(descriptor if os.chmod in os.supports_fd else path, mode)
         file.write(data)
         file.flush()
         if durable:
             os.fsync(descriptor)
 
 
-def replace(path: str, data: bytes, mode: int | None = None, durable: bool = True) -> None:
+def replace(path: str, data: bytes, mode: int | None = None, durable: bool = True, owner: Owner | None = None) -> None:
     """Write a whole file atomically, without a journal: for caches, state and the journal itself."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    make_folders(os.path.dirname(path))
     staged = f"{path}.{os.getpid()}.tmp"
     try:
         remove(staged)
-        create(staged, data, mode, like=path, durable=durable)
+        create(staged, data, mode, like=path, durable=durable, owner=owner)
         os.replace(staged, path)
     finally:
         remove(staged)
@@ -54,8 +75,29 @@ def replace(path: str, data: bytes, mode: int | None = None, durable: bool = Tru
         sync_folder(os.path.dirname(path))
 
 
+def make_folders(path: str, mode: int = 0o777, inherit: bool = False) -> None:
+    """With `inherit`, each new folder has the group and mode of the one above, so a shared store stays shared."""
+    parent = os.path.dirname(path)
+    if not path or os.path.isdir(path):
+        return
+    if parent != path:
+        make_folders(parent, inherit=inherit)
+    os.makedirs(path, mode, exist_ok=True)
+    access.hand_over(path)
+    if inherit:
+        with contextlib.suppress(OSError):
+            access.set_owner(path, access.owner_of(parent))
+            bits = os.stat(parent).st_mode & 0o2777 | 0o700
+            os.chmod(path, bits if os.stat(path).st_gid == os.stat(parent).st_gid else access.as_for_others(bits))
+
+
+def set_time(path: str, nanoseconds: int) -> None:
+    with contextlib.suppress(OSError, OverflowError):
+        os.utime(path, ns=(nanoseconds, nanoseconds))
+
+
 def overwrite(path: str, data: bytes, previous_size: int) -> None:
-    """In place, for a file with hard links. What was appended past `previous_size` stays."""
+    """In place, for a file that cannot be swapped. What was appended past `previous_size` stays."""
     with open(path, "r+b") as file:
         # The old length is filled first, so that an append made meanwhile is still there to be read.
         file.write(data[:previous_size])
@@ -119,6 +161,22 @@ def place_new(staged: str, path: str) -> None:
             raise FileExistsError(path) from None
         os.replace(staged, path)
     remove(staged)
+
+
+def try_lock(descriptor: int, shared: bool = False) -> bool:
+    """Take the system's lock on an open file, until it is closed. False if another program holds it."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
 
 
 def wait_for_writers(paths: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 A journal is `journal/RUN.pending` while the run writes, and `journal/RUN.done` afterwards. It is gzip:
 one line of JSON that lists the files with their sizes, then their bytes, before and after, in that order.
+`journal/RUN.staged` has the same form without the bytes. It stands for as long as the run has temporary files.
 """
 
 import gzip
@@ -12,14 +13,15 @@ import zlib
 from typing import NamedTuple
 
 from memlint import limits
-from memlint.disk import files
+from memlint.disk import access, files
+from memlint.disk.access import Owner
 from memlint.disk.ledger import Ledger
 from memlint.errors import MemlintError
 from memlint.store.paths import shown
 from memlint.store.recognition import children
 
 FORMAT_VERSION = 1
-PENDING, DONE = ".pending", ".done"
+STAGED, PENDING, DONE = ".staged", ".pending", ".done"
 KEPT_RUNS = 20
 KEPT_BYTES = 64 * 1024 * 1024
 
@@ -30,9 +32,12 @@ class Change(NamedTuple):
     after: bytes | None  # None: it is deleted
     mode: int | None = None  # the new permission bits, if they change
     old_mode: int | None = None  # filled in by the transaction
+    owner: Owner | None = None  # for a new file; the transaction fills in that of an existing one
+    modified: int | None = None  # likewise, in nanoseconds
 
     def reversed(self) -> "Change":
-        return Change(self.path, self.after, self.before, self.old_mode if self.after is None or self.mode else None)
+        mode = self.old_mode if self.after is None or self.mode else None
+        return self._replace(before=self.after, after=self.before, mode=mode, old_mode=None)
 
 
 class Journal(NamedTuple):
@@ -40,6 +45,8 @@ class Journal(NamedTuple):
     command: str
     changes: list[Change]  # in the order in which they are made
     undoes: str = ""  # the run that this one takes back
+    tag: str = ""  # in the names of its temporary files, as two ledgers may write to one folder
+    tops: tuple[str, ...] = ()  # below these too, a folder that it empties is removed
 
 
 def new_run() -> str:
@@ -52,15 +59,64 @@ def runs(ledger: Ledger, state: str) -> list[str]:
     return [name for name in names if name.isdecimal()]
 
 
+def is_unsettled(ledger: Ledger) -> bool:
+    """Whether a run is under way, or was cut short at any point."""
+    return any(entry.name.endswith((STAGED, PENDING, ".tmp")) for entry in children(_folder(ledger)))
+
+
+def was_interrupted(ledger: Ledger) -> bool:
+    """Whether a run stopped while it was changing files. One that still holds the lock has not."""
+    with ledger.while_idle() as is_idle:
+        return is_idle and any(entry.name.endswith(PENDING) for entry in children(_folder(ledger)))
+
+
+def revision(ledger: Ledger) -> object:
+    """Equal at two moments only if no run changed a file in between, not even one that it then rolled back."""
+    try:
+        last = files.current(os.path.join(ledger.folder, "revision"))
+    except OSError:
+        last = None
+    names = [entry.name for entry in children(_folder(ledger)) if entry.name.endswith((PENDING, DONE))]
+    return (
+        object()
+        if any(name.endswith(PENDING) and name[: -len(PENDING)].isdecimal() for name in names)
+        else (last, names)
+    )
+
+
+def announce(ledger: Ledger, journal: Journal) -> None:
+    """Before the first temporary file is made, so that the next run can find them all."""
+    names = [Change(change.path, None, None) for change in journal.changes]
+    _write(ledger, journal._replace(changes=names), STAGED)
+
+
 def begin(ledger: Ledger, journal: Journal) -> None:
+    _write(ledger, journal, PENDING)
+    files.replace(ledger.part("revision"), new_run().encode(), mode=0o644, durable=False)
+
+
+def _folder(ledger: Ledger) -> str:
+    return os.path.join(ledger.folder, "journal")
+
+
+def _write(ledger: Ledger, journal: Journal, state: str) -> None:
+    changes, path = journal.changes, ledger.part("journal", journal.run + state)
     rows = [
-        [ledger.name_of(path), *(None if data is None else len(data) for data in (before, after)), mode, old_mode]
-        for path, before, after, mode, old_mode in journal.changes
+        [
+            ledger.name_of(c.path),
+            *(None if data is None else len(data) for data in (c.before, c.after)),
+            c.mode,
+            c.old_mode,
+        ]
+        for c in changes
     ]
     head = {"version": FORMAT_VERSION, "command": journal.command, "undoes": journal.undoes, "files": rows}
-    contents = (data or b"" for change in journal.changes for data in (change.before, change.after))
+    head |= {"tag": journal.tag, "tops": journal.tops, "status": [[c.owner, c.modified] for c in changes]}
+    contents = (data or b"" for change in changes for data in (change.before, change.after))
     packed = gzip.compress(b"".join([json.dumps(head).encode(), b"\n", *contents]), compresslevel=1, mtime=0)
-    files.replace(ledger.part("journal", journal.run + PENDING), packed, mode=0o600)
+    files.make_folders(os.path.dirname(path), inherit=True)
+    allowed = access.for_text_of((change.path for change in changes), path)
+    files.replace(path, packed, mode=0o600, owner=allowed.owner if allowed else None)
 
 
 def finish(ledger: Ledger, journal: Journal) -> None:
@@ -93,8 +149,25 @@ def read(ledger: Ledger, run: str, state: str) -> Journal:
             file.read(1)  # Reaching the end checks the checksum.
         if head["undoes"] and not head["undoes"].isdecimal():
             raise ValueError(head["undoes"])
-        return Journal(run, str(head["command"]), changes, head["undoes"])
-    except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        for number, (owner, modified) in enumerate(head.get("status", [])[: len(changes)]):
+            owner = (int(owner[0]), int(owner[1])) if owner else None
+            changes[number] = changes[number]._replace(owner=owner, modified=modified and int(modified))
+        tag = str(int(head["tag"])) if head.get("tag") else ""
+        tops = tuple(map(str, head.get("tops", ()))) if ledger.trusted else ()
+        return Journal(run, str(head["command"]), changes, head["undoes"], tag, tops)
+    except PermissionError:
+        raise MemlintError(f"{shown(path)}: this journal is another user's; run the command as that user") from None
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        ValueError,
+        LookupError,
+        TypeError,
+        OverflowError,
+        AttributeError,
+        RecursionError,
+    ):
         raise MemlintError(f"{shown(path)}: this journal is damaged; delete it to go on") from None
 
 

@@ -6,9 +6,11 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memlint.disk import files
+from memlint.disk import access, files
 from memlint.errors import MemlintError
 from memlint.store.paths import is_within, name_in, path_in, shown, user_folder
+from memlint.store.profiles import HostLock
+from memlint.store.recognition import children
 from memlint.store.store import OWN_FOLDER
 
 _LOCK_SECONDS = 30
@@ -20,10 +22,11 @@ class Ledger(NamedTuple):
     root: str  # the store or project that it belongs to
     # A ledger in the user's own state folder cannot have come with a clone, so it may name any path.
     trusted: bool = False
+    host_locks: tuple[HostLock, ...] = ()
 
     @classmethod
-    def of_store(cls, root: str) -> "Ledger":
-        return cls(os.path.join(root, OWN_FOLDER, "local"), root)
+    def of_store(cls, root: str, host_locks: tuple[HostLock, ...] = ()) -> "Ledger":
+        return cls(os.path.join(root, OWN_FOLDER, "local"), root, host_locks=host_locks)
 
     @classmethod
     def of_user(cls, project: str) -> "Ledger":
@@ -61,10 +64,29 @@ class Ledger(NamedTuple):
 
     def make(self) -> None:
         """Create the folder, hidden from git."""
-        os.makedirs(self.part(), mode=0o700 if self.trusted else 0o777, exist_ok=True)
+        files.make_folders(self.part(), 0o700 if self.trusted else 0o777, inherit=not self.trusted)
         if files.current(ignore := self.part(".gitignore")) != b"*\n":
             with open(ignore, "wb") as file:  # In place: a temporary name would show up in git for a moment.
                 file.write(b"*\n")
+        if not os.path.lexists(lock := self.part("lock")):
+            with contextlib.suppress(FileExistsError):
+                mode = os.stat(self.folder).st_mode & 0o666
+                files.create(lock, b"", mode, durable=False, owner=access.owner_of(self.folder))
+        # Also what an earlier run as root has left, outermost first.
+        own = os.path.dirname(self.folder)
+        outer = [] if self.trusted else [own, os.path.join(own, "archive")]
+        for path in [*outer, self.folder, *(entry.path for entry in children(self.folder))]:
+            access.hand_over(path)
+
+    @contextlib.contextmanager
+    def while_idle(self) -> Iterator[bool]:
+        """Whether no run is writing; if so, none starts until the block ends. Creates nothing, and does not wait."""
+        with contextlib.ExitStack() as stack:
+            is_idle = True
+            with contextlib.suppress(OSError, MemlintError):
+                if os.path.isfile(lock := self.part("lock")):
+                    is_idle = files.try_lock(stack.enter_context(open(lock, "rb")).fileno(), shared=True)
+            yield is_idle
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:

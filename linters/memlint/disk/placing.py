@@ -2,9 +2,11 @@
 
 import os
 
+from memlint.disk import files
+
 
 def make_folder(path: str) -> None:
-    os.makedirs(path, exist_ok=True)
+    files.make_folders(path)
 
 
 def move(path: str, destination: str) -> None:

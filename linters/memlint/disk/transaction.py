@@ -3,6 +3,9 @@
 Steps: stage the new contents, write the journal, then swap each file in after checking that it still
 has the bytes that were read. The swapped-out files are checked once more, for writes that raced the swap.
 The caller holds the ledger's lock.
+
+A roll-back undoes only what this run did. The swap itself records that, by taking the staged file from its slot;
+a file that merely has the planned bytes may be someone else's work.
 """
 
 import contextlib
@@ -12,11 +15,15 @@ from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
-from memlint.disk import files, journal
+from memlint.disk import access, files, journal
+from memlint.disk.host_lock import host_locks
 from memlint.disk.journal import Change, Journal
 from memlint.disk.ledger import Ledger
 from memlint.errors import MemlintError
 from memlint.store.paths import shown
+from memlint.store.recognition import children
+
+_RESTORE_TRIES = 100
 
 
 class Conflict(MemlintError):
@@ -40,7 +47,9 @@ def write(ledger: Ledger, changes: list[Change], command: str) -> list[str]:
     return notices
 
 
-def commit(ledger: Ledger, changes: list[Change], command: str, run: str, undoes: str = "") -> None:
+def commit(
+    ledger: Ledger, changes: list[Change], command: str, run: str, undoes: str = "", tops: tuple[str, ...] = ()
+) -> None:
     for change in changes:
         if not (ledger.trusted or ledger.may_write(os.path.realpath(change.path))):
             raise MemlintError(f"{shown(change.path)}: not a note inside the store; nothing was changed")
@@ -50,16 +59,19 @@ def commit(ledger: Ledger, changes: list[Change], command: str, run: str, undoes
     ordered = sorted(
         changes, key=lambda c: (c.before is not None, c.after is None, len(c.after or b"") < len(c.before or b""))
     )
-    record = Journal(run, command, [change._replace(old_mode=_mode(change.path)) for change in ordered], undoes)
-    stage = _Stage(ledger, record)
+    record = Journal(run, command, list(map(_with_status, ordered)), undoes, str(int(journal.new_run())), tops)
+    stage, is_begun = _Stage(ledger, record), False
     try:
+        stage.verify()
+        journal.announce(ledger, record)
         stage.fill()
+        is_begun = True
         journal.begin(ledger, record)
         stage.apply()
         journal.finish(ledger, record)
     except BaseException as error:
         try:
-            outcome = stage.roll_back()
+            outcome = stage.roll_back() if is_begun else ""
             journal.abandon(ledger, run)
             stage.clear()
         except OSError:
@@ -80,28 +92,40 @@ def recover(ledger: Ledger) -> list[str]:
 
 
 def settle(ledger: Ledger) -> list[Recovered]:
-    settled = []
-    for run in journal.runs(ledger, journal.PENDING):
-        record = journal.read(ledger, run, journal.PENDING)
-        stage = _Stage(ledger, record)
-        try:
-            is_finished = all(files.current(c.path) == c.after for c in record.changes) and not stage.raced()
-            if is_finished:
-                journal.finish(ledger, record)
-                outcome = "finished it"
-            else:
-                outcome = stage.roll_back() or "rolled it back"
-                journal.abandon(ledger, run)
-            stage.clear()
-        except OSError as error:
-            raise MemlintError(f"{shown(ledger.root)}: cannot roll back an interrupted run: {error.strerror}") from None
-        notice = f"{shown(ledger.root)}: an earlier `{record.command}` was interrupted; {outcome}"
-        settled.append(Recovered(notice, is_finished))
+    try:
+        settled = [_settle_run(ledger, run) for run in journal.runs(ledger, journal.PENDING)]
+        for run in journal.runs(ledger, journal.STAGED):
+            _Stage(ledger, journal.read(ledger, run, journal.STAGED)).clear()
+        for folder in (ledger.part(), ledger.part("journal"), ledger.part("mirror")):
+            for entry in children(folder):
+                if entry.name.endswith(".tmp"):
+                    files.remove(entry.path)
+    except OSError as error:
+        raise MemlintError(f"{shown(ledger.root)}: cannot roll back an interrupted run: {error.strerror}") from None
     return settled
 
 
-def _mode(path: str) -> int | None:
-    return os.stat(path).st_mode & 0o777 if os.path.exists(path) else None
+def _settle_run(ledger: Ledger, run: str) -> Recovered:
+    record = journal.read(ledger, run, journal.PENDING)
+    stage = _Stage(ledger, record)
+    with host_locks(ledger, (change.path for change in record.changes)):
+        if is_finished := stage.is_complete():
+            journal.finish(ledger, record)
+            outcome = "finished it"
+        else:
+            outcome = stage.roll_back() or "rolled it back"
+            journal.abandon(ledger, run)
+        stage.clear()
+    return Recovered(f"{shown(ledger.root)}: an earlier `{record.command}` was interrupted; {outcome}", is_finished)
+
+
+def _with_status(change: Change) -> Change:
+    try:
+        status = os.stat(change.path)
+    except OSError:
+        return change
+    owner = status.st_uid, status.st_gid
+    return change._replace(old_mode=status.st_mode & 0o777, owner=owner, modified=status.st_mtime_ns)
 
 
 def _appended(data: bytes | None, base: bytes | None) -> bytes | None:
@@ -111,12 +135,14 @@ def _appended(data: bytes | None, base: bytes | None) -> bytes | None:
     return data[len(base) :] if data.startswith(base) else None
 
 
-def _is_half_overwritten(change: Change, now: bytes | None) -> bool:
-    """A file with hard links is written in place, so it can stop as the start of the new and the end of the old."""
-    if not (now and change.before and change.after) or now == change.before or os.stat(change.path).st_nlink < 2:
-        return False
-    written = sum(takewhile(bool, map(eq, now, change.after)))
-    return now[written:] == change.before[written:]
+def _after_half_overwrite(change: Change, now: bytes | None) -> bytes | None:
+    """A write in place can stop as the start of the new and the end of the old. If so, what was appended since."""
+    if not (now and change.before and change.after):
+        return None
+    written, size = sum(takewhile(bool, map(eq, now, change.after))), len(change.before)
+    if written > size:
+        return b"" if written == len(now) else None
+    return now[size:] if now[written:size] == change.before[written:] and not now.startswith(change.before) else None
 
 
 class _Stage:
@@ -124,7 +150,7 @@ class _Stage:
 
     def __init__(self, ledger: Ledger, record: Journal) -> None:
         self.ledger = ledger
-        self.run = record.run
+        self.record = record
         self.folder = ledger.part("staged")
         self.slots = [(change, self._slot(number, change.path)) for number, change in enumerate(record.changes)]
         self.busy_with = ""
@@ -136,22 +162,39 @@ class _Stage:
             folder = os.path.dirname(folder)
         if not self.ledger.trusted and os.stat(folder).st_dev == os.stat(self.ledger.folder).st_dev:
             return self.ledger.part("staged", str(number))
-        return os.path.join(os.path.dirname(path), f".memlint-{number}.tmp")
+        return os.path.join(os.path.dirname(path), f".memlint-{self.record.tag}{number}.tmp")
 
-    def fill(self) -> None:
-        self.clear()
-        os.makedirs(self.folder)
-        for change, slot in self.slots:
-            if change.after is not None:
-                self.busy_with = change.path
-                os.makedirs(os.path.dirname(slot), exist_ok=True)
-                files.create(slot, change.after, change.mode, like=change.path)
-        self.busy_with = ""
-
-    def apply(self) -> None:
+    def verify(self) -> None:
         for change, _ in self.slots:
             if files.current(change.path) != change.before:
                 raise Conflict(change.path)
+
+    def fill(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        files.make_folders(self.folder, 0o700)
+        for change, slot in self.slots:
+            if change.after is not None:
+                self.busy_with = change.path
+                self._stage(change, slot)
+                if self.ledger.trusted:  # What a version without tags left, if it was killed at this point.
+                    files.remove(slot.replace(self.record.tag, ""))
+        for folder in {os.path.dirname(slot) for _, slot in self.slots}:
+            files.sync_folder(folder)  # After a power cut, a missing slot would count as swapped in.
+        self.busy_with = ""
+
+    def _stage(self, change: Change, slot: str) -> None:
+        files.make_folders(os.path.dirname(slot), inherit=not self.ledger.trusted)
+        files.create(slot, change.after or b"", change.mode, like=change.path, owner=change.owner)
+        self._keep_time(change, slot)
+
+    def _keep_time(self, change: Change, path: str) -> None:
+        """Agents read a note's age from its time. At an equal size it moves, or sync tools would miss the edit."""
+        if change.modified is not None and not self.ledger.trusted:
+            is_same_size = change.before is not None and len(change.before) == len(change.after or b"")
+            files.set_time(path, change.modified + 10**9 * is_same_size)
+
+    def apply(self) -> None:
+        self.verify()
         for change, slot in self.slots:
             self.busy_with = change.path
             self._put(change, slot)
@@ -162,12 +205,21 @@ class _Stage:
             tail = _appended(late, change.before)
             if tail is None or change.after is None:
                 raise Conflict(change.path)
+        self._verify_moved_text()
         for change, slot in self.slots:
             if (late_bytes := self._swapped_out(change, slot)) and (tail := _appended(late_bytes, change.before)):
                 files.append(change.path, tail)
                 files.remove(slot)
         for folder in {os.path.dirname(change.path) for change, _ in self.slots}:
             files.sync_folder(folder)
+
+    def _verify_moved_text(self) -> None:
+        """A writer that read a file before the swap may have saved it since, without the text that moved there."""
+        for change, _ in self.slots:
+            if change.after is not None and _appended(now := files.current(change.path), change.after) is None:
+                missing = files.lines(change.after) - files.lines(change.before) - files.lines(now)
+                if any(missing & (files.lines(other.before) - files.lines(other.after)) for other, _ in self.slots):
+                    raise Conflict(change.path)
 
     def _put(self, change: Change, slot: str) -> None:
         path = change.path
@@ -176,82 +228,138 @@ class _Stage:
         if change.after is None:
             os.replace(path, slot)
         elif change.before is None:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
+            files.make_folders(os.path.dirname(path), inherit=not self.ledger.trusted)
             try:
                 files.place_new(slot, path)
             except FileExistsError:
                 raise Conflict(path) from None
-        elif os.stat(path).st_nlink > 1:
+        elif os.stat(path).st_nlink > 1 or access.owner_of(slot) != access.owner_of(path):
+            # A swap would part the file from its other names, or from its owner.
+            files.remove(slot)
+            files.sync_folder(os.path.dirname(slot))
             files.overwrite(path, change.after, len(change.before))
-            if change.mode is not None:
-                os.chmod(path, change.mode)
+            if change.mode not in (None, os.stat(path).st_mode & 0o777):
+                os.chmod(path, change.mode or 0)
+            if os.path.getsize(path) == len(change.after):
+                self._keep_time(change, path)
         else:
             files.swap_in(slot, path)
 
+    def _was_made(self, change: Change, slot: str) -> bool:
+        """Whether this run changed the file, or had begun to."""
+        if change.after is None:
+            # Where the staged files were deleted by hand, only the notes can tell.
+            return os.path.lexists(slot) or not os.path.isdir(self.folder)
+        if files.current(slot) != change.after:
+            return True
+        if not os.path.exists(change.path):
+            return False
+        if change.before is None:
+            return os.path.samefile(slot, change.path)
+        # A journal without a tag is from a version that kept the slot when it wrote in place.
+        return not self.record.tag and os.stat(change.path).st_nlink > 1
+
     def _swapped_out(self, change: Change, slot: str) -> bytes | None:
-        data = None if change.before is None or os.path.islink(slot) else files.current(slot)
-        # While it is being staged, the slot holds the new content, or the start of it.
-        unswapped = data is not None and change.after is not None and change.after.startswith(data)
-        return None if unswapped and (data == change.after or files.current(change.path) != change.after) else data
+        name = slot if os.path.lexists(slot) else f"{slot}.old"
+        data = None if change.before is None or os.path.islink(name) else files.current(name)
+        return None if data == change.after else data
 
     def raced(self) -> list[tuple[Change, bytes]]:
         """The files that someone wrote between the check and the swap, with what they wrote."""
         swapped = ((change, self._swapped_out(change, slot)) for change, slot in self.slots)
         return [(change, data) for change, data in swapped if data is not None and data != change.before]
 
+    def is_complete(self) -> bool:
+        made = all(self._was_made(c, slot) and files.current(c.path) == c.after for c, slot in self.slots)
+        return made and not self.raced()
+
     def roll_back(self) -> str:
         """Restore the files, last first, with what others have added. Says why, if it could not restore all."""
-        for change, slot in reversed(self.slots):
-            now, theirs = files.current(change.path), self._swapped_out(change, slot)
-            kept, added = _appended(now, change.before), _appended(now, change.after)
-            if _is_half_overwritten(change, now):
-                kept, added = None, b""
-            if kept is not None and (added is None or len(kept) < len(added)):
-                continue
-            staged = change.after is not None and files.current(slot) == change.after
-            if added is None and (staged or (change.after is None and theirs is None)):
-                continue  # Never swapped in: the difference is someone else's own write.
-            if added is None or (added and change.before is None):
+        made = [(change, slot) for change, slot in self.slots if self._was_made(change, slot)]
+        if made:
+            files.wait_for_writers([slot for _, slot in made])
+        for change, slot in reversed(made):
+            if not self._restore(change, slot):
                 return self._give_up(change)
-            original = change.before if theirs is None else theirs
-            self._restore(
-                Change(change.path, now, None if original is None else original + added, change.old_mode), slot
-            )
         return ""
 
-    def _restore(self, change: Change, slot: str) -> None:
+    def _restore(self, change: Change, slot: str) -> bool:
+        """False if someone has rewritten the file."""
         spare = f"{slot}.back"
-        files.remove(spare)
-        if change.after is not None:
-            files.create(spare, change.after, change.mode, like=change.path)
-        while True:
+        # A roll-back that was cut short has left there either the file that it staged or the one that it took out.
+        theirs = self._swapped_out(change, slot)
+        is_staged = theirs is not None and _appended(files.current(spare), theirs) is not None
+        if not (is_staged or self._return_late_lines(change, spare)):
+            return False
+        for _ in range(_RESTORE_TRIES):
+            modified = _with_status(change).modified
+            now, theirs = files.current(change.path), self._swapped_out(change, slot)
+            kept, added = _appended(now, change.before), _appended(now, change.after)
+            if not os.path.lexists(slot) and (tail := _after_half_overwrite(change, now)) is not None:
+                kept, added = None, tail
+            if kept is not None and (added is None or len(kept) < len(added)):
+                return self._return_late_lines(change, slot)
+            if added is None or (added and change.before is None):
+                return False
+            original = change.before if theirs is None else theirs
+            if added and original and original.endswith(added) and original != change.before:
+                added = b""  # The run had already carried this over.
+            back = change._replace(
+                before=now, after=None if original is None else original + added, mode=change.old_mode
+            )
+            if back.after != change.before:
+                back = back._replace(modified=modified if theirs in (None, change.before) else None)
+            files.remove(spare)
+            if back.after is not None:
+                files.remove(f"{slot}.new")
+                self._stage(back, f"{slot}.new")
+                os.replace(f"{slot}.new", spare)
             try:
-                self._put(change, spare)
-                break
+                self._put(back, spare)
             except Conflict:
-                tail = _appended(now := files.current(change.path), change.before)
-                if tail is None or change.after is None:
-                    raise OSError(0, "it keeps changing") from None
-                files.append(spare, tail)
-                change = change._replace(before=now, after=change.after + tail)
-        files.wait_for_writers([spare])
-        if change.after is not None and (tail := _appended(self._swapped_out(change, spare), change.before)):
-            files.append(change.path, tail)
-        files.remove(slot)
-        files.remove(spare)
+                files.remove(spare)
+                continue
+            files.wait_for_writers([spare])
+            return self._return_late_lines(change, spare)
+        raise OSError(0, "it keeps changing")
+
+    def _return_late_lines(self, change: Change, spare: str) -> bool:
+        """Append to the file what was appended to a swapped-out copy of it. False if that copy was rewritten."""
+        name = spare if os.path.lexists(spare) else f"{spare}.old"
+        data = None if os.path.islink(name) else files.current(name)
+        now = files.current(change.path)
+        if data is None or _appended(now, data) is not None:
+            return True
+        tails = [tail for base in (change.before, change.after) if (tail := _appended(data, base)) is not None]
+        if not tails:
+            return False
+        tail, present = min(tails, key=len), files.lines(now)
+        late = b"".join(line for line in tail.splitlines(keepends=True) if line.strip() not in present)
+        if late.strip() and now is None:
+            files.create(change.path, data, change.mode or change.old_mode, owner=change.owner)
+        elif late.strip():
+            files.append(change.path, late)
+        return True
 
     def _give_up(self, rewritten: Change) -> str:
         """Someone rewrote a file that was already changed. Going further back could take entries from it."""
-        rescued = self.ledger.part("rescued", self.run)
+        rescued = self.ledger.part("rescued", self.record.run)
         for number, (change, slot) in enumerate(self.slots):
-            if (data := self._swapped_out(change, slot) or change.before) is not None:
-                files.replace(os.path.join(rescued, f"{number}-{os.path.basename(change.path)}.txt"), data, mode=0o600)
+            self._return_late_lines(change, slot)
+            back = None if os.path.islink(f"{slot}.back") else files.current(f"{slot}.back")
+            for suffix, data in (("", self._swapped_out(change, slot) or change.before), (".late", back)):
+                if data is not None and not (suffix and data == change.after):
+                    path = os.path.join(rescued, f"{number}-{os.path.basename(change.path)}{suffix}.txt")
+                    allowed = access.for_text_of([change.path, slot], path)
+                    files.replace(path, data, mode=0o600, owner=allowed.owner if allowed else None)
         return f"{shown(rewritten.path)} was edited since, so the run stays; the earlier texts are in {shown(rescued)}"
 
     def clear(self) -> None:
         for change, slot in self.slots:
-            for path in (slot, f"{slot}.old", f"{slot}.back"):
-                files.remove(path)
+            for suffix in ("", ".old", ".new", ".back", ".back.old"):
+                files.remove(slot + suffix)
             if not os.path.exists(change.path):
-                files.remove_empty_folders(os.path.dirname(change.path), self.ledger.root)
+                for top in self.record.tops or [self.ledger.root]:
+                    files.remove_empty_folders(os.path.dirname(change.path), top)
         shutil.rmtree(self.folder, ignore_errors=True)
+        files.remove(self.ledger.part("journal", self.record.run + journal.STAGED))

@@ -5,11 +5,14 @@ import os
 from typing import NamedTuple
 
 from memlint.disk import files, journal, transaction
+from memlint.disk.host_lock import host_locks
 from memlint.disk.journal import Change
 from memlint.disk.ledger import Ledger
 from memlint.errors import MemlintError
+from memlint.store.config import Configs
+from memlint.store.locator import Locator
 from memlint.store.paths import ancestors, shown
-from memlint.store.recognition import NEVER_ENTERED
+from memlint.store.recognition import NEVER_ENTERED, marked_profile
 from memlint.store.store import OWN_FOLDER
 
 
@@ -36,6 +39,7 @@ def ledgers_near(folder: str) -> list[Ledger]:
 
 def undo(ledgers: list[Ledger], preview: bool = False) -> Undone:
     """Nothing is touched if any of the run's files was edited since."""
+    ledgers = [ledger if ledger.trusted else _with_host_locks(ledger) for ledger in ledgers]
     with contextlib.ExitStack() as locks:
         settled = []
         for ledger in [] if preview else sorted(ledgers):
@@ -51,11 +55,22 @@ def undo(ledgers: list[Ledger], preview: bool = False) -> Undone:
             raise MemlintError("nothing to undo: no run of memlint has written here")
         written = [ledger for ledger in ledgers if latest in journal.runs(ledger, journal.DONE)]
         records = [journal.read(ledger, latest, journal.DONE) for ledger in written]
+        for ledger, record in [] if preview else zip(written, records, strict=True):
+            locks.enter_context(host_locks(ledger, (change.path for change in record.changes)))
         plans = [_way_back(record) for record in records]
         for ledger, changes in [] if preview else zip(written, plans, strict=True):
             transaction.commit(ledger, changes, "memlint undo", journal.new_run(), undoes=latest)
             files.remove(ledger.part("journal", latest + journal.DONE))
         return Undone(records[0].command, [change for plan in plans for change in plan], notices)
+
+
+def _with_host_locks(ledger: Ledger) -> Ledger:
+    try:
+        store = Locator(Configs()).around(ledger.root)
+        profile = store.profile if store and store.root == ledger.root else None
+    except MemlintError:  # A broken config must not stand in the way of an undo.
+        profile = marked_profile(ledger.root)
+    return ledger._replace(host_locks=profile.host_locks) if profile else ledger
 
 
 def _way_back(record: journal.Journal) -> list[Change]:

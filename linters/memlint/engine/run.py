@@ -67,7 +67,7 @@ def run(paths: Sequence[str], options: Options) -> Result:
             in_store, fixed = sift(snapshot, in_store, options)
             outdated += fixed
         findings += in_store
-        if snapshot.store.has_interrupted_run:
+        if _was_interrupted(snapshot):
             notices.append(f"{shown(snapshot.store.root)}: a run was interrupted; `memlint --fix` or `undo` settles it")
     for project in opened.projects:
         drift, remarks = check_project(project, options)
@@ -83,6 +83,15 @@ def run(paths: Sequence[str], options: Options) -> Result:
         findings = [f.fixed_by(None) if (RULES[f.rule].fixed_by or tier + 1) <= tier else f for f in findings]
     known = found - len(findings)
     return Result(in_order(findings), snapshots, plans, notices, len(opened.projects), known, outdated, resized)
+
+
+def _was_interrupted(snapshot: Snapshot) -> bool:
+    if not snapshot.store.has_interrupted_run:
+        return False
+    from memlint.disk.journal import was_interrupted
+    from memlint.disk.ledger import Ledger
+
+    return was_interrupted(Ledger.of_store(snapshot.store.root))
 
 
 def _has_baseline(snapshot: Snapshot, options: Options) -> bool:

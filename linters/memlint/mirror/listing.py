@@ -1,6 +1,7 @@
 """Which names take part in a pair. The copy is never searched: what only it has is the user's own."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from memlint.mirror.history import History
@@ -11,6 +12,7 @@ from memlint.store.recognition import children
 
 _MADE_BY_OPENCODE = frozenset({"package.json", "package-lock.json", "bun.lock", "bun.lockb", ".gitignore"})
 _MADE_BY_TOOLS = frozenset({"node_modules", "__pycache__", ".DS_Store", "Thumbs.db", ".memlint"})
+_STAGED = re.compile(r"\.memlint-\d+\.tmp")
 
 
 def source_names(pair: Pair, history: History) -> set[str]:
@@ -32,6 +34,7 @@ def files_under(side: str, folder: str, ignores: Ignores | None = None) -> Itera
             if (
                 entry.name == ".git"
                 or entry.name in _MADE_BY_TOOLS
+                or _STAGED.match(entry.name)
                 or (ignores and ignores.hides(entry.path, is_folder))
             ):
                 continue

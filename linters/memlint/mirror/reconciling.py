@@ -2,12 +2,13 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
-from memlint.disk import files, journal, transaction
+from memlint.disk import journal, transaction
 from memlint.disk.journal import Change
 from memlint.disk.ledger import Ledger
-from memlint.document.credentials import find_credentials
+from memlint.document.credentials import credentials_in_bytes
 from memlint.errors import MemlintError, Unreadable
 from memlint.mirror.advice import SAFE_TO_SYNC, advice
 from memlint.mirror.content import digest, line_digests, with_line_ends_of
@@ -77,11 +78,35 @@ def new_in_copy(pair: Pair, named: set[str]) -> set[str]:
     return new | {name for folder in folders for name in files_under(pair.target, folder)}
 
 
-def carry_out(plans: list[Reconciliation], command: str) -> list[str]:
-    """One transaction, in the ledger that `memlint undo` finds from anywhere in the repo. Returns notices."""
-    plans = [plan for plan in plans if any(step.change for step in plan.steps)]
-    if not plans:
-        return []
+def carry_out(
+    pairs: list[Pair], make_plans: Callable[[], list[Reconciliation]], command: str
+) -> tuple[list[Reconciliation], list[str]]:
+    """One transaction, in the ledger that `memlint undo` finds from anywhere in the repo. Also returns notices."""
+    notices = []
+    for ledger in map(Ledger.of_user, sorted({pair.top for pair in pairs})):
+        if journal.is_unsettled(ledger):  # A plan must not rest on files that are about to be rolled back.
+            with ledger.locked():
+                notices += transaction.recover(ledger)
+    while True:
+        revisions = {pair.top: journal.revision(Ledger.of_user(pair.top)) for pair in pairs}
+        plans = make_plans()
+        writing = [plan for plan in plans if any(step.change for step in plan.steps)]
+        if not writing:
+            return plans, notices
+        changes, top = _changes(writing), writing[0].comparison.pair.top
+        with (ledger := Ledger.of_user(top)).locked():
+            is_current = revisions[top] == journal.revision(ledger)
+            notices += transaction.recover(ledger)
+            if is_current:
+                # The record goes first: without it, a file copied just before a kill would later pass for an edit.
+                for plan in writing:
+                    _remember(plan)
+                targets = tuple(plan.comparison.pair.target for plan in writing)
+                transaction.commit(ledger, changes, command, journal.new_run(), tops=(top, *targets))
+                return plans, notices
+
+
+def _changes(plans: list[Reconciliation]) -> list[Change]:
     pairs = [plan.comparison.pair for plan in plans]
     if len({pair.top for pair in pairs}) > 1 or sum(pair.basis is not Basis.CONFIG for pair in pairs) > 1:
         raise MemlintError(f"several projects are here; name one: {', '.join(shown(pair.source) for pair in pairs)}")
@@ -89,25 +114,17 @@ def carry_out(plans: list[Reconciliation], command: str) -> list[str]:
     for path, count in Counter(change.path for change in changes).items():
         if count > 1:
             raise MemlintError(f"{shown(path)} would get two different contents; name the file to take")
-    ledger = Ledger.of_user(pairs[0].top)
-    with ledger.locked():
-        notices = transaction.recover(ledger)
-        transaction.commit(ledger, changes, command, journal.new_run())
-        for plan in plans:
-            _settle(plan)
-    return notices
+    return changes
 
 
-def _settle(plan: Reconciliation) -> None:
+def _remember(plan: Reconciliation) -> None:
     pair, history = plan.comparison.pair, plan.comparison.history
     writes = {}
     for entry, change, _ in plan.steps:
-        if change is None:
+        if change is None or change.after is None:
             continue
         origin = name_in(pair.source, entry.source.path)
-        if change.after is None:
-            files.remove_empty_folders(os.path.dirname(change.path), pair.target)
-        elif change.path == entry.copy.path:
+        if change.path == entry.copy.path:
             writes[entry.name] = Write(digest(change.after), history.staged(origin))
         else:
             earlier = [change.before or b"", *history.contents(history.on_branch(origin))]
@@ -134,8 +151,7 @@ def _doubt_about_adopting(comparison: Comparison, entry: Entry, is_named: bool) 
 
 
 def _credentials(data: bytes | None) -> set[str]:
-    text = (data or b"").replace(b"\0", b"").decode("latin-1")  # Enough for ASCII in any encoding.
-    return {text[start:end] for start, end, _ in find_credentials(text)}
+    return {leak.value for leak in credentials_in_bytes(data or b"")}
 
 
 def _copying(entry: Entry, origin: Spot, data: bytes | None, place: Spot, before: bytes | None) -> Step:
