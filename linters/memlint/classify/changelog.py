@@ -76,7 +76,7 @@ def judge(text: str, context: Sequence[str] = ()) -> Verdict:
     kind = kind_of(text, context)
     if kind is Kind.KEEP:
         return _KEEP
-    from memlint.classify.cues import cues
+    from memlint.classify.telling import cues
 
     stamp, body = split_stamp(text)
     return Verdict(kind, cues(body, () if stamp else context))
