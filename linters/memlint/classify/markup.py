@@ -1,6 +1,7 @@
 """The little Markdown that judging a text needs: where its code is."""
 
 from memlint.classify.patterns import compiled
+from memlint.document.blocks import code_spans
 
 Span = tuple[int, int]
 
@@ -22,28 +23,6 @@ def fences(text: str) -> list[Span]:
             spans.append((start, line.end()))
             opener = ""
     return [*spans, (start, len(text))] if opener else spans
-
-
-def code_spans(text: str) -> list[Span]:
-    """The inline code, backticks included. A run of backticks closes at the next run of its length."""
-    if "`" not in text:
-        return []
-    runs = [run.span() for run in compiled["`+"].finditer(text)]
-    closer: dict[int, int] = {}
-    nearest: dict[int, int] = {}
-    for number in range(len(runs) - 1, -1, -1):
-        size = runs[number][1] - runs[number][0]
-        if size in nearest:
-            closer[number] = nearest[size]
-        nearest[size] = number
-    spans = []
-    number = 0
-    while number < len(runs):
-        if number in closer:
-            spans.append((runs[number][0], runs[closer[number]][1]))
-            number = closer[number]
-        number += 1
-    return spans
 
 
 def replaced(text: str, spans: list[Span], filler: str, *, keep_offsets: bool) -> str:

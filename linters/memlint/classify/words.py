@@ -1,13 +1,14 @@
-"""Splits text into sentences, and into lower-case words, signs, and placeholders such as `<date>` for what is not a word."""
+"""Splits text into sentences, and into lower-case words, signs and placeholders such as `<date>`."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
 
 from memlint.classify.cues import Lexicon, lexicon_of
-from memlint.classify.markup import Span, code_spans, fences, replaced, without_code
+from memlint.classify.markup import Span, fences, replaced, without_code
 from memlint.classify.memo import Memo
 from memlint.classify.patterns import compiled
+from memlint.document.blocks import code_spans
 
 FIRST_IDEOGRAPH = "\u2e80"
 
