@@ -50,17 +50,20 @@ class Note:
     @cached_property
     def schema(self) -> Any:
         """The JSON Schema of its frontmatter, or None."""
+        source = self._schema_source
+        return schemas.load(source) if source and self.leftover in (None, EMPTIED) else None
+
+    @cached_property
+    def _schema_source(self) -> str | None:
+        """A log needs no frontmatter, unless the host's search reads it or the user's own schema asks for it."""
         source = self.store.schema_source(self.name, self.role)
-        # Fields help an agent to find a note. A log needs none, unless the host's search reads them.
-        is_bare_log = self.is_log and self.document.frontmatter is None and not self.profile.plugin_reader
-        if (is_bare_log and source == self.profile.schema) or self.leftover not in (None, EMPTIED):
-            return None
-        return schemas.load(source) if source else None
+        is_optional = source == self.profile.schema and not self.profile.plugin_reader
+        return None if is_optional and self.document.frontmatter is None and self.is_log else source
 
     @cached_property
     def leftover(self) -> Leftover | None:
-        """What a tool left in place of a note."""
-        if self.role is Role.NOTE and not self.is_log and not self.document.text.strip():
+        """What a tool left in place of a note. A file that needs no frontmatter may well start out empty."""
+        if not self.document.text.strip() and self._schema_source:
             return EMPTIED
         return find_leftover(self.store.root, self.name, self.document.text)
 
