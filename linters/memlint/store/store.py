@@ -3,9 +3,10 @@
 import os
 from typing import NamedTuple
 
-from memlint.store.globs import first_match, matches_any
+from memlint.store.globs import first_match, matches, matches_any
+from memlint.store.leftovers import original_of
 from memlint.store.paths import path_in
-from memlint.store.profiles import LOGS, PROJECT_DOCS, Profile, Role
+from memlint.store.profiles import LOGS, PROJECT_DOCS, SESSION_LOGS, Profile, Role
 from memlint.store.recognition import children
 from memlint.store.settings import Settings
 
@@ -30,20 +31,23 @@ class Store(NamedTuple):
 
     def role(self, name: str) -> Role | None:
         """What the profile makes of a name. None: not part of this store."""
+        if original := original_of(name):
+            return Role.COPY if self.role(original) else None
         index = first_match(next(zip(*self.profile.roles, strict=True)), name)
         role = None if index is None else self.profile.roles[index][1]
         if self.loose:
             return role or Role.PAGE
-        if role is None or (not self.dedicated and matches_any(PROJECT_DOCS, name) and not self._is_repo_note(name)):
-            return None
-        return role
+        if role in (None, Role.OTHER) or self.dedicated:
+            return role
+        return None if matches_any(PROJECT_DOCS, name) and not self._is_repo_note(name) else role
 
     def is_log(self, name: str) -> bool:
         if any(self.settings.glob_matches(glob, self.path(name), name) for glob in self.settings.logs):
             return True
-        if self.loose:
-            name = f"{os.path.basename(self.root)}/{name}"
-        return matches_any(LOGS, name) and not matches_any(self.profile.not_logs, name)
+        with_root = f"{os.path.basename(self.root)}/{name}"
+        name = with_root if self.loose else name
+        by_name = matches_any(LOGS, name) or matches(SESSION_LOGS, with_root)
+        return by_name and not matches_any(self.profile.not_logs, name)
 
     def schema_source(self, name: str, role: Role) -> str | None:
         """The schema of a file's frontmatter: the user's, where the last matching glob wins, or the profile's."""
