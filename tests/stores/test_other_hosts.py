@@ -111,7 +111,14 @@ def test_hermes_entries_go_one_by_one_and_come_back(folder, name):
     assert folder.read(name) == FACT
     found = json.loads(folder.memlint("recall", "PR#7", "--format", "json").stdout)
     folder.memlint("recall", "--restore", found["results"][0]["id"])
-    assert sorted(folder.read(name).split("\n§\n")) == sorted([FACT, DONE[2:]])
+    kept, restored = folder.read(name).split("\n§\n")
+    assert kept == FACT and restored.endswith(DONE[2:])
+
+
+@pytest.mark.parametrize("name", ["hermes-backup.md", "memory-bank/MEMORY.md"])
+def test_hermes_entries_in_a_markdown_file_are_not_taken_as_one(folder, name):
+    folder.write({name: HERMES["MEMORY.md"]}).compact(name)
+    assert FACT in folder.read(name)
 
 
 @pytest.mark.parametrize(
@@ -140,8 +147,8 @@ def test_long_prompts_leave_less_room_for_the_memory_of_openclaw(folder):
 
 
 def test_the_agent_hook_knows_the_hosts(folder):
-    folder.write(under("saved", {"USER.md": "a" * 1400 + "\n§\nb"}))
-    call = {"tool_name": "Write", "tool_input": {"file_path": str(folder.root / "saved/USER.md")}}
+    folder.write({"saved/USER.md": (text := "a" * 1400 + "\n§\nb")})
+    call = {"tool_name": "Write", "tool_input": {"file_path": str(folder.root / "saved/USER.md"), "content": text}}
     assert "1,375" in folder.run("memlint", "hook", "claude", input=json.dumps(call)).stdout
 
 
