@@ -107,12 +107,13 @@ def test_a_comment_that_openclaw_reads_stays_with_its_entry(folder):
 
 @pytest.mark.parametrize("name", [".hermes/memories/MEMORY.md", "saved/MEMORY.md", "saved/USER.md"])
 def test_hermes_entries_go_one_by_one_and_come_back(folder, name):
-    folder.write({name: HERMES["MEMORY.md"]}).compact(name)
-    assert folder.read(name) == FACT
+    facts = f"{FACT}\n§\nPrefers tabs.\n\nAlso in YAML."
+    folder.write({name: HERMES["MEMORY.md"].replace(FACT, facts)}).compact(name)
+    assert folder.read(name) == facts
     found = json.loads(folder.memlint("recall", "PR#7", "--format", "json").stdout)
     folder.memlint("recall", "--restore", found["results"][0]["id"])
-    kept, restored = folder.read(name).split("\n§\n")
-    assert kept == FACT and restored.endswith(DONE[2:])
+    kept, restored = folder.read(name).rsplit("\n§\n", 1)
+    assert kept == facts and restored.endswith(DONE[2:])
 
 
 @pytest.mark.parametrize("name", ["hermes-backup.md", "memory-bank/MEMORY.md"])

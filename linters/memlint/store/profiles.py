@@ -319,7 +319,11 @@ GENERIC = Profile(
         "memory?bank", "memorybank", ".memory?bank", ".memorybank", "_memory?bank", ".serena/memories",
         ".sisyphus/notepads", ".gemini/tmp/*/memory",
     ),
-    evidence=Evidence(index_file="MEMORY.md", fields=_TOPIC_FIELDS, signs=(Sign("MEMORY.md", _DATED, is_weak=True),)),
+    evidence=Evidence(
+        index_file="MEMORY.md",
+        fields=_TOPIC_FIELDS,
+        signs=tuple(Sign("MEMORY.md", name, is_weak=True) for name in (_DATED, "USER.md")),
+    ),
 )  # fmt: skip
 
 # In the order in which a folder is tried.
