@@ -19,6 +19,8 @@ _CODE_MARKERS = (
 _NOTES_TRIED = 200
 _MARKED = [(f"**/{marker}", profile) for profile in PROFILES.values() for marker in profile.markers]
 _MARKER_GLOBS = tuple(glob for glob, _ in _MARKED)
+_SIGNS = [(profile, sign) for profile in PROFILES.values() if profile.evidence for sign in profile.evidence.signs]
+_TELLING_FILES = {sign.file for _, sign in _SIGNS} | {p.evidence.index_file for p in PROFILES.values() if p.evidence}
 
 
 def marked_profile(folder: str) -> Profile | None:
@@ -37,13 +39,15 @@ def may_lead_to_store(folder: str) -> bool:
 
 def evident_profile(folder: str) -> Profile | None:
     """The profile that the folder's content gives away."""
-    return next((p for p in PROFILES.values() if p.evidence and _shows(p.evidence, folder)), None)
+    present = _telling_files(folder)
+    return next((p for p in PROFILES.values() if p.evidence and _shows(p.evidence, folder, present)), None)
 
 
 def own_format_profile(folder: str) -> Profile | None:
     """The profile of a host's files that were copied into another store."""
-    signs = ((p, sign) for p in PROFILES.values() if p.own_format and p.evidence for sign in p.evidence.signs)
-    return next((profile for profile, sign in signs if not sign.is_weak and _has_sign(folder, sign)), None)
+    present = _telling_files(folder)
+    signs = ((p, sign) for p, sign in _SIGNS if sign.file in present and p.own_format and not sign.is_weak)
+    return next((profile for profile, sign in signs if _has_sign(folder, sign)), None)
 
 
 def is_shared_folder(folder: str) -> bool:
@@ -59,20 +63,23 @@ def holds_note(path: str, evidence: Evidence) -> bool:
     return any(_has_fields(_fields(note), evidence) for note in islice(notes, _NOTES_TRIED))
 
 
-def _shows(evidence: Evidence, folder: str) -> bool:
+def _telling_files(folder: str) -> set[str]:
+    """Every folder of a walk is asked, so each name is looked up once."""
+    return {name for name in _TELLING_FILES if name and os.access(f"{folder}{os.sep}{name}", os.F_OK)}
+
+
+def _shows(evidence: Evidence, folder: str, present: set[str]) -> bool:
     paths = (os.path.join(folder, name) for name in evidence.folders)
     if any(os.path.isdir(path) and not os.path.islink(path) and holds_note(path, evidence) for path in paths):
         return True
     if evidence.layout and _has_path(folder, evidence.layout.split("/")):
         return True
-    if any(_has_sign(folder, sign) for sign in evidence.signs):
+    if present and any(sign.file in present and _has_sign(folder, sign) for sign in evidence.signs):
         return True
-    return bool(evidence.index_file) and _has_topics(folder, evidence)
+    return evidence.index_file in present and _has_topics(folder, evidence)
 
 
 def _has_sign(folder: str, sign: Sign) -> bool:
-    if not os.access(path := f"{folder}{os.sep}{sign.file}", os.F_OK):
-        return False
     is_glob = "*" in sign.beside
     if is_glob and not _has_path(folder, sign.beside.split("/")):
         return False
@@ -80,7 +87,7 @@ def _has_sign(folder: str, sign: Sign) -> bool:
         both = os.path.exists(os.path.join(folder, sign.beside))
         if not (both and {sign.file, sign.beside} <= {entry.name for entry in children(folder)}):
             return False
-    if sign.text and not re.search(sign.text, _head(path, 65536)):
+    if sign.text and not re.search(sign.text, _head(os.path.join(folder, sign.file), 65536)):
         return False
     return not (sign.is_weak and is_shared_folder(folder))
 
