@@ -76,6 +76,8 @@ def _restore(snapshots: list[Snapshot], wanted: str) -> int:
     if len({hit.record.id for hit in hits}) != 1:
         cause = "is the start of several ids" if hits else "is not in the archive; `memlint recall QUERY` shows the ids"
         raise MemlintError(f"`{wanted}` {cause}")
+    if len(roots := sorted({shown(hit.snapshot.store.root) for hit in hits})) > 1:
+        raise MemlintError(f"`{wanted}` is in the archives of {' and '.join(roots)}; choose one with `--path`")
     snapshot, record = hits[0]
     plan = plan_and_write(snapshot, lambda now, _: plan_restore(now, record), "memlint recall --restore", new_run())
     console.notify(plan.notices)

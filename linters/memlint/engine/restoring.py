@@ -1,9 +1,12 @@
 """Put an archived piece back in its section, marked so that the next run leaves it."""
 
 import posixpath
+import re
 from collections import Counter
+from unicodedata import normalize
 
 from memlint.classify.metrics import find_metrics
+from memlint.classify.stamps import bare_text
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.directives import KEEP_MARK
 from memlint.document.document import Document
@@ -12,9 +15,10 @@ from memlint.engine.applying import edited
 from memlint.engine.plan import Plan
 from memlint.engine.writing import obstacle_to_writing
 from memlint.errors import MemlintError, Unreadable
+from memlint.repairs.insertion import insert_after
 from memlint.repairs.sections import Addition, place_in_sections
 from memlint.rules.model import MEMORY
-from memlint.store.archive import Record
+from memlint.store.archive import Record, read_archive
 from memlint.store.note import Note
 from memlint.store.paths import shown
 from memlint.store.snapshot import Snapshot
@@ -40,7 +44,7 @@ def plan_restore(snapshot: Snapshot, record: Record) -> Plan:
 
 
 def _home(snapshot: Snapshot, record: Record) -> str:
-    """The archive may come from a clone, so its file name is checked. A merged note lives on under its twin."""
+    """The archive may come from a clone, so its file name is checked."""
     name = record.file
     is_plain = (
         "\0" not in name and name == posixpath.normpath(name) and not name.startswith(("/", "..")) and "\\" not in name
@@ -49,12 +53,33 @@ def _home(snapshot: Snapshot, record: Record) -> str:
         raise MemlintError(f"cannot restore {record.id}: `{name}` is not a note of this store")
     if record.kind == "file" or snapshot.content(name) is not None:
         return name
-    namesakes = [other for other in snapshot.names if _stem(other) == _stem(name)]
-    return namesakes[0] if len(namesakes) == 1 else name
+    return _merged_into(snapshot, name) or name
 
 
-def _stem(name: str) -> str:
-    return posixpath.basename(name).casefold().removesuffix(".md").removesuffix(".git")
+def _merged_into(snapshot: Snapshot, name: str) -> str | None:
+    """The twin that took in a note which the archive shows as merged: it has a fuller path, and that note's text."""
+    records = read_archive(snapshot)[0]
+    whole = next((record for record in reversed(records) if record.kind == "file" and record.file == name), None)
+    if whole is None:
+        return None
+    old = Document.from_text(whole.text)
+    summary = old.frontmatter.text("summary") if old.frontmatter else None
+    texts = [wording(bare_text(entry.text)) for entry in old.entries] or [wording(summary or "")]
+    (stem, folders), twins = _path_words(name), []
+    for other in snapshot.names:
+        its_stem, its_folders = _path_words(other)
+        if its_stem == stem and folders <= its_folders and (note := snapshot.note(other)):
+            held = wording("\n".join([note.document.text, *(r.text for r in records if r.file == other)]))
+            if 2 * sum(text in held for text in texts) > len(texts):
+                twins.append(other)
+    return twins[0] if len(twins) == 1 else None
+
+
+def _path_words(name: str) -> tuple[str, set[str]]:
+    """Without what twins may differ in: letter case, `.git`, and the spelling of a remote's address."""
+    *folders, file = re.split(r"[/:]", normalize("NFC", name).casefold())
+    words = {folder.rpartition("@")[2].removeprefix("www.") for folder in folders}
+    return file.removesuffix(".md").removesuffix(".git"), words
 
 
 def _with_record(note: Note, record: Record) -> Note:
@@ -63,6 +88,12 @@ def _with_record(note: Note, record: Record) -> Note:
         if document.text and not document.text.startswith(record.text.rstrip("\n")):
             raise MemlintError(f"cannot restore {record.id}: {record.file} exists, and would be overwritten")
         return note if document.text else note.with_bytes(f"{record.text.rstrip()}\n\n{_KEEP_FILE}\n".encode())
+    if document.separator:
+        if wording(record.text) in wording(document.text):
+            return note
+        marked, cut = f"{KEEP_MARK} {record.text}", _cut_from(record, document)
+        last = document.blocks[-1] if document.blocks else None
+        return edited(note, [Edit(cut.start, cut.end, marked) if cut else insert_after(document, last, marked)])
     section = tuple(line for line in record.section if line.startswith("#"))
     present = {wording(block.text) for block in document.blocks}
     blocks = Document.from_text(f"\n.\n\n{record.text}").blocks[1:]
