@@ -1,17 +1,42 @@
-"""When a file was last touched: by its frontmatter, else by git, and by mtime only where there is neither."""
+"""When a file was last touched: by its frontmatter, else by git, and by mtime only where there is neither.
+
+memlint's own edits are no touch. It keeps a note's mtime, and in git they are known by what they change.
+"""
 
 import os
+import re
 import time
+from collections import Counter
 from datetime import UTC, date, datetime
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.document.dates import date_or_none
+from memlint.document.fences import find_fences
+from memlint.document.source import decode
+from memlint.errors import Unreadable
 from memlint.store import git
+from memlint.store.note import Note
 from memlint.store.paths import name_in
 from memlint.store.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from memlint.store.archive import Record
+
 _DATE_KEYS = ("modified", "updated", "last_updated", "last_accessed")
 _EPOCH_MILLISECONDS = range(10**12, 10**13)
+_WORD = re.compile(r"[^\W\u2e80-\U0003ffff]+|\w")  # Chinese has no spaces, so there each character is one.
+# What memlint writes or removes without archiving it.
+_BOOKKEEPING = re.compile(r"(?m)<!--[^\n]*?-->|^Receipts:(?: PR#\d+)+$")
+_ANY_CONFIG = ("--no-show-signature", "--no-follow", "--no-renames", "--root")
+
+
+class _Version(NamedTuple):
+    """A file as one commit left it."""
+
+    moment: float
+    before: str  # blob ids
+    after: str
 
 
 def moment_of(value: object) -> float | None:
@@ -33,19 +58,43 @@ def days_since(moment: float, today: date) -> int:
     return (today - date(1970, 1, 1)).days - int(moment // 86400)
 
 
+def day_written(note: Note) -> date:
+    """The day of a note's last commit, or if it was edited since, of its mtime. Never later than today."""
+    path = note.store.path(note.name)
+    try:
+        moment = os.stat(path).st_mtime
+    except OSError:
+        return note.today
+    if repo := git.repo_root(note.store.root):
+        name = name_in(repo, path)
+        committed = git.answer(repo, "log", *_ANY_CONFIG, "-1", "--format=%at", "--", name) or ""
+        if committed.isdecimal() and git.answer(repo, "status", "--porcelain", "--", name) == "":
+            moment = float(committed)
+    day = date.fromtimestamp(min(max(moment, 0), time.time()))
+    return note.today if day == date.today() else min(day, note.today)
+
+
 class Ages:
-    """A file that the run has changed gets the age that the next run will see, so that the two agree."""
+    """The changes that a run has planned do not count, so that it and the next run agree."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._now = time.time()
 
     def touched(self, name: str) -> float:
-        declared = self._declared(name) if name.lower().endswith(".md") else None
-        if declared is not None:
-            return declared
-        if self._is_changed(name):
-            return self._now
+        note = self._snapshot.note(name) if name.lower().endswith(".md") else None
+        frontmatter = note.document.frontmatter if note else None
+        if frontmatter is None:
+            return self._written(name)
+        moments = []
+        for path in ((*parent, key) for parent in ((), ("metadata",)) for key in _DATE_KEYS):
+            if (moment := moment_of(value := frontmatter.text(*path))) is not None:
+                # `compact` may have set it on the day when it archived a part of the note.
+                may_be_own = path == ("updated",) and any(value == r.date for r in self._archived.get(name, ()))
+                moments.append(min(moment, self._written(name)) if may_be_own else moment)
+        return max(moments) if moments else self._written(name)
+
+    def _written(self, name: str) -> float:
         if name in self._committed:
             return self._committed[name]
         try:
@@ -53,40 +102,89 @@ class Ages:
         except OSError:
             return self._now
 
-    def _is_changed(self, name: str) -> bool:
-        return name in self._snapshot.changes and self._snapshot.data(name) != self._snapshot.on_disk(name)
+    @cached_property
+    def _archived(self) -> "dict[str, list[Record]]":
+        from memlint.store.archive import read_archive
 
-    def _declared(self, name: str) -> float | None:
-        note = self._snapshot.note(name)
-        if not (note and (frontmatter := note.document.frontmatter)):
-            return None
-        values = [frontmatter.text(*parent, key) for parent in ((), ("metadata",)) for key in _DATE_KEYS]
-        if self._is_changed(name) and date_or_none(frontmatter.text("updated")):
-            values[_DATE_KEYS.index("updated")] = self._snapshot.today.isoformat()  # `compact` stamps it last.
-        return max((moment for moment in map(moment_of, values) if moment is not None), default=None)
+        by_file: dict[str, list[Record]] = {}
+        for record in read_archive(self._snapshot)[0]:
+            by_file.setdefault(record.file, []).append(record)
+        return by_file
 
     @cached_property
     def _committed(self) -> dict[str, float]:
-        """The last commit's time for each file that has not been edited since, for the whole store at once."""
+        """The time of the last commit that was a touch, for each file that has not been touched since."""
         repo = self._snapshot.repo
         if repo is None:
             return {}
         folder = name_in(repo, self._snapshot.store.root)
-        whatever_the_config = ("--no-show-signature", "--no-follow", "--no-renames", "--root")
-        log = git.try_git(repo, "log", *whatever_the_config, "--format=/%at", "--name-only", "-z", "--", folder or ".")
+        history = self._history(repo, folder)
+        # By content, since a copy of a checkout has new mtimes throughout.
+        suspects = git.changed_since(repo, "HEAD", folder or ".") if history else {}
+        blobs = git.read_blobs(repo, suspects.values())
+        for path, blob in suspects.items():
+            name = path[len(folder) :].lstrip("/")
+            if self._is_touch(name, blobs.get(blob), self._snapshot.on_disk(name)):
+                history.pop(name, None)
         times: dict[str, float] = {}
-        moment = 0.0
-        for field in git.split_names(log):
-            if field.startswith("/"):  # No name in a repository does.
+        while history:  # Each round steps back by one commit, for all files at once.
+            times |= {name: versions[0].moment for name, versions in history.items()}
+            history = {name: v for name, v in history.items() if len(v) > 1 and name.lower().endswith(".md")}
+            blobs = git.read_blobs(repo, (blob for v in history.values() for blob in (v[0].before, v[0].after)))
+            history = {
+                name: older
+                for name, (last, *older) in history.items()
+                if not self._is_touch(name, blobs.get(last.before), blobs.get(last.after))
+            }
+        return times
+
+    def _history(self, repo: str, folder: str) -> dict[str, list[_Version]]:
+        """Newest first, by name in the store."""
+        log = git.try_git(repo, "log", *_ANY_CONFIG, "--format=/%at", "--raw", "--no-abbrev", "-z", "--", folder or ".")
+        history: dict[str, list[_Version]] = {}
+        moment, fields = 0.0, iter(git.split_names(log))
+        for field in fields:
+            if field.startswith("/"):
                 moment = float(field[1:]) if field[1:].isdecimal() else self._now
             else:
-                times.setdefault(field.removeprefix("\n"), moment)
-        edited = self._edited(repo, folder) if times else set()
-        return {name[len(folder) :].lstrip("/"): moment for name, moment in times.items() if name not in edited}
+                name = next(fields)[len(folder) :].lstrip("/")
+                history.setdefault(name, []).append(_Version(moment, *field.split()[2:4]))
+        return history
 
-    def _edited(self, repo: str, folder: str) -> set[str]:
-        """By content, since a copy of a checkout has new mtimes throughout. Git may convert line ends."""
-        suspects = git.changed_since(repo, "HEAD", folder or ".")
-        blobs = git.read_blobs(repo, suspects.values())
-        now = {name: self._snapshot.on_disk(name[len(folder) :].lstrip("/")) or b"" for name in suspects}
-        return {name for name, blob in suspects.items() if now[name].splitlines() != blobs.get(blob, b"").splitlines()}
+    def _is_touch(self, name: str, before: bytes | None, after: bytes | None) -> bool:
+        if before is None or after is None:
+            return True
+        if before.splitlines() == after.splitlines():  # Git may convert line ends.
+            return False
+        try:
+            old, new = decode(before).text, decode(after).text
+            return not name.lower().endswith(".md") or not _is_upkeep(name, old, new, self._archived.get(name, []))
+        except Unreadable:
+            return True
+
+
+def _is_upkeep(name: str, old: str, new: str, archived: "list[Record]") -> bool:
+    """Whether an edit could be a fix: it brings no word of its own, and what it takes out is a repeat or archived."""
+    old_head, old_body = _split(old)
+    new_head, new_body = _split(new)
+    for day in {record.date for record in archived}:
+        new_head = new_head.replace(f"\nupdated: {day}\n", "\n")
+    if old_head and not _words(new_head).keys() <= _words(f"{old} {name} name title").keys():
+        return False
+    gone = [record for record in archived if record.text in old and record.text not in new]
+    if any(record.kind == "section" for record in gone) and len(new) < len(old):  # A summary has new words.
+        return True
+    restored = [record.text for record in archived if record.text in new and record.text not in old]
+    added = _words(new_body) - _words("\n".join([old_body, *restored]))
+    removed = _words(old_body).keys() - _words("\n".join([new, *(record.text for record in archived)])).keys()
+    return not added and not removed
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The frontmatter and the body."""
+    end = fences.end if (fences := find_fences(text)) else 0
+    return text[:end], _BOOKKEEPING.sub("", text[end:])
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(_WORD.findall(text.casefold()))
