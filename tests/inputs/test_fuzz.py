@@ -63,7 +63,7 @@ def test_blocks_are_in_order_and_cover_every_character(text):
     assert len(document.prose) == len(text) and document.source.edited([]) == document.data
     assert all(text[link.start : link.end] == link.target for link in find_links(document, mentions=True))
     places = document.frontmatter.places.values() if document.frontmatter else ()
-    assert all(0 < key <= start <= end <= document.body_start for key, start, end in places)
+    assert all(0 < key <= start <= end <= document.body_start for key, start, end, _ in places)
 
 
 @given(strategies.bodies)

@@ -112,7 +112,8 @@ def test_control_characters_never_reach_the_terminal(folder):
     folder.write(
         {
             f"repos/{nasty}.md": note(
-                f"## {nasty}h\n\n{DUMP.format(n=1)} {nasty}x\n{GOTCHA}", importance=f'"{nasty[:-1]}"'
+                f"## {nasty}h\n\n{DUMP.format(n=1)} {nasty}x\n{DUMP.format(n=2)}\n{GOTCHA}",
+                importance=f'"{nasty[:-1]}"',
             )
         }
     )

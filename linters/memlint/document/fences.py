@@ -13,7 +13,12 @@ USUAL_KEYS = frozenset(
     | {"last_accessed", "access_count", "name", "description", "type", "metadata", "modified", "date", "aliases"}
 )
 KEY = re.compile(r"""[ \t]*+(["']?)(\w[\w.-]*+(?: [\w.-]++){0,3}+)\1[ \t]*+(?::(?!//)|：)""")
+# `? key`, or a key that is quoted, bracketed, anchored, tagged or holds symbols.
+ODD_KEY = re.compile(r"""\?\s|(?:[&!]\S*+ ++)*+(?:"[^"]*+"|'[^']*+'|\[[^\]]*+\]|\{[^}]*+\}|\*?[^\s#`*:]++) *+:\s""")
+_OPENS_LIST = re.compile(r":(?: ++[&!]\S++)*+$")
 _OPENER = re.compile(r"(?:[ \t\ufeff]*+(?:<!--[^\n]{0,500}?-->[ \t]*+)?\n)*+\ufeff?( {0,3}-{3,}+[ \t]*+\n)")
+_OPENS_BLOCK_VALUE = re.compile(r": [|>]| [|>][\d+-]{0,2} *+(?:#|$)")
+_CLOSER = re.compile(r"(?m)^(?:-{3,}+|\.\.\.)[ \t]*+(?:\n|\Z)")
 
 
 class Fences(NamedTuple):
@@ -33,6 +38,28 @@ def find_fences(text: str, position: int = 0) -> Fences | None:
     opener = _OPENER.match(text, position)
     if not opener:
         return None
+    guess = _by_its_lines(text, opener)
+    if position or (guess and guess.closed and not guess.indented):
+        return guess
+    return _as_valid_yaml(text, opener, guess is not None) or guess
+
+
+def _as_valid_yaml(text: str, opener: re.Match[str], has_fields: bool) -> Fences | None:
+    """Whatever its lines look like, a block that other programs read as a mapping is frontmatter."""
+    closer = _CLOSER.search(text, opener.end(), opener.end() + limits.FRONTMATTER_CHARACTERS)
+    if closer is None or opener[1][0] == " ":
+        return None
+    inner = text[opener.end() : closer.start()]
+    # A heading and then a horizontal rule, each set off by blank lines, are the body below an unclosed block.
+    is_body = inner.endswith("\n\n") and re.search(r"(?m)^#+ .*\n\n", inner)
+    if is_body or (inner.startswith("\n") and not has_fields):
+        return None
+    from memlint.document.full_yaml import read_full
+
+    return Fences(opener.start(1), opener.end(), *closer.span()) if read_full(inner, 0).values else None
+
+
+def _by_its_lines(text: str, opener: re.Match[str]) -> Fences | None:
     lines, closer_end = _lines_before_closer(text, opener.end())
     length = _field_lines(lines, closer_end is not None)
     keys = [match[2] for line in lines[:length] if (match := KEY.match(line.lstrip("{")))]
@@ -65,13 +92,13 @@ def _lines_before_closer(text: str, position: int) -> tuple[list[str], int | Non
         dashes = mark if in_block_value else mark.lstrip(" \t")
         if mark == "..." or (dashes.startswith("---") and not dashes.strip("-")):
             return lines, position
-        in_block_value = in_block_value or ": |" in line or ": >" in line
+        in_block_value = in_block_value or bool(_OPENS_BLOCK_VALUE.search(line))
         lines.append(line)
     return lines, None
 
 
 def _is_prose(line: str) -> bool:
-    return line[0] not in " \t\n#-]}?:<\"'" and not KEY.match(line)
+    return line[0] not in " \t\n#-]}?:<\"'" and not (KEY.match(line) or ODD_KEY.match(line))
 
 
 def _is_field(line: str) -> bool:
@@ -101,14 +128,17 @@ def _field_lines(lines: list[str], closed: bool) -> int:
         if not line.strip() or line[0] == "#":
             after_gap = True
             continue
-        if line[0] in " \t]}" or (opens_list and line[0] == "-"):
+        if line[0] in " \t]}" or line.startswith(": ") or (opens_list and line[0] == "-"):
             belongs = not after_gap or opens_list or not any(gap[0] == "#" for gap in lines[end:number])
         else:
-            belongs = _is_field(line) or (not after_gap and (trusted or bool(KEY.match(line))))
-            belongs = belongs or (trusted and not any(map(_is_prose, lines[number:][:200])) and bool(KEY.match(line)))
+            belongs = _is_field(line) or (
+                not after_gap and (trusted or bool(KEY.match(line) or (closed and ODD_KEY.match(line))))
+            )
             if after_gap and _has_heading(lines[end:number]):
                 belongs = _is_field(line) if trusted else _is_usual(line)
-            opens_list = line.partition(" #")[0].rstrip().endswith(":")
+            if trusted and not belongs and (KEY.match(line) or ODD_KEY.match(line)):
+                belongs = not any(map(_is_prose, lines[number : number + 200]))
+            opens_list = bool(_OPENS_LIST.search(line.partition(" #")[0].rstrip()))
         if not belongs:
             return end
         end, after_gap = number + 1, False

@@ -27,6 +27,7 @@ class Place(NamedTuple):
     key_start: int
     start: int
     end: int
+    tag: str | None = None  # one that is not YAML's own, as in `!Ref name`
 
 
 class Fault(NamedTuple):

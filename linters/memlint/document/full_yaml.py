@@ -13,6 +13,8 @@ from memlint.errors import Unreadable
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Characters that libyaml refuses or takes for a line end, though they are plain text to every editor.
 _ODD = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+_KEY = "\0"  # stands in a path while the key itself is read
+_STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(?:str|int|float|bool|null|timestamp|seq|map)")
 
 
 class _Invalid(Exception):
@@ -25,14 +27,18 @@ def readable(text: str) -> str:
 
 
 def read_full(text: str, offset: int) -> Fields:
-    builder = _Builder(readable(text), offset)
+    text = readable(text)
     try:
-        return Fields(builder.document(), builder.places)
+        return _Builder(text, offset, yaml.parse(text, Loader=_LOADER)).fields()
     except _Invalid as error:
         index, cause = error.args
     except yaml.MarkedYAMLError as error:
         if re.search("nest|depth|deep", str(error.problem)):  # The parser's own limit, met while it looked ahead.
             raise _too_deep() from None
+        if not re.search("mapping values|cannot start any token", str(error.problem)) and (
+            fields := _read_as_yaml_1_2(text, offset)
+        ):
+            return fields
         mark = error.context_mark if "expected" in str(error.problem) and error.context_mark else error.problem_mark
         if error.context and "block" in error.context:
             mark = error.problem_mark
@@ -40,6 +46,22 @@ def read_full(text: str, offset: int) -> Fields:
     except (yaml.YAMLError, ValueError):
         index, cause = 0, "it holds a character that YAML does not allow"
     return Fields({}, {}, Fault(offset + max(0, min(index, len(text) - 1)), cause))
+
+
+def _read_as_yaml_1_2(text: str, offset: int) -> Fields | None:
+    """PyYAML knows YAML 1.1, which lacks such things as anchors in any script, and empty keys."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        return _Builder(text, offset, YAML(typ="base", pure=True).parse(text)).fields()
+    except (_Invalid, YAMLError, ValueError, OverflowError, AssertionError):
+        return None
+
+
+def _is(event: Any, *kinds: str) -> bool:
+    """By name, since each parser has classes of its own."""
+    return type(event).__name__.removesuffix("Event") in kinds
 
 
 def _too_deep() -> Unreadable:
@@ -59,25 +81,25 @@ def _in_plain_words(problem: str) -> str:
 
 
 class _Builder:
-    def __init__(self, text: str, offset: int) -> None:
+    def __init__(self, text: str, offset: int, events: Iterator[Any]) -> None:
         self.text = text
-        self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self.events = events
         self.offset = offset
         self.places: dict[Path, Place] = {}
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, how many values it holds, its depth
         self.count = self.aliased = self.deepest = self.end = 0
 
-    def document(self) -> dict[str, Any]:
+    def fields(self) -> Fields:
         next(self.events)
-        if isinstance(next(self.events), yaml.StreamEndEvent):
-            return {}
+        if _is(next(self.events), "StreamEnd"):
+            return Fields({}, {})
         first = next(self.events)
         value = self._value(first, (), first.start_mark.index)
         if not isinstance(value, dict):
             raise _Invalid(first.start_mark.index, "it is not a set of `key: value` lines")
         for _ in self.events:  # What follows the last value may still be an error.
             pass
-        return value
+        return Fields(value, self.places)
 
     def _value(self, event: Any, path: Path, key_start: int) -> Any:
         start, count_before, deepest_before = event.start_mark.index, self.count, self.deepest
@@ -85,21 +107,22 @@ class _Builder:
         self.deepest = 0
         self._reach(len(path))
         value: Any
-        is_alias, is_scalar = isinstance(event, yaml.AliasEvent), isinstance(event, yaml.ScalarEvent)
+        is_alias, is_scalar = _is(event, "Alias"), _is(event, "Scalar")
         if is_alias:
             value = self._alias(event, len(path))
-        elif event.tag and not event.tag.startswith("tag:yaml.org"):
-            raise _Invalid(start, "a value starts with a character that needs quotes")
         elif is_scalar:
             value = event.value if event.style or event.tag else plain_scalar(event.value)
             self.end = start + len(self.text[start : event.end_mark.index].rstrip())
         else:
-            value = self._list(path) if isinstance(event, yaml.SequenceStartEvent) else self._mapping(path)
+            if event.anchor:  # It may hold an alias of itself, which stays as it is written.
+                self.anchors[event.anchor] = f"*{event.anchor}", 1, 0
+            value = self._list(path) if _is(event, "SequenceStart") else self._mapping(path)
         if event.anchor and not is_alias:
             self.anchors[event.anchor] = value, self.count - count_before, self.deepest - len(path)
         self.deepest = max(self.deepest, deepest_before)
         if path:
-            self.places[path] = Place(self.offset + key_start, self.offset + start, self.offset + self.end)
+            tag = None if is_alias or not event.tag or _STANDARD_TAG.fullmatch(event.tag) else event.tag
+            self.places[path] = Place(self.offset + key_start, self.offset + start, self.offset + self.end, tag)
         return value
 
     def _reach(self, depth: int) -> None:
@@ -121,7 +144,7 @@ class _Builder:
         return value
 
     def _until_end(self) -> Iterator[Any]:
-        while type(event := next(self.events)) not in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
+        while not _is(event := next(self.events), "SequenceEnd", "MappingEnd"):
             yield event
         if event.end_mark.index > event.start_mark.index:  # a closing bracket
             self.end = event.end_mark.index
@@ -131,14 +154,17 @@ class _Builder:
 
     def _mapping(self, path: Path) -> dict[str, Any]:
         values: dict[str, Any] = {}
-        for key in self._until_end():
-            if type(key).__name__ != "ScalarEvent":
-                self._value(key, (*path, "?"), 0)  # Limits come before syntax.
-                raise _Invalid(key.start_mark.index, "a value starts with a bracket and needs quotes")
-            start: int = key.start_mark.index
-            if key.value in values:
-                raise _Invalid(start, f"`{key.value}` is set twice")
-            values[key.value] = self._value(next(self.events), (*path, key.value), start)
+        keys = set()
+        for event in self._until_end():
+            start: int = event.start_mark.index
+            key = self._value(event, (*path, _KEY), start)
+            del self.places[*path, _KEY]
+            name = str(key) if isinstance(key, str) else self.text[start : self.end]
+            if (identity := (name, type(key))) in keys:
+                raise _Invalid(start, f"`{name}` is set twice")
+            keys.add(identity)
+            name = f"{name} ({len(keys)})" if name in values else name  # `1` and `"1"` are two keys.
+            values[name] = self._value(next(self.events), (*path, name), start)
         merged = values.pop("<<", [])
         for other in merged if isinstance(merged, list) else [merged]:
             values = {**other, **values} if isinstance(other, dict) else values

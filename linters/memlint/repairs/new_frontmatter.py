@@ -1,6 +1,7 @@
 """A frontmatter block for a note that has none, made from what the note itself holds."""
 
 import re
+from datetime import date
 
 from memlint.classify.sentences import sentences
 from memlint.classify.stamps import bare_text
@@ -10,6 +11,7 @@ from memlint.document.frontmatter import read_fields
 from memlint.repairs.fix import Fix
 from memlint.repairs.shortening import cut_at_word
 from memlint.repairs.yaml_text import scalar
+from memlint.store.ages import day_written
 from memlint.store.note import Note
 from memlint.store.schemas import typed, violations
 
@@ -35,15 +37,20 @@ def displaced_block(note: Note) -> Fix | None:
     return None
 
 
-def new_block(note: Note) -> Fix | None:
+def dated_block(note: Note) -> Fix | None:
+    """With the day when the note was last written. That takes git, so only a run that fixes asks for it."""
+    return new_block(note, day_written(note) if {"created", "updated"} & set(wanted_keys(note)) else note.today)
+
+
+def new_block(note: Note, day: date) -> Fix | None:
     """None if the schema asks for something that the note does not tell."""
     title = redact(note.document.title.title if note.document.title else "") or note.stem
-    wanted, today = wanted_keys(note), note.today.isoformat()
+    wanted = wanted_keys(note)
     # With no field for the title, the description has to say what the note is about.
     topic = title if note.document.title and "title" not in wanted else ""
     gist = scalar(" — ".join(filter(None, [topic, _gist(note)])) or title)
     known = {"title": scalar(title), "name": scalar(note.stem), "tags": "[]", "summary": gist, "description": gist}
-    known |= {"created": today, "updated": today, "importance": "medium"}
+    known |= {"created": day.isoformat(), "updated": day.isoformat(), "importance": "medium"}
     lines = [f"{key}: {value}\n" for key, value in known.items() if key in wanted]
     kinds = note.schema.get("properties", {}).get("type", {})
     if isinstance(kinds, dict) and (prefix := re.split(r"[_-]", note.stem.lower())[0]) in kinds.get("enum", ()):

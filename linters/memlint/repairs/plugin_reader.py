@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memlint.document.document import Document
 from memlint.document.edits import Edit, after_line, line_end, line_start
-from memlint.document.fields import Place
+from memlint.document.fields import Bare, Place
 from memlint.document.frontmatter import Frontmatter
 from memlint.repairs.fix import Fix
 
@@ -86,6 +86,8 @@ def _rewrite(text: str, key: str, place: Place, frontmatter: Frontmatter) -> Fix
     from memlint.repairs.yaml_text import flow_list, is_plain_item, reads_as, scalar, set_value
 
     value = frontmatter.values[key]
+    if "\ufffd" in str(value) or any(other.tag for path, other in frontmatter.places.items() if path[0] == key):
+        return None
     if isinstance(value, list):
         items = [item.lstrip("#") if key == "tags" else item for item in frontmatter.texts(key)]
         if key == "tags":  # The plugin would split these anyway.
@@ -95,7 +97,7 @@ def _rewrite(text: str, key: str, place: Place, frontmatter: Frontmatter) -> Fix
             return None
         mended = flow_list(items)
     else:
-        mended = scalar(value) if key in _FREE_TEXT else value.strip()
+        mended = scalar(value) if key in _FREE_TEXT and not isinstance(value, Bare) else value.strip()
         if "\n" in mended or reads_as(mended) is None or (key not in _FREE_TEXT and reads_as(mended) != mended):
             return None
     edit = set_value(text, place, mended)

@@ -24,7 +24,7 @@ def repair(note: Note, frontmatter: Frontmatter, violation: Violation) -> tuple[
     path, text = violation.path, note.document.text
     if violation.keyword == "required":
         return _missing_key(note, frontmatter, violation)
-    if path not in frontmatter.places or not isinstance(violation.schema, dict):
+    if path not in frontmatter.places or frontmatter.places[path].tag or not isinstance(violation.schema, dict):
         return violation.message, None
     place = frontmatter.places[path]
     value: Any = frontmatter.values

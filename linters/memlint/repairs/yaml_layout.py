@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from memlint.document.fences import KEY, USUAL_KEYS
-from memlint.repairs.yaml_lines import Flaw, Line
+from memlint.repairs.yaml_lines import Flaw, Line, valid_lines
 from memlint.repairs.yaml_text import reads_as, split_comment
 
 _HOLD_KEYS = ("metadata", "source")
@@ -13,9 +14,10 @@ _HOLD_KEYS = ("metadata", "source")
 
 def mend_colons(lines: list[Line]) -> Iterator[Flaw]:
     """Only for a block that YAML rejects."""
+    valid = valid_lines(lines)
     for line in lines:
         match = KEY.match(line.text)
-        if match and (not line.indent or match[2] in USUAL_KEYS) and " " not in match[2]:
+        if match and (not line.indent or (match[2] in USUAL_KEYS and line not in valid)) and " " not in match[2]:
             wide, tight = match[0].endswith("："), bool(line.text[match.end() : match.end() + 1].strip(" \t\n"))
             if wide or tight:
                 line.text = f"{match[0][:-1]}:{' ' * tight}{line.text[match.end() :].lstrip(chr(0xA0) + chr(0x3000))}"
@@ -25,6 +27,8 @@ def mend_colons(lines: list[Line]) -> Iterator[Flaw]:
 
 def mend_indents(lines: list[Line], schema: Any, rejected: bool) -> Iterator[Flaw]:
     """In a block that YAML accepts, only a known key that is missing at the margin is moved there."""
+    valid = valid_lines(lines) if rejected else set(lines)
+    required = set((schema or {}).get("required", ())).union(*(schema or {}).get("dependentRequired", {}).values())
     known = (schema or {}).get("properties", {})
     filled = [line for line in lines if not line.is_filler]
     absent = set(known or (USUAL_KEYS if rejected else ())) - {line.key for line in filled if not line.indent}
@@ -34,10 +38,15 @@ def mend_indents(lines: list[Line], schema: Any, rejected: bool) -> Iterator[Fla
     for number, line in enumerate(filled):
         key = line.key
         if line.indent and key:
-            stray = rejected and (parent is None or (parent_ends and (key in absent or _is_field_name(line))))
+            stray = line not in valid and (parent is None or (parent_ends and (key in absent or _is_field_name(line))))
+            rest = list(takewhile(lambda other: other.indent, filled[number : number + 20]))
             if stray or (
-                parent and key in absent and _is_swallowed(parent, filled[number : number + 20], known, absent)
+                parent
+                and key in absent
+                and (line not in valid or _may_leave(parent, rest, known, required))
+                and _is_swallowed(parent, rest, known, absent)
             ):
+                valid.difference_update(rest)
                 line.reindent("")
                 list(mend_colons([line]))
                 inside = f", so YAML reads it as part of `{parent.key}`" if parent and not stray else ""
@@ -45,7 +54,11 @@ def mend_indents(lines: list[Line], schema: Any, rejected: bool) -> Iterator[Fla
         if not line.indent:
             if key:
                 parent, sibling, parent_ends = line, None, _is_complete(line.value)
-        elif rejected and not (parent and parent.value.startswith(("|", ">")) and line.indent[0] == " "):
+        elif (
+            rejected
+            and line not in valid
+            and not (parent and parent.value.startswith(("|", ">")) and line.indent[0] == " ")
+        ):
             if line.indent.strip(" "):
                 line.reindent(line.indent.replace("\t", "  ").replace("\u3000", "  ").replace("\u00a0", " "))
                 yield Flaw(line.offset, "the line is indented with a tab or another character that is not a space")
@@ -74,15 +87,16 @@ def _is_complete(value: str) -> bool:
     return bool(value) and not re.fullmatch(r"[|>][\d+-]{0,2}|[&!]\S+", value)
 
 
+def _may_leave(parent: Line, rest: list[Line], known: dict[str, Any], required: set[str]) -> bool:
+    """Lines that are valid where they stand leave only a field of the schema, and only if one of them is required."""
+    is_open = not split_comment(parent.value)[0] or parent.value.startswith(">")
+    return parent.key in known and is_open and any(line.key in required for line in rest)
+
+
 def _is_swallowed(parent: Line, rest: list[Line], known: dict[str, Any], absent: set[Any]) -> bool:
     """The indented lines from here on are all missing keys, under a key that takes no keys."""
     shape = known.get(parent.key or "", {})
     takes_keys = isinstance(shape, dict) and (shape.get("type") == "object" or not ({"type", "enum"} & set(shape)))
     if parent.key in _HOLD_KEYS or (takes_keys and not parent.value and (known or parent.key not in USUAL_KEYS)):
         return False
-    for line in rest:
-        if not line.indent:
-            break
-        if line.key not in absent:
-            return False
-    return True
+    return all(line.key in absent for line in rest)

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from memlint.document.edits import Edit
-from memlint.document.fences import KEY, Fences
+from memlint.document.fences import KEY, ODD_KEY, Fences
+from memlint.document.frontmatter import read_fields
 
 
 class Flaw(NamedTuple):
@@ -72,8 +73,24 @@ def top_level_fields(lines: list[Line]) -> list[list[Line]]:
     """Each key at the margin, with the lines that belong to it."""
     fields: list[list[Line]] = []
     for line in lines:
-        if line.key and not line.indent:
+        if not line.indent and (line.key or ODD_KEY.match(line.text)):
             fields.append([line])
         elif fields and line.text.strip() and line.text[0] != "#":
             fields[-1].append(line)
     return fields
+
+
+def anchors_in(lines: list[Line]) -> set[str]:
+    return set(re.findall(r"(?<![^\s\[{,])&([^\s\[\]{},]+)", joined(lines)))
+
+
+def is_valid(text: str, anchors: set[str]) -> bool:
+    """Whether some fields are YAML on their own, given the anchors that the rest of their block sets."""
+    used = [f"&{name} x" for name in re.findall(r"\*([^\s\[\]{},]+)", text) if name in anchors]
+    return read_fields(f"(anchors): [{', '.join(used)}]\n{text}" if used else text).fault is None
+
+
+def valid_lines(lines: list[Line]) -> set[Line]:
+    """Those of the fields that are YAML on their own. A fault elsewhere in the block is no reason to change them."""
+    anchors = anchors_in(lines)
+    return {line for field in top_level_fields(lines) if is_valid(joined(field), anchors) for line in field}

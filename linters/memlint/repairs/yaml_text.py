@@ -10,6 +10,7 @@ from memlint.document.frontmatter import read_fields
 from memlint.errors import Unreadable
 
 _QUOTED = r"""(?:"[^"\n]*+"|'[^'\n]*+')"""
+_ESCAPE = r"""\\(?:["'\\]|u[0-9A-Fa-f]{4})"""
 _NUMBERED = r"(?i)(?:pr|mr|issue|bug|ticket) $"
 # No value ends with one of these words, so a `#` after it is the sign itself.
 _UNFINISHED = r"\b(?:[Tt]he|with|of|by|[Uu]ses?|using|символа?|знака?|через) $"
@@ -35,6 +36,28 @@ def quoted(text: str) -> str:
     return output.getvalue().removeprefix("k: ").removesuffix("\n")
 
 
+def unquoted(raw: str) -> str | None:
+    """The text that was meant by a quoted value which YAML rejects. None if its quotes do not enclose it."""
+    mark, inner = raw[:1], raw[1:-1]
+    if len(raw) < 2 or mark not in "\"'" or raw[-1] != mark:
+        return None
+    # In `"fast" means "cached"`, the first quote closes before the last one opens.
+    closes = re.match(rf"(?:[^{mark}]|(?<=\w)'(?=\w))++(?<![\s(\[{{=\\]){mark}[\s,.:;)/，：]", inner)
+    if closes and re.search(rf"[\s(/，：]{mark}[^\s,.;)]", inner[closes.end() - 1 :]):
+        return None
+    if mark == "'":
+        return re.sub(r"(?<=\w)''(?=\w)|\\'(?=\w)|\\'(?<=\w..)", "'", inner)
+    # A writer who left one backslash bare, as in a path or a pattern, meant them all as they stand.
+    if "\\" not in re.sub(_ESCAPE, "", inner):
+        return str(reads_as('"' + re.sub(rf'({_ESCAPE})|"', _as_valid_escape, inner) + '"') or inner)
+    inner = re.sub(r"(?<=\w)\\'(?=\w)", "'", inner)
+    return inner if inner.count('\\"') % 2 else inner.replace('\\"', '"')
+
+
+def _as_valid_escape(match: re.Match[str]) -> str:
+    return "'" if match[1] == "\\'" else match[1] or '\\"'
+
+
 def scalar(text: str) -> str:
     """On one line, and unquoted wherever every YAML reader takes that for the same text."""
     text = " ".join(text.split())
@@ -57,9 +80,15 @@ def split_list(raw: str) -> list[str]:
     if not raw.startswith("[["):
         raw = re.sub(r"[\]】］] *+[,，]? *+[\[【［]", ",", raw.strip().rstrip(",;"))
         raw = re.sub(r"[\]】］](?=[,，]|$)", "", raw[1:], count=1) if raw.startswith(("[", "【", "［")) else raw
-    parts = re.split(r"[,，、;；]|(?<!\S)#(?!\d)", raw)
-    items = (re.sub(r"(?<=\S) #", "#", " ".join(part.strip(" \t\"'").split())).lstrip("#") for part in parts)
-    return [item for item in items if item]
+    parts = re.findall(rf"\s*+{_QUOTED}\s*+(?![^,，、;；])|(?:[^,，、;；#]|(?<=\S)#|#(?=\d))+", raw)
+    return list(filter(None, (_list_item(" ".join(part.split())) for part in parts)))
+
+
+def _list_item(raw: str) -> str:
+    if (text := unquoted(raw)) is not None:
+        return text.lstrip("#")
+    is_unpaired = raw.count('"') == 1 or (raw.count("'") == 1 and raw[0] == "'")
+    return re.sub(r"(?<=\S) #", "#", raw.strip("\"'") if is_unpaired else raw).lstrip("#")
 
 
 def set_value(text: str, place: Place, raw: str) -> Edit:

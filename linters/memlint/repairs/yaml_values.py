@@ -3,44 +3,60 @@
 import re
 from collections.abc import Iterator
 from functools import reduce
+from itertools import takewhile
 
 from memlint.document.dates import date_or_none
 from memlint.document.frontmatter import read_fields
-from memlint.repairs.yaml_lines import Flaw, Line, joined, top_level_fields
-from memlint.repairs.yaml_text import flow_list, quoted, reads_as, split_comment, split_list
+from memlint.repairs.yaml_lines import Flaw, Line, anchors_in, is_valid, joined, top_level_fields
+from memlint.repairs.yaml_text import flow_list, quoted, reads_as, split_comment, split_list, unquoted
 
 LIST_KEYS = ("tags", "related", "aliases")
+_BLOCK_HEADER = re.compile(r"(?:[&!]\S++ ++)*+[|>][\d+-]{0,2}")
 _EARLIEST_WINS = ("created",)
 _LATEST_WINS = ("updated", "modified", "last_accessed")
 
 
 def mend_values(lines: list[Line]) -> Iterator[Flaw]:
-    anchors = set(re.findall(r"(?<!\S)&(\S+)", joined(lines)))
+    anchors = anchors_in(lines)
     for first, *rest in top_level_fields(lines):
-        if split_comment(first.value)[0]:
+        if not first.key or is_valid(joined([first, *rest]), anchors):
+            continue
+        if not re.fullmatch(r"(?:[&!]\S++ *+)*+", split_comment(first.value)[0]):
             yield from _mend_value(first, rest, anchors)
-        elif read_fields(joined([first, *rest])).fault:
-            for line in rest:
-                if line.value_start and line.value and not line.is_filler:
-                    yield from _mend_value(line, [], anchors)
+        else:
+            yield from _mend_nested(rest, anchors)
+
+
+def _mend_nested(lines: list[Line], anchors: set[str]) -> Iterator[Flaw]:
+    position = 0
+    while position < len(lines):
+        line = lines[position]
+        position += 1
+        if line.value_start and line.value and not line.is_filler:
+            depth = line.value_start if line.key is None else len(line.indent) + 1
+            below = list(takewhile(lambda other: len(other.indent) >= depth, lines[position:]))  # noqa: B023
+            if below and is_valid(joined([line, *below]) if line.key else f"key:\n{joined([line, *below])}", anchors):
+                position += len(below)
+            else:
+                yield from _mend_value(line, [], anchors)
 
 
 def _mend_value(line: Line, wrapped: list[Line], anchors: set[str]) -> Iterator[Flaw]:
     raw = line.value
-    if read_fields(f"key: {raw}\n{joined(wrapped)}").fault is None or re.fullmatch(r"[|>][\d+-]{0,2}", raw):
+    opening = "key: " if line.key else "key:\n- "
+    if is_valid(f"{opening}{raw}\n{joined(wrapped)}", anchors) or _BLOCK_HEADER.fullmatch(split_comment(raw)[0]):
         return
-    if (raw[0] == "*" and raw[1:] in anchors) or any(other.value_start and other.key is None for other in wrapped):
+    is_structure = r"\s*+(?:- |#)" + (r"|\s" if raw[0] in "[{" else "")
+    if any(other.key is None and re.match(is_structure, other.text) for other in wrapped):
         return
     value, comment = split_comment(" ".join([raw, *(other.text.strip() for other in wrapped)]))
-    if not comment.startswith("  "):  # In a value that was never YAML, only a set-off `#` is surely a comment.
+    # In a value that was never YAML, a `#` is surely a comment only if it is set off, or follows the closing quote.
+    if unquoted(value + comment) is not None or not (comment.startswith("  ") or unquoted(value) is not None):
         value, comment = value + comment, ""
     if line.key in LIST_KEYS and not value.startswith("[["):
         mended, cause = flow_list(split_list(value)), "is not a well-formed list"
     else:
-        in_quotes = (
-            len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" and not re.match(r".[^\"']+. ", value)
-        )
-        mended, cause = quoted(value[1:-1] if in_quotes else value), _why_rejected(value, bool(wrapped))
+        mended, cause = quoted(unquoted(value) or value), _why_rejected(value, bool(wrapped))
     line.text = f"{line.text[: line.value_start]}{mended}{comment}\n"
     for other in wrapped:
         other.text = ""
@@ -60,16 +76,18 @@ def _why_rejected(value: str, wrapped: bool) -> str:
 def conflicting_keys(first: list[Line], second: list[Line]) -> list[str]:
     """The keys to which two blocks give different values."""
     values = {field[0].key: _meaning(field) for field in top_level_fields(first)}
+    values.pop(None, None)  # Odd keys have no name here; the parser finds those that clash.
     return [str(f[0].key) for f in top_level_fields(second) if values.get(f[0].key, _meaning(f)) != _meaning(f)]
 
 
 def mend_duplicates(lines: list[Line]) -> Iterator[Flaw]:
     """Lists are united and dates compared. Otherwise readers take the last value, so the other becomes a comment."""
+    anchors = anchors_in(lines)
     by_key: dict[str | None, list[list[Line]]] = {}
     for field in top_level_fields(lines):
         by_key.setdefault(field[0].key, []).append(field)
     for key, fields in by_key.items():
-        if len(fields) > 1:
+        if key and len(fields) > 1 and not is_valid("".join(map(joined, fields)), anchors):  # `1` and `"1"` differ.
             yield from (Flaw(field[0].offset, f"`{key}` is set twice") for field in fields[1:])
             reduce(_keep_one, _with_lists_united(fields))
 

@@ -26,7 +26,7 @@ def frontmatter_missing(note: Note) -> Iterator[Problem]:
     """A note has no frontmatter, though its store needs it.
 
     The agent finds and ranks notes by these fields. The fix moves a displaced block to the top, or builds one
-    from the note's title and first sentence, dated today.
+    from the note's title and first sentence, dated by its last commit or its mtime.
 
     In a `claude` store this is a warning, and `type` is set only if the file name tells it.
 
@@ -38,14 +38,15 @@ def frontmatter_missing(note: Note) -> Iterator[Problem]:
     ```
     """
     if note.document.frontmatter is None and note.schema is not None:
-        from memlint.repairs.new_frontmatter import displaced_block, new_block, wanted_keys
+        from memlint.repairs.new_frontmatter import dated_block, displaced_block, new_block, wanted_keys
 
         if moving := displaced_block(note):
             message = "the note's fields are not in a `---` block at the very top"
             yield Problem(0, 0, message, "Move them there.", moving, key="")
         elif keys := wanted_keys(note):
             remedy = f"Start the file with a `---` block that sets {', '.join(keys)}."
-            yield Problem(0, 0, "the note has no frontmatter", remedy, new_block(note), key="")
+            fix = partial(dated_block, note) if new_block(note, note.today) else None
+            yield Problem(0, 0, "the note has no frontmatter", remedy, fix, key="")
 
 
 @note_rule("frontmatter", ERROR, Tier.FIX)
@@ -55,7 +56,7 @@ def frontmatter_syntax(note: Note) -> Iterator[Problem]:
     Causes: a stray indent or tab, an unquoted `: ` or leading symbol, a key set twice or swallowed by the value
     above, a block that is unclosed or stands twice. The fix changes only the faulty lines. Of two differing values
     of one key, lists are united, dates compared, and otherwise the earlier becomes a comment. A fix that would
-    leave the block unparseable is dropped.
+    leave the block unparseable is dropped. Fields that are valid YAML, with anchors, tags or block values, stay.
 
     ## Flagged
     ```markdown
@@ -86,7 +87,8 @@ def frontmatter_cut(note: Note) -> Iterator[Problem]:
     """YAML silently drops part of a value, from ` #` on.
 
     `tags` is repaired to a plain list, and other values by quoting. A real comment, such as `# or archived`,
-    is no finding.
+    is no finding. A title or description that starts with `&word` or `!word` loses that word too; it is only
+    reported, since it may be meant as an anchor or a tag.
 
     ## Flagged
     ```markdown
@@ -157,13 +159,22 @@ def frontmatter_schema(note: Note) -> Iterator[Problem]:
             remedy = "Add the key." if violation.keyword == "required" else "Correct the value."
             yield Problem(start, line_end(text, start), message, remedy, fix, key=message)
     tags = frontmatter.texts("tags")
-    if re.search("[，、]", "".join(tags)) and (place := frontmatter.places.get(("tags",))):
-        from memlint.repairs.yaml_text import flow_list, set_value, split_list
+    place = frontmatter.places.get(("tags",))
+    if place and re.search("[，、]", "".join(tags)) and _is_bare_list(text, frontmatter, "tags"):
+        from memlint.repairs.yaml_text import flow_list, set_value
 
-        fix = Fix(edits=(set_value(text, place, flow_list(split_list(",".join(tags)))),))
+        parts = (part.strip() for tag in tags for part in re.split("[，、]", tag))
+        fix = Fix(edits=(set_value(text, place, flow_list(filter(None, parts))),))
         yield Problem(
             place.key_start, place.end, "`tags` is split by full-width commas, so it is one tag", "Use `,`.", fix
         )
+
+
+def _is_bare_list(text: str, frontmatter: Frontmatter, key: str) -> bool:
+    """Whoever quotes an item means it to be one."""
+    tags = frontmatter.texts(key)
+    places = (frontmatter.places.get((key, number)) for number, tag in enumerate(tags) if re.search("[，、]", tag))
+    return tags == frontmatter.values[key] and all(place and text[place.start] not in "\"'|>" for place in places)
 
 
 @note_rule("frontmatter", ERROR, Tier.FIX, _NOTES)
@@ -248,7 +259,7 @@ def _sound(note: Note) -> Frontmatter | None:
 @once_per_note
 def _cuts(note: Note) -> "dict[Path, Cut]":
     frontmatter, text = _sound(note), note.document.text
-    if frontmatter is None or not re.search(r"[ \t][#&]", text[: frontmatter.end]):
+    if frontmatter is None or not re.search(r"[ \t][#&!]", text[: frontmatter.end]):
         return {}
     from memlint.repairs.yaml_cuts import find_cuts
 
