@@ -41,9 +41,9 @@ def test_the_installed_commands_run_without_a_path(folder):
     install(folder.write({name: topic("a", f"{DUMP.format(n=1)}\n- Prices are stored in cents.")}), "--project")
     settings = folder.read(".claude/settings.local.json")
     call = json.dumps({"tool_name": "Write", "cwd": str(folder.root), "tool_input": {"file_path": name, "content": ""}})
-    for event, expected in (("PostToolUse", "changelog-dump"), ("SessionStart", "Notes on a")):
+    for event, expected in (("PostToolUse", "changelog-dump"), ("SessionStart", "Prices are stored in cents.")):
         done = folder.run("/bin/sh", "-c", *commands(settings, event), input=call, env={**os.environ, "PATH": ""})
-        assert done.returncode == 0 and (expected in done.stdout or "cents" in done.stdout), done.stderr
+        assert done.returncode == 0 and expected in done.stdout, done.stderr
 
 
 def test_a_command_with_options_of_its_own_is_the_users(folder, home):
