@@ -68,7 +68,7 @@ def test_sections_steps_and_code_keep_their_shape(folder):
             "## Always\n\n- Migrate on a Friday",
             "## Always\n\n- Migrate on a Friday\n\n## Never\n\n- Migrate on a Friday",
         ),
-        (f"## Old\n\n{GOTCHA}", f"## New\n\n{GOTCHA}", f"## New\n\n{GOTCHA}"),
+        (f"## Old\n\n{GOTCHA}", f"## New\n\n{GOTCHA}", f"## New\n\n{GOTCHA}\n\n## Old\n\n{GOTCHA}"),
         ("## A\n\n```\nopen", "## A\n\n## B", "## A\n\n```\nopen\n```\n\n## B"),
         ("1. Tag.\n2. Push.", "1. Test.", "1. Test.\n\n1. Tag.\n2. Push."),
         ("# Billing service", "# app", "# app\n\nOther title: Billing service"),

@@ -6,8 +6,8 @@ from enum import Enum
 
 from memlint.document.edits import Span
 
-# A code span ends with its paragraph: at a blank line, or where an item, heading, table row or comment starts.
-_PARAGRAPH_BREAK = r"\n(?=[ \t>]*+(?:\n|(?:[-*+•]|\d{1,9}[.)]|#{1,6})[ \t]|\|.*\|[ \t]*+(?:\n|$)|<!--))"
+# A code span ends with its paragraph: at a blank line, or where an item, heading or table row starts.
+_PARAGRAPH_BREAK = r"\n(?=[ \t>]*+(?:\n|(?:[-*+•]|\d{1,9}[.)]|#{1,6})[ \t]|\|.*\|[ \t]*+(?:\n|$)))"
 
 
 class Kind(Enum):
@@ -109,6 +109,13 @@ def paragraph_code_spans(text: str) -> list[Span]:
 
 def without_directives(text: str) -> str:
     return re.sub(r"<!--\s*+memlint:[^<>]*+>", "", text).strip("\n").rstrip() if "<!--" in text else text
+
+
+def structure(text: str) -> tuple[object, ...]:
+    """What `wording` leaves out and two copies must still share: the depth of each child, and the spaces in code."""
+    indents = [len(indent.expandtabs(4)) for indent in re.findall(r"\n([ \t]*+)(?:[-*+•]|\d{1,9}[.)])[ \t]", text)]
+    depths = {indent: depth for depth, indent in enumerate(sorted(set(indents)))}
+    return (*(depths[indent] for indent in indents), *(text[start:end] for start, end in code_spans(text)))
 
 
 def wording(text: str) -> str:

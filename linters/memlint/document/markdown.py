@@ -5,11 +5,14 @@ files. Where they differ, this scanner keeps lines together, so a fix never part
 """
 
 import re
+from bisect import bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
 from memlint.document.blocks import Block, Kind
 from memlint.document.edits import Span
+
+PARTING = "<!-- -->"  # Markdown's way to end a list or indented code
 
 _MARKER = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)|\d{1,3}、")
 _HEADING = re.compile(r"#{1,6}(?=[ \t]|$)")
@@ -18,7 +21,8 @@ _RECEIPTS = r"(?:[-*] )?(?:Receipts: PR#\d+|PR#\d+ PR#\d+)(?: PR#\d+)*+\s*"
 _TABLE_RULE = r"\|?+ *+:?-++:? *+(?:\| *+:?-++:? *+)*+\|? *+"
 _HTML = r"</?(?:details|summary|div|table|p|section|center|img|br|hr|h[1-6]|ul|ol)(?:[\s/>]|$)"
 _RAW_HTML = r"<(pre|script|style|textarea)(?:[\s>]|$)"
-_MAY_OPEN_BLOCK = frozenset("#-*+•_`~<>|0123456789RP")
+_MAY_OPEN_BLOCK = frozenset("#-*+•_`~<>|0123456789RP§")
+_DEEPEST_QUOTE = 8
 _NEEDS_INTRODUCTION = (Kind.ITEM, Kind.CODE, Kind.TABLE, Kind.QUOTE)
 
 
@@ -51,6 +55,14 @@ def scan_entries(text: str, separator: str) -> Body:
     return body
 
 
+def needs_parting(above: Block, below: Block) -> bool:
+    """Whether `below` would become part of `above` if only blank lines stood between them."""
+    indent = _indent(below.text)
+    if above.kind is Kind.ITEM:
+        return indent >= _indent(above.text) + 2
+    return above.kind is Kind.CODE and indent >= 4 and _indent(above.text) >= 4
+
+
 def is_item(text: str) -> bool:
     """Whether the text opens with a list marker."""
     return bool(_MARKER.match(text.lstrip().partition("\n")[0]))
@@ -60,14 +72,19 @@ def _indent(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
 
 
+def _unquoted(line: str) -> str:
+    text = line.lstrip()
+    return text[1:].removeprefix(" ") if text.startswith(">") else text
+
+
 def _is_separator(line: str) -> bool:
     marks = line.replace(" ", "").replace("\t", "")
     return len(marks) >= 3 and marks[0] in "-*_" and not marks.strip(marks[0])
 
 
 def _is_plain_bullet(line: str) -> bool:
-    """Not a separator or a receipts line, and opening no fence."""
-    return line[-1] not in "- \t0123456789" and "```" not in line and "~~~" not in line
+    """Not a separator or a receipts line, and opening no code."""
+    return line[-1] not in "- \t0123456789" and "```" not in line and "~~~" not in line and "    " not in line
 
 
 def _opens(line: str) -> Kind | None:
@@ -81,6 +98,8 @@ def _opens(line: str) -> Kind | None:
         return Kind.RECEIPTS
     if _MARKER.match(line):
         return Kind.ITEM
+    if first == "§":  # Alone, it parts Hermes's entries, in a copy of its files too.
+        return Kind.HTML if line.rstrip() == first else None
     if first == "#":
         return Kind.HEADING if _HEADING.match(line) else None
     if first in "`~":
@@ -95,7 +114,8 @@ def _opens(line: str) -> Kind | None:
 class _Scanner:
     """Each `_…_end` method takes a block's first line and returns the line after its last."""
 
-    def __init__(self, text: str, start: int) -> None:
+    def __init__(self, text: str, start: int, depth: int = 0) -> None:
+        self.depth = depth  # of quotes
         self.lines = text.split("\n")
         self.offsets = list(accumulate([len(line) + 1 for line in self.lines], initial=start))
         self.blocks: list[Block] = []
@@ -173,12 +193,23 @@ class _Scanner:
             if row > first and depth < indent + 2 and (row > end or _opens(line) or self._ends_in_code(end)):
                 break
             column = depth
-            while marker := _MARKER.match(line, column - depth):
-                text_column = column = depth + marker.end()
-            if _FENCE.match(line, column - depth):
-                row = self._fence_end(row, line[column - depth :], indent + 2)
-            elif row > end and column == depth and depth >= text_column + 4:
+            is_code = row > first and depth >= text_column + 4 and (row > end or self._ends_in_code(end))
+            # An indented list or fence after a blank line is meant as one, whatever CommonMark makes of it.
+            is_code = is_code and not (_MARKER.match(line) or _FENCE.match(line))
+            while not is_code and (marker := _MARKER.match(line, column - depth)):
+                is_code = marker[0].endswith("     ") and marker.end() < len(line)
+                text_column = column = column + (len(marker[0].rstrip()) + 1 if is_code else len(marker[0]))
+            if is_code:
                 row = self._indented_code_end(row, text_column + 4)
+            elif line.startswith(">", column - depth) and column < text_column + 4:
+                below = row + 1
+                while below < len(self.lines) and self.lines[below].startswith((" ", "\t")):
+                    if not self.lines[below].lstrip().startswith(">") or _indent(self.lines[below]) < indent + 2:
+                        break
+                    below += 1
+                row = self._mark_quoted_code(row, below)
+            elif _FENCE.match(line, column - depth):
+                row = self._fence_end(row, line[column - depth :], indent + 2)
             else:
                 row += 1
             end = row
@@ -229,16 +260,26 @@ class _Scanner:
         return self._mark_code(first, self._end_at(first, f"</{raw[1]}>")) if raw else first + 1
 
     def _quote_end(self, first: int) -> int:
-        row, fence = first, None
+        row = first
         while row < len(self.lines) and (line := self.lines[row].lstrip()):
             if line[0] != ">" and _opens(line):
                 break
-            if _FENCE.match(line.lstrip("> \t")):
-                if fence is not None:
-                    self._mark_code(fence, row + 1)
-                fence = row if fence is None else None
             row += 1
-        return row if fence is None else self._mark_code(fence, row)
+        return self._mark_quoted_code(first, row)
+
+    def _mark_quoted_code(self, first: int, end: int) -> int:
+        """What is inside a quote is scanned as a body of its own."""
+        lines = [line.expandtabs(4) for line in self.lines[first:end]]
+        inside = "\n".join([lines[0].partition(">")[2].removeprefix(" "), *(_unquoted(line) for line in lines[1:])])
+        if self.depth < _DEEPEST_QUOTE and ("    " in inside or "```" in inside or "~~~" in inside or "<" in inside):
+            scanner = _Scanner(inside, 0, self.depth + 1)
+            unclosed = set(scanner.run().unclosed_fences)
+            for span in scanner.code:
+                top, bottom = (first + bisect_right(scanner.offsets, offset) for offset in span)
+                self._mark_code(top - 1, bottom)
+                if span in unclosed:
+                    self.unclosed_fences.append(self.code[-1])
+        return end
 
     def _table_end(self, first: int) -> int:
         row = first + 1

@@ -1,21 +1,24 @@
 """Apply fixes to one note, in memory, and keep the promises that hold for every fix."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 from typing import NamedTuple
 
 from memlint.classify.stamps import is_receipt
+from memlint.document.blocks import Block
 from memlint.document.dates import date_or_none
 from memlint.document.edits import Edit, Span
 from memlint.engine.guards import allowed_fix
 from memlint.errors import Unreadable
 from memlint.repairs.fix import Fix, Piece
 from memlint.repairs.receipts import keep_receipts
-from memlint.repairs.removal import left_empty, removal_edits
+from memlint.repairs.removal import left_empty, left_with_none, removal_edits
 from memlint.rules.model import Problem
 from memlint.store.note import Note, overlaps
+from memlint.store.profiles import Role
 
 Proposal = tuple[str, Fix]  # with its rule's name
 Removed = tuple[str, Piece]
+_CHANGES_CODE = "change code"
 
 
 class Applied(NamedTuple):
@@ -27,17 +30,18 @@ class Applied(NamedTuple):
 class Refused(Exception):
     """These proposals would damage the note."""
 
-    def __init__(self, proposals: list[Proposal]) -> None:
+    def __init__(self, proposals: list[Proposal], harm: str = "damage the frontmatter") -> None:
         super().__init__()
+        self.harm = harm
         self.proposals = proposals
 
 
-def apply_pass(note: Note, proposals: list[Proposal]) -> Applied:
+def apply_pass(note: Note, proposals: list[Proposal], compacting: bool = False) -> Applied:
     """Take as many as fit together; the rest wait for the next pass. Raises `Refused`."""
     batch = _next_batch(note, proposals)
     while True:
         try:
-            return _apply(note, batch)
+            return _apply(note, batch, compacting)
         except Refused:
             ids = list(dict.fromkeys(id(fix) for _, fix in batch))
             if len(ids) == 1 or not _is_in_frontmatter(note, batch[0][1]):
@@ -46,21 +50,26 @@ def apply_pass(note: Note, proposals: list[Proposal]) -> Applied:
             batch = [proposal for proposal in batch if id(proposal[1]) in half]
 
 
-def _apply(note: Note, batch: list[Proposal]) -> Applied:
+def _apply(note: Note, batch: list[Proposal], compacting: bool) -> Applied:
     fixes = list({id(fix): (rule, fix) for rule, fix in batch}.values())
     removed = [(rule, piece) for rule, fix in fixes for piece in fix.pieces]
     edits = [edit for _, fix in fixes for edit in fix.edits]
     if dropped := [block for _, fix in fixes for block in fix.drop]:
-        empty = left_empty(note.document, dropped)
-        empty = [block for block in empty if allowed_fix(Problem(0, 0, "", "", Fix.archiving([block])), note)]
+        nones = _removable(note, left_with_none(note.document, dropped)) if compacting else []
+        empty = _removable(note, left_empty(note.document, dropped + nones)) + nones
         removed += [(fixes[0][0], Piece.of(block)) for block in empty]
         edits = removal_edits(note.document, dropped + empty)
     try:
         after = edited(note, edits)
+        if not batch[0][1].reparses and (guilty := _changing_code(note, after, edits)):
+            raise Refused(_behind(guilty, batch), _CHANGES_CODE)
         if any(fix.plain_encoding for _, fix in fixes):
             after = after.with_bytes(after.document.text.encode())
         if note.profile.receipts or any(is_receipt(piece.text) for _, piece in removed):
-            after = edited(after, keep_receipts(note.document.text, after.document))
+            receipts = keep_receipts(note.document.text, after.document)
+            without, after = after, edited(after, receipts)
+            if _changing_code(without, after, receipts):
+                raise Refused(batch, _CHANGES_CODE)
     except Unreadable:
         raise Refused(batch) from None
     # With the text above it gone, a horizontal rule could turn into a fence.
@@ -70,24 +79,49 @@ def _apply(note: Note, batch: list[Proposal]) -> Applied:
     return Applied(after, batch, removed)
 
 
+def _removable(note: Note, blocks: list[Block]) -> list[Block]:
+    return [block for block in blocks if allowed_fix(Problem(0, 0, "", "", Fix.archiving([block])), note)]
+
+
+def _changing_code(before: Note, after: Note, edits: list[Edit]) -> list[Edit]:
+    from memlint.engine.code_guard import edits_that_change_code
+
+    if not edits or before.role is Role.STATE:
+        return []
+    return edits_that_change_code(before.document, after.document, edits)
+
+
+def _behind(edits: list[Edit], batch: list[Proposal]) -> list[Proposal]:
+    """The proposals that made these edits. Of several blocks that one edit removes, the last is blamed."""
+    starts = sorted({piece.start for _, fix in batch for piece in fix.drop or fix.edits})
+    blamed = {starts[max(0, bisect_left(starts, max(edit.end, edit.start + 1)) - 1)] for edit in edits}
+    return [(rule, fix) for rule, fix in batch if any(piece.start in blamed for piece in fix.drop or fix.edits)]
+
+
 def edited(note: Note, edits: list[Edit] | tuple[Edit, ...]) -> Note:
     return note.with_bytes(note.document.source.edited(edits)) if edits else note
 
 
 def stamped_today(note: Note) -> Note:
-    """With `updated` set to today, if the note has that field and it holds a date."""
+    """With `updated` set to today, in a store whose own tools set it on every edit."""
+    if not note.profile.plugin_reader:
+        return note
     frontmatter = note.document.frontmatter
     value, today = frontmatter.text("updated") if frontmatter else None, note.today.isoformat()
     place = frontmatter.places.get(("updated",)) if frontmatter else None
     if not (value and place and date_or_none(value)) or value.startswith(today):
+        return note
+    if note.document.text[place.start] in "&*":  # An anchored date is shared with other keys.
         return note
     start = note.document.text.find(value, place.start, place.end)
     return edited(note, [Edit(start, start + len(value), today)]) if start >= 0 else note
 
 
 def _next_batch(note: Note, proposals: list[Proposal]) -> list[Proposal]:
-    """A change of encoding goes first, then the frontmatter rule by rule, then removals, then other edits."""
+    """Damage goes first, then the encoding, the frontmatter rule by rule, removals, and other edits."""
     ready = [(rule, fix) for rule, fix in proposals if not fix.waits] or proposals
+    if mending := [proposal for proposal in ready if proposal[1].reparses]:
+        return _apart(mending)
     if recoding := [proposal for proposal in ready if proposal[1].plain_encoding]:
         return recoding
     if in_frontmatter := [proposal for proposal in ready if _is_in_frontmatter(note, proposal[1])]:

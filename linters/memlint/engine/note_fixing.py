@@ -29,6 +29,7 @@ def fix_note(note: Note, selection: Selection, policy: Policy) -> Fixed:
     """A note whose fixes never settle is returned as it came."""
     if policy.unattended and len(note.document.data) <= note.settings.max_file_size:
         policy = policy._replace(tier=Tier.FIX)
+    compacting = policy.tier > Tier.FIX and not policy.unattended
     done = Fixed(note, [], Counter(), [])
     seen = {hash(note.document.data)}
     for _ in range(MAX_PASSES):
@@ -36,7 +37,7 @@ def fix_note(note: Note, selection: Selection, policy: Policy) -> Fixed:
         proposals = [
             (rule.name, fix) for rule, problem in problems if (fix := wanted_fix(rule, problem, done.note, policy))
         ]
-        after = fix_once(done, _only_needed(done.note, proposals) if policy.unattended else proposals)
+        after = fix_once(done, _only_needed(done.note, proposals) if policy.unattended else proposals, compacting)
         if after.note is done.note:
             return after
         done = after
@@ -60,18 +61,18 @@ def _only_needed(note: Note, proposals: list[Proposal]) -> list[Proposal]:
     return others + removals
 
 
-def fix_once(done: Fixed, proposals: list[Proposal]) -> Fixed:
+def fix_once(done: Fixed, proposals: list[Proposal], compacting: bool = False) -> Fixed:
     """One pass that changes the note, if any of the proposals can."""
     while proposals:
         try:
-            applied = apply_pass(done.note, proposals)
+            applied = apply_pass(done.note, proposals, compacting)
             if applied.note.document.data != done.note.document.data:
                 counts = done.counts + Counter(rule for rule, _ in applied.proposals)
                 return Fixed(applied.note, done.removed + applied.removed, counts, done.complaints)
             spent = applied.proposals
         except Refused as refusal:
             spent = refusal.proposals
-            complaint = f"dropped the `{spent[0][0]}` fix, which would leave the frontmatter unparseable"
+            complaint = f"dropped the `{spent[0][0]}` fix, which would {refusal.harm}"
             done = done._replace(complaints=list(dict.fromkeys([*done.complaints, complaint])))
         ids = {id(fix) for _, fix in spent}
         proposals = [proposal for proposal in proposals if id(proposal[1]) not in ids]

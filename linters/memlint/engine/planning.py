@@ -116,6 +116,7 @@ class _Planner:
         return [(rule, fixes[id(fix)]) for rule, fix in proposals]
 
     def _apply_spanning(self, rule: str, name: str, fix: Fix, changes: dict[str, bytes | None]) -> bool:
+        from memlint.engine.code_guard import code_survives_move
         from memlint.repairs.verification import frontmatter_survives
 
         snapshot = self.snapshot
@@ -124,17 +125,25 @@ class _Planner:
         if any(other in changes for other in touched) or not all(map(self._may_change, touched)):
             return False
         results: dict[str, bytes | None] = {name: None} if fix.delete_file else {}
+        deleted = snapshot.note(name) if fix.delete_file else None
+        old, new = {name: deleted.document} if deleted else {}, {}
         for other, its_edits in edits.items():
             exists = snapshot.content(other) is not None
             before = snapshot.note(other) if exists else Note(snapshot.store, other, b"", snapshot.today)
+            if exists and before and before.is_read_only:
+                return False
             try:
-                after = edited(before, its_edits) if before and not before.document.conflicts else None
+                after = edited(before, its_edits) if before else None
             except Unreadable:
                 after = None
             if not (before and after and frontmatter_survives(before.document, after.document)):
                 self._tell(other, f"dropped the `{rule}` fix, which could not leave this file sound")
                 return False
             results[other] = after.document.data
+            old[other], new[other] = before.document, after.document
+        if not code_survives_move(old, new, edits, "\n".join(p.text for p in fix.pieces if p.kind != "file")):
+            self._tell(name, f"dropped the `{rule}` fix, which would change code")
+            return False
         changes.update(results)
         self._archive(name, [(rule, piece) for piece in fix.pieces])
         if self.policy.tier > Tier.FIX and not self.policy.unattended:

@@ -1,37 +1,57 @@
 """Merge one note into another: every entry of both, once, each in its section."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from memlint.classify.stamps import bare_text, is_receipt, is_stamped
-from memlint.document.blocks import Block, Kind, wording
+from memlint.classify.reversals import date_of, may_reverse
+from memlint.classify.stamps import bare_text, is_receipt
+from memlint.document.blocks import Block, Kind, structure, wording
 from memlint.document.dates import date_or_none
 from memlint.document.document import Document
 from memlint.document.edits import Edit, apply_edits
 from memlint.document.frontmatter import Frontmatter, field_lines
-from memlint.repairs.insertion import last_safe_block
+from memlint.repairs.insertion import gap_between, last_safe_block
+from memlint.repairs.link_labels import is_definition, relabelled
 from memlint.repairs.receipts import keep_receipts
 from memlint.repairs.sections import Addition, place_in_sections, section_key, section_of
 from memlint.repairs.yaml_text import flow_list, set_value
 
 _IMPORTANCE = ("low", "medium", "high")
 _PICK_DATE = {"created": min, "updated": max, "last_accessed": max}
-_SENTENCE_BYTES = 15
-_LONG_PHRASE_BYTES = 75
+_RIVALS = 200  # how far back to look for an entry that another overrules
+_LABEL = r".{0,59}[^.!?。！？\n]"
 _CONTAINERS = "(?:details|div|table|section)\\b"
 
 
-def merged(target: Document, source: Document) -> str:
+def merged(target: Document, source: Document, name: str) -> str:
     """The text of `target` with all of `source` in it. The frontmatter of both must be sound, or absent."""
-    source = _with_fence_closed(source)
-    result = _edited(target, place_in_sections(target, _additions(target, source)))
-    result = _edited(result, place_in_sections(result, _other_descriptions(result, source)))
+    source = _with_fence_closed(_edited(source, list(relabelled(source, target))))
+    titles = [document.title.title.casefold() for document in (target, source) if document.title]
+    names = [name.casefold(), *(titles if len(titles) == 2 and titles[0] == titles[1] else ())]
+    source, result = _with_true_title(source, names), _with_true_title(target, names)
+    additions = place_in_sections(result, _additions(result, source), _lead_ins(result))
+    result = _with_true_title(_edited(result, additions), names)
+    result = _edited(result, place_in_sections(result, _other_descriptions(result, source), _lead_ins(result)))
     if source.frontmatter and result.frontmatter:
         result = _edited(result, list(_field_edits(result.text, result.frontmatter, source.text, source.frontmatter)))
     elif source.frontmatter:
         result = _edited(result, [Edit(0, 0, source.text[source.frontmatter.fences.start : source.body_start] + "\n")])
     return _edited(result, keep_receipts(source.text, result)).text
+
+
+def _with_true_title(document: Document, names: list[str]) -> Document:
+    """The first of several level-one headings is a section like the others, unless it names the note."""
+    title = document.title
+    if title and sum(block.level == 1 for block in document.blocks) > 1:
+        stated = document.frontmatter.text("title") if document.frontmatter else None
+        words = title.title.casefold()
+        if words != (stated or "").casefold() and not any(re.search(rf"\b{re.escape(n)}(?!\w)", words) for n in names):
+            document = Document(document.data)
+            document.title = None
+    return document
 
 
 def _with_fence_closed(document: Document) -> Document:
@@ -46,11 +66,13 @@ def _edited(document: Document, edits: list[Edit]) -> Document:
     return Document.from_text(apply_edits(document.text, edits)) if edits else document
 
 
-def _identity(block: Block) -> str:
-    """Code and receipts must match exactly; other entries whatever their stamp."""
+def _identity(block: Block) -> Hashable:
+    """Code and receipts must match exactly; other entries whatever their PR, but on the same date."""
     if block.has_code or is_receipt(block.text):
         return block.text
-    return wording(bare_text(block.text) if block.is_entry else block.text)
+    if not block.is_entry:
+        return wording(block.text), structure(block.text)
+    return wording(bare_text(block.text)), structure(block.text), block.is_numbered, date_of(block.text)
 
 
 def _other_descriptions(target: Document, source: Document) -> Iterator[Addition]:
@@ -69,62 +91,106 @@ def _has_field(document: Document, key: str) -> bool:
 
 
 def _additions(target: Document, source: Document) -> Iterator[Addition]:
-    """What `target` lacks."""
-    present = {(section_key(section_of(target, block)), _identity(block)) for block in target.blocks}
-    anywhere = {identity for _, identity in present}
-    sections = {section for section, _ in present}
-
-    def is_here(block: Block) -> bool:
-        return (section_key(section_of(source, block)), _identity(block)) in present
-
-    def is_new(block: Block) -> bool:
-        return not (is_here(block) or (_identity(block) in anywhere and _stands_alone(block, source)))
-
-    blocks = [block for block in source.blocks if block.kind not in (Kind.RECEIPTS, Kind.SEPARATOR)]
-    filled = {block.heading for block in blocks}
-    for heading, group in groupby(blocks, key=lambda block: block if block.kind is Kind.HEADING else block.heading):
-        section = section_of(source, heading) if heading else ()
+    """What `target` lacks under the same heading and lead-in."""
+    present = Counter[Hashable]()  # Each copy in `target` stands for one in `source`.
+    sections = {section_key(section_of(target, block)) for block in target.blocks}
+    for section, units in _sections(target):
+        present.update(key for unit in units for key in _keys(section, unit))
+    for section, units in _sections(source):
         loose: list[Block] = []
-        for unit in _units([block for block in group if block is not heading]):
-            lead, *items = unit
-            is_plain_list = bool(items) and all(b.kind is Kind.ITEM and not b.is_numbered for b in items)
-            if is_plain_list and items[0].lead_in is lead and is_here(lead):
-                if new := list(filter(is_new, items)):
-                    yield Addition(section, lead.text, _written(source, new))
-            elif is_plain_list and items[0].lead_in is None and lead.is_entry and not lead.is_numbered:
-                loose += filter(is_new, unit)
-            elif any(map(is_new, unit)):
-                loose += unit
+        for unit in units:
+            keys = _keys(section, unit)
+            if not unit.is_list:
+                loose += [] if _take(present, keys[0]) and not _follows_rival(unit.blocks[0], loose) else unit.blocks
+            elif _take(present, keys[0]):
+                new: list[Block] = []
+                for item, key in zip(unit.blocks[1:], keys[1:], strict=True):
+                    if not _take(present, key) or _follows_rival(item, new):
+                        new.append(item)
+                if new:
+                    yield Addition(section, unit.blocks[0].text, _written(source, new))
+            else:
+                loose += unit.blocks
         if loose:
             yield Addition(section, "", _written(source, loose))
-        elif heading not in filled and section and section_key(section) not in sections:
+        elif not units and section and section_key(section) not in sections:
             yield Addition(section, "", "")
 
 
-def _stands_alone(block: Block, document: Document) -> bool:
-    """A phrase completes its heading or lead-in, so under "Never" and under "Always" it says two things."""
-    size = len(_identity(block).encode())
-    is_sentence = block.text.rstrip().endswith((".", "。", "!", "！")) or is_stamped(block.text)
-    has_context = block.lead_in is not None or bool(section_of(document, block))
-    return size >= (_SENTENCE_BYTES if is_sentence or not has_context else _LONG_PHRASE_BYTES)
+def _take(present: Counter[Hashable], key: Hashable) -> bool:
+    present[key] -= 1
+    return present[key] >= 0
 
 
-def _units(blocks: list[Block]) -> list[list[Block]]:
+def _follows_rival(block: Block, added: list[Block]) -> bool:
+    """Without it, a new entry that it overrules would stand last."""
+    rivals = (other for other in added[-_RIVALS:] if other.is_entry)
+    is_plain = block.is_entry and not (block.has_code or block.introduces or is_definition(block.text))
+    return is_plain and any(may_reverse(other.text, block.text) for other in rivals)
+
+
+class _Unit(NamedTuple):
     """Blocks that only make sense together: an introduction and what it introduces, steps, or an HTML element."""
-    units: list[list[Block]] = []
+
+    blocks: list[Block]
+    is_list: bool  # a lead-in and its bullets, which merge one by one
+
+
+def _keys(section: tuple[str, ...], unit: _Unit) -> list[Hashable]:
+    """One for the unit; for a list, one for the lead-in and one for each bullet."""
+    place, (first, *rest) = section_key(section), map(_identity, unit.blocks)
+    if unit.is_list:
+        return [(place, first, "list"), *((place, first, "list", item) for item in rest)]
+    return [(place, first, *rest)]
+
+
+def _sections(document: Document) -> Iterator[tuple[tuple[str, ...], list[_Unit]]]:
+    lead_ins = _lead_ins(document)
+    blocks = [block for block in document.blocks if block.kind not in (Kind.RECEIPTS, Kind.SEPARATOR)]
+    for heading, group in groupby(blocks, key=lambda block: block if block.kind is Kind.HEADING else block.heading):
+        section = section_of(document, heading) if heading else ()
+        yield section, _units([block for block in group if block is not heading], lead_ins)
+
+
+def _lead_ins(document: Document) -> dict[Block, Block]:
+    """A label above a list leads it even without a colon, and so does a bullet that ends in one."""
+    found = {}
+    lead_in = None
+    for previous, block in pairwise(block for block in document.blocks if block.kind is not Kind.COMMENT):
+        if block.kind is not Kind.ITEM or previous.kind is not Kind.ITEM:
+            is_label = previous.kind is Kind.PARAGRAPH and re.fullmatch(_LABEL, previous.text)
+            lead_in = previous if is_label and block.kind is Kind.ITEM and not is_definition(previous.text) else None
+        elif previous.text.endswith((":", "：")):
+            lead_in = previous
+        if leading := block.lead_in or lead_in:
+            found[block] = leading
+    return found
+
+
+def _units(blocks: list[Block], lead_ins: dict[Block, Block]) -> list[_Unit]:
+    runs: list[list[Block]] = []
     open_elements = 0
     for block in blocks:
-        previous = units[-1][-1] if units else None
+        previous = runs[-1][-1] if runs else None
         steps = previous is not None and previous.is_numbered and block.is_numbered
-        is_bound = block.lead_in or steps or open_elements > 0
-        if previous and (is_bound or previous.introduces or previous.kind is Kind.COMMENT):
-            units[-1].append(block)
+        is_bound = block in lead_ins or steps or open_elements > 0
+        # A sentence above bullets does not need them.
+        introduced = previous and previous.introduces and (block.kind is not Kind.ITEM or block.is_numbered)
+        if previous and (is_bound or introduced or previous.kind is Kind.COMMENT):
+            runs[-1].append(block)
         else:
-            units.append([block])
+            runs.append([block])
         if block.kind is Kind.HTML:
             open_elements += len(re.findall(f"<{_CONTAINERS}", block.text))
             open_elements -= len(re.findall(f"</{_CONTAINERS}", block.text))
-    return units
+    return [_Unit(run, _is_led_list(run, lead_ins)) for run in runs]
+
+
+def _is_led_list(run: list[Block], lead_ins: dict[Block, Block]) -> bool:
+    lead_in, *items = run
+    are_bullets = all(item.kind is Kind.ITEM and not item.is_numbered for item in items)
+    are_led = all(lead_ins.get(item) is lead_in and not item.text.endswith((":", "：")) for item in items)
+    return lead_in.kind is Kind.PARAGRAPH and bool(items) and are_bullets and are_led
 
 
 def _written(source: Document, blocks: list[Block]) -> str:
@@ -132,7 +198,7 @@ def _written(source: Document, blocks: list[Block]) -> str:
     parts = [blocks[0].text]
     for before, block in pairwise(blocks):
         gap = source.text[before.end : block.start]
-        parts += [gap if not gap.strip() else "\n" if before.kind is block.kind is Kind.ITEM else "\n\n", block.text]
+        parts += [gap_between(before, block) if gap.strip() else gap, block.text]
     return "".join(parts)
 
 

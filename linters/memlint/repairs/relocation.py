@@ -4,14 +4,14 @@ import posixpath
 from collections.abc import Iterator
 
 from memlint.document.document import Document
-from memlint.document.edits import Edit, apply_edits
+from memlint.document.edits import CodeEdit, Edit, apply_edits
 from memlint.document.links import MARKDOWN, MENTION, RELATED, WIKI, Link, find_links
 from memlint.repairs.fix import FileEdit, Fix, Piece
 from memlint.repairs.merging import merged
 from memlint.repairs.new_frontmatter import displaced_block
 from memlint.repairs.yaml_syntax import diagnose
 from memlint.repairs.yaml_text import flow_list, set_value
-from memlint.store.note import Note
+from memlint.store.note import Note, overlaps
 from memlint.store.resolution import spellings
 from memlint.store.snapshot import Snapshot
 
@@ -36,7 +36,7 @@ def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
     if source is None or target is None:
         return None
     moved = Document.from_text(apply_edits(source.text, _rebased(source, old.name, new.name)))
-    result = Document.from_text(merged(target, moved))
+    result = Document.from_text(merged(target, moved, new.stem))
     result = Document.from_text(
         apply_edits(result.text, _repointed(result, find_links(result), new.name, old.name, new.name))
     )
@@ -46,7 +46,9 @@ def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
         may_link = any(stem in link.target.casefold() or "%" in link.target for link in snapshot.links(name))
         if may_link and name not in (old.name, new.name) and not snapshot.is_excluded(name):
             note = snapshot.note(name)
-            if note and (edits := tuple(_repointed(note.document, note.links, name, old.name, new.name))):
+            if not note or note.is_read_only:
+                continue
+            if edits := tuple(_repointed(note.document, note.links, name, old.name, new.name)):
                 others.append(FileEdit(name, edits))
     return Fix(pieces=(Piece("file", old.document.text),), others=tuple(others), delete_file=True)
 
@@ -88,9 +90,10 @@ def _repointed(document: Document, links: list[Link], source: str, old: str, new
             target = None
         else:
             target = _relative(new, source) if names[0] == old and (link.kind == MARKDOWN or "/" in source) else new
-        if target and not (link.kind == MENTION and link.start in done):
+        if target and link.start not in done and not overlaps(document.code_blocks, link.start, link.end):
             done.add(link.start)
-            yield Edit(link.start, link.end, target)
+            # An index may name a note in backticks.
+            yield (CodeEdit if link.kind == MENTION else Edit)(link.start, link.end, target)
     frontmatter = document.frontmatter
     related = {link.target for link in links if link.kind == RELATED and old in spellings(link, source)}
     if frontmatter and related:

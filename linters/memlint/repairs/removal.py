@@ -1,5 +1,6 @@
 """Take blocks out of a document, so that what stays reads and parses as before."""
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -8,9 +9,15 @@ from memlint.classify.changelog import judge
 from memlint.document.blocks import Block, Kind
 from memlint.document.document import Document
 from memlint.document.edits import Edit, after_line
+from memlint.document.markdown import PARTING, needs_parting
 
 _LABEL_CHARACTERS = 60
 _NO_CONTENT = (Kind.SEPARATOR, Kind.RECEIPTS)
+_NONE = (
+    r"(?i)[\W_]*+(?:(?:none|nothing|no|nil|n/?a|not applicable|empty)(?: (?:yet|so far|for now|currently))?"
+    r"|(?:пока )?(?:нет|нету|ничего|отсутству[ею]т|пусто|н/[дп])|暂?[无無]|[没沒]有|不适用)[\W_]*+"
+    r"|(?:[-*+•] )?[-–—]{1,2}"
+)
 
 
 def left_empty(document: Document, dropped: Iterable[Block]) -> list[Block]:
@@ -29,6 +36,20 @@ def left_empty(document: Document, dropped: Iterable[Block]) -> list[Block]:
         elif block not in gone and block.kind not in _NO_CONTENT:
             filled.add(block.heading)
     return sorted(emptied - set(dropped), key=lambda block: block.start)
+
+
+def left_with_none(document: Document, dropped: Iterable[Block]) -> list[Block]:
+    """The lines such as "None" that are all a section has left once `dropped` is gone."""
+    gone = set(dropped)
+    touched = {heading for block in gone if block.is_entry for heading in block.headings}
+    left = [block for block in document.blocks if block not in gone and block.kind not in _NO_CONTENT]
+    nones = {block for block in left if block.is_entry and re.fullmatch(_NONE, block.text.strip())}
+    labels = {block.lead_in for block in nones if block.lead_in and _only_announces(block.lead_in)}
+    says_more = (
+        block for block in left if block.kind is not Kind.HEADING and block not in nones and block not in labels
+    )
+    hollow = touched - {heading for block in says_more for heading in block.headings} if nones else set()
+    return [block for block in left if block in nones and not hollow.isdisjoint(block.headings)]
 
 
 def _only_announces(lead_in: Block) -> bool:
@@ -57,6 +78,8 @@ def removal_edits(document: Document, dropped: Iterable[Block]) -> list[Edit]:
             edits.append(Edit(start, after.start if after else last.end) if before or after else Edit(0, len(text)))
         elif after is None:
             edits.append(Edit(gap_start, len(text)))
+        elif before and needs_parting(before, after):
+            edits.append(Edit(first.start, last.end, PARTING))
         elif gap_start < first.start or (before is None and not gap_start):
             # A list that loses a heading from its middle should not turn loose, but that is the lesser harm.
             edits.append(Edit(first.start, after.start))

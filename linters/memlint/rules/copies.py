@@ -1,13 +1,15 @@
 """The content family: the same thing said twice."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 
+from memlint.classify.reversals import date_of, may_reverse
 from memlint.classify.similarity import copies_of, near_copies
 from memlint.classify.stamps import bare_text, is_receipt, is_stamped
-from memlint.document.blocks import Block, Kind, wording
+from memlint.document.blocks import Block, Kind, structure, wording
 from memlint.repairs.fix import Fix
 from memlint.rules.model import WARNING, Problem, Tier, note_rule, store_rule
 from memlint.rules.verdicts import changelog_entries
@@ -16,6 +18,8 @@ from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 
 _SHORT_BYTES = 20
+_RIVALS = 100
+_NEAR = 3  # entries
 _PHRASE_CHARACTERS = 75
 _FIELD = r"[*_]{0,2}([^:：\n]{1,30}?)[*_]{0,2}[:：]"
 
@@ -25,7 +29,8 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
     """The same entry stands twice under one heading and lead-in.
 
     Children count and stamps do not. Receipts, numbered steps, lines that introduce a list or code, and the
-    repeating fields of a list of records are never duplicates. The fix keeps the first.
+    repeating fields of a list of records are never duplicates. Nor is a decision that is taken again after an entry
+    that may have reversed it. The fix keeps the first copy, or the later-dated one if other entries lie between.
 
     ## Flagged
     ```markdown
@@ -41,8 +46,12 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
     ```
     """
     for entry, first in duplicates(note).items():
-        # An exact copy leaves nothing behind that is not still there.
-        fix = Fix(drop=(entry,)) if entry.text == first.text else Fix.archiving([entry])
+        fix: Fix | None
+        if _is_renewed(note, first, entry):
+            line = note.document.line_of(first.start)
+            fix = None if any(mark.covers_any([line]) for mark in note.directives) else Fix.archiving([first])
+        else:  # An exact copy leaves nothing behind that is not still there.
+            fix = Fix(drop=(entry,)) if entry.text == first.text else Fix.archiving([entry])
         message = f"the entry repeats line {note.document.line_of(first.start)}"
         yield Problem(entry.start, entry.end, message, "Keep one.", None if entry.has_code else fix)
 
@@ -109,7 +118,8 @@ def similar_entries(note: Note) -> dict[Block, Block]:
     entries = comparable_entries(note)
     pairs = near_copies([entry.text for entry in entries]) if len(entries) > 1 else []
     found = ((entries[copy], entries[first]) for copy, first in pairs if not is_receipt(entries[copy].text))
-    return {copy: first for copy, first in found if _in_one_place(copy, first) or _stands_alone(copy)}
+    found = ((copy, first) for copy, first in found if _in_one_place(copy, first) or _stands_alone(copy))
+    return {copy: first for copy, first in found if not _is_taken_again(note, first, copy)}
 
 
 def _in_one_place(one: Block, other: Block) -> bool:
@@ -125,7 +135,7 @@ def _stands_alone(entry: Block) -> bool:
 
 @once_per_note
 def duplicates(note: Note) -> dict[Block, Block]:
-    """Each repeated entry, with its first occurrence."""
+    """Each repeated entry, with the earlier one that it repeats."""
     return {} if note.role is Role.NOTEPAD else dict(pair for group in _groups(note) for pair in _repeats(note, group))
 
 
@@ -140,13 +150,61 @@ def _repeats(note: Note, group: list[Block]) -> Iterator[tuple[Block, Block]]:
     for entry in compress(group, (counts[ending] > 1 for ending in endings)):
         # In a log, the same line on another date is another event.
         words = entry.text if note.in_log(entry) or entry.has_code else _words(entry)
-        first = seen.setdefault((entry.kind, words), entry)
+        key = entry.kind, words, structure(entry.text)
+        first = seen.setdefault(key, entry)
         if first is not entry and words and not _may_repeat(entry, words):
             is_records = _is_list_of_records(group) if is_records is None else is_records
             field = re.match(_FIELD, words)
             is_field = field and (is_records or len(words[field.end() :].encode()) < _SHORT_BYTES)
-            if not is_field or entry.start == first.end + 1:
-                yield entry, first
+            if is_field and entry.start != first.end + 1:
+                continue
+            if _is_taken_again(note, first, entry):
+                seen[key] = entry
+                continue
+            yield entry, first
+            if _is_renewed(note, first, entry):
+                seen[key] = entry
+
+
+def _is_taken_again(note: Note, first: Block, copy: Block) -> bool:
+    """Whether an entry that may reverse `first` lies between the two, in the file or by its date."""
+    rivals = _between(note, first, copy)
+    is_near = len(rivals) <= _NEAR
+    if copy.text == first.text:  # Where a whole run was pasted twice, the same entry still stands last.
+        rivals = [rival for rival in rivals if _last_places(note)[rival.heading, rival.text] < copy.start]
+    copies = {bare_text(first.text), bare_text(copy.text)}
+    return any(may_reverse(r.text, copy.text, is_near) and bare_text(r.text) not in copies for r in rivals)
+
+
+def _is_renewed(note: Note, first: Block, copy: Block) -> bool:
+    """A reversal can be worded in any way, so the later date is the one to keep."""
+    if date_of(copy.text) <= date_of(first.text):
+        return False
+    return any(bare_text(other.text) != bare_text(copy.text) for other in _between(note, first, copy))
+
+
+def _between(note: Note, first: Block, copy: Block) -> list[Block]:
+    """The last `_RIVALS` of the entries that stand between the two, and of those that are dated between them."""
+    document = note.document
+    start, end = document.block_index(first.start) + 1, document.block_index(copy.start)
+    found = [block for block in document.blocks[max(start, end - _RIVALS) : end] if block.kind is not Kind.HEADING]
+    earlier, later = sorted((date_of(first.text), date_of(copy.text)))
+    if earlier and earlier != later:
+        dates, entries = _by_date(note)
+        start, end = bisect_left(dates, earlier), bisect_right(dates, later)
+        found += [entry for entry in entries[max(start, end - _RIVALS) : end] if entry not in (first, copy)]
+    return list(dict.fromkeys(found))
+
+
+@once_per_note
+def _by_date(note: Note) -> tuple[list[str], list[Block]]:
+    dated = sorted(((date_of(entry.text), entry) for entry in note.document.entries), key=lambda pair: pair[0])
+    return [date for date, _ in dated], [entry for _, entry in dated]
+
+
+@once_per_note
+def _last_places(note: Note) -> dict[tuple[Block | None, str], int]:
+    return {(block.heading, block.text): block.start for block in note.document.blocks}
 
 
 def _words(entry: Block) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from memlint import units
-from memlint.document.edits import Edit
+from memlint.document.edits import CodeEdit, Edit
 from memlint.repairs.fix import Fix, Piece
 from memlint.rules.model import WARNING, Problem, Tier, excerpt, note_rule
-from memlint.store.note import Note
+from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
 
 _NOTEPAD = frozenset({Role.NOTEPAD})
@@ -67,5 +67,8 @@ def stale_note(note: Note) -> Iterator[Problem]:
             yield Problem(document.line_starts[mark - 1], entry.end, message, remedy)
         else:
             piece = Piece("section", entry.text, ("## Working Memory",))
-            fix = Fix(edits=(Edit(entry.gap, entry.end),), pieces=(piece,), certain=entry.original is not None)
+            # The host ends an entry at the next heading, even if the entry leaves a fence open.
+            is_open = overlaps(document.code_blocks, entry.end, entry.end + 1)
+            edit = (CodeEdit if is_open else Edit)(entry.gap, entry.end)
+            fix = Fix(edits=(edit,), pieces=(piece,), certain=entry.original is not None)
             yield Problem(entry.start, entry.end, message, remedy, fix)

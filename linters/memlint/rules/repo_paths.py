@@ -30,9 +30,9 @@ def duplicate_repo_path(snapshot: Snapshot) -> Iterator[Problem]:
 
     The fix merges by section into the full path: every entry of both, once; tags and `related` united, the earlier
     `created`, the later `updated`, the higher importance, counters added up, and a differing summary kept in the
-    body. A short phrase under two different headings counts as two entries. The fix archives and deletes the old
-    file, and re-points links to it. A file that holds a secret, or could belong to either of two repositories, is
-    reported and left.
+    body. An entry under two different headings or lead-ins counts as two. A link label or footnote that the two files
+    use differently is renamed. The fix archives and deletes the old file, and re-points links to it. A file
+    that holds a secret, or could belong to either of two repositories, is reported and left.
     """
     for by_repo in _namesakes(snapshot):
         keepers = {repo: min(names, key=_untidiness) for repo, names in by_repo.items()}
@@ -53,7 +53,8 @@ def _twin(snapshot: Snapshot, name: str, home: str) -> Problem:
     old, new = snapshot.note(name), snapshot.note(home)
     fix = None
     # The old file would go to the archive, where no secret may.
-    if old and new and mended(old) and mended(new) and not old.document.credentials:
+    may_change = old and new and not (old.is_read_only or new.is_read_only or old.document.credentials)
+    if old and new and may_change and mended(old) and mended(new):
         fix = partial(merge_into, snapshot, old, new)
     remedy = f"Merge it into {home}." if fix else "Repair the two files' other faults first, or merge them by hand."
     return Problem(0, 0, f"the same repository also has {home}", remedy, fix, name, (home,), key="")
