@@ -196,6 +196,7 @@ def test_a_repaired_value_is_the_text_that_was_meant(folder):
         ('aliases: ["Doe, Jane", other', 'aliases: ["Doe, Jane", other]'),
         ("aliases: [the users', C#", "aliases: [the users', C#]"),
         ('aliases: [say "no", b', 'aliases: [say "no", b]'),
+        ('tags: ["007"]\ntags: [1, a]', 'tags: ["007", 1, a]'),
         ('tags: ["甲，乙"]', 'tags: ["甲，乙"]'),
         ('title: a\nsteps:\n  - "say "no" twice"', "title: a\nsteps:\n  - 'say \"no\" twice'"),
     ],
@@ -208,3 +209,9 @@ def test_repaired_lists_keep_their_items(folder, broken, mended):
 def test_a_block_of_odd_keys_gets_no_second_block(folder):
     folder.write({TOPIC: page("? a\n: b")}).fix()
     assert folder.read(TOPIC) == page("? a\n: b")
+
+
+def test_a_merge_that_would_give_an_alias_another_value_is_not_made(folder):
+    files = {"repos/app.md": note(owner="&who alice", backup="*who"), APP: note(owner="&who bob")}
+    folder.write(files).fix()
+    assert {name: folder.read(name) for name in files} == files

@@ -1,5 +1,6 @@
 """Refuse a fix that changes frontmatter beyond the fields that it edits, or leaves it for others to misread."""
 
+import re
 import warnings
 from collections import Counter
 
@@ -38,6 +39,10 @@ def _keeps_data(old_text: str, old: Frontmatter, new_text: str, new: Frontmatter
     # A comma in a value would start a new key inside `{...}`.
     added = (new.places.get((key,)) for key in new.values if key not in old.values and new.values[key] == "")
     if any(place and new_text[place.key_start - 1] != "\n" for place in added):
+        return False
+    # An alias that comes from a twin's block must not fall to an anchor of the same name here.
+    before, after = old_text[: old.end], new_text[: new.end]
+    if any(after.count(f"*{name}") > before.count(f"*{name}") for name in set(re.findall(r"\s&(\S+)", before))):
         return False
     return _tags(old) <= _tags(new)
 

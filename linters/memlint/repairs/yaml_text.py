@@ -74,6 +74,16 @@ def flow_list(items: Iterable[str]) -> str:
     return f"[{', '.join(item if is_plain_item(item) else quoted(item) for item in items)}]"
 
 
+def united_list(items: Iterable[str]) -> str:
+    """Items of parsed lists, each once. One that was quoted to stay text, such as `"007"`, keeps its quotes."""
+
+    def written(item: str) -> str:
+        is_retyped = not isinstance(item, Bare) and isinstance(reads_as(item), Bare)
+        return item if is_plain_item(item) and not is_retyped else quoted(item)
+
+    return f"[{', '.join(dict.fromkeys(map(written, items)))}]"
+
+
 def split_list(raw: str) -> list[str]:
     """The items of a list as people mistype it: `a, b`, `#a #b`, `[甲，乙]`, `[a, b`."""
     # Brackets that hold whole items go, also in `[a], [b]`; those inside an item, as in `argv[0]`, stay.

@@ -8,7 +8,7 @@ from itertools import takewhile
 from memlint.document.dates import date_or_none
 from memlint.document.frontmatter import read_fields
 from memlint.repairs.yaml_lines import Flaw, Line, anchors_in, is_valid, joined, top_level_fields
-from memlint.repairs.yaml_text import flow_list, quoted, reads_as, split_comment, split_list, unquoted
+from memlint.repairs.yaml_text import flow_list, quoted, reads_as, split_comment, split_list, united_list, unquoted
 
 LIST_KEYS = ("tags", "related", "aliases")
 _BLOCK_HEADER = re.compile(r"(?:[&!]\S++ ++)*+[|>][\d+-]{0,2}")
@@ -105,7 +105,7 @@ def _with_lists_united(fields: list[list[Line]]) -> list[list[Line]]:
             remarks = [split_comment(line.text)[1].strip() for line in field]
             for line, remark in zip(field, remarks, strict=True):
                 line.text = remark and f"{remark}\n"
-        lists[-1][0].text = f"{key}: {flow_list(dict.fromkeys(items))}\n{lists[-1][0].text}"
+        lists[-1][0].text = f"{key}: {united_list(items)}\n{lists[-1][0].text}"
     return [field for field in fields if field[0].key]
 
 
