@@ -1,209 +1,247 @@
-"""Finds the clauses that hold figures from one run: test counts, coverage, diff stats, lint totals."""
+"""Finds the clauses that hold figures from one run, and what to delete to be rid of them."""
 
-from functools import lru_cache
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from memlint.classify.figures import FIGURES, figure_tags, has_figure, is_bare, is_result, may_be_figure
-from memlint.classify.glance import Glance
-from memlint.classify.grammar import GRAMMAR
+from memlint.classify.cues import classes_in
 from memlint.classify.markup import Span, fences, replaced, without_code
-from memlint.classify.memo import Memo
 from memlint.classify.patterns import compiled
+from memlint.classify.run_figures import (
+    NUMBERS,
+    Role,
+    has_figure,
+    is_bare,
+    is_result,
+    may_hold_figure,
+    roles_of,
+    tells_of_failure,
+)
 from memlint.classify.stamps import split_stamp
-from memlint.classify.tokens import prose, tokens, tokens_of
-from memlint.classify.vocabulary import Vocabulary
+from memlint.classify.words import words
 
-# What ends a clause. Brackets and colons do not: they join a label to its figure.
-_BREAK = r"[.!?;,](?=\*{0,2}(?:\s|$))|[。！？；，]| [—–]+ |——|\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|(?=[*\n]))"
-_BRACKETS = r"[(（][^()（）\n]{1,200}+[)）]"
-_DIGIT = "[0-9]"
-_SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
-_FEWEST_WORDS_LEFT = 3
-
-_subjects = Glance(FIGURES, frozenset("tTupfeFLicADs"))
-_TOOLS = Vocabulary({"test tools": "t"}, {})
-_REFERRING = Vocabulary({"refers back": "r"}, {})
+# Brackets and colons end no clause: they join a label to its figure.
+_SENTENCE_END = r"[.!?;](?=\*{0,2}(?:\s|$))|[。！？；]|\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|(?=[*\n✅]))"
+_CLAUSE_END = r",(?=\*{0,2}\s)|，| [—–]+ | --? |——"
+_BRACKETS = r"[(（][^()（）]{1,300}+[)）]"
+_LINK = r"\[[^\[\]]{0,300}+\]\([^()\s]{0,300}+\)"
+_OPEN_LABEL = r"(?m)^( *+).*[:：][* ]*+$(?!\n\1 )"  # a line that ends in a colon, with nothing indented under it
+_QUOTE = r'"[^"\n]{1,200}+"|«[^»\n]{1,200}+»|“[^”\n]{1,200}+”'
+_STOPS = (".", "!", "?", "。", "！", "？")
+_JOINS = ",;，；—–-"
+_NEAR = 200  # how many characters beside a figure decide its cut
 
 
 class Clause(NamedTuple):
     start: int
     end: int
-    cut: tuple[int, int] | None
+    cut: Span | None
     """What to delete to be rid of the clause, if the rest reads whole without it."""
 
 
-class _Found(NamedTuple):
-    start: int
-    end: int
-    is_bare: bool
+def find_metrics(text: str, context: tuple[str, ...] = ()) -> list[Clause]:
+    """The clauses that hold one-run figures, in order. Code is never marked, and cuts never overlap."""
+    body_start, figures = _figures(text, context)
+    clauses: list[Clause] = []
+    taken = body_start
+    for start, end in figures:
+        cut = _cut(text, body_start, start, end) if _can_go(text[start:end]) and text.lstrip()[0] != "|" else None
+        if cut and cut[0] < taken:  # The cut before this one took the space between them.
+            cut = _cut(text, start, start, end) if taken == start else None
+        cut = cut if cut and _is_balanced(text[slice(*cut)]) else None
+        taken = cut[1] if cut else taken
+        clauses.append(Clause(start, end, cut))
+    cuts = [clause.cut for clause in clauses if clause.cut]
+    if cuts and not _still_says_something(text[body_start:], replaced(text, cuts, "", keep_offsets=False)[body_start:]):
+        return [clause._replace(cut=None) for clause in clauses]
+    return clauses
 
 
-_chunk_tags: Memo[str, str] = Memo(lambda chunk: "".join(map(FIGURES.tag_of.__getitem__, tokens_of[chunk])))
-
-
-def _rough_tags(chunks: list[str]) -> str:
-    """The figure tags, word by word: quicker than `figure_tags`, but blind to phrases."""
-    return "".join(map(_chunk_tags.__getitem__, chunks)).replace("_", "")
-
-
-def _sets_condition(chunks: list[str]) -> bool:
-    return any(GRAMMAR.tag_of[word] == "C" for word in tokens_of[chunks[0]][:1])
-
-
-def _may_hold_figure(text: str) -> bool:
-    if not (compiled[_DIGIT].search(text) or "ero " in text or "零" in text) or _subjects.rules_out(text):
+def is_only_metrics(text: str) -> bool:
+    """Whether the entry holds one-run figures and nothing else."""
+    body_start, figures = _figures(text, ())
+    if not figures or "`" in text or fences(text) or not all(_can_go(text[slice(*span)]) for span in figures):
         return False
-    return may_be_figure(_rough_tags(text.split()))
+    rest = roles_of(replaced(text, figures, " ", keep_offsets=False)[body_start:])
+    return is_bare(rest) and Role.TEST_TOOL not in rest and not tells_of_failure(rest)
 
 
-@lru_cache(maxsize=1024)
-def _sets_targets(context: tuple[str, ...]) -> bool:
-    """Whether the nearest heading or lead-in announces goals rather than results."""
-    words = tokens(prose(context[-1])) if context else []
-    return "G" in FIGURES.tags(words) and frozenset("✅FD").isdisjoint(GRAMMAR.tags(words))
+def is_cut_from(rest: str, original: str) -> bool:
+    """Whether `rest` is `original` less some figures, whichever version of memlint cut them."""
+    letters = iter(original)
+    if not all(letter in letters for letter in rest):
+        return False
+    marked = replaced(original, _figures(original, ())[1], " ", keep_offsets=False)
+    unknown = [roles_of(text).count(Role.OTHER) for text in (rest, marked)]
+    return unknown[0] >= unknown[1] and not is_bare(roles_of(rest))
 
 
-def _trimmed(text: str, start: int, end: int) -> Span:
-    piece = text[start:end]
-    return start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())
+def leans_on_previous(text: str) -> bool:
+    """`They need Docker` makes no sense without the sentence before it."""
+    return _has("figure word refers back", words(text[:_NEAR].lstrip(f"{_JOINS}.。*+ \n"))[:1])
 
 
-def _clauses(text: str, start: int) -> list[Span]:
-    """The clauses from `start` on. Code and brackets are never split."""
-    masked = compiled[_BRACKETS].sub(lambda pair: "`" * len(pair.group()), without_code(text))
-    spans = []
-    for gap in compiled[_BREAK].finditer(masked, start):
-        spans.append((start, gap.start()))
-        start = gap.end()
-    return [_trimmed(text, *span) for span in [*spans, (start, len(text))] if text[span[0] : span[1]].strip()]
+def _has(word_class: str, found: tuple[str, ...]) -> bool:
+    return any(word_class in classes for classes in classes_in(found))
 
 
-def _bracketed(text: str, start: int, end: int, results_only: bool) -> list[_Found]:
-    """The brackets in a clause that hold figures and nothing else."""
-    found = []
-    for pair in compiled[_BRACKETS].finditer(text, start, end):
-        words = tokens(pair.group())
-        tags = figure_tags(words)
-        if is_bare(tags) and has_figure(words, tags) and (not results_only or is_result(tags)):
-            found.append(_Found(*pair.span(), True))
-    return found
+# ---- Finding ----
 
 
-def _is_open_problem(words: list[str], tags: str) -> bool:
-    """`About 20 tests fail against the new layout` says what is wrong now."""
-    return (
-        "f" in tags
-        and "p" not in tags
-        and (tags.count("x") > 2 or "/" in tags)
-        and frozenset("DFVA✅").isdisjoint(GRAMMAR.tags(words))
-    )
-
-
-def _figures(text: str, start: int, results_only: bool) -> list[_Found]:
-    """The clauses with figures. Neighbours that hold nothing else, as in `35 passed, 2 skipped`, are one."""
-    found: list[_Found] = []
-    run: list[Span] = []
-    run_words: list[str] = []
-    conditional = False
-
-    def close_run() -> None:
-        if not run:
-            return
-        tags = figure_tags(run_words)
-        if has_figure(run_words, tags) and (not results_only or is_result(tags)):
-            found.append(_Found(run[0][0], run[-1][1], True))
-        run.clear()
-        run_words.clear()
-
-    previous_end = start
-    for first, last in _clauses(text, start):
-        gap = text[previous_end:first].strip().replace("，", ",").replace("–", "—")
-        if gap != ",":
-            conditional = False
-            if gap != "—":
-                close_run()
-        previous_end = last
-        if conditional:
-            continue
-        chunks = text[first:last].split()
-        rough = _rough_tags(chunks)
-        if rough.count("x") > 2 and not may_be_figure(rough):
-            close_run()
-            conditional = _sets_condition(chunks)
-            continue
-        words = tokens(text[first:last])
-        tags = figure_tags(words)
-        if is_bare(tags) and (run or not frozenset(tags) <= frozenset("z:,")):
-            run.append((first, last))
-            run_words.extend([gap, *words] if run_words else words)
-            continue
-        close_run()
-        conditional = _sets_condition(chunks)
-        if _is_open_problem(words, tags):
-            continue
-        if has_figure(words, tags) and (not results_only or is_result(tags)):
-            found += _bracketed(text, first, last, results_only) or [_Found(first, last, False)]
-        elif not conditional and not results_only and may_be_figure(tags):
-            # Without the clause to go by, `(60% coverage)` or `(-20/+15)` could be of anything.
-            found += _bracketed(text, first, last, results_only="t" not in tags and "L" not in tags)
-    close_run()
-    return found
-
-
-def _find(text: str, context: tuple[str, ...]) -> tuple[int, list[_Found]]:
+def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
     """Where the entry's own words start, and its figures."""
     body = split_stamp(text)[1]
-    if not _may_hold_figure(body) or body.startswith("[ ]"):
+    if not may_hold_figure(body) or body.startswith("[ ]"):
         return 0, []
-    start = len(text) - len(body) + (4 if body[:4].lower() == "[x] " else 0)
-    results_only = _sets_targets(context) and "[x]" not in text[:start]
-    return start, _figures(replaced(text, fences(text), "\n", keep_offsets=True), start, results_only)
+    is_ticked = body[:4].lower() == "[x] "
+    above = words(context[-1]) if context else ()
+    if _has("figure word evidence", above):
+        return 0, []
+    are_goals = _has("figure word target", above) and not is_ticked and "✅" not in text
+    start = len(text) - len(body) + (4 if is_ticked else 0)
+    masked = _masked(text)
+    lists_changes = _has("figure word changed", (*above, *words(body)[:2]))
+    figures = [
+        span
+        for sentence in _split(masked, _SENTENCE_END, start, len(text))
+        if may_hold_figure(masked[slice(*sentence)])
+        for span in _figures_in(masked, *sentence, lists_changes)
+    ]
+    return start, [span for span in figures if not are_goals or is_result(roles_of(masked[slice(*span)]))]
 
 
-def _leans_on_figure(rest: str) -> bool:
-    """`3 tests failed. They need Docker.` makes no sense without its first sentence."""
-    return _REFERRING.tags(tokens(rest)[:1]) == "r"
+def _masked(text: str) -> str:
+    """The text with fences blank and one name for each code span, link and quotation. Offsets still hold."""
+    text = without_code(replaced(text, fences(text), "\n", keep_offsets=True))
+    return compiled[f"``+|{_LINK}|{_QUOTE}"].sub(_as_name, text)
+
+
+def _as_name(match: re.Match[str]) -> str:
+    return "`" + "x" * (len(match[0]) - 2) + "`"
+
+
+def _split(text: str, separator: str, start: int, end: int) -> list[Span]:
+    """The trimmed pieces between separators. Brackets are never split."""
+    piece = compiled[_BRACKETS].sub(_as_name, text[start:end])
+    bounds = [0, *(bound for gap in compiled[separator].finditer(piece) for bound in gap.span()), len(piece)]
+    pieces = [(start + a, piece[a:b]) for a, b in zip(bounds[::2], bounds[1::2], strict=True)]
+    return [(at + len(part) - len(part.lstrip()), at + len(part.rstrip())) for at, part in pieces if part.strip()]
+
+
+def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> Iterator[Span]:
+    """The figures of a sentence or a bracket, each as narrow as it can be."""
+    sentence = words(compiled[_BRACKETS].sub("", text[start:end]))
+    if _has("figure word evidence", sentence):
+        return
+    gives_reason = _has("figure word reason", sentence)
+    for first, last in _clauses(text, start, end):
+        clause = text[first:last]
+        roles = roles_of(clause)
+        if _has("figure word condition", words(clause)[:2]):
+            return
+        is_label = not is_result(roles) and NUMBERS.isdisjoint(roles_of(compiled[_BRACKETS].sub("", clause)))
+        if tells_of_failure(roles) and not is_result(roles):
+            continue
+        if has_figure(roles, lists_changes) and _can_go(clause) and not (is_label and clause.endswith((")", "）"))):
+            yield first, last
+        elif head := _leading_figure(text, first, last):
+            yield head
+        elif narrower := list(_figures_in_brackets(text, first, last, lists_changes)):
+            yield from narrower
+        elif has_figure(roles) and not gives_reason:
+            yield first, last
+
+
+def _leading_figure(text: str, start: int, end: int) -> Span | None:
+    """The figure in `15 tests: create, delete` or `4 tests (create, delete)`."""
+    head = compiled[r"[^:：(（]*[^:：(（\s](?= ?[:：(（])"].match(text, start, end)
+    return head.span() if head and has_figure(roles_of(head[0])) and _can_go(head[0]) else None
+
+
+def _figures_in_brackets(text: str, start: int, end: int, lists_changes: bool) -> Iterator[Span]:
+    for pair in compiled[_BRACKETS].finditer(text, start, end):
+        is_aim = Role.TARGET in roles_of(text[max(start, pair.start() - _NEAR) : pair.start()])
+        inner = pair.start() + 1, pair.end() - 1
+        for sentence in _split(text, _SENTENCE_END, *inner):
+            for span in _figures_in(text, *sentence, lists_changes):
+                if not is_aim or is_result(roles_of(text[slice(*span)])):
+                    yield pair.span() if span == inner else span
+
+
+def _clauses(text: str, start: int, end: int) -> list[Span]:
+    """Neighbours that only report, as in `35 passed, 2 skipped, lint clean`, are one clause."""
+    clauses: list[Span] = []
+    previous_reports = False
+    for first, last in _split(text, _CLAUSE_END, start, end):
+        roles = roles_of(text[first:last])
+        is_label = not text[last:end].lstrip().startswith((",", "，")) and last < end
+        reports = is_bare(roles) and (is_label or _reports(set(roles)))
+        clauses.append((clauses.pop()[0] if reports and previous_reports else first, last))
+        previous_reports = reports
+    return clauses
+
+
+def _reports(roles: set[Role]) -> bool:
+    """`2 skipped` and `lint clean` do. `mypy` and `3` may be items of some other list."""
+    return Role.PASSED in roles or Role.CLEAN in roles or Role.DIFF in roles or (len(roles) > 1 and bool(roles & NUMBERS))
+
+
+# ---- Cutting ----
+
+
+def _can_go(figure: str) -> bool:
+    """Whether no knowledge goes with the figure: a name, an open problem, or the tool that the project tests with."""
+    roles = roles_of(figure)
+    if figure.rstrip("*").endswith((":", "：")) or "`" in figure or "](" in figure or not is_bare(roles) or tells_of_failure(roles):
+        return False
+    return is_result(roles) or not (Role.TEST_TOOL in roles or (Role.ERRORS in roles and Role.ZERO not in roles))
 
 
 def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
-    """The range that removes a bare clause and leaves the punctuation around it right."""
-    before = text[max(body_start, start - 200) : start]
-    after = text[end : end + 200]
+    """The range that removes a figure and leaves the punctuation around it right."""
+    before, after = text[max(body_start, start - _NEAR) : start], text[end : end + _NEAR]
     lead = before.rstrip()
-    space = len(before) - len(lead)
-    stop = 1 if after.startswith(_SENTENCE_ENDS) else 0
-    rest = after[stop:]
-    if text[start] in "(（" and text[end - 1] in ")）" and lead and not lead.endswith(_SENTENCE_ENDS):
-        return None if "\n" in before[len(lead) :] else (start - space, end)
-    if _leans_on_figure(rest) or _tells_of_trouble(text[start:end]):
+    lead_end = start - len(before) + len(lead)
+    if text[start] in "(（" and text[end - 1] in ")）" and lead and not lead.endswith(_STOPS):
+        return None if "\n" in before[len(lead) :] else (lead_end, end)
+    if after.lstrip(" ").startswith((":", "：", "(", "（")):  # What the tests cover can follow their file's name.
+        if lead.endswith(("(", "（")) and after[:2] == ": " and (pair := compiled[_BRACKETS].match(text, start - 1)):
+            return (start, end + 2) if not text[end + 2 : pair.end()][:1].isdigit() else None
+        name = compiled[r"(?i)(?:test|spec)[^\s]*+( [—–-] )\Z"].search(before)
+        return (start - len(name[1]), end) if name else None
+    if leans_on_previous(after):
         return None
+    closing = compiled[r"[.!?。！？]?(?:\*\*)?" if text[start:end].count("**") % 2 else "[.!?。！？]?"].match(after)
+    stop = end + (closing.end() if closing else 0)
+    rest = text[stop : stop + _NEAR]
     ends_line = rest.lstrip(" ")[:1] in ("", "\n")
-    if child := compiled[r"\n[ \t]++[-*+] $"].search(before):
-        has_children = rest.startswith("\n" + " " * (len(child.group()) - 2))
-        return (start - len(child.group()), end + stop) if ends_line and not has_children else None
-    if not lead:
-        is_whole = stop or after[:1] in (";", "；")
-        return (start, end + 1 + len(after[1:]) - len(after[1:].lstrip(" "))) if is_whole and not ends_line else None
-    if not stop and not ends_line:
-        return (start - space - 1, end) if lead[-1] in ";；" and after[0] in ";；" else None
-    if lead.endswith(_SENTENCE_ENDS):
-        is_numbered_step = compiled[r"\n[ \t]*+\d+\.$"].search(lead)
-        return None if is_numbered_step else (start - space, end + stop)
-    if lead[-1] in ";；" or (lead[-1] in ",，—" and _stands_alone(lead[:-1])):
-        return start - len(before) + len(lead.rstrip(";；,，— ")), end
+    if line := compiled[r"\n[ \t]*+([-*+] |\d+[.)] |(?=\Z))\Z"].search(before):
+        if ends_line:
+            has_children = compiled[rf"\n {{{len(line[0].rstrip('-*+ ')) + line[0].count(' ') - 1},}}+\S"].match(rest)
+            is_step = line[1][:1].isdigit()
+            is_own_line = line[1] or lead.endswith(_STOPS) or text.startswith("**", start)
+            if is_step or (line[1] and has_children):
+                return None
+            if is_own_line:
+                return start - len(line[0]), stop
+        if line[1]:
+            lead = ""
+    opens = not lead or lead.endswith((*_STOPS, ".**"))
+    if opens and lead and (stop > end or ends_line) and (ends_line or "\n" not in before[len(lead) :]):
+        return lead_end, stop
+    if opens and stop > end:
+        return None if ends_line else (start, stop + len(rest) - len(rest.lstrip(" ")))
+    if after.startswith((";", "；")) and opens or (after.startswith((",", "，", ";", "；")) and lead.endswith(("(", "（", "—", "–"))):
+        return start, end + len(after) - len(after[1:].lstrip(" "))
+    if lead.endswith(tuple(_JOINS)) and (stop > end or ends_line or after[0] in ",;，；)）") and _stands_alone(lead):
+        return start - len(before) + len(lead.rstrip(f"{_JOINS} ")), end
     return None
-
-
-def _tells_of_trouble(figure: str) -> bool:
-    """`3 tests fail` is an open problem as much as a figure, and what stands near it is usually about it."""
-    tags = figure_tags(tokens(figure))
-    return ("f" in tags or "e" in tags) and not is_result(tags) and "0" not in figure.split()
 
 
 def _stands_alone(lead: str) -> bool:
     """Whether a sentence is whole without what follows its comma, unlike `After the upgrade, 12 tests passed`."""
-    grammar = GRAMMAR.tags(tokens(prose(compiled[r"[.;。；]\s|[。；\n]"].split(lead)[-1])))
-    return grammar[:1] not in "pCN" and not frozenset("DFVPSEMZH").isdisjoint(grammar)
+    sentence = compiled[_SENTENCE_END].split(lead[:-1])[-1]
+    return lead[-1] in ";；" or not (_has("figure word opener", words(sentence)[:1]) or sentence.endswith(("后", "时")))
 
 
 def _is_balanced(piece: str) -> bool:
@@ -211,47 +249,7 @@ def _is_balanced(piece: str) -> bool:
     return opened == closed and not any(piece.count(mark) % 2 for mark in ("`", "**", '"', "~~"))
 
 
-def _still_says_something(rest: str) -> bool:
-    words = [word for word in tokens(rest) if word[0].isalpha() or word[0] == "<"]
-    return len(words) >= _FEWEST_WORDS_LEFT and not rest.rstrip("* \n").endswith((":", "："))
-
-
-def find_metrics(text: str, context: tuple[str, ...] = ()) -> list[Clause]:
-    """The clauses that hold one-run figures, in order. Code fences are never marked, and cuts never overlap."""
-    body_start, found = _find(text, tuple(context))
-    if not found:
-        return []
-    cuts: list[Span | None] = []
-    taken = body_start
-    code = without_code(text)
-    is_table_row = text.lstrip().startswith("|")
-    for start, end, bare in found:
-        in_code = code[start] == "`" != text[start]
-        cut = _cut(text, body_start, start, end) if bare and not is_table_row and not in_code else None
-        if cut and cut[0] < taken <= start and taken > body_start:
-            # The cut before this one opened the entry and took the space between them.
-            cut = _cut(text, taken, start, end) if taken == start else None
-        if cut and (cut[0] < taken or not _is_balanced(text[cut[0] : cut[1]])):
-            cut = None
-        taken = cut[1] if cut else taken
-        cuts.append(cut)
-    rest = replaced(text, [cut for cut in cuts if cut], "", keep_offsets=False)[body_start:]
-    reads_whole = _still_says_something(rest)
-    return [Clause(start, end, cut if reads_whole else None) for (start, end, _), cut in zip(found, cuts, strict=True)]
-
-
-def _names_tools(words: list[str]) -> bool:
-    """`Vitest (~2000 tests), Playwright (12 specs)` says what the project tests with. `pytest: 12 passed` does not."""
-    return "t" in _TOOLS.tags(words) and not is_result(figure_tags(words))
-
-
-def is_only_metrics(text: str) -> bool:
-    """Whether the entry holds one-run figures and nothing else."""
-    body_start, found = _find(text, ())
-    if not found or not all(figure.is_bare for figure in found) or fences(text):
-        return False
-    rest = replaced(text, [(start, end) for start, end, _ in found], " ", keep_offsets=False)[body_start:]
-    words = tokens(text[body_start:])
-    if "`" in words or any(_tells_of_trouble(text[start:end]) for start, end, _ in found):
-        return False
-    return is_bare(figure_tags(tokens(rest))) and not _names_tools(words)
+def _still_says_something(body: str, rest: str) -> bool:
+    """A label must not lose all that it labels."""
+    lost_its_items = len(compiled[_OPEN_LABEL].findall(rest)) > len(compiled[_OPEN_LABEL].findall(body))
+    return not is_bare(roles_of(rest)) and not lost_its_items

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from memlint.classify.changelog import Kind
-from memlint.classify.metrics import Clause, find_metrics, is_only_metrics
+from memlint.classify.metrics import Clause, find_metrics, is_only_metrics, leans_on_previous
 from memlint.classify.stamps import is_stamped
 from memlint.document import blocks
 from memlint.document.blocks import Block
 from memlint.document.edits import Edit
 from memlint.document.frontmatter import Frontmatter
 from memlint.repairs.fix import Fix, Piece
-from memlint.rules.model import ERROR, Problem, Tier, excerpt, note_rule
+from memlint.rules.model import ERROR, WARNING, Problem, Tier, excerpt, note_rule
 from memlint.rules.verdicts import changelog_entries, contexts_of, is_removable
 from memlint.store.note import Note
 
@@ -20,8 +20,10 @@ from memlint.store.note import Note
 def pr_metrics(note: Note) -> Iterator[Problem]:
     """A clause gives figures from one run: test counts, coverage or diff size.
 
-    They are wrong after the next commit. A target or threshold is no finding. Entries, table rows, `summary` and
-    `description` are searched. `compact` cuts the clause where the rest still reads whole, and archives the original.
+    They are wrong after the next commit. A target, a failure, a baseline, an experiment's result or the evidence for a
+    lesson is no finding. Entries, table rows, `summary` and `description` are searched. `compact` cuts the clause
+    where the rest still reads whole, and archives the original. A figure that it cannot cut is a warning, unless its
+    entry is stamped.
 
     ## Flagged
     ```markdown
@@ -35,20 +37,36 @@ def pr_metrics(note: Note) -> Iterator[Problem]:
     """
     for entry, context in contexts_of(note).items():
         if clauses := find_metrics(entry.text, context):
-            verdict = changelog_entries(note).get(entry)
-            is_dump = verdict is not None and verdict.kind is Kind.DUMP and is_removable(note, entry)
-            fix = _without_metrics(note, entry, clauses, is_dump)
-            for start, end, cut in clauses:
-                problem = _metrics_problem(note, entry.start + start, entry.start + end)
-                yield problem._replace(fix=fix) if cut or is_dump or (fix and fix.drop) else problem
+            yield from _metrics_in_entry(note, entry, clauses)
     yield from _metrics_in_tables(note)
     if note.document.frontmatter and not note.is_log:
         yield from _metrics_in_fields(note, note.document.frontmatter)
 
 
 def _metrics_problem(note: Note, start: int, end: int) -> Problem:
+    """Only a warning, until it is given a fix."""
     message = f"`{excerpt(note.document, start, end)}` is a figure from one run"
-    return Problem(start, end, message, "Drop it: CI has the current figure.")
+    return Problem(start, end, message, "Drop it: CI has the current figure.", severity=WARNING)
+
+
+def _metrics_in_entry(note: Note, entry: Block, clauses: list[Clause]) -> Iterator[Problem]:
+    verdict = changelog_entries(note).get(entry)
+    is_dump = verdict is not None and verdict.kind is Kind.DUMP and is_removable(note, entry)
+    stamped = is_stamped(entry.text)
+    edits = tuple(Edit(entry.start + cut[0], entry.start + cut[1]) for _, _, cut in clauses if cut)
+    fix = Fix(edits, pieces=(Piece.of(entry),)) if edits else Fix()  # Empty: a dump's own fix takes its figures.
+    if not (edits and is_dump) and is_only_metrics(entry.text) and _can_go_whole(note, entry):
+        fix = Fix.archiving([entry], certain=stamped)
+    for start, end, cut in clauses:
+        problem = _metrics_problem(note, entry.start + start, entry.start + end)
+        is_cut = cut or fix.drop
+        yield problem._replace(fix=fix if is_cut or is_dump else None, severity=None if is_cut or stamped else WARNING)
+
+
+def _can_go_whole(note: Note, entry: Block) -> bool:
+    """A step of a numbered list stays, and so does a line that the next one refers to."""
+    following = note.document.text[entry.end : entry.end + 100]
+    return is_removable(note, entry) and not entry.is_numbered and not leans_on_previous(following)
 
 
 def _metrics_in_tables(note: Note) -> Iterator[Problem]:
@@ -73,14 +91,6 @@ def _metrics_in_fields(note: Note, frontmatter: Frontmatter) -> Iterator[Problem
             found = note.document.text.find(value[start:end], position, place.end)
             span = (found, found + end - start) if found >= 0 else (place.start, place.end)
             position = span[1] if found >= 0 else position
-            fix = partial(field_without_metrics, note, frontmatter, key) if cut else None
-            yield _metrics_problem(note, *span)._replace(fix=fix)
-
-
-def _without_metrics(note: Note, entry: Block, clauses: list[Clause], is_dump: bool) -> Fix | None:
-    cuts = [clause.cut for clause in clauses if clause.cut and "](" not in entry.text[slice(*clause.cut)]]
-    if not (cuts and is_dump) and is_removable(note, entry) and is_only_metrics(entry.text):
-        return Fix.archiving([entry], certain=is_stamped(entry.text))
-    if cuts:
-        return Fix(tuple(Edit(entry.start + a, entry.start + b) for a, b in cuts), pieces=(Piece.of(entry),))
-    return Fix() if is_dump else None  # The dump's own fix takes the figures with it.
+            problem = _metrics_problem(note, *span)
+            fix = partial(field_without_metrics, note, frontmatter, key)
+            yield problem._replace(fix=fix, severity=None) if cut else problem
