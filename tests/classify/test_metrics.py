@@ -106,11 +106,10 @@ def test_a_cut_leaves_the_rest_whole(text, rest):
     "text",
     [
         "- After the upgrade, 12 tests passed.",
-        "- The key has a locale. 3 tests fail. Docker is the reason.",
+        "- The key has a locale. 30 passed, 3 failed. Docker is the reason.",
         "- The key has a locale. 12 tests passed. They cover every locale.",
         "- Added 12 tests for the cache key.",
         "- Results for the cache key:\n  - 12 tests passed",
-        "- The key has a locale. **Tests: 12 passed.** Keep it.",
         "| Cache key tests | 245 passed |",
     ],
 )

@@ -78,7 +78,8 @@ def is_cut_from(rest: str, original: str) -> bool:
 
 def leans_on_previous(text: str) -> bool:
     """`They need Docker` makes no sense without the sentence before it."""
-    return _has("figure word refers back", words(text[:_NEAR].lstrip(f"{_JOINS}.。*+ \n"))[:1])
+    first = words(text[:_NEAR].lstrip(f"{_JOINS}.。*+ \n"))[:1]
+    return _has("figure word refers back", first) or (_has("figure word singular", first) and text[0] not in ";；")
 
 
 def _has(word_class: str, found: tuple[str, ...]) -> bool:
@@ -171,19 +172,21 @@ def _figures_in_brackets(text: str, start: int, end: int, lists_changes: bool) -
 def _clauses(text: str, start: int, end: int) -> list[Span]:
     """Neighbours that only report, as in `35 passed, 2 skipped, lint clean`, are one clause."""
     clauses: list[Span] = []
-    previous_reports = False
+    previous_reports = after_label = False
     for first, last in _split(text, _CLAUSE_END, start, end):
         roles = roles_of(text[first:last])
         is_label = not text[last:end].lstrip().startswith((",", "，")) and last < end
-        reports = is_bare(roles) and (is_label or _reports(set(roles)))
+        reports = is_bare(roles) and (is_label or after_label or _reports(set(roles)))
         clauses.append((clauses.pop()[0] if reports and previous_reports else first, last))
-        previous_reports = reports
+        previous_reports, after_label = reports, is_label
     return clauses
 
 
 def _reports(roles: set[Role]) -> bool:
     """`2 skipped` and `lint clean` do. `mypy` and `3` may be items of some other list."""
-    return Role.PASSED in roles or Role.CLEAN in roles or Role.DIFF in roles or (len(roles) > 1 and bool(roles & NUMBERS))
+    return (
+        Role.PASSED in roles or Role.CLEAN in roles or Role.DIFF in roles or (len(roles) > 1 and bool(roles & NUMBERS))
+    )
 
 
 # ---- Cutting ----
@@ -192,7 +195,13 @@ def _reports(roles: set[Role]) -> bool:
 def _can_go(figure: str) -> bool:
     """Whether no knowledge goes with the figure: a name, an open problem, or the tool that the project tests with."""
     roles = roles_of(figure)
-    if figure.rstrip("*").endswith((":", "：")) or "`" in figure or "](" in figure or not is_bare(roles) or tells_of_failure(roles):
+    if (
+        figure.rstrip("*").endswith((":", "："))
+        or "`" in figure
+        or "](" in figure
+        or not is_bare(roles)
+        or tells_of_failure(roles)
+    ):
         return False
     return is_result(roles) or not (Role.TEST_TOOL in roles or (Role.ERRORS in roles and Role.ZERO not in roles))
 
@@ -231,7 +240,11 @@ def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
         return lead_end, stop
     if opens and stop > end:
         return None if ends_line else (start, stop + len(rest) - len(rest.lstrip(" ")))
-    if after.startswith((";", "；")) and opens or (after.startswith((",", "，", ";", "；")) and lead.endswith(("(", "（", "—", "–"))):
+    if (
+        after.startswith((";", "；"))
+        and opens
+        or (after.startswith((",", "，", ";", "；")) and lead.endswith(("(", "（", "—", "–")))
+    ):
         return start, end + len(after) - len(after[1:].lstrip(" "))
     if lead.endswith(tuple(_JOINS)) and (stop > end or ends_line or after[0] in ",;，；)）") and _stands_alone(lead):
         return start - len(before) + len(lead.rstrip(f"{_JOINS} ")), end
@@ -241,7 +254,9 @@ def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
 def _stands_alone(lead: str) -> bool:
     """Whether a sentence is whole without what follows its comma, unlike `After the upgrade, 12 tests passed`."""
     sentence = compiled[_SENTENCE_END].split(lead[:-1])[-1]
-    return lead[-1] in ";；" or not (_has("figure word opener", words(sentence)[:1]) or sentence.endswith(("后", "时")))
+    return lead[-1] in ";；" or not (
+        _has("figure word opener", words(sentence)[:1]) or _has("figure word closer", words(sentence)[-1:])
+    )
 
 
 def _is_balanced(piece: str) -> bool:

@@ -204,7 +204,9 @@ def tells_of_failure(roles: Roles) -> bool:
     """`2 failed` or `breaking 7 tests`, but not `0 failed` or `no regressions`."""
     none = {Role.ZERO, Role.NONE}
     return any(
-        role is Role.FAILED and none.isdisjoint(roles[max(0, at - 2) : at]) and not _meets(roles[at + 1 :], none, _LINKS)
+        role is Role.FAILED
+        and none.isdisjoint(roles[max(0, at - 2) : at])
+        and not _meets(roles[at + 1 :], none, _LINKS)
         for at, role in enumerate(roles)
     )
 
@@ -220,6 +222,7 @@ def is_bare(roles: Roles) -> bool:
     if not unknown or len(unknown) > 2 or not is_result(roles):
         return not unknown
     return all(
-        _meets(roles[at:], {Role.TESTS}, _TESTING, modifiers=2) and _meets(roles[at::-1], NUMBERS, _TESTING, modifiers=2)
+        _meets(roles[at:], {Role.TESTS}, _TESTING, modifiers=2)
+        and _meets(roles[at::-1], NUMBERS, _TESTING, modifiers=2)
         for at in unknown
     )
