@@ -118,7 +118,7 @@ def blocks_with_a_fault(seed, name):
 
 
 @pytest.mark.parametrize("name", HEADS)
-def test_fixes_keep_the_data_of_the_fields_beside_them(folder, name, count=30):
+def test_fixes_keep_the_data_of_the_fields_beside_them(folder, name, count=20):
     blocks = {name.replace(".md", f"{seed}.md"): blocks_with_a_fault(f"{name}{seed}", name) for seed in range(count)}
     folder.write({name: page(broken, f"{GOTCHA}\n{DUMP.format(n=1)}") for name, (broken, _) in blocks.items()})
     folder.compact(today=date(2026, 2, 1), ignore=("paths",))

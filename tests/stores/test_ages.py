@@ -59,9 +59,11 @@ def test_a_writers_edit_in_the_same_commit_as_a_fix_is_a_touch(folder, monkeypat
     assert idle(folder.commit()) == []
 
 
-def test_an_updated_that_compact_set_is_no_touch(folder, monkeypatch):
+def test_compact_leaves_a_topics_updated_and_an_earlier_stamp_is_no_touch(folder, monkeypatch):
     commit_in_january(folder.write({**STORE, OLD: FLAWED["dated"]}), monkeypatch)
     folder.compact(ignore=("size",))
+    assert "updated: 2026-01-05" in folder.read(OLD)
+    # An earlier release did set it.
     assert idle(folder.write({OLD: folder.read(OLD).replace("2026-01-05", "2026-12-25")}).commit())
 
 
