@@ -2,10 +2,13 @@
 
 import contextlib
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from memlint.document.edits import Span
+from memlint.document.passwords import find_passwords
 from memlint.document.source import decode
 from memlint.errors import Unreadable
 
@@ -101,6 +104,8 @@ def find_credentials(text: str) -> list[Credential]:
     if "://" in text and "@" in text:
         urls = (url for url in re.finditer(_URL_PASSWORD, text) if _is_real_password(url[1], url[2], url[3]))
         found += [Credential(*url.span(2), "a password in a URL") for url in urls]
+    shaped = sorted(found)
+    found += [Credential(*span, kind) for span, kind in find_passwords(text) if not _starts_in(span, shaped)]
     apart: list[Credential] = []
     for credential in sorted(found):
         if apart and credential.start < apart[-1].end:
@@ -134,6 +139,12 @@ def redact(text: str, credentials: list[Credential] | None = None) -> str:
         parts += [text[position:start], "\n".join([HIDDEN] * (text.count("\n", start, end) + 1))]
         position = end
     return "".join([*parts, text[position:]]) if parts else text
+
+
+def _starts_in(span: Span, credentials: list[Credential]) -> bool:
+    """Whether one of the sorted `credentials` does. Its shape says more about it than its name."""
+    index = bisect_left(credentials, span[0], key=lambda credential: credential.start)
+    return index < len(credentials) and credentials[index].start < span[1]
 
 
 def _tokens(text: str, shapes: Iterable[tuple[str, tuple[str, ...], str]], suspects: str) -> Iterator[Credential]:

@@ -88,10 +88,14 @@ def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
 
 @note_rule("integrity", ERROR, roles=frozenset(Role))
 def secret(note: Note) -> Iterator[Problem]:
-    """The file holds a credential: a known token shape, a private key, or a password in a URL.
+    """The file holds a credential: a known token shape, a private key, or a password.
 
-    Memory is pushed on every commit. Code blocks and frontmatter are searched too; placeholders and hashes are no
-    finding. Every output hides the value, and its entry is safe from removal, so it cannot reach the archive.
+    A password counts in a URL, or if it looks random and is given to a name such as `password`, `DB_PASS`, `пароль` or
+    `密码`: in a connection string, a command or a sentence. So do 20 random characters given to `secret`, `token` or
+    `api_key`. Placeholders, variable references and hashes are no finding.
+
+    Memory is pushed on every commit. Code blocks, frontmatter and files that cannot be decoded are searched too. Every
+    output hides the value, and its entry is safe from removal, so it cannot reach the archive.
     """
     for start, end, kind in note.document.credentials:
         yield secret_problem(kind, start, end)
