@@ -9,7 +9,7 @@ from memlint.errors import MemlintError
 from memlint.hosts.commits import records
 from memlint.hosts.commits.healing import Healed, heal, staged_stores
 from memlint.hosts.commits.index import Index
-from memlint.hosts.commits.secrets import staged_secrets
+from memlint.hosts.commits.secrets import conflicts_in, secrets_in, staged_files
 from memlint.store import git
 from memlint.units import counted
 
@@ -33,7 +33,13 @@ def before_commit() -> Outcome:
     with _surviving(faults):
         index = Index(repo)
         with _surviving(faults):
-            secrets = staged_secrets(index)
+            files = staged_files(index)
+            secrets = secrets_in(repo, files)
+            if conflicts := conflicts_in(repo, files):
+                places = ", ".join(conflicts[:_PLACES_SHOWN])
+                messages.append(
+                    f"the commit goes ahead with conflict markers in {places}; resolve them and commit again"
+                )
         for snapshot in [] if secrets else staged_stores(index):
             with _surviving(faults):
                 messages += _tell(repo, heal(index, snapshot))

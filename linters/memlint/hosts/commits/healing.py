@@ -1,5 +1,6 @@
 """Fix the notes that a commit stages, and stage the result. No unstaged edit is ever staged or overwritten."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date
@@ -9,7 +10,7 @@ from memlint.disk.transaction import Conflict
 from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan
 from memlint.engine.planning import plan_fixes
-from memlint.engine.writing import write_plan
+from memlint.engine.writing import start, write_plan
 from memlint.hosts.commits.index import Index
 from memlint.rules.model import Tier
 from memlint.store import archive, git
@@ -42,12 +43,18 @@ def staged_stores(index: Index) -> list[Snapshot]:
 
 
 def heal(index: Index, snapshot: Snapshot) -> Healed:
+    notices: list[str] = []
+
+    def attempt() -> Healed:
+        current, revision, settled = start(snapshot)
+        notices.extend(settled)
+        healed = _Healer(index, current).run(revision)
+        return healed._replace(notices=notices + healed.notices)
+
     for _ in range(_TRIES - 1):
-        try:
-            return _Healer(index, snapshot).run()
-        except Conflict:  # The agent wrote again. Next time that file counts as partly staged.
-            snapshot = snapshot.reread()
-    return _Healer(index, snapshot).run()
+        with contextlib.suppress(Conflict):  # The agent wrote again. Next time that file counts as partly staged.
+            return attempt()
+    return attempt()
 
 
 class _Healer:
@@ -59,11 +66,13 @@ class _Healer:
         self.as_staged = {name: staged.get(self.prefix + name) for name in disk.target.files}
         self.partly_staged = {name for name in disk.target.files if self._has_unstaged_edits(name)}
 
-    def run(self) -> Healed:
+    def run(self, revision: object) -> Healed:
         plan = self._plan()
         changes = {change.name: change.after for change in plan.changes}
         on_disk = {name: data for name, data in changes.items() if name not in self.partly_staged}
-        notices = write_plan(plan._replace(after=plan.before.with_changes(on_disk)), "memlint hook git")
+        notices = write_plan(
+            plan._replace(after=plan.before.with_changes(on_disk)), "memlint hook git", revision=revision
+        )
         changes |= self._unstaged_archives() | archive.archive_files(plan.records)
         if changes:
             self.index.stage({self.prefix + name: data for name, data in changes.items()})

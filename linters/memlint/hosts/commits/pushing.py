@@ -83,21 +83,38 @@ def push(repo: str) -> str | None:
         return None
     upstream, tried, failure = upstream_of(repo, branch), None, None
     with Ledger(records.own_folder(repo), repo, trusted=True).locked():
-        while (commit := git.commit_named(repo, f"refs/heads/{branch}")) != tried:
+        while (commit := git.commit_named(repo, f"refs/heads/{branch}")) and commit != tried:
             tried, failure = commit, None
             try:
-                _push(repo, upstream)
+                _push(repo, upstream, commit)
                 records.clear(repo, records.NOT_PUSHED)
             except MemlintError as error:
                 records.add(repo, records.NOT_PUSHED, failure := str(error))
     return failure
 
 
-def _push(repo: str, upstream: Upstream) -> None:
+def _push(repo: str, upstream: Upstream, commit: str) -> None:
     if setting(repo, f"remote.{upstream.remote}.url") is None:
         raise RemoteError(f"there is no remote called {upstream.remote}")
-    ref = f"refs/heads/{upstream.branch}"
     # A silent remote is noticed in seconds this way, while a large push may take its time.
-    if remote_heads(repo, upstream.remote, ANSWER_SECONDS).commits.get(upstream.branch) != git.commit_named(repo, ref):
-        tracking = [] if setting(repo, f"branch.{upstream.branch}.merge") else ["--set-upstream"]
-        reach(repo, "push", "--quiet", *tracking, "--", upstream.remote, f"{ref}:{ref}")
+    heads = remote_heads(repo, upstream.remote, ANSWER_SECONDS).commits
+    if (theirs := heads.get(upstream.branch)) == commit:
+        return
+    pushed = list(heads.values())
+    if theirs and not git.commit_named(repo, theirs):  # The remote has moved on from what was last seen of it.
+        pushed.append(upstream.tracking_ref)
+    if place := secret_to_push(repo, commit, pushed):
+        raise MemlintError(f"{place}, so nothing is pushed until it is out of the history")
+    # By its id, since the branch may have gained a commit that was not searched.
+    ref = f"refs/heads/{upstream.branch}"
+    reach(repo, "push", "--quiet", "--", upstream.remote, f"{commit}:{ref}")
+    if not setting(repo, f"branch.{upstream.branch}.merge"):
+        git.git(repo, "config", "--local", f"branch.{upstream.branch}.remote", upstream.remote)
+        git.git(repo, "config", "--local", f"branch.{upstream.branch}.merge", ref)
+
+
+def secret_to_push(repo: str, commit: str, pushed: list[str]) -> str | None:
+    """Where the first one is. A rebase, a cherry-pick and `--no-verify` make commits that no hook has searched."""
+    from memlint.hosts.commits.secrets import unpushed_secrets
+
+    return next(unpushed_secrets(repo, commit, pushed), None)

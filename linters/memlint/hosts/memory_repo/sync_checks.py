@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memlint.hosts.commits import records
-from memlint.hosts.commits.pushing import pushes, upstream_of
+from memlint.hosts.commits.pushing import pushes, secret_to_push, upstream_of
 from memlint.hosts.commits.scripts import PUSH_KEY
 from memlint.hosts.git_facts import commits_only_in, current_branch, setting
 from memlint.hosts.git_network import RemoteError, remote_heads
@@ -57,9 +57,13 @@ def check_history(repo: str, wanted: str | None, seconds: float | None) -> Itera
         except RemoteError as error:
             unreachable = f"cannot reach the remote: {error}"
     is_fetched = theirs is None or git.commit_named(repo, theirs) is not None
-    ahead = commits_only_in(repo, ours, theirs if is_fetched else last_seen)
+    pushed = theirs if is_fetched else last_seen
+    ahead = commits_only_in(repo, ours, pushed)
     is_behind = not is_fetched or commits_only_in(repo, theirs, ours) > 0
-    if ahead and is_behind:
+    if ahead and ours and (place := secret_to_push(repo, ours, [pushed] if pushed else [])):
+        remedy = "Revoke it, and take it out of that commit with `git commit --amend` or `git rebase -i`."
+        yield problem(f"{counted(ahead, 'commit')} not pushed: {place}", remedy)
+    elif ahead and is_behind:
         text = f"the history has diverged: {counted(ahead, 'commit')} not pushed, and the remote has others"
         yield problem(text, f"Run {reconciling(repo, *upstream)}.")
     elif ahead:
