@@ -1,6 +1,7 @@
 """Run the note rules on one file. The result depends on nothing but the arguments, so it can be cached."""
 
 import os
+from bisect import bisect_right
 from datetime import date
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from memlint.engine.guards import has_fix
 from memlint.engine.problems import note_problems
 from memlint.engine.selection import Selection, is_named
 from memlint.errors import MemlintError, Unreadable, as_own_fault
+from memlint.rules.damage import fence_closings
 from memlint.rules.integrity import secret, secret_problem, unreadable_file
-from memlint.rules.model import Problem, Rule
+from memlint.rules.model import MEMORY, Problem, Rule
 from memlint.store.note import Note
 from memlint.store.store import Store
 
@@ -37,15 +39,36 @@ def check_bytes(store: Store, selection: Selection, today: date, name: str, cont
 
 def check_note(note: Note, selection: Selection) -> Checked:
     try:
-        problems = note_problems(note, selection)
-        findings = [reported(rule, p, selection, note.name, note) for rule, p in problems if not p.silent]
-        return Checked(findings, note.links, cacheable=not note.document.credentials)
+        findings = _findings(note, selection)
+        findings += _below_open_fences(note, selection, findings)
+        # Whether a file is a leftover can depend on the files beside it.
+        return Checked(findings, note.links, cacheable=not (note.document.credentials or note.leftover))
     except Unreadable as error:
         return _unreadable(note.store, selection, note.name, error, note.document.data)
     except MemlintError:
         raise
     except Exception as error:
         return _unreadable(note.store, selection, note.name, as_own_fault(error), note.document.data)
+
+
+def _findings(note: Note, selection: Selection) -> list[Finding]:
+    return [reported(rule, p, selection, note.name, note) for rule, p in note_problems(note, selection) if not p.silent]
+
+
+def _below_open_fences(note: Note, selection: Selection, known: list[Finding]) -> list[Finding]:
+    """What the rules find in the text that unclosed fences hide. It has no fix until they are closed."""
+    document = note.document
+    closings = fence_closings(document) if note.role in MEMORY else []
+    if not closings:
+        return []
+    added = [document.line_of(edit.start) + count for count, edit in enumerate(closings, 1)]
+    seen = {(finding.rule, finding.line) for finding in known}
+    uncovered = []
+    for finding in _findings(note.with_bytes(document.source.edited(closings)), selection):
+        line, end_line = (number - bisect_right(added, number) for number in (finding.line, finding.end_line))
+        if finding.line > added[0] and (finding.rule, line) not in seen:
+            uncovered.append(finding._replace(line=line, end_line=end_line, fix=None))
+    return uncovered
 
 
 def reported(rule: Rule, problem: Problem, selection: Selection, path: str, note: Note | None = None) -> Finding:
