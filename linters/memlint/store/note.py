@@ -14,7 +14,7 @@ from memlint.document.links import Link, find_links
 from memlint.store import schemas
 from memlint.store.globs import matches
 from memlint.store.leftovers import EMPTIED, Leftover, find_leftover
-from memlint.store.profiles import ENTRY_SEPARATORS, LOG_SECTIONS, Role, SizeLimit
+from memlint.store.profiles import LOG_SECTIONS, Role, SizeLimit
 from memlint.store.store import Store
 
 if TYPE_CHECKING:
@@ -111,26 +111,20 @@ class Note:
         if self.is_read_only:
             return [(-1, length + 1)]  # Wider than the text, so that nothing is added at either end.
         if self.role is not Role.NOTEPAD:
-            return sorted({*self._annotated(), *self._joined_entries()})
+            return self._annotated() if self.profile.data_comments else []
         start, end = self.working_memory or (length, length)
         return [(0, start), (end, length)]
 
     def _annotated(self) -> list[Span]:
         """The comments that the host reads, each with the entry that it stands in or above."""
         blocks, places = self.document.blocks, set[int]()
-        for comment in self.document.comments if self.profile.data_comments else ():
+        for comment in self.document.comments:
             place = self.document.block_index(comment.start)
             if re.match(self.profile.data_comments, comment.text):
                 while 0 <= place < len(blocks) and place not in places:
                     places.add(place)
                     place += blocks[place].kind is Kind.COMMENT
         return [(blocks[place].start, blocks[place].end) for place in sorted(places)]
-
-    def _joined_entries(self) -> list[Span]:
-        """Where a host's entries were pasted into Markdown, several of them read as one paragraph."""
-        marks = {mark for mark in ENTRY_SEPARATORS if mark != self.document.separator and mark in self.document.text}
-        blocks = self.document.blocks if marks else ()
-        return [(b.start, b.end) for b in blocks if not marks.isdisjoint(map(str.strip, b.text.split("\n")))]
 
     @cached_property
     def size_limit(self) -> SizeLimit | None:

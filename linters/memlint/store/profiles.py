@@ -328,4 +328,3 @@ GENERIC = Profile(
 
 # In the order in which a folder is tried.
 PROFILES = {profile.name: profile for profile in (OMC, TREE, CODEX, HERMES, OPENCLAW, OPENCODE, CLAUDE, GENERIC)}
-ENTRY_SEPARATORS = {profile.entry_separator for profile in PROFILES.values()} - {""}
