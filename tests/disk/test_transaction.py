@@ -192,3 +192,10 @@ def test_a_hard_linked_file_that_was_half_overwritten_is_restored(folder, monkey
     with pytest.raises(MemlintError, match="nothing was changed"):
         folder.check(tier=Tier.FIX)
     assert folder.files() == original
+
+
+def test_a_twin_comes_back_when_its_merge_is_overwritten_during_the_run(folder, monkeypatch):
+    writes = [lambda: folder.write({APP: STORE[APP] + LATE})]
+    monkeypatch.setattr(files, "wait_for_writers", lambda _: writes and writes.pop()())
+    folder.write(STORE).check(tier=Tier.FIX)
+    assert not writes and LATE in folder.read(APP) and "Sessions expire" in folder.read(APP)

@@ -68,3 +68,25 @@ def test_a_planted_journal_cannot_write_outside_the_notes(folder, name, state, c
     done = folder.memlint(command, cwd=folder.root / "store")
     assert done.returncode == 2 and "no note of this store" in done.stderr
     assert folder.files() == before and folder.read("store/.git/hooks/a.md") == "safe"
+
+
+@pytest.mark.parametrize("was_swapped", [True, False])
+def test_an_interrupted_version_1_run_is_rolled_back_only_as_far_as_it_came(folder, was_swapped):
+    """Where it swapped nothing, the merge on disk is another run's."""
+    old, merged, twin = "- Old.\n", "- Old.\n- Twin.\n", "- Twin.\n"
+    rows = [[APP, len(old), len(merged), None, 0o644], ["repos/app.md", len(twin), None, None, 0o644]]
+    head = json.dumps({"version": 1, "command": "memlint --fix", "undoes": "", "files": rows})
+    local = {"journal/1.pending": gzip.compress(f"{head}\n{old}{merged}{twin}".encode())}
+    notes = {APP: merged, "repos/app.md": twin if was_swapped else "- New.\n"}
+    local["staged/0"] = old if was_swapped else merged
+    folder.write({**notes, **{f".memlint/local/{name}": data for name, data in local.items()}})
+    assert take_back(folder).notices[0].endswith("rolled it back")
+    assert folder.read(APP) == (old if was_swapped else merged) and folder.read("repos/app.md") == notes["repos/app.md"]
+
+
+def test_the_run_that_wrote_last_is_undone_first(folder, monkeypatch):
+    started_first = [journal.new_run()]
+    folder.write({APP: note(DUMP.format(n=1), importance=1)}).fix()
+    monkeypatch.setattr(journal, "new_run", lambda real=journal.new_run: (started_first or [real()]).pop())
+    folder.compact()
+    assert take_back(folder).command == "memlint compact"

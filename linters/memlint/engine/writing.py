@@ -102,7 +102,9 @@ def write_plan(plan: Plan, command: str, run: str = "", revision: object = None)
         with host_locks(ledger, (store.path(change.name) for change in changes)):
             sources = _sources(plan, changes)
             on_disk = [_on_disk(store, change, sources[change.name]) for change in changes]
-            transaction.commit(ledger, on_disk, command, run or journal.new_run())
+            # A run that started first may write last, and `undo` goes by the ids.
+            is_latest = run > max(journal.runs(ledger, journal.DONE), default="")
+            transaction.commit(ledger, on_disk, command, run if is_latest else journal.new_run())
     return notices
 
 
