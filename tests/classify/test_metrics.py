@@ -1,6 +1,9 @@
 import pytest
 
-from memlint.classify.metrics import find_metrics, is_only_metrics
+from harness import topic
+from memlint.classify.metrics import find_metrics, is_cut_from, is_only_metrics
+
+NOTE = ".claude/memory/ci.md"
 
 
 def marked(text, context=()):
@@ -123,3 +126,88 @@ def test_a_figure_that_the_rest_needs_is_marked_but_not_cut(text):
 )
 def test_an_entry_that_names_a_tool_or_a_failure_is_more_than_its_figures(text):
     assert not is_only_metrics(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "context"),
+    [
+        ("- Run 1: clean, 640 passed, 0 failed.", ("The upload test is flaky. Compare two runs:",)),
+        ("- 910 passed, 4 skipped", ("## Test baseline",)),
+        ("- The baseline before the rewrite is 910 passed.", ()),
+        ("- One rename touched 13 files, so the constant lives in too many places.", ()),
+        ("- The key has a locale. 3 tests fail. Docker is the reason.", ()),
+        ("- The new return type ended up breaking 7 tests.", ()),
+        ('- The PR said "all 40 tests pass" without running them.', ()),
+        ("- With the counter at 0.0, assert 0.0 passes", ()),
+        ("- Эталон до миграции: 4100 passed.", ()),
+        ("- 基线：312 个测试通过。", ()),
+    ],
+)
+def test_evidence_and_open_problems_are_no_findings(text, context):
+    assert marked(text, context) == []
+
+
+def test_a_size_is_a_figure_only_among_changes():
+    assert marked("- `cart.py` (85 lines)", ("Files changed:",)) == ["(85 lines)"]
+    assert marked("- `cart.py` (85 lines)", ("## Layout",)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("- `rate_limit` — token bucket, 9 tests, no locks", "- `rate_limit` — token bucket, no locks"),
+        ("- `tests/db/` — 14 files, 220 tests, needs Docker", "- `tests/db/` — needs Docker"),
+        ("- Parser (6 dialects, 91 tests) and lexer", "- Parser (6 dialects) and lexer"),
+        ("- `test_cart.py` — 4 tests: add, remove", "- `test_cart.py`: add, remove"),
+        ("- `test_cart.py` (4 теста: add, remove)", "- `test_cart.py` (add, remove)"),
+        ("- Export is live. 96 new tests (60 parser, 36 lexer).", "- Export is live."),
+        ("- Export is live. All 61 API tests pass; lint clean.", "- Export is live."),
+        ("- The key has a locale. **Tests: 12 passed.** Keep it.", "- The key has a locale. Keep it."),
+        ("**Owner:** billing\n**Tests:** 70 passing", "**Owner:** billing"),
+        ("**Tests:** 70 passing\n**Owner:** billing", "**Owner:** billing"),
+    ],
+)
+def test_a_figure_is_cut_from_among_knowledge(text, rest):
+    assert after_cuts(text) == rest
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Release steps:\n  1. Tag the commit\n  2. 80 tests passed\n  3. Publish",
+        "- Nightly job\n  - 80 tests passed\n    - on arm64 too\n  - uploads a report",
+        "- The key has a locale. 12 tests pass without Docker.",
+        "- The key has a locale. 12 slow tests.",
+        "- The key has a locale. `make check`: 12 tests passed.",
+    ],
+)
+def test_a_cut_takes_no_step_parent_word_or_code(text):
+    assert marked(text)
+    assert after_cuts(text) == text
+
+
+def test_what_stayed_of_a_cut_entry_is_recognised():
+    original = "- The worker waits 5 seconds before exit. 245 tests passed. Coverage 91%."
+    assert is_cut_from("- The worker waits 5 seconds before exit.", original)
+    assert is_cut_from("- The worker waits 5 seconds before exit. Coverage 91%.", original)
+    assert not is_cut_from("- The worker waits 6 seconds before exit.", original)
+    assert not is_cut_from("- The worker waits.", original)
+
+
+def check(folder, body):
+    folder.write({NOTE: topic("ci", body)})
+    return [(finding.severity, finding.fix) for finding in folder.check(select=("pr-metrics",)).findings]
+
+
+def test_a_figure_that_cannot_be_cut_is_a_warning_unless_stamped(folder):
+    assert check(folder, "- The key has a locale. 12 tests passed.") == [("error", "compact")]
+    assert check(folder, "- The key has a locale, and 12 tests pass without Docker.") == [("warning", None)]
+    stamped = "- [2026-03-04, PR#12] Never drop the locale from the key. 12 tests pass without Docker."
+    assert check(folder, stamped) == [("error", None)]
+
+
+@pytest.mark.parametrize(
+    "body", ["1. Tag the commit\n2. 80 tests passed\n3. Publish", "- 80 tests passed\n- They need Docker"]
+)
+def test_a_line_that_its_list_needs_stays(folder, body):
+    assert check(folder, body) == [("warning", None)]

@@ -24,12 +24,17 @@ from memlint.classify.words import words
 _SENTENCE_END = r"[.!?;](?=\*{0,2}(?:\s|$))|[。！？；]|\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|(?=[*\n✅]))"
 _CLAUSE_END = r",(?=\*{0,2}\s)|，| [—–]+ | --? |——"
 _BRACKETS = r"[(（][^()（）]{1,300}+[)）]"
+_BREAKDOWN = r"(?<=\S) ?[(（](?:\d+(?: [^\s,+()`]+){1,2}(?:, | \+ |(?=[)）]))){2,}+[)）]"  # (33 parser, 30 lexer)
+_LINE_START = r"\n([ \t]*+)([-*+] |\d+[.)] |)\Z"
 _LINK = r"\[[^\[\]]{0,300}+\]\([^()\s]{0,300}+\)"
 _OPEN_LABEL = r"(?m)^( *+).*[:：][* ]*+$(?!\n\1 )"  # a line that ends in a colon, with nothing indented under it
 _QUOTE = r'"[^"\n]{1,200}+"|«[^»\n]{1,200}+»|“[^”\n]{1,200}+”'
 _STOPS = (".", "!", "?", "。", "！", "？")
 _JOINS = ",;，；—–-"
 _NEAR = 200  # how many characters beside a figure decide its cut
+
+Margins = tuple[int, int]
+"""How many characters before and after a figure go with it."""
 
 
 class Clause(NamedTuple):
@@ -108,7 +113,16 @@ def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
         if may_hold_figure(masked[slice(*sentence)])
         for span in _figures_in(masked, *sentence, lists_changes)
     ]
-    return start, [span for span in figures if not are_goals or is_result(roles_of(masked[slice(*span)]))]
+    figures = [span for span in figures if not are_goals or is_result(roles_of(masked[slice(*span)]))]
+    return start, [(first, _end_of_report(masked, first, last)) for first, last in figures]
+
+
+def _end_of_report(text: str, start: int, end: int) -> int:
+    """`64 tests green; lint clean.` goes as one."""
+    tail = compiled[r"[;；]([^.;。；\n]{1,60}+)(?=[.。\n]|\Z)"].match(text, end)
+    roles = roles_of(tail[1]) if tail else []
+    is_report = is_bare(roles) and _reports(set(roles)) and not has_figure(roles, lists_changes=True)
+    return tail.end() if tail and is_report and _can_go(text[start : tail.end()]) else end
 
 
 def _masked(text: str) -> str:
@@ -195,59 +209,64 @@ def _reports(roles: set[Role]) -> bool:
 def _can_go(figure: str) -> bool:
     """Whether no knowledge goes with the figure: a name, an open problem, or the tool that the project tests with."""
     roles = roles_of(figure)
-    if (
-        figure.rstrip("*").endswith((":", "："))
-        or "`" in figure
-        or "](" in figure
-        or not is_bare(roles)
-        or tells_of_failure(roles)
-    ):
+    if "`" in figure or "](" in figure or figure.rstrip("*").endswith((":", "：")) or tells_of_failure(roles):
+        return False
+    if not is_bare(roles_of(compiled[_BREAKDOWN].sub("", figure))):
         return False
     return is_result(roles) or not (Role.TEST_TOOL in roles or (Role.ERRORS in roles and Role.ZERO not in roles))
 
 
 def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
     """The range that removes a figure and leaves the punctuation around it right."""
-    before, after = text[max(body_start, start - _NEAR) : start], text[end : end + _NEAR]
+    before, figure, after = text[max(body_start, start - _NEAR) : start], text[start:end], text[end : end + _NEAR]
     lead = before.rstrip()
-    lead_end = start - len(before) + len(lead)
-    if text[start] in "(（" and text[end - 1] in ")）" and lead and not lead.endswith(_STOPS):
-        return None if "\n" in before[len(lead) :] else (lead_end, end)
-    if after.lstrip(" ").startswith((":", "：", "(", "（")):  # What the tests cover can follow their file's name.
-        if lead.endswith(("(", "（")) and after[:2] == ": " and (pair := compiled[_BRACKETS].match(text, start - 1)):
-            return (start, end + 2) if not text[end + 2 : pair.end()][:1].isdigit() else None
-        name = compiled[r"(?i)(?:test|spec)[^\s]*+( [—–-] )\Z"].search(before)
-        return (start - len(name[1]), end) if name else None
-    if leans_on_previous(after):
-        return None
-    closing = compiled[r"[.!?。！？]?(?:\*\*)?" if text[start:end].count("**") % 2 else "[.!?。！？]?"].match(after)
-    stop = end + (closing.end() if closing else 0)
-    rest = text[stop : stop + _NEAR]
-    ends_line = rest.lstrip(" ")[:1] in ("", "\n")
-    if line := compiled[r"\n[ \t]*+([-*+] |\d+[.)] |(?=\Z))\Z"].search(before):
-        if ends_line:
-            has_children = compiled[rf"\n {{{len(line[0].rstrip('-*+ ')) + line[0].count(' ') - 1},}}+\S"].match(rest)
-            is_step = line[1][:1].isdigit()
-            is_own_line = line[1] or lead.endswith(_STOPS) or text.startswith("**", start)
-            if is_step or (line[1] and has_children):
-                return None
-            if is_own_line:
-                return start - len(line[0]), stop
-        if line[1]:
-            lead = ""
-    opens = not lead or lead.endswith((*_STOPS, ".**"))
-    if opens and lead and (stop > end or ends_line) and (ends_line or "\n" not in before[len(lead) :]):
-        return lead_end, stop
-    if opens and stop > end:
-        return None if ends_line else (start, stop + len(rest) - len(rest.lstrip(" ")))
-    if (
-        after.startswith((";", "；"))
-        and opens
-        or (after.startswith((",", "，", ";", "；")) and lead.endswith(("(", "（", "—", "–")))
-    ):
-        return start, end + len(after) - len(after[1:].lstrip(" "))
-    if lead.endswith(tuple(_JOINS)) and (stop > end or ends_line or after[0] in ",;，；)）") and _stands_alone(lead):
-        return start - len(before) + len(lead.rstrip(f"{_JOINS} ")), end
+    if compiled[_BRACKETS].fullmatch(figure) and lead and not lead.endswith(_STOPS):
+        margins = None if "\n" in before[len(lead) :] else (len(before) - len(lead), 0)
+    elif after.lstrip(" ").startswith((":", "：", "(", "（")):
+        margins = _margins_of_label(before, after)
+    elif leans_on_previous(after):
+        margins = None
+    elif not lead or lead.endswith((*_STOPS, ".**")) or compiled[_LINE_START].search(before):
+        margins = _margins_of_sentence(before, figure, after)
+    else:
+        margins = _margins_of_clause(before, after)
+    return (start - margins[0], end + margins[1]) if margins else None
+
+
+def _margins_of_label(before: str, after: str) -> Margins | None:
+    """`test_cart.py — 4 tests: add, remove`: what the tests cover can follow their file's name."""
+    if before.endswith("(") and after[:2] == ": " and not after[2:3].isdigit():
+        return 0, 2
+    name = compiled[r"(?i)(?:test|spec)\S*+( [—–-] )\Z"].search(before)
+    return (len(name[1]), 0) if name else None
+
+
+def _margins_of_sentence(before: str, figure: str, after: str) -> Margins | None:
+    """A figure that opens a sentence or a line goes with its stop, and a whole line with its marker."""
+    rest = after[1:] if after.startswith((*_STOPS, ";", "；")) else after
+    rest = rest.removeprefix("**") if figure.count("**") % 2 else rest
+    stop, following = len(after) - len(rest), rest.lstrip(" ")
+    if following[:1] not in ("", "\n"):
+        return (0, len(after) - len(following)) if stop and following[0] not in "(（" else None
+    if not before.strip():  # The first of several `**Label:** value` lines.
+        return (0, len(after) - len(following) + 1) if following.startswith("\n**") else None
+    if line := compiled[_LINE_START].search(before):
+        indent, marker = line.groups()
+        is_wrapped = not (marker or figure.startswith(("**", "✅")) or before.rstrip().endswith(_STOPS))
+        if is_wrapped or marker[:1].isdigit() or (marker and following.startswith(f"\n{indent} ")):
+            return None
+        return len(line[0]), stop
+    return len(before) - len(before.rstrip()), stop
+
+
+def _margins_of_clause(before: str, after: str) -> Margins | None:
+    """A figure within a sentence goes with one of the commas or dashes beside it."""
+    lead = before.rstrip()
+    if after.startswith(tuple(",，;；")) and lead.endswith(tuple("(（—–")):
+        return 0, len(after) - len(after[1:].lstrip(" "))
+    is_closed = after.lstrip(" ")[:1] in ("", "\n", *_STOPS, *",;，；)）")
+    if is_closed and lead[-1] in _JOINS and _stands_alone(lead):
+        return len(before) - len(lead.rstrip(f"{_JOINS} ")), 0
     return None
 
 

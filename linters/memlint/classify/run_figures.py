@@ -65,6 +65,7 @@ _SIGNS = {
     ">": Role.TARGET,
 }
 _LONE_ZERO = r"(?<![\d.,/:#a-zA-Z_-])0(?![\d/a-zA-Z_]|[.,:]\d)"
+_DECIMAL = r"(?<![\w.])\d++\.\d++(?![\w.%/])"  # a version, a section or a time, and never a count
 _REACH = 7  # how many words on each side of a number can bear on it
 
 NUMBERS = frozenset({Role.COUNT, Role.RATIO, Role.PERCENT, Role.WHOLE, Role.SIGNED, Role.ZERO})
@@ -75,7 +76,7 @@ _LINKS = frozenset({Role.FILLER, Role.COLON, Role.CLEAN})
 
 
 def _role(word: str) -> Role:
-    classes = classes_of(word)
+    classes = classes_of(word) | (classes_of(word.rpartition("-")[2]) & {Role.TESTS})  # `unit-tests`
     return _SIGNS.get(word) or next((role for role in Role if role in classes and " " in role), Role.OTHER)
 
 
@@ -83,7 +84,8 @@ _role_of: Memo[str, Role] = Memo(_role)
 
 
 def roles_of(text: str) -> list[Role]:
-    return [_role_of[word] for word in words(compiled[_LONE_ZERO].sub(" zero ", text))]
+    text = compiled[_LONE_ZERO].sub(" zero ", compiled[_DECIMAL].sub("1s", text))
+    return list(map(_role_of.__getitem__, words(text)))
 
 
 def may_hold_figure(text: str) -> bool:
@@ -120,7 +122,7 @@ def _counts_tests(number: Role, before: Roles, after: Roles) -> bool:
     """`12 new parser tests`, `6 test files`, `tests: 88`"""
     if number not in (Role.COUNT, Role.RATIO, Role.SIGNED):
         return False
-    if _meets(after, {Role.TESTS}, {Role.FILLER, Role.CHANGED, *_TESTING}, modifiers=1):
+    if _meets(after, {Role.TESTS}, {Role.FILLER, Role.CHANGED, Role.ORDINAL, *_TESTING}, modifiers=1):
         return after[0] not in _MODIFIERS or after[1] in _TESTING  # not `3 kinds of tests`
     if _meets(after, {Role.SUITE}, {Role.FILLER}):
         is_news = number is Role.SIGNED or not before or Role.CHANGED in [*before[:2], *after[:4]]
