@@ -190,6 +190,7 @@ def test_what_stayed_of_a_cut_entry_is_recognised():
     original = "- The worker waits 5 seconds before exit. 245 tests passed. Coverage 91%."
     assert is_cut_from("- The worker waits 5 seconds before exit.", original)
     assert is_cut_from("- The worker waits 5 seconds before exit. Coverage 91%.", original)
+    assert is_cut_from("- The key has a locale.", "- The key has a locale. Baseline: 245 tests passed locally.")
     assert not is_cut_from("- The worker waits 6 seconds before exit.", original)
     assert not is_cut_from("- The worker waits.", original)
 
@@ -210,4 +211,6 @@ def test_a_figure_that_cannot_be_cut_is_a_warning_unless_stamped(folder):
     "body", ["1. Tag the commit\n2. 80 tests passed\n3. Publish", "- 80 tests passed\n- They need Docker"]
 )
 def test_a_line_that_its_list_needs_stays(folder, body):
-    assert check(folder, body) == [("warning", None)]
+    assert [severity for severity, _ in check(folder, body)] == ["warning"]
+    folder.compact(select=("pr-metrics",))
+    assert body in folder.read(NOTE)

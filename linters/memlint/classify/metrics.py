@@ -26,6 +26,7 @@ _CLAUSE_END = r",(?=\*{0,2}\s)|，| [—–]+ | --? |——"
 _BRACKETS = r"[(（][^()（）]{1,300}+[)）]"
 _BREAKDOWN = r"(?<=\S) ?[(（](?:\d+(?: [^\s,+()`]+){1,2}(?:, | \+ |(?=[)）]))){2,}+[)）]"  # (33 parser, 30 lexer)
 _LINE_START = r"\n([ \t]*+)([-*+] |\d+[.)] |)\Z"
+_PUNCTUATION = r"[.!?;,:](?=\s|\*|$)|[。！？；，()（）—–\n]"
 _LINK = r"\[[^\[\]]{0,300}+\]\([^()\s]{0,300}+\)"
 _OPEN_LABEL = r"(?m)^( *+).*[:：][* ]*+$(?!\n\1 )"  # a line that ends in a colon, with nothing indented under it
 _QUOTE = r'"[^"\n]{1,200}+"|«[^»\n]{1,200}+»|“[^”\n]{1,200}+”'
@@ -73,12 +74,14 @@ def is_only_metrics(text: str) -> bool:
 
 def is_cut_from(rest: str, original: str) -> bool:
     """Whether `rest` is `original` less some figures, whichever version of memlint cut them."""
-    letters = iter(original)
-    if not all(letter in letters for letter in rest):
+    kept, in_order = compiled[r"\w+"].findall(rest), iter(compiled[r"\w+"].findall(original))
+    if not kept or not all(word in in_order for word in kept):
         return False
-    marked = replaced(original, _figures(original, ())[1], " ", keep_offsets=False)
-    unknown = [roles_of(text).count(Role.OTHER) for text in (rest, marked)]
-    return unknown[0] >= unknown[1] and not is_bare(roles_of(rest))
+    unmarked = replaced(original, _figures(original, ())[1], "\n", keep_offsets=False)
+    gone = [roles_of(piece) for piece in compiled[_PUNCTUATION].split(unmarked) if piece.strip(" *-") not in rest]
+    # Earlier versions took a word or two more with a number, such as `baseline` or `locally`.
+    unknown = [(roles.count(Role.OTHER) + roles.count(Role.NAME), NUMBERS.isdisjoint(roles)) for roles in gone]
+    return all(count <= (0 if no_number else 2) for count, no_number in unknown)
 
 
 def leans_on_previous(text: str) -> bool:

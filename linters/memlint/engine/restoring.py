@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from unicodedata import normalize
 
-from memlint.classify.metrics import find_metrics
+from memlint.classify.metrics import is_cut_from
 from memlint.classify.stamps import bare_text
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.directives import KEEP_MARK
@@ -116,6 +116,6 @@ def _cut_from(record: Record, document: Document) -> Block | None:
     """What stayed of an entry that only lost its metrics. The whole entry takes its place."""
     if record.rule != "pr-metrics":
         return None
-    clauses = find_metrics(record.text, (*record.section, *record.lead_in.split("\n")[-1:]))
-    rest = apply_edits(record.text, (Edit(*clause.cut) for clause in clauses if clause.cut))
-    return next((entry for entry in document.entries if entry.text == rest and entry.section == record.section), None)
+    entries = (entry for entry in document.entries if entry.section == record.section)
+    rests = [entry for entry in entries if is_cut_from(entry.text, record.text)]
+    return max(rests, key=lambda entry: len(entry.text), default=None)
