@@ -165,7 +165,7 @@ def test_a_plan_made_from_another_runs_unfinished_work_is_not_written(tmp_path, 
     first, real = start(compacting(store)), planning.plan_fixes
 
     def plan_meanwhile(*arguments):
-        while ENTRIES[2] not in store.read(APP) and first.advance(1):
+        while not list(store.root.glob(".memlint/archive/*")) and first.advance(1):
             pass
         plan = real(*arguments)
         assert plan.changes
