@@ -26,7 +26,7 @@ _CLAUSE_END = r",(?=\*{0,2}\s)|，| [—–]+ | --? |——"
 _BRACKETS = r"[(（][^()（）]{1,300}+[)）]"
 _BREAKDOWN = r"(?<=\S) ?[(（](?:\d+(?: [^\s,+()`]+){1,2}(?:, | \+ |(?=[)）]))){2,}+[)）]"  # (33 parser, 30 lexer)
 _LINE_START = r"\n([ \t]*+)([-*+] |\d+[.)] |)\Z"
-_PUNCTUATION = r"[.!?;,:](?=\s|\*|$)|[。！？；，()（）—–\n]"
+_PUNCTUATION = r"[.!?;,](?=\s|\*|$)|[。！？；，()（）—–\n]"
 _LINK = r"\[[^\[\]]{0,300}+\]\([^()\s]{0,300}+\)"
 _OPEN_LABEL = r"(?m)^( *+).*[:：][* ]*+$(?!\n\1 )"  # a line that ends in a colon, with nothing indented under it
 _QUOTE = r'"[^"\n]{1,200}+"|«[^»\n]{1,200}+»|“[^”\n]{1,200}+”'
@@ -78,7 +78,7 @@ def is_cut_from(rest: str, original: str) -> bool:
     if not kept or not all(word in in_order for word in kept):
         return False
     unmarked = replaced(original, _figures(original, ())[1], "\n", keep_offsets=False)
-    gone = [roles_of(piece) for piece in compiled[_PUNCTUATION].split(unmarked) if piece.strip(" *-") not in rest]
+    gone = [roles_of(piece) for piece in compiled[_PUNCTUATION].split(unmarked) if piece.strip(" *-:") not in rest]
     # Earlier versions took a word or two more with a number, such as `baseline` or `locally`.
     unknown = [(roles.count(Role.OTHER) + roles.count(Role.NAME), NUMBERS.isdisjoint(roles)) for roles in gone]
     return all(count <= (0 if no_number else 2) for count, no_number in unknown)

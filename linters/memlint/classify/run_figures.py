@@ -113,6 +113,8 @@ def _counts_passes(number: Role, before: Roles, after: Roles) -> bool:
     about_tests = not _TESTING.isdisjoint([*before, *after]) or Role.RATIO in after[:2]
     if _meets(after, {Role.PASSED}, {Role.FILLER, *_TESTING}, modifiers=2 if about_tests else 0):
         return about_tests or number is Role.RATIO or not _meets(after[1:], _MODIFIERS)  # not `2 pass filters`
+    if number in (Role.PERCENT, Role.WHOLE) and _meets(after, {Role.CLEAN}, _TESTING) and about_tests:
+        return True  # `100% unit test success`
     if number is Role.RATIO:
         return _meets(before, {Role.PASSED, *_TESTING}, _LINKS, modifiers=1) or _meets(after, _TESTING)
     return about_tests and _meets(before, {Role.PASSED}, _LINKS) and not _meets(after, _MODIFIERS)
