@@ -190,6 +190,8 @@ class _Scanner:
                 row += 1
                 continue
             depth = _indent(self.lines[row]) if len(line) != len(self.lines[row]) else 0
+            if "\t" in line:
+                line = self.lines[row].expandtabs(4).lstrip()
             if row > first and depth < indent + 2 and (row > end or _opens(line) or self._ends_in_code(end)):
                 break
             column = depth

@@ -31,7 +31,7 @@ def merged(target: Document, source: Document, name: str) -> str:
     source = _with_fence_closed(_edited(source, list(relabelled(source, target))))
     titles = [document.title.title.casefold() for document in (target, source) if document.title]
     names = [name.casefold(), *(titles if len(titles) == 2 and titles[0] == titles[1] else ())]
-    source, result = _with_true_title(source, names), _with_true_title(target, names)
+    source, result = _with_true_title(source, names), _with_true_title(_with_fence_closed(target), names)
     additions = place_in_sections(result, _additions(result, source), _lead_ins(result))
     result = _with_true_title(_edited(result, additions), names)
     result = _edited(result, place_in_sections(result, _other_descriptions(result, source), _lead_ins(result)))

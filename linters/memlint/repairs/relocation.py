@@ -1,6 +1,7 @@
 """Fold a note into its twin, and re-point every link to it."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from memlint.document.document import Document
@@ -19,7 +20,8 @@ from memlint.store.snapshot import Snapshot
 def mended(note: Note) -> Document | None:
     """The note with sound frontmatter, or None if that takes a person."""
     document = note.document
-    if document.conflicts:
+    # Closing a fence that has swallowed headings would hide that it did.
+    if document.conflicts or any(re.search(r"\n\n#{2,6} ", document.text[a:b]) for a, b in document.unclosed_fences):
         return None
     if document.frontmatter and document.frontmatter.is_sound:
         return document
