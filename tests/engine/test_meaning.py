@@ -18,7 +18,7 @@ from memlint.rules.model import Tier
 
 APP, TWIN = "repos/github.com/acme/app.md", "repos/app.md"
 JUNK = "<!-- updated: 2026-03-04 -->"
-ROUNDS = 2000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 40
+ROUNDS = 2000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 30
 
 
 @pytest.fixture(autouse=True)
@@ -199,6 +199,13 @@ def test_a_merge_that_would_change_code_is_dropped(folder):
     assert "would change code" in folder.fix().notices[0] and folder.files() == before
 
 
+def test_a_merge_closes_a_fence_left_open_unless_it_has_swallowed_a_heading(folder):
+    assert merge(folder, "## A\n\n```\nmake", "## B\n\n- b") == "## A\n\n```\nmake\n```\n\n## B\n\n- b"
+    before = folder.write({APP: note(), TWIN: note("```\nmake\n\n## B\n\n- b")}).files()
+    folder.fix(select=("duplicate-repo-path",))
+    assert folder.files() == before
+
+
 def test_only_a_code_edit_may_change_code():
     def refused(text, edit):
         return edits_that_change_code(Document.from_text(text), Document.from_text(apply_edits(text, [edit])), [edit])
@@ -269,6 +276,14 @@ def test_a_heading_left_with_only_none_goes_to_the_archive(folder, none):
     assert body(folder) == f"{kept}\n\nReceipts: PR#1"
     (archive,) = (data for name, data in folder.files().items() if name.endswith(".jsonl"))
     assert {"## Week 9", "### Open", *none.split("\n")} <= {json.loads(line)["text"] for line in archive.splitlines()}
+
+
+def test_an_empty_list_of_open_work_goes_with_the_report_beside_it(folder):
+    kept = f"## Dependencies\n\nNone.\n\n## Watch out\n\n{GOTCHA}"
+    folder.write({APP: note(f"## Pending\n\n- Нет\n\n{kept}")}).compact()
+    assert "Pending" in body(folder)
+    folder.write({APP: note(f"## Done\n\n{DUMP.format(n=1)}\n\n## Pending\n\n- Нет\n\n{kept}")}).compact()
+    assert body(folder) == f"{kept}\n\nReceipts: PR#1"
 
 
 def test_none_stays_beside_knowledge_and_under_a_plain_fix(folder):

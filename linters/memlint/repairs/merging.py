@@ -17,7 +17,7 @@ from memlint.repairs.insertion import gap_between, last_safe_block
 from memlint.repairs.link_labels import is_definition, relabelled
 from memlint.repairs.receipts import keep_receipts
 from memlint.repairs.sections import Addition, place_in_sections, section_key, section_of
-from memlint.repairs.yaml_text import flow_list, set_value
+from memlint.repairs.yaml_text import set_value, united_list
 
 _IMPORTANCE = ("low", "medium", "high")
 _PICK_DATE = {"created": min, "updated": max, "last_accessed": max}
@@ -226,7 +226,7 @@ def _combined(key: str, ours: Frontmatter, theirs: Frontmatter) -> str | None:
     """The value that says both, or None if there is none."""
     values = [ours.values[key], theirs.values[key]]
     if all(isinstance(value, list) and all(isinstance(item, str) for item in value) for value in values):
-        return flow_list(dict.fromkeys(ours.texts(key) + theirs.texts(key)))
+        return united_list([*values[0], *values[1]])
     texts = [ours.text(key) or "", theirs.text(key) or ""]
     dates = [date for date in map(date_or_none, texts) if date]
     if key in _PICK_DATE and len(dates) == 2:

@@ -16,7 +16,11 @@ _NO_CONTENT = (Kind.SEPARATOR, Kind.RECEIPTS)
 _NONE = (
     r"(?i)[\W_]*+(?:(?:none|nothing|no|nil|n/?a|not applicable|empty)(?: (?:yet|so far|for now|currently))?"
     r"|(?:пока )?(?:нет|нету|ничего|отсутству[ею]т|пусто|н/[дп])|暂?[无無]|[没沒]有|不适用)[\W_]*+"
-    r"|(?:[-*+•] )?[-–—]{1,2}"
+    r"|(?:[-*+•] )?(?:[–—]|--)|[-*+•] -"
+)
+_OPEN_WORK = (
+    r"(?i)\b(?:pending|to.?do|blocke[rd]|next|remaining|follow.?up|open (?:item|question|task)|in progress"
+    r"|осталось|блокер|дальше|следующ|открыты|в работе|не ?заверш)|待办|待处理|未完成|阻塞|下一步|后续|遗留"
 )
 
 
@@ -39,9 +43,15 @@ def left_empty(document: Document, dropped: Iterable[Block]) -> list[Block]:
 
 
 def left_with_none(document: Document, dropped: Iterable[Block]) -> list[Block]:
-    """The lines such as "None" that are all a section has left once `dropped` is gone."""
+    """The lines such as "None" that are all a section has left once `dropped` is gone.
+
+    "Pending: none" belongs to the report beside it, so it goes with that. "Dependencies: none" is a fact, and stays.
+    """
     gone = set(dropped)
     touched = {heading for block in gone if block.is_entry for heading in block.headings}
+    parents = {block.heading.heading for block in gone if block.is_entry and block.heading} | touched
+    beside = (block for block in document.blocks if block.kind is Kind.HEADING and block.heading in parents)
+    touched |= {heading for heading in beside if re.search(_OPEN_WORK, heading.title)}
     left = [block for block in document.blocks if block not in gone and block.kind not in _NO_CONTENT]
     nones = {block for block in left if block.is_entry and re.fullmatch(_NONE, block.text.strip())}
     labels = {block.lead_in for block in nones if block.lead_in and _only_announces(block.lead_in)}
