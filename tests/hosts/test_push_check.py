@@ -7,6 +7,8 @@ from memlint.hosts.commits.before_commit import before_commit
 from memlint.hosts.commits.pushing import push
 from syncing import APP, add_to_remote, is_pushed
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 LEAKY = note(f"{GOTCHA}\n- The bot uses {token()}.")
 OTHER = "repos/other.md"
 

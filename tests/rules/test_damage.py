@@ -3,6 +3,9 @@
 import pytest
 
 from harness import DUMP, GOTCHA, note, topic
+from in_process import in_process as in_process
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 PAGE, TOPIC = "memory-bank/page.md", ".claude/memory/cache.md"
 ONLY = {"select": ("damaged-text",)}
@@ -65,6 +68,7 @@ def test_plain_damage_is_mended(folder, damaged, meant):
         f"```python\nx = f(\n\n## Notes\n\n{GOTCHA}\n",
         f"```sh\nmake\n```\n\nmake test\n```\n\n## Notes\n\n{GOTCHA}\n",
         f"```markdown\n# Sample\n\n## Notes\n\n{GOTCHA}\n",
+        "Cache\n~~~~~\nclear it\n",
         f"- Build:\n  ```sh\n  make\n{GOTCHA}\n",
         f'<invoke name="Write">\n<parameter name="content">{NOTES}',
         "<system-reminder>\nDeploys need the VPN.\n</system-reminder>\n",

@@ -5,8 +5,11 @@ import hashlib
 
 import pytest
 
-from harness import GOTCHA, token
+from harness import DUMP, GOTCHA, token, topic
+from in_process import in_process as in_process
 from memlint import limits
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 PAGE = "memory-bank/page.md"
 ONLY = {"select": ("secret",)}
@@ -82,3 +85,18 @@ def test_a_known_file_that_is_too_big_to_search_is_new_when_it_grows(folder):
         assert folder.memlint("baseline").returncode == 0 and folder.rules() == []
         file.write(token().encode())
     assert folder.rules() == ["unreadable-file"]
+
+
+def test_a_token_that_was_appended_to_a_utf16_file_as_utf8_is_found(folder):
+    folder.write({PAGE: f"{GOTCHA}\n".encode("utf-16") + f"- Use {token()}.\n".encode()})
+    assert folder.rules(**ONLY) == ["secret"]
+    assert folder.write({PAGE: f"- Use {token()}.\r\n".encode("utf-16")}).rules(**ONLY) == ["secret"]
+
+
+def test_no_command_shows_a_password(folder):
+    body = f"{DUMP.format(n=1)} Password={PASSWORD};\n{DUMP.format(n=2)}"
+    folder.write({".claude/memory/db.md": topic("db", body), ".claude/memory/MEMORY.md": f"- Пароль: {PASSWORD}\n"})
+    for command in (["compact", "--diff"], ["compact"], ["context"]):
+        done = folder.memlint(*command)
+        assert "[secret]" in done.stdout and PASSWORD not in done.stdout + done.stderr
+    assert [name for name, data in folder.files().items() if PASSWORD.encode() in data and ".memlint" in name] == []

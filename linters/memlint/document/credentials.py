@@ -118,7 +118,7 @@ def find_credentials(text: str) -> list[Credential]:
 def credentials_in_bytes(data: bytes) -> list[Leak]:
     """Those of a file in any encoding, in a mix of several, or damaged."""
     # A credential is ASCII, so without the zero bytes of UTF-16 it shows in all of them.
-    texts = [data.replace(b"\0", b"").decode("utf-8", "replace")]
+    texts = [data.replace(b"\0", b"").decode("utf-8", "replace").replace("\r\n", "\n")]
     with contextlib.suppress(Unreadable):
         source = decode(data)
         texts = [source.text] if source.encoding == "utf-8" and "\0" not in source.text else [source.text, *texts]

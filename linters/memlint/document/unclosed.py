@@ -33,7 +33,8 @@ def find_unclosed(document: Document) -> Iterator[Unclosed]:
             fence, language = opener[1], opener[2].lower()
             following = re.compile(rf"\n{fence}\w").search(text, start, end)
             # A bare fence may be the end of a block whose start is missing, or of a Markdown sample with code in it.
-            is_opener = bool(language) or (text.find(fence[:3]) == start)
+            # Bare tildes may be meant as an underline.
+            is_opener = bool(language) or (fence[0] == "`" and text.find(fence[:3]) == start)
             closing = None
             if (is_open or following) and is_opener and language not in _MARKDOWN:
                 closing = _closing(text, start, following.start() if following else end, fence, language)

@@ -41,8 +41,9 @@ def check_note(note: Note, selection: Selection) -> Checked:
     try:
         findings = _findings(note, selection)
         findings += _below_open_fences(note, selection, findings)
+        has_secret = note.document.credentials or any(finding.rule == secret.name for finding in findings)
         # Whether a file is a leftover can depend on the files beside it.
-        return Checked(findings, note.links, cacheable=not (note.document.credentials or note.leftover))
+        return Checked(findings, note.links, cacheable=not (has_secret or note.leftover))
     except Unreadable as error:
         return _unreadable(note.store, selection, note.name, error, note.document.data)
     except MemlintError:

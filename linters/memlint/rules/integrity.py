@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memlint.document.credentials import credentials_in_bytes
 from memlint.rules.model import ERROR, MEMORY, WARNING, Problem, note_rule, store_rule
 from memlint.store.note import Note
 from memlint.store.profiles import Role
@@ -97,8 +98,13 @@ def secret(note: Note) -> Iterator[Problem]:
     Memory is pushed on every commit. Code blocks, frontmatter and files that cannot be decoded are searched too. Every
     output hides the value, and its entry is safe from removal, so it cannot reach the archive.
     """
-    for start, end, kind in note.document.credentials:
+    document = note.document
+    for start, end, kind in document.credentials:
         yield secret_problem(kind, start, end)
+    if document.source.encoding != "utf-8":  # UTF-8 that was appended to such a file is not in its text.
+        for _, kind, value in credentials_in_bytes(document.data):
+            if value not in document.text.replace("\0", ""):
+                yield secret_problem(kind)._replace(key=value)
 
 
 def secret_problem(kind: str, start: int = 0, end: int = 0) -> Problem:
