@@ -105,11 +105,9 @@ def test_a_file_that_vanishes_during_the_run_is_skipped(folder, monkeypatch):
     assert folder.write({PAGE: GOTCHA}).compact().findings == []
 
 
-def test_a_read_only_file_is_reported_and_left(folder, monkeypatch):
+def test_a_read_only_file_is_reported_and_left(folder):
     folder.write({"repos/a.md": note(importance=1), "repos/b.md": note(importance=1)})
     (folder.root / "repos/a.md").chmod(0o444)
-    # Root may write anything, so the answer that an ordinary user gets is supplied.
-    monkeypatch.setattr(os, "access", lambda path, _: os.path.exists(path) and bool(os.stat(path).st_mode & 0o200))
     result = folder.fix()
     assert result.notices == ["repos/a.md: not fixed: it is read-only"]
     assert [finding.path for finding in result.findings] == ["repos/a.md"]
