@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from memlint.document.blocks import paragraph_code_spans
 from memlint.document.document import Document
-from memlint.document.edits import CodeEdit, Edit, Span, apply_edits
+from memlint.document.edits import CodeEdit, Edit, Span, apply_edits, line_end
 from memlint.store.note import overlaps
 
 # Without one of these, the only code is spans within a line, on which the two readings agree.
@@ -76,7 +76,7 @@ class _Change:
         self._on_purpose = [(edit.start - 1, edit.end + 1) for edit in self._edits if isinstance(edit, CodeEdit)]
 
     def blamed(self, old: list[_Code], new: list[_Code]) -> Iterator[Edit]:
-        """For each piece of code that changed, the last edit that starts before its end."""
+        """For each piece of code that changed, the nearest edit in or above it."""
         unexplained = {code.start: code for code in new}
         # A repair may move the end of the frontmatter, whose lines are not Markdown.
         exempt = [(0, self._moved(self._before.body_start))]
@@ -95,7 +95,8 @@ class _Change:
                 yield self._last_edit(self._replaced, code)
         for code in unexplained.values():
             if not (_holds(self._written, code) or overlaps(exempt, code.start, code.start + 1)):
-                yield self._last_edit(self._written, code)
+                first_line = code._replace(end=line_end(self._after.text, code.start))
+                yield self._last_edit(self._written, first_line if code.is_block else code)
 
     def _moved(self, offset: int) -> int:
         return offset + self._shifts[bisect_right(self._replaced, offset, key=lambda span: span[1])]

@@ -14,6 +14,7 @@ from memlint.rules.model import Problem, Rule, Tier
 from memlint.store.note import Note
 
 MAX_PASSES = 200
+_MOST_REFUSALS = 20
 # An unattended run stops at this share of the size limit, which leaves room for the next saves.
 _UNATTENDED_FILL = 0.75
 
@@ -63,6 +64,7 @@ def _only_needed(note: Note, proposals: list[Proposal]) -> list[Proposal]:
 
 def fix_once(done: Fixed, proposals: list[Proposal], compacting: bool = False) -> Fixed:
     """One pass that changes the note, if any of the proposals can."""
+    refusals = 0
     while proposals:
         try:
             applied = apply_pass(done.note, proposals, compacting)
@@ -72,6 +74,8 @@ def fix_once(done: Fixed, proposals: list[Proposal], compacting: bool = False) -
             spent = applied.proposals
         except Refused as refusal:
             spent = refusal.proposals
+            if (refusals := refusals + 1) > _MOST_REFUSALS:  # Each costs a parse of the whole note.
+                spent = [proposal for proposal in proposals if proposal[0] == spent[0][0]]
             complaint = f"dropped the `{spent[0][0]}` fix, which would {refusal.harm}"
             done = done._replace(complaints=list(dict.fromkeys([*done.complaints, complaint])))
         ids = {id(fix) for _, fix in spent}

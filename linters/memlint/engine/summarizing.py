@@ -7,6 +7,7 @@ from itertools import groupby
 from memlint.document.blocks import Block, Kind
 from memlint.document.edits import Edit
 from memlint.engine.applying import edited
+from memlint.engine.code_guard import edits_that_change_code
 from memlint.engine.guards import allowed_fix
 from memlint.engine.note_fixing import Fixed
 from memlint.engine.options import Summarizer
@@ -21,7 +22,6 @@ RULE = "file-size"
 _SMALLEST_SECTION = 200
 _MOST_REJECTED = 3
 _MUST_STAY = (
-    ("a code span", r"`[^`\n]++`"),
     ("a link", r"(?<=\]\()[^\s()]++|\[\[[^\[\]\n]++\]\]|https?://[^\s<>()]*[^\s<>().,;:]"),
     ("a PR number", r"PR#\d+"),
 )
@@ -67,6 +67,8 @@ def _with_answer(note: Note, run: list[Block], answer: str | None, selection: Se
     answer = answer.strip().removeprefix(f"{heading.text}\n" if heading else "").strip()
     if not answer or len(answer.encode()) >= len(original.encode()):
         return "the answer is not shorter" if answer else "the answer is empty"
+    if any(start <= a < end and note.document.text[a:b] not in answer for a, b in note.document.code_spans):
+        return "the answer drops a code span"
     for what, pattern in _MUST_STAY:
         if not set(re.findall(pattern, original)) <= set(re.findall(pattern, answer)):
             return f"the answer drops {what}"
@@ -81,6 +83,8 @@ def _with_answer(note: Note, run: list[Block], answer: str | None, selection: Se
     outside = len(after.document.blocks) - len(inside)
     if after.document.body_start != note.document.body_start or outside != len(note.document.blocks) - len(run):
         return "the answer changes the structure around it"
+    if edits_that_change_code(note.document, after.document, [Edit(start, end, answer)]):
+        return "the answer changes the code around it"
     marks = [secret.start for secret in after.document.credentials] + [mark.start for mark in after.directives]
     if any(start <= mark < stop for mark in marks):
         return "the answer holds a secret or an ignore comment"

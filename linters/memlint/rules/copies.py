@@ -187,13 +187,13 @@ def _between(note: Note, first: Block, copy: Block) -> list[Block]:
     """The last `_RIVALS` of the entries that stand between the two, and of those that are dated between them."""
     document = note.document
     start, end = document.block_index(first.start) + 1, document.block_index(copy.start)
-    found = [block for block in document.blocks[max(start, end - _RIVALS) : end] if block.kind is not Kind.HEADING]
+    found = [block for block in document.blocks[max(start, end - _RIVALS) : end] if block.text != copy.text]
     earlier, later = sorted((date_of(first.text), date_of(copy.text)))
     if earlier and earlier != later:
         dates, entries = _by_date(note)
         start, end = bisect_left(dates, earlier), bisect_right(dates, later)
         found += [entry for entry in entries[max(start, end - _RIVALS) : end] if entry not in (first, copy)]
-    return list(dict.fromkeys(found))
+    return [block for block in dict.fromkeys(found) if block.kind is not Kind.HEADING]
 
 
 @once_per_note
