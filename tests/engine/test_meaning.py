@@ -253,7 +253,7 @@ def test_no_fix_changes_what_markdown_it_takes_for_code(tmp_path, twins):
         bodies = {name: random_body(rng) for name in (APP, TWIN)[: 1 + twins]}
         folder = Folder(tmp_path / str(seed)).write({name: note(text) for name, text in bodies.items()})
         before = folder.files()
-        folder.check(tier=Tier.COMPACT)
+        folder.check(tier=Tier.COMPACT, ignore=("damaged-text",))  # That rule closes open fences on purpose.
         after = folder.files()
         changed += after != before
         old = [code_in(text) for text in bodies.values()]

@@ -172,28 +172,32 @@ def _is_taken_again(note: Note, first: Block, copy: Block) -> bool:
     is_near = len(rivals) <= _NEAR
     if copy.text == first.text:  # Where a whole run was pasted twice, the same entry still stands last.
         rivals = [rival for rival in rivals if _last_places(note)[rival.heading, rival.text] < copy.start]
-    copies = {bare_text(first.text), bare_text(copy.text)}
-    return any(may_reverse(r.text, copy.text, is_near) and bare_text(r.text) not in copies for r in rivals)
+    return any(may_reverse(rival.text, copy.text, is_near) for rival in rivals)
 
 
 def _is_renewed(note: Note, first: Block, copy: Block) -> bool:
     """A reversal can be worded in any way, so the later date is the one to keep."""
-    if date_of(copy.text) <= date_of(first.text):
-        return False
-    return any(bare_text(other.text) != bare_text(copy.text) for other in _between(note, first, copy))
+    return date_of(copy.text) > date_of(first.text) and bool(_between(note, first, copy))
 
 
 def _between(note: Note, first: Block, copy: Block) -> list[Block]:
-    """The last `_RIVALS` of the entries that stand between the two, and of those that are dated between them."""
+    """The last `_RIVALS` of the other entries that stand between the two, and of those that are dated between them."""
     document = note.document
     start, end = document.block_index(first.start) + 1, document.block_index(copy.start)
-    found = [block for block in document.blocks[max(start, end - _RIVALS) : end] if block.text != copy.text]
+    found = document.blocks[max(start, end - _RIVALS) : end]
     earlier, later = sorted((date_of(first.text), date_of(copy.text)))
     if earlier and earlier != later:
         dates, entries = _by_date(note)
         start, end = bisect_left(dates, earlier), bisect_right(dates, later)
-        found += [entry for entry in entries[max(start, end - _RIVALS) : end] if entry not in (first, copy)]
-    return [block for block in dict.fromkeys(found) if block.kind is not Kind.HEADING]
+        found += entries[max(start, end - _RIVALS) : end]
+    said = _bare_texts(note)
+    copies = said[first], said[copy]
+    return [block for block in dict.fromkeys(found) if said[block] not in copies and not block.level]
+
+
+@once_per_note
+def _bare_texts(note: Note) -> dict[Block, str]:
+    return {block: bare_text(block.text) for block in note.document.blocks}
 
 
 @once_per_note
