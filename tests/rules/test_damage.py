@@ -157,3 +157,10 @@ def test_utf8_that_was_appended_to_a_utf16_note_is_restored(folder):
 def test_what_the_fix_removes_can_be_recalled(folder):
     folder.write({PAGE: NOTES + REMINDER}).fix()
     assert "12 days old" in folder.memlint("recall", "days old").stdout
+
+
+@pytest.mark.parametrize("marker", [">", "-", "1."])
+def test_a_nested_fence_is_not_taken_for_a_glued_closing(folder, marker):
+    text = f"```\nmake\n{marker} ```\n> quoted\n"
+    folder.write({"memory-bank/a.md": text}).fix()
+    assert folder.read("memory-bank/a.md") == text

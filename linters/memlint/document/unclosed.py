@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memlint.document.document import Document
-from memlint.document.edits import Edit, after_line, line_end
+from memlint.document.edits import Edit, after_line, line_end, line_start
 
 _OPENER = r"(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)"
 _MARKDOWN = ("markdown", "md", "mdx", "mdc", "diff", "patch")
@@ -48,7 +48,9 @@ def find_unclosed(document: Document) -> Iterator[Unclosed]:
 def _closing(text: str, start: int, end: int, fence: str, language: str) -> Edit | None:
     first = after_line(text, start)
     if glued := re.compile(rf"(?m)(?<=[^\s{fence[0]}]) ?(?={fence}$)").search(text, first, end):
-        return Edit(*glued.span(), "\n")
+        # After only a quote or list marker, the fence is nested and opens a block of its own.
+        is_nested = not text[line_start(text, glued.start()) : glued.start()].strip(" \t>-*+.)0123456789")
+        return None if is_nested else Edit(*glued.span(), "\n")
     heading = rf"#{{1,6}} .++\n++(?:{_STAMPED}|{_ITEM}|{_SENTENCE})|#{{2,6}} .++\n?\Z"
     if language in _LIKE_PROSE:
         prose = rf"\n\n++(?=#{{2,6}} .++\n\n)|\n++(?={_STAMPED}|#{{2,6}} .++\n++{_STAMPED})"
