@@ -28,6 +28,7 @@ def after_cuts(text):
         "Coverage rose from 61% to 71%",
         "7 files changed, 120 insertions(+), 8 deletions(-)",
         "0 lint errors",
+        "ESLint errors: 0",
         "Тесты: 245 passed (+17)",
         "Все 88 тестов прошли",
         "Покрытие — 91%",
@@ -52,6 +53,9 @@ def test_a_figure_is_marked_and_cut(figure):
     [
         "- Coverage must stay above 80%.",
         "- Aim for 90% coverage.",
+        "- **Expected**: all 30 tests pass (100% pass rate)",
+        "- A stale token causes 409 in tests.",
+        "- OAuth errors: 401",
         "- Documentation coverage is 60%.",
         "- If 12 tests fail, restart Docker.",
         "- When the cache is cold, 12 tests fail.",

@@ -104,7 +104,7 @@ def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
         return 0, []
     is_ticked = body[:4].lower() == "[x] "
     above = words(context[-1]) if context else ()
-    if _has("figure word evidence", above):
+    if _has("figure word evidence", above) or _has("figure word expected", words(body)[:1]):
         return 0, []
     are_goals = _has("figure word target", above) and not is_ticked and "✅" not in text
     start = len(text) - len(body) + (4 if is_ticked else 0)

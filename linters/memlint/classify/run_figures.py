@@ -84,7 +84,8 @@ _role_of: Memo[str, Role] = Memo(_role)
 
 
 def roles_of(text: str) -> list[Role]:
-    text = compiled[_LONE_ZERO].sub(" zero ", compiled[_DECIMAL].sub("1s", text))
+    # In lower case `ESLint` is a word, and not a name from the code.
+    text = compiled[_LONE_ZERO].sub(" zero ", compiled[_DECIMAL].sub("1s", text.lower()))
     return list(map(_role_of.__getitem__, words(text)))
 
 
@@ -111,6 +112,8 @@ def _meets(side: Roles, wanted: Collection[Role], past: Collection[Role] = (), m
 def _counts_passes(number: Role, before: Roles, after: Roles) -> bool:
     """`245 unit tests passed`, `339/339 pass`, `pass rate: 194/194`, `pytest (25/25)`"""
     about_tests = not _TESTING.isdisjoint([*before, *after]) or Role.RATIO in after[:2]
+    if number is Role.ZERO:
+        return False  # A run in which nothing passed is a symptom.
     if _meets(after, {Role.PASSED}, {Role.FILLER, *_TESTING}, modifiers=2 if about_tests else 0):
         return about_tests or number is Role.RATIO or not _meets(after[1:], _MODIFIERS)  # not `2 pass filters`
     if number in (Role.PERCENT, Role.WHOLE) and _meets(after, {Role.CLEAN}, _TESTING) and about_tests:
@@ -127,7 +130,9 @@ def _counts_tests(number: Role, before: Roles, after: Roles) -> bool:
     if _meets(after, {Role.TESTS}, {Role.FILLER, Role.CHANGED, Role.ORDINAL, *_TESTING}, modifiers=1):
         return after[0] not in _MODIFIERS or after[1] in _TESTING  # not `3 kinds of tests`
     if _meets(after, {Role.SUITE}, {Role.FILLER}):
-        is_news = number is Role.SIGNED or not before or Role.CHANGED in [*before[:2], *after[:4]]
+        is_news = (
+            number is Role.SIGNED or not before or before[0] is Role.COLON or Role.CHANGED in [*before[:2], *after[:4]]
+        )
         return is_news and (is_bare(after) or _meets(after[1:], {Role.FILES, Role.SUITE}, {Role.FILLER}))
     is_labelled = Role.COLON in before[:2] and _meets(before, {Role.TESTS}, {Role.CHANGED, *_LINKS})
     return is_labelled and len(before) < _REACH and not _meets(after, {Role.LINES, Role.ERRORS, *_MODIFIERS})
@@ -169,7 +174,10 @@ def _gives_size(number: Role, before: Roles, after: Roles) -> bool:
 
 
 def _counts_lint(number: Role, before: Roles, after: Roles) -> bool:
-    """`0 lint errors`, `mypy: 3 errors`"""
+    """`0 lint errors`, `mypy: 3 errors`, `lint warnings: 84 → 0`"""
+    is_labelled = Role.COLON in before[:2] and _meets(before, {Role.ERRORS}, {Role.CHANGED, *_LINKS})
+    if is_labelled and number in (Role.COUNT, Role.ZERO) and not _meets(after, _MODIFIERS):
+        return Role.LINTER in before or Role.ARROW in after[:2]
     if number not in (Role.COUNT, Role.ZERO) or not _meets(after, {Role.ERRORS}, {Role.LINTER, Role.FILLER}):
         return False
     if number is Role.ZERO:

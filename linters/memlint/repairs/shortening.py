@@ -6,8 +6,8 @@ from itertools import accumulate, takewhile
 
 from memlint.classify.changelog import Kind, judge
 from memlint.classify.metrics import find_metrics, is_only_metrics
-from memlint.classify.sentences import sentences
 from memlint.classify.terms import terms
+from memlint.classify.words import sentences
 from memlint.document.edits import Edit, apply_edits
 from memlint.document.frontmatter import Frontmatter, field_lines
 from memlint.repairs.fix import Fix, Piece
