@@ -1,21 +1,21 @@
 """Finds copies and reworded copies without comparing all pairs.
 
-Entries are first grouped by their particulars, which copies share exactly. Within a group, an entry is compared only
-with the few earlier ones that share two of its rarest terms.
+Entries are first grouped by their exact details (numbers, identifiers and negations), which copies must share. Within a
+group, an entry is compared only with the few earlier ones that share two of its rarest terms.
 """
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, combinations, takewhile
 from operator import eq, itemgetter, ne
 
-from memlint.classify.glance import is_unspaced
-from memlint.classify.grammar import GRAMMAR
-from memlint.classify.particulars import names, particulars
+from memlint.classify.cues import Lexicon, classes_of, lexicon_of
+from memlint.classify.memo import Memo
 from memlint.classify.patterns import compiled
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.classify.terms import terms, terms_of
-from memlint.classify.tokens import FIRST_IDEOGRAPH, tokens
+from memlint.classify.words import FIRST_IDEOGRAPH, pieces, stem, tokens, tokens_of
 
 _SHORTEST_TEXT = 14
 _FEWEST_WORDS = 5
@@ -30,7 +30,66 @@ _PROBES = 9
 _NUMBER_OR_NAME = r"[0-9_](?:(?<=[0-9])[0-9]*+|(?<=[a-z]_)[a-z]++)"
 _BEGINNING = itemgetter(slice(4))
 _LEAST_ECHO = 0.3
-_CONTENT_TAGS = frozenset("xsmKLQG`/0")
+# Swapping words of these classes, such as `need` for `require`, rewords a fact. Swapping any other changes it.
+_WORDING_CLASSES = frozenset(
+    {"cause", "rule", "condition", "purpose", "contrast", "limit", "negation", "is", "was", "has", "now", "we", "and"}
+    | {"relative", "preposition", "article", "present", "instruction", "past", "finished", "done", "order", "does"}
+    | {"work noun", "decision", "lesson", "open"}
+)
+_NEGATION = "¬"
+_SIGNS = frozenset(">✅⬜⚠")
+
+_distinguishing: Memo[Lexicon, frozenset[str]] = Memo(
+    lambda lexicon: frozenset(map(stem, lexicon.words("distinguishing")))
+)
+
+
+def _word_detail(word: str) -> str:
+    if not word[0].isalpha():
+        return word if word in _SIGNS else ""
+    if "denial" in classes_of(word):
+        return _NEGATION
+    return stem(word) if stem(word) in _distinguishing[lexicon_of[word[0]]] else ""
+
+
+_detail_of_word: Memo[str, str] = Memo(_word_detail)
+
+
+def _chunk_details(chunk: str) -> list[str]:
+    found = list(filter(None, map(_detail_of_word.__getitem__, tokens_of[chunk])))
+    if "<" in "".join(tokens_of[chunk]):  # a placeholder: the number or name itself is what counts
+        found += [piece.lower() for piece in pieces(chunk) if "<" in "".join(tokens_of[piece])]
+    if "-" in chunk and chunk.lstrip("`(").startswith("-") and chunk.strip("-`>"):
+        found.append(chunk.strip("`().,;:"))  # a command's flag
+    return found
+
+
+_details_of: Memo[str, list[str]] = Memo(_chunk_details)
+
+
+@lru_cache(maxsize=256)
+def exact_details(text: str) -> frozenset[str]:
+    """The numbers, identifiers, flags and negations of a text."""
+    found = list(chain.from_iterable(filter(None, map(_details_of.__getitem__, text.split()))))
+    if _NEGATION in found:
+        found.append(_NEGATION * found.count(_NEGATION))
+    return frozenset(found)
+
+
+def _names(text: str) -> set[str]:
+    """Plain words used as names: those in code, capitalised within a sentence, or Latin amid another script."""
+    found = {word.lower() for code in text.split("`")[1::2] for word in code.split()}
+    is_latin = sum(map(str.isascii, text)) * 5 > len(text) * 4
+    opens_sentence = True
+    for chunk in text.split():
+        for piece in pieces(chunk):
+            if piece[0].isalpha():
+                if (piece[0].isupper() and not opens_sentence) or (piece.isascii() and not is_latin):
+                    found.add(piece.lower())
+                opens_sentence = False
+            elif piece in ".:!?—。":
+                opens_sentence = True
+    return found
 
 
 def _says_enough(vocabulary: frozenset[str]) -> bool:
@@ -63,11 +122,10 @@ def _is_sibling(one: str, other: str) -> bool:
     if ours == theirs:
         return False
     if max(one) < FIRST_IDEOGRAPH and _frame(one) == _frame(other):
-        # Only swapping common verbs and the like, `need` for `require`, leaves the fact the same.
         swapped = set(tokens(one)) ^ set(tokens(other))
         if not swapped:  # `from 10 to 20` and `from 20 to 10`
             return sum(map(ne, ours, theirs)) == 2
-        return not _CONTENT_TAGS.isdisjoint(map(GRAMMAR.tag_of.__getitem__, swapped))
+        return any(_WORDING_CLASSES.isdisjoint(classes_of(word)) for word in swapped if word.isalpha() or word[1:])
     head, our_part, their_part = _differing_part(ours, theirs)
     is_substitution = min(our_part, their_part) > 0 and max(our_part, their_part) <= _LONGEST_SUBSTITUTION
     if max(one) < FIRST_IDEOGRAPH:
@@ -81,7 +139,7 @@ def _agree(one: str, other: str) -> bool:
     if _is_sibling(one, other):
         return False
     lower, other_lower = one.lower(), other.lower()
-    return all(name in other_lower for name in names(one)) and all(name in lower for name in names(other))
+    return all(name in other_lower for name in _names(one)) and all(name in lower for name in _names(other))
 
 
 def _candidates(vocabularies: list[frozenset[str]], sources: int) -> Iterator[tuple[int, Sequence[int]]]:
@@ -132,7 +190,7 @@ def _group_copies(members: list[int], bodies: list[str], among: int | None) -> I
             (-overlap, other)
             for other in candidates
             if (overlap := 2 * len(ours & vocabularies[other]) / (len(ours) + len(vocabularies[other]))) >= _OVERLAP
-            and particulars(bodies[distinct[at]]) == particulars(bodies[distinct[other]])
+            and exact_details(bodies[distinct[at]]) == exact_details(bodies[distinct[other]])
         ]
         body = bodies[distinct[at]]
         if close and not is_receipt(body) and _agree(body, bodies[distinct[closest := min(close)[1]]]):
@@ -160,15 +218,15 @@ def _echoed(members: list[int], bodies: list[str]) -> list[int]:
     return [
         member
         for member, ours in zip(members, beginnings, strict=True)
-        if len(ours & repeated) >= _LEAST_ECHO * len(ours) or is_unspaced(bodies[member])
+        if len(ours & repeated) >= _LEAST_ECHO * len(ours) or max(bodies[member]) >= FIRST_IDEOGRAPH
     ]
 
 
 def _small_groups(members: list[int], bodies: list[str], among: int | None) -> list[list[int]]:
-    """A crowd, split by its particulars. In a few entries, it is cheaper to check those of the close pairs alone."""
+    """A crowd, split by its exact details. In a few entries, it is cheaper to check those of the close pairs alone."""
     if len(members) <= _SMALL_GROUP:
         return [members]
-    return _crowded(_echoed(members, bodies), lambda at: particulars(bodies[at]), among)
+    return _crowded(_echoed(members, bodies), lambda at: exact_details(bodies[at]), among)
 
 
 def _copies(texts: Sequence[str], among: int | None) -> list[tuple[int, int]]:
