@@ -1,134 +1,294 @@
-#!/usr/bin/env python3
-"""Fit the two changelog networks, and measure them by cross-validation by repository.
+"""Fit the changelog model, print its cross-validated figures, and write `model.json`.
 
-    fit_classifier.py ENTRIES.jsonl [--dry-run] [--misses]
+    python scripts/fit_classifier.py DATA
 
-Needs numpy and scipy. Each line of the data has `text`, `context`, `lang`, `repo`, `label` (keep, mixed, changelog or
-disputed) and `metrics`. Writes linters/memlint/classify/model_*.txt and prints the figures for docs/accuracy.md.
+DATA holds `files.jsonl` and `entries.jsonl`, which docs/accuracy.md describes. Needs the `fit` extra.
 """
 
 import argparse
+import json
 import random
+import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from fitting import clause_model, entry_model
-from fitting.corpus import LABELS, LANGUAGES, Case, Entry, load, written_cases
-from fitting.measuring import figures, hardest_fifth, threshold
-from fitting.network import render
+import numpy as np
+from scipy import optimize, sparse, special
 
-from memlint.classify.ceilings import ceiling, dump_ceiling, dump_margin
-from memlint.classify.changelog import Kind, Models, kind_of
-from memlint.classify.evidence import may_report, read_context
-from memlint.classify.metrics import find_metrics
-from memlint.classify.model import Model, path_of
-from memlint.classify.reading import read_entry
-from memlint.classify.stamps import split_stamp
-from memlint.classify.weighing import agreement, entry_odds
+from memlint.classify import changelog, features, model
+from memlint.classify.changelog import Kind, Score
+from memlint.classify.features import Context
+from memlint.classify.model import Model
+from memlint.document.blocks import Block
+from memlint.document.document import Document
 
-FOLDS = 5
-DUMP_PRECISION, LIKELY_PRECISION = 0.972, 0.9
-"""Above the 0.95 and 0.85 that the rules promise, because unseen stores are harder than the data."""
-STAMPED_BARS = (0.6, 1.4)
-"""The log-odds that a stamped entry's worst clause needs for a warning, and for a dump that a hook may archive."""
-STAMP = "- [2026-03-04, PR#12] "
-
-ModelsFor = Callable[[Entry | Case], Models]
-"""The networks that were fitted without this text, or its repository."""
-
-
-def choose_thresholds(entries: Sequence[Entry], models_for: ModelsFor) -> tuple[float, float]:
-    for_likely, for_dump = [], []
-    for entry in entries:
-        stamp, body = split_stamp(entry.text)
-        reading, context, models = read_entry(entry.text, stamp, body), read_context(entry.context), models_for(entry)
-        limit = ceiling(reading, context) if may_report(body, context) else Kind.KEEP
-        if limit is not Kind.KEEP and models.entries:
-            odds = entry_odds(reading, context, models.entries) + agreement(body, models.clauses)
-            for_likely.append((odds, entry.label == "changelog"))
-            if limit is Kind.DUMP and dump_ceiling(reading, context) is Kind.DUMP:
-                for_dump.append((odds - dump_margin(reading), entry.label == "changelog"))
-    return threshold(for_likely, LIKELY_PRECISION), threshold(for_dump, DUMP_PRECISION)
+FOLDS = 10
+LEAST_REPOSITORIES = 5
+LARGE_REPOSITORY = 150  # examples; those of a larger one count for less
+EVENT_PENALTY, LESSON_PENALTY = 0.3, 0.5
+NOTE_WEIGHT = 0.03  # of a stamped line made from an ordinary note: these are many, and nearly all knowledge
+JOINED_WEIGHT = 0.3
+JOINED = 600  # long entries made from each language's own sentences
+STEP = 0.05  # weights are rounded to it
+STAMP = "- [2026-07-10, PR#1] "
+OWN = ""  # the repository of the project's own sentences: always fitted on, never measured
+# Each threshold is the lowest that reaches this precision in cross-validation.
+PRECISION = {"in place": {"dump": 0.9, "likely": 0.75}, "alone": {"certain": 0.955, "dump": 0.92, "likely": 0.8}}
 
 
-def report(entries: Sequence[Entry], models_for: ModelsFor, show_misses: bool) -> None:
-    kinds = {e: kind_of(e.text, e.context, models_for(e)) for e in entries if e.label in LABELS}
-    metrics = [(e, bool(find_metrics(e.text, e.context)), e.metrics) for e in entries if e.metrics is not None]
-    measures = {
-        "`changelog-dump`": [(e, kind is Kind.DUMP, e.label == "changelog") for e, kind in kinds.items()],
-        "with `likely-changelog`": [(e, kind is not Kind.KEEP, e.label == "changelog") for e, kind in kinds.items()],
-        "`pr-metrics`": metrics,
-    }
-    print("| Rule | Entries | Precision | Recall |\n|---|---|---|---|")
-    for name, outcomes in measures.items():
-        for lang in ("all", *sorted({entry.lang for entry in entries})):
-            print(f"| {name} | {lang} | {figures([o for o in outcomes if lang in ('all', o[0].lang)])} |")
-        print(f"| {name} | hardest fifth | {figures(hardest_fifth(outcomes, measures['with `likely-changelog`']))} |")
-    print(f"| `pr-metrics` | not changelog | {figures([o for o in metrics if o[0].label != 'changelog'])} |")
-    for entry, flagged, true in measures["`changelog-dump`"] if show_misses else ():
-        if flagged and not true:
-            print(entry.label, entry.context[-2:], repr(entry.text[:300]))
+class Example(NamedTuple):
+    text: str
+    context: Context | None
+    label: str
+    repository: str
+    weight: float = 1.0
 
 
-def report_stamped(entries: Sequence[Entry], cases: Sequence[Case], models_for: ModelsFor, show_misses: bool) -> None:
-    one_liners = [entry for entry in entries if "\n" not in entry.text]
-    sets: dict[str, Sequence[Entry | Case]] = {
-        f"written {section}, {lang}": [case for case in cases if (case.lang, case.section) == (lang, section)]
-        for section in ("dump", "keep")
-        for lang in LANGUAGES
-    }
-    sets["data, changelog"] = [entry for entry in one_liners if entry.label == "changelog"]
-    sets["data, keep or mixed"] = [entry for entry in one_liners if entry.label != "changelog"]
-    print("\n| Given a stamp | Entries | Dump | Warning |\n|---|---|---|---|")
-    for name, members in sets.items():
-        kinds = [kind_of(STAMP + split_stamp(member.text)[1], (), models_for(member)) for member in members]
-        dumps, warnings = (f"{kinds.count(kind) / max(1, len(kinds)):.1%}" for kind in (Kind.DUMP, Kind.LIKELY))
-        print(f"| {name} | {len(kinds)} | {dumps} | {warnings} |")
-        for member, kind in zip(members, kinds, strict=True):
-            if show_misses and isinstance(member, Case) and (kind is Kind.DUMP) != (member.section == "dump"):
-                print("   ", kind.value, member.text)
+class File(NamedTuple):
+    """A labelled file, or one entry of a report as a stamped line in a file of its own."""
+
+    contexts: dict[Block, Context]
+    labels: dict[Block, str]
+    repository: str
+    language: str
+    group: str
+
+
+def fold_of(repository: str) -> int:
+    return zlib.crc32(repository.encode()) % FOLDS if repository != OWN else -1
+
+
+def rows_of(path: Path) -> Iterator[Any]:
+    with path.open(encoding="utf-8") as lines:
+        yield from map(json.loads, lines)
+
+
+def read_files(folder: Path) -> Iterator[File]:
+    for row in rows_of(folder / "files.jsonl"):
+        document = Document.from_text(row["text"])
+        by_line = {entry["line"]: entry["label"] for entry in row["entries"]}
+        labels = {entry: by_line.get(document.line_of(entry.start), "disputed") for entry in document.entries}
+        yield File(features.contexts(labels), labels, row["repo"], row["lang"], "log" if row["log"] else "in place")
+        for entry, label in labels.items():
+            if len(entry.text) >= 60 and "```" not in entry.text and not entry.text.rstrip("* ").endswith((":", "：")):
+                body = " ".join(re.sub(r"(?m)^\s*([-*+]|\d+[.)])\s+", "", entry.text).split())
+                line = Document.from_text(STAMP + body).entries[0]
+                group = "hand-off" if "handoff/pr-" in row["path"] else "report" if row["kind"] == "record" else "note"
+                yield File({line: ()}, {line: label}, row["repo"], row["lang"], group)
+
+
+def read_examples(folder: Path, files: list[File]) -> Iterator[Example]:
+    for file in files:
+        for entry, label in file.labels.items():
+            yield Example(
+                entry.text, file.contexts[entry], label, file.repository, NOTE_WEIGHT if file.group == "note" else 1
+            )
+    for row in rows_of(folder / "entries.jsonl"):
+        yield Example(row["text"], tuple(row["context"]), row["label"], row["repo"])
+    for path in sorted(Path(__file__).with_name("sentences").glob("*.txt")):
+        yield from own_examples(path)
+
+
+def own_examples(path: Path) -> Iterator[Example]:
+    """The project's sentences, and long entries joined from them: length is no lesson, and one lesson is enough."""
+    _, *parts = re.split(r"(?m)^\[(\w+)\]\n", path.read_text(encoding="utf-8"))
+    lines = {name: body.strip().splitlines() for name, body in zip(parts[::2], parts[1::2], strict=True)}
+    for name, label in ("dump", "changelog"), ("closer", "changelog"), ("keep", "mixed"):
+        yield from (Example(STAMP + line, None, label, OWN) for line in lines[name])
+    rng = random.Random(0)
+    for number in range(JOINED):
+        work = [
+            line.rstrip(".。") + rng.choice(["", " (`a.py`)"]) for line in rng.sample(lines["dump"], rng.randint(1, 6))
+        ]
+        sentences = [
+            rng.choice([", ", ", ", ". ", "; "]).join(work) + ".",
+            *rng.sample(lines["closer"], rng.randint(0, 3)),
+        ]
+        if has_lesson := number % 3 == 0:
+            sentences.insert(rng.randint(1, len(sentences)), rng.choice(lines["keep"]))
+        yield Example(STAMP + " ".join(sentences), None, "mixed" if has_lesson else "changelog", OWN, JOINED_WEIGHT)
+
+
+class Matrices:
+    """The examples' features, worked out once for all the folds."""
+
+    def __init__(self, examples: list[Example]) -> None:
+        shown = [changelog.read(example.text, example.context) for example in examples]
+        texts = [features.text_features(text) for text, _ in shown]
+        contexts = [features.context_features(context) for _, context in shown]
+        seen: dict[str, set[str]] = defaultdict(set)
+        for example, text, context in zip(examples, texts, contexts, strict=True):
+            seen[example.repository].update(text, context)
+        counts = Counter(feature for repository in seen.keys() - {OWN} for feature in seen[repository])
+        self.names = sorted(feature for feature, count in counts.items() if count >= LEAST_REPOSITORIES)
+        self.entries = self._matrix(texts) + self._matrix(contexts)
+        clauses = [(row, clause) for row, (text, _) in enumerate(shown) for clause in features.clauses(text)]
+        self.clauses = self._matrix([features.text_features(clause) for _, clause in clauses])
+        self.entry_of_clause = np.array([row for row, _ in clauses])
+        self.labels = np.array([example.label for example in examples])
+        self.folds = np.array([fold_of(example.repository) for example in examples])
+        sizes = Counter(example.repository for example in examples if not example.text.startswith(STAMP))
+        self.weights = np.array([max(1, sizes[example.repository] / LARGE_REPOSITORY) ** -0.5 for example in examples])
+        self.weights *= [example.weight for example in examples]
+        self.weights[self.labels == "status"] *= 0.3  # Neither changelog nor worth keeping.
+
+    def _matrix(self, rows: list[set[str]]) -> Any:
+        column = {name: number for number, name in enumerate(self.names)}
+        columns = [sorted(column[name] for name in row if name in column) for row in rows]
+        sizes = list(map(len, columns))
+        values = np.repeat([features.scale(len(row)) for row in rows], sizes).astype("f4")
+        indices = np.fromiter((number for row in columns for number in row), "i4")
+        return sparse.csr_matrix((values, indices, np.cumsum([0, *sizes])), shape=(len(rows), len(column)))
+
+    def fit(self, left_out: int | None) -> dict[str, Any]:
+        """Fit `event` and `lesson` together: each to its own labels, and their product to `changelog`."""
+        used = self.folds != left_out
+        entries, clauses = self.entries[used], self.clauses[used[self.entry_of_clause]]
+        owner = (np.cumsum(used) - 1)[self.entry_of_clause[used[self.entry_of_clause]]]
+        weights, is_dump = self.weights[used], self.labels[used] == "changelog"
+        is_event = is_dump | (self.labels[used] == "mixed")
+
+        def log_loss(surprise: Any) -> tuple[Any, Any]:
+            """The loss and its slope, where the chance of `changelog` is exp(-surprise)."""
+            loss = np.where(is_dump, surprise, -np.log(-np.expm1(-surprise)))
+            return loss, np.where(is_dump, 1, -1 / np.expm1(np.minimum(surprise, 50)))
+
+        def objective(values: Any) -> tuple[float, Any]:
+            event, lesson = values[:-2].astype("f4").reshape(2, -1)
+            event_odds, lesson_odds = entries @ event + values[-2] / 5, clauses @ lesson + values[-1] / 5 - 2
+            lessons = np.bincount(owner, np.logaddexp(0, lesson_odds), len(weights)) + 1e-9
+            whole_loss, whole_slope = log_loss(lessons + np.logaddexp(0, -event_odds))
+            lesson_loss, lesson_slope = log_loss(lessons)
+            event_loss, chance = np.logaddexp(0, event_odds) - is_event * event_odds, special.expit(event_odds)
+            by_entry = weights * (whole_slope * (chance - 1) + (chance - is_event) / 2)
+            by_clause = (weights * (whole_slope + is_event * lesson_slope))[owner] * special.expit(lesson_odds)
+            penalty = np.concatenate([EVENT_PENALTY * event, LESSON_PENALTY * lesson, [0, 0]])
+            slopes = entries.T @ by_entry.astype("f4"), clauses.T @ by_clause.astype("f4")
+            loss = weights @ (whole_loss + event_loss / 2 + is_event * lesson_loss) + penalty @ values / 2
+            return loss, np.concatenate([*slopes, [by_entry.sum() / 5, by_clause.sum() / 5]]) + penalty
+
+        start = np.zeros(2 * len(self.names) + 2)  # The biases come last, scaled to move as fast as the weights.
+        values = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 50}).x
+        event, lesson = values[:-2].reshape(2, -1)
+        bias = {"event": round(values[-2] / 5, 3), "lesson": round(values[-1] / 5 - 2, 3)}
+        data = {"version": model.VERSION, "bias": bias, "neighbours": [], "thresholds": {}}
+        return data | {"event": self._by_weight(event), "lesson": self._by_weight(lesson)}
+
+    def _by_weight(self, weights: Any) -> dict[str, list[str]]:
+        groups = defaultdict(list)
+        for name, steps in zip(self.names, np.rint(weights / STEP), strict=True):
+            if abs(steps) > 3:  # Smaller weights change next to nothing, and take time to load.
+                groups[steps].append(name)
+        return {f"{steps * STEP:.2f}": groups[steps] for steps in sorted(groups, reverse=True)}
+
+
+def fit_neighbours(data: dict[str, Any], files: list[File], folds: list[Model], left_out: int | None) -> None:
+    """Fit on own scores from models that never saw the file's repository, as at lint time."""
+    rows, truth = [], []
+    for file in files:
+        if file.group == "in place" and (fold := fold_of(file.repository)) != left_out:
+            scores = {entry: changelog.own_score(entry.text, at, folds[fold]) for entry, at in file.contexts.items()}
+            placed = [entry for entry in scores if not scores[entry].alone]
+            found = model.neighbour_features([scores[e].own for e in placed], [file.contexts[e] for e in placed])
+            for entry, row in zip(placed, found, strict=True):
+                if file.labels[entry] not in ("status", "disputed"):
+                    rows.append(row)
+                    truth.append(file.labels[entry] == "changelog")
+    matrix = np.column_stack([rows, np.ones(len(rows))])
+
+    def objective(values: Any) -> tuple[float, Any]:
+        odds = matrix @ values
+        return (np.logaddexp(0, odds) - odds * truth).sum(), matrix.T @ (special.expit(odds) - truth)
+
+    # With a negative weight, removing a dump could make new ones.
+    bounds = [(0, None)] * len(rows[0]) + [(None, None)]
+    *weights, bias = optimize.minimize(objective, np.zeros(len(bounds)), jac=True, bounds=bounds).x.round(3).tolist()
+    data["neighbours"][:], data["bias"]["neighbours"] = weights, bias
+
+
+Scored = list[tuple[File, dict[Block, Score]]]
+LEVELS: dict[str, Callable[[changelog.Verdict], bool]] = {
+    "certain": lambda verdict: verdict.certain,
+    "dump": lambda verdict: verdict.kind is Kind.DUMP,
+    "likely": lambda verdict: True,
+}
+
+
+def outcomes(scored: Scored, judging: Model, level: str) -> Counter[tuple[bool, bool]]:
+    """How many entries are flagged or not, and are changelog or not."""
+    counts: Counter[tuple[bool, bool]] = Counter()
+    for file, scores in scored:
+        verdicts = changelog.judge_entries(file.contexts, scores, judging)
+        for entry, label in file.labels.items():
+            if label not in ("status", "disputed"):
+                counts[entry in verdicts and LEVELS[level](verdicts[entry]), label == "changelog"] += 1
+    return counts
+
+
+def precision_and_recall(counts: Counter[tuple[bool, bool]]) -> tuple[float, float]:
+    hits = counts[True, True]
+    return hits / max(1, hits + counts[True, False]), hits / max(1, hits + counts[False, True])
+
+
+def choose_thresholds(data: dict[str, Any], scored: Scored) -> None:
+    data["thresholds"].update({mode: dict.fromkeys(levels, 0.5) for mode, levels in PRECISION.items()})
+    judging = Model(data)
+    for mode, groups in ("in place", ["in place"]), ("alone", ["report", "hand-off"]):
+        subset = [(file, scores) for file, scores in scored if file.group in groups]
+        for level, wanted in reversed(PRECISION[mode].items()):
+            for percent in range(30, 100):
+                data["thresholds"][mode][level] = percent / 100
+                if precision_and_recall(outcomes(subset, judging, level))[0] >= wanted:
+                    break
+
+
+def print_table(scored: Scored, judging: Model) -> None:
+    print("Cross-validated by repository; precision / recall", judging.thresholds, sep="\n")
+    for name, groups, levels in [
+        ("in place", ["in place"], ["dump", "likely"]),
+        ("stamped", ["report", "hand-off"], LEVELS),
+        ("stamped hand-offs", ["hand-off"], LEVELS),
+        ("stamped, from notes", ["note"], LEVELS),
+    ]:
+        for level in levels:
+            cells = []
+            for language in ("all", "en", "ru", "zh"):
+                subset = [pair for pair in scored if pair[0].group in groups and language in ("all", pair[0].language)]
+                counts = outcomes(subset, judging, level)
+                cells.append("{} {:.2f} / {:.2f}".format(language, *precision_and_recall(counts)))
+                if language == "all":
+                    cells.append(
+                        f"flags {counts[True, False] / (counts[True, False] + counts[False, False]):.2%} of the rest"
+                    )
+            print(f"{name:20} {level:8}", *cells, sep=" | ")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("entries", type=Path)
-    parser.add_argument("--dry-run", action="store_true", help="measure, but leave the networks as they are")
-    parser.add_argument("--misses", action="store_true", help="print the entries that are judged wrongly")
-    options = parser.parse_args()
-
-    entries, cases = load(options.entries), written_cases()
-    labelled = [entry for entry in entries if entry.label in LABELS]
-    examples = entry_model.examples_of(labelled, cases)
-    bags = clause_model.bags_of(labelled, cases)
-    repositories = sorted({entry.repo for entry in labelled})
-    random.Random(0).shuffle(repositories)
-    fold_of_repository = {repo: at % FOLDS for at, repo in enumerate(repositories)}
-
-    def fold_of(source: Entry | Case) -> int:
-        return (
-            fold_of_repository[source.repo] if isinstance(source, Entry) else zlib.crc32(source.text.encode()) % FOLDS
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cache", type=Path, help="keep the fitted weights here, to try guards without fitting again")
+    arguments = parser.parse_args()
+    files = list(read_files(arguments.data))
+    if arguments.cache and arguments.cache.exists():
+        *fitted, final = json.loads(arguments.cache.read_text())
+    else:
+        matrices = Matrices(
+            [example for example in read_examples(arguments.data, files) if example.label != "disputed"]
         )
-
-    folds = []
-    for fold in range(FOLDS):
-        for_entries = entry_model.fit([example for example in examples if fold_of(example.source) != fold])
-        for_clauses = clause_model.fit([bag for bag in bags if fold_of(bag.source) != fold])
-        folds.append((Model(render(*for_entries, 0, 0).encode()), Model(render(*for_clauses, *STAMPED_BARS).encode())))
-
-    def models_for(source: Entry | Case) -> Models:
-        return Models(*folds[fold_of(source)])
-
-    likely, dump = choose_thresholds(labelled, models_for)
-    for model, _ in folds:
-        model.likely, model.dump = likely, dump
-    print(f"Thresholds in log-odds: likely {likely:.2f}, dump {dump:.2f}")
-    report(entries, models_for, options.misses)
-    report_stamped(labelled, cases, models_for, options.misses)
-    if not options.dry_run:
-        texts = render(*entry_model.fit(examples), likely, dump), render(*clause_model.fit(bags), *STAMPED_BARS)
-        for name, text in zip(("entries", "clauses"), texts, strict=True):
-            Path(path_of(name)).write_text(text, encoding="utf-8", newline="\n")
+        *fitted, final = [matrices.fit(fold) for fold in (*range(FOLDS), None)]
+        if arguments.cache:
+            arguments.cache.write_text(json.dumps([*fitted, final]))
+    folds = list(map(Model, fitted))
+    for fold, data in (*enumerate(fitted), (None, final)):
+        fit_neighbours(data, files, folds, fold)
+    scored = [(file, changelog.score_entries(file.contexts, folds[fold_of(file.repository)])) for file in files]
+    choose_thresholds(final, scored)
+    print_table(scored, Model(final))
+    text = json.dumps(final, ensure_ascii=False, separators=(",", ":"))
+    Path(model.PATH).write_text(text.replace('"],"', '"],\n"') + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from memlint import classify
-from memlint.classify.changelog import Kind, judge
+from memlint.classify.changelog import Kind, cues, judge
 from memlint.classify.metrics import find_metrics, is_only_metrics
-from memlint.classify.sentences import sentences
 from memlint.classify.similarity import copies_of, near_copies
 from memlint.classify.stamps import is_adr_pointer, is_receipt
 from memlint.classify.terms import terms
+from memlint.classify.words import sentences
 
 FRAGMENTS = [
     *"-*`()（）[].,;:—。，_|\"'#%/+İ²é✅\0",
@@ -23,7 +23,8 @@ FRAGMENTS = [
 
 def check(text):
     verdict = judge(text, (text[:40],))
-    assert bool(verdict.cues) == (verdict.kind is not Kind.KEEP)
+    assert 0 <= verdict.score <= 1
+    assert verdict.kind is Kind.KEEP or all(cues(text, (text[:40],)))
     clauses = find_metrics(text)
     for spans in (sentences(text), [clause[:2] for clause in clauses], [c.cut for c in clauses if c.cut]):
         bounds = [bound for span in spans for bound in span]

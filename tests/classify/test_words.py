@@ -1,7 +1,7 @@
 import pytest
 
-from memlint.classify.sentences import sentences
 from memlint.classify.terms import terms
+from memlint.classify.words import sentences
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ SOURCE = PROJECT / "linters/memlint"
 MODULES = sorted(SOURCE.rglob("*.py"))
 LAYERS = [
     ("errors", "limits", "units"),
-    ("document", "classify"),
+    ("document",),
+    ("classify",),
     ("store",),
     ("disk", "repairs"),
     ("mirror",),

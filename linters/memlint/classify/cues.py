@@ -16,7 +16,7 @@ _NO_CLASS = frozenset[str]()
 _SHORTEST_STEM = 3
 # The class that a work stem has with each kind of ending: added, add, adding, adds.
 _ENDINGS = {"done endings": "done", "order endings": "order", "noun endings": "work noun", "present endings": "does"}
-_NOT_CLASSES = {"letters", "stemmer", "fold from", "fold to", "work stems", "inflections", *_ENDINGS}
+_NOT_CLASSES = {"letters", "stemmer", "fold from", "fold to", "work stems", *_ENDINGS}
 
 
 class Lexicon:

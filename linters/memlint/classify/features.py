@@ -1,77 +1,108 @@
-"""What the fitted model sees of an entry and of its headings. Fitting and judging share this file."""
+"""What the model sees of an entry. The fitting script uses the same functions.
 
-from collections.abc import Iterable
-from operator import add
+A feature is a string: `add` is a stem, `-ed` an ending, `[done]` a class, and `add the` or `[done] [article]` a pair.
+A prefix says where it stands: `first:`, `opening:`, `heading:` (the line right above) or `outer:` (those above that).
+"""
 
-from memlint.classify.reading import Reading
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, pairwise
 
-Group = tuple[str, Iterable[str], int]
-"""A letter that names a kind of feature, the features present, and the weight of each in `UNIT`s."""
+from memlint.classify.cues import classes_in, classes_of
+from memlint.classify.memo import Memo
+from memlint.classify.words import stem, words
+from memlint.document.blocks import Block
 
-UNIT = 32
-WORD_GROUPS = "wlhc"
-"""The groups whose features are words. They are stemmed before they are looked up."""
+Context = tuple[str, ...]
+"""The heading lines above an entry, outermost first, and its lead-in line."""
 
-_FLATTEN = str.maketrans({"_": None, **dict.fromkeys('sm`/"', "x")})
-_NOT_VERBS = str.maketrans(dict.fromkeys('x_sm`/"BCUXYGTlNAHnirpa&QLK.,;:()—→•?=¶⬜⚠>|01%d#hv'))
-_KNOWLEDGE_TAGS = "BMCUXYOTN"
-_EVENT_TAGS = "DFVA✅"
-_HEADING_SIGNALS = frozenset("DFd#✅OKYGVWhvBMXL")
-_LONGEST_LABEL = 8
-
-
-def shared(count: int, weight: float = 1.0) -> int:
-    """Many features share their say, so that a long entry is not certain by length alone."""
-    return max(1, round(UNIT * weight * (8 / (count + 3)) ** 0.5))
-
-
-def tag_pairs(tags: str) -> set[str]:
-    return set(map(add, "^" + tags, tags + "$"))
-
-
-def entry_features(entry: Reading) -> list[Group]:
-    words, tags, form = entry.words, entry.tags, entry.form
-    vocabulary = set(words)
-    pairs = tag_pairs(tags.translate(_FLATTEN))
-    verbs = tags.translate(_NOT_VERBS)
-    knowledge = sum(map(tags.count, _KNOWLEDGE_TAGS))
-    events = sum(map(tags.count, _EVENT_TAGS))
-    label = max(0, tags.find(":", 0, _LONGEST_LABEL))
-    shape = [
-        f"a{tags[:1]}",
-        f"b{tags[:2]}",
-        f"z{tags[-1:]}",
-        f"f{form}",
-        f"v{verbs[:1]}",
-        f"u{verbs[:2]}",
-        f"l{tags[label + 1 : label + 2] if label else ''}",
-        f"k{min(knowledge, 4)}",
-        f"e{min(events, 4)}",
-        f"n{min((len(tags) ** 2).bit_length(), 14)}",
-        f"d{min((len(tags) // events).bit_length(), 6) if events else ''}",
-    ]
-    return [
-        ("w", vocabulary, shared(len(vocabulary), 1.4)),
-        ("l", set(words[: label or 1]), UNIT),
-        ("t", set(tags), UNIT),
-        ("p", pairs, shared(len(pairs))),
-        ("s", shape, UNIT),
-    ]
+# The classes that the model sees. In a pair, a word stands for the first of them that it has.
+_CLASSES = (
+    *("cause", "rule", "condition", "purpose", "decision", "lesson", "open", "trouble", "contrast", "limit"),
+    *("negation", "finished", "done", "tenseless work", "work noun", "aspect", "is", "was", "has", "now", "we"),
+    *("relative", "preposition", "article", "and", "check", "log heading", "reference heading", "order", "does"),
+    *("present", "instruction", "past", "modifier", "plural or verb", "inventory heading", "procedure heading"),
+    *("praise", "inquiry", "remedy", "topic", "explaining", "stating", "stative", "deliverable", "wrap-up"),
+    *("weakly finished", "subordinate", "sequence", "pronoun"),
+)
+_OPENING_WORDS = 5
+_CLAUSE_ENDS = frozenset(".;•?")
 
 
-def context_features(headings: list[Reading]) -> list[Group]:
-    if not headings:
-        return [("S", ["none"], UNIT)]
-    nearest = headings[-1]
-    vocabulary = {word for heading in headings for word in heading.words}
-    pairs = {pair for heading in headings for pair in tag_pairs(heading.tags)}
-    signals = next(filter(None, (_HEADING_SIGNALS.intersection(heading.tags) for heading in reversed(headings))), ())
-    return [
-        ("h", set(nearest.words), shared(len(nearest.words), 0.9)),
-        ("c", vocabulary, shared(len(vocabulary))),
-        ("H", set(nearest.tags), UNIT),
-        ("C", {tag for heading in headings for tag in heading.tags}, UNIT),
-        ("P", pairs, shared(len(pairs))),
-        ("N", signals, UNIT),
-        ("S", [f"a{nearest.tags[:1]}", f"f{nearest.form}", f"n{min(len(headings), 4)}"], UNIT),
-    ]
+def _describe(word: tuple[str, frozenset[str]]) -> tuple[str, str, tuple[str, ...]]:
+    """The word's stem, what it stands for in a pair of classes, and its own features."""
+    text, classes = word
+    if not text[0].isalpha():
+        return text, f"[{text}]", (text,)
+    root = stem(text)
+    named = [f"[{name}]" for name in _CLASSES if name in classes] if classes else []
+    endings = [f"-{text[-2:]}", f"-{text[-3:]}"] if len(text) > 4 else []
+    return root, named[0] if named else "[word]", (root, *endings, *named)
+
+
+_described = Memo(_describe).__getitem__
+
+
+def _by_word(text: Sequence[str]) -> tuple[Sequence[Iterable[str]], list[Iterable[str]], Iterable[str]]:
+    """Each word's own features; rows with one more feature for each word in turn; and those of the first word."""
+    stems, kinds, own = zip(*map(_described, zip(text, classes_in(text), strict=True)), strict=True)
+    pairs: list[Iterable[str]] = [map(" ".join, pairwise(row)) for row in (stems, kinds)]
+    opening = [map("opening:".__add__, row[:_OPENING_WORDS]) for row in (stems, kinds)]
+    return own, [*pairs, *opening], map("first:".__add__, (*own[0], " ".join(kinds[:2]), " ".join(kinds[:3])))
+
+
+def text_features(text: Sequence[str]) -> set[str]:
+    """The features of an entry's words, or of one clause's."""
+    if not text:
+        return set()
+    own, rows, first = _by_word(text)
+    return set(chain(*own, *rows, first))
+
+
+def word_features(word: str) -> tuple[str, ...]:
+    return _described((word, classes_of(word)))[2]
+
+
+def word_weights(text: Sequence[str], weights: Mapping[str, float]) -> list[float]:
+    """The summed weight of the features that each word brings. A pair counts for its first word."""
+    own, rows, first = _by_word(text)
+    totals = [sum([weights.get(feature, 0.0) for feature in features]) for features in own]
+    totals[0] += sum([weights.get(feature, 0.0) for feature in first])
+    for row in rows:
+        for at, feature in enumerate(row):
+            totals[at] += weights.get(feature, 0.0)
+    return totals
+
+
+def contexts(entries: Iterable[Block]) -> dict[Block, Context]:
+    found, above, context = {}, None, tuple[str, ...]()
+    for entry in entries:
+        if above != (entry.heading, entry.lead_in):
+            above = entry.heading, entry.lead_in
+            lines = (*entry.section, entry.lead_in.last_line) if entry.lead_in else entry.section
+            context = tuple(line[-300:] for line in lines)
+        found[entry] = context
+    return found
+
+
+def line_features(line: str, prefix: str) -> set[str]:
+    text = words(line)
+    described = map(_described, zip(text, classes_in(text), strict=True))
+    return {prefix + feature for _, _, own in described for feature in own if feature[0] != "-"}
+
+
+def context_features(context: Context | None) -> set[str]:
+    """None stands for an entry that is judged alone."""
+    if not context:
+        return {"alone:" if context is None else "heading:"}
+    return line_features(context[-1], "heading:").union(*[line_features(line, "outer:") for line in context[:-1]])
+
+
+def clauses(text: Sequence[str], marks: frozenset[str] = _CLAUSE_ENDS) -> list[Sequence[str]]:
+    """The words, cut after each sentence, semicolon and child item."""
+    ends = [at + 1 for at, word in enumerate(text) if word in marks]
+    return [text[start:end] for start, end in pairwise([0, *ends, len(text)]) if end > start]
+
+
+def scale(count: int) -> float:
+    """What each of `count` weights is multiplied by, so that a long text does not score far higher than a short one."""
+    return float((50 * (count + 10)) ** -0.25)

@@ -1,87 +1,107 @@
-"""Runs a fitted network, `model_NAME.txt`: one hidden layer, in plain Python.
+"""The fitted model: three logistic regressions, whose weights `scripts/fit_classifier.py` writes to `model.json`.
 
-A feature's weights are packed into one big integer, 32 bits for each hidden unit, so that adding up an entry's
-features is a single `sum` at C speed.
+`event` reads the whole entry with its headings, and `lesson` reads each clause apart. An entry's own score is the
+chance of an event, times the chance that the clause most like a lesson is not one. `neighbours` then corrects that
+score by the entries in the same list, section and file.
 """
 
+import json
 import os
-from bisect import bisect_left
-from functools import cache, partial
-from math import exp, log1p
-from operator import mul
-from struct import unpack
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import repeat
+from math import exp, fsum, log
+from typing import Any
 
-from memlint.classify.features import UNIT, WORD_GROUPS, Group
+from memlint.classify.features import Context, clauses, context_features, scale, text_features, word_features
 from memlint.classify.memo import Memo
-from memlint.classify.terms import stem
 
-# A weight is stored as one printable character. Steps grow with the square, as most weights are small.
-LEVELS = 46
-ZERO_CHARACTER = ord("!") + LEVELS
-_LANE_OFFSET = LEVELS**2
-_DECODING = {ZERO_CHARACTER + level: _LANE_OFFSET + level * abs(level) for level in range(-LEVELS, LEVELS + 1)}
-
-
-def feature_name(group: str, feature: str) -> str:
-    return group + (stem[feature] if group in WORD_GROUPS else feature)
+PATH = os.path.join(os.path.dirname(__file__), "model.json")
+VERSION = 1
+LEAST_DUMP_SCORE = 0.4
+"""An entry whose own score is lower is never a dump, whatever stands around it."""
+_PLAINLY_NO_EVENT = 0.06
+_UNLIKELY_EVENT = 0.1
+_FEATURES_PER_WORD = 4
 
 
 class Model:
-    """Reads a header of `name number…` lines, an empty line, then sorted `feature weights` lines."""
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        self._data = data
+        self.event = _by_feature(data["event"])
+        self.bias: Mapping[str, float] = data["bias"]
+        self.neighbours: Sequence[float] = data["neighbours"]
+        self.thresholds: Mapping[str, Mapping[str, float]] = data["thresholds"]
+        self.context_weight = Memo[Context | None, float](lambda lines: _weigh(context_features(lines), self.event))
+        self._word_weight = Memo[str, float](lambda word: fsum(map(self.event.get, word_features(word), repeat(0.0))))
 
-    def __init__(self, source: bytes) -> None:
-        # Rows stay bytes, and are found by bisection: a run needs too few of them to pay for building a dict.
-        header, _, rows = source.partition(b"\n\n")
-        fields = {name: values for name, *values in map(str.split, header.decode().split("\n")) if name != "#"}
-        self._rows = rows.splitlines()
-        self.likely, self.dump = map(float, fields["thresholds"])
-        self._output_bias = list(map(float, fields["output-bias"]))
-        step = float(fields["step"][0]) / UNIT
-        self._outputs = [[float(value) * step for value in fields[name]] for name in ("keep", "mixed", "changelog")]
-        units = len(fields["bias"])
-        self._bytes = 4 * units
-        self._zero = self._pack(chr(ZERO_CHARACTER) * units)
-        # Lanes are signed. With the top bits set first and flipped back after, none borrows from its neighbour.
-        self._signs = int.from_bytes(b"\0\0\0\x80" * units, "little")
-        self._bias = sum(round(float(value) / step) << 32 * unit for unit, value in enumerate(fields["bias"]))
-        self._weights: Memo[str, Memo[str, int]] = Memo(lambda group: Memo(partial(self._look_up, group)))
+    @cached_property
+    def lesson(self) -> dict[str, float]:
+        return _by_feature(self._data["lesson"])
 
-    @staticmethod
-    def _pack(weights: str) -> int:
-        return int.from_bytes(weights.translate(_DECODING).encode("utf-32-le"), "little")
+    def event_chance(self, text: Sequence[str], context: Context | None) -> float:
+        return _sigmoid(self.bias["event"] + _weigh(text_features(text), self.event) + self.context_weight[context])
 
-    def _look_up(self, group: str, feature: str) -> int:
-        name = f"{feature_name(group, feature)} ".encode(errors="replace")
-        at = bisect_left(self._rows, name)
-        if at < len(self._rows) and self._rows[at].startswith(name):
-            return self._pack(self._rows[at][len(name) :].decode()) - self._zero
-        return 0
+    def lesson_chance(self, clause: Sequence[str]) -> float:
+        return _sigmoid(self.bias["lesson"] + _weigh(text_features(clause), self.lesson))
 
-    def weigh(self, groups: list[Group]) -> int:
-        """The features' input to the hidden units. Inputs add up, so that of a heading is worked out once."""
-        total = 0
-        for group, features, weight in groups:
-            total += weight * sum(map(self._weights[group].__getitem__, features))
-        return total
+    def own_score(self, text: Sequence[str], context: Context | None) -> float:
+        # Most entries are plainly no event by their words alone, which is ten times as quick to see.
+        rough = scale(_FEATURES_PER_WORD * len(text)) * fsum(map(self._word_weight.__getitem__, set(text)))
+        rough = _sigmoid(self.bias["event"] + self.context_weight[context] + rough)
+        event = rough if rough < _PLAINLY_NO_EVENT else self.event_chance(text, context)
+        if event < _UNLIKELY_EVENT:
+            return event
+        return event * (1 - max(map(self.lesson_chance, clauses(text)), default=0.0))
 
-    def log_odds(self, total: int) -> float:
-        """The log-odds that the weighed text only records work."""
-        packed = (total + self._bias + self._signs) ^ self._signs
-        hidden = [
-            lane if lane > 0 else 0 for lane in unpack(f"<{self._bytes // 4}i", packed.to_bytes(self._bytes, "little"))
-        ]
-        keep, mixed, changelog = [
-            bias + sum(map(mul, hidden, weights))
-            for bias, weights in zip(self._output_bias, self._outputs, strict=True)
-        ]
-        return changelog - max(keep, mixed) - log1p(exp(-abs(keep - mixed)))
+    def among_neighbours(self, own: Sequence[float], contexts: Sequence[Context]) -> list[float]:
+        """The scores of a file's entries, from their own scores."""
+        rows = neighbour_features(own, contexts)
+        return [_sigmoid(self.bias["neighbours"] + sum(map(float.__mul__, row, self.neighbours))) for row in rows]
 
 
-def path_of(name: str) -> str:
-    return os.path.join(os.path.dirname(__file__), f"model_{name}.txt")
+def neighbour_features(own: Sequence[float], contexts: Sequence[Context]) -> list[tuple[float, ...]]:
+    """For each entry: its own log-odds, and the log of the share of changelog in its list, section and file.
+
+    Only entries under `LEAST_DUMP_SCORE` count against a share. So removing dumps can lower the scores of the entries
+    that stay, but never raise them, and a second `compact` finds no new dump.
+    """
+    against = [max(0.0, 1 - score / LEAST_DUMP_SCORE) for score in own]
+    sections = [lines if not lines or lines[-1][:1] == "#" else lines[:-1] for lines in contexts]
+    columns = [[log((score + 1e-4) / (1 - score + 1e-4)) for score in own]]
+    groupings: list[Sequence[Hashable]] = [contexts, sections, [None] * len(own)]
+    for groups in groupings:
+        totals: dict[Hashable, tuple[float, float]] = {}
+        for group, score, knowledge in zip(groups, own, against, strict=True):
+            total = totals.get(group, (0.0, 0.0))
+            totals[group] = total[0] + score, total[1] + score + knowledge
+        columns.append(
+            [
+                log((totals[group][0] - score + 0.2) / (totals[group][1] - score - knowledge + 1))
+                for group, score, knowledge in zip(groups, own, against, strict=True)
+            ]
+        )
+    return list(zip(*columns, strict=True))
 
 
 @cache
-def shipped(name: str) -> Model:
-    with open(path_of(name), "rb") as file:
-        return Model(file.read().replace(b"\r\n", b"\n"))
+def shipped() -> Model:
+    with open(PATH, encoding="utf-8") as file:
+        return Model(json.load(file))
+
+
+def _by_feature(by_weight: Mapping[str, list[str]]) -> dict[str, float]:
+    """The file groups features by weight, which is short and quick to read."""
+    weights: dict[str, float] = {}
+    for weight, features in by_weight.items():
+        weights.update(zip(features, repeat(float(weight))))
+    return weights
+
+
+def _weigh(features: set[str], weights: Mapping[str, float]) -> float:
+    # `fsum` is exact, so the order of a set cannot change a score.
+    return scale(len(features)) * fsum(map(weights.get, features, repeat(0.0)))
+
+
+def _sigmoid(odds: float) -> float:
+    return 1 / (1 + exp(min(-odds, 50)))

@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
+from memlint.classify.cues import classes_in, classes_of
 from memlint.classify.patterns import compiled
+from memlint.classify.words import tokens, tokens_of
 
 _MARKER = r"\s*+(?:(?:[-*+]|\d{1,9}[.)])(?:\s++|$))?"
 _DATE = r"\d{1,4}[-./]\d\d?[-./]\d{1,4}"
@@ -19,6 +21,9 @@ _STAMP_OPENERS = frozenset("[(【（*PM2")
 _ADR_POINTER = r"\W{0,4}(?:(?:[Ss]ee|[Сс]м\.?|参?见) ?)?ADR[- ]?#?\d"
 
 _LONGEST_RECEIPT = 160
+_RECEIPT_CLASSES = ("receipt none", "receipt not", "receipt durable", "receipt thing", "receipt filler")
+_RECEIPT_SIGNS = frozenset([*'.,;:()[]—"`~【】…', "<ref>", "<date>", "<n>"])
+_BLANKS = ("—", "–", "-", "n/a")
 
 
 @lru_cache(maxsize=2048)  # Several rules ask about each entry of a note in turn.
@@ -67,9 +72,27 @@ def is_receipt(text: str) -> bool:
     stamp, body = split_stamp(text)
     if len(body) > _LONGEST_RECEIPT:
         return False
-    from memlint.classify.receipts import says_nothing_durable  # Loads word lists, which most callers never need.
+    if stamp and body.strip(" ()").lower() in _BLANKS:
+        return True
+    for chunk in body.split(None, 2)[:2]:  # Most entries are ruled out by their first words.
+        first = tokens_of[chunk][:1]
+        if first and first[0].isalpha() and "-" not in chunk and "/" not in chunk and not _part(classes_of(first[0])):
+            return False
+    words = [word for word in tokens(body.replace("-", " ").replace("/", " ")) if word not in _RECEIPT_SIGNS]
+    parts = list(map(_part, classes_in(words)))
+    if body.lstrip("—– (（").startswith("0 "):  # 0 durable entries
+        parts.append("receipt none")
+    if "" in parts:  # It goes on to state something.
+        return False
+    if "receipt durable" in parts:
+        return "receipt none" in parts or "receipt not" in parts
+    # After a stamp "no entries", or just "none", can mean nothing else. "Do not save notes" is a rule, though.
+    return bool(stamp) and "receipt none" in parts and (len(parts) == 1 or "receipt thing" in parts)
 
-    return says_nothing_durable(body, stamped=bool(stamp))
+
+def _part(classes: frozenset[str]) -> str:
+    """The part that a word can play in a receipt, if any."""
+    return next(filter(classes.__contains__, _RECEIPT_CLASSES), "")
 
 
 def is_adr_pointer(text: str) -> bool:

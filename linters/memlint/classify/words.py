@@ -137,6 +137,16 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(chain.from_iterable(map(tokens_of.__getitem__, prose(text).split())))
 
 
+def as_written(word: str, text: str) -> str:
+    """The first piece of the text that gave the word; empty if there is none."""
+    for chunk in prose(text).split():
+        for piece in pieces(chunk) if word in tokens_of[chunk] else ():
+            if word in tokens_of[piece]:
+                at = lexicon_of[word[0]].fold(piece).find(word) if word >= FIRST_IDEOGRAPH else -1
+                return piece[at : at + len(word)] if at >= 0 else piece
+    return ""
+
+
 @cache
 def _stemmer(language: str) -> Callable[[str], str]:
     import Stemmer

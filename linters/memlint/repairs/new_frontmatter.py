@@ -3,8 +3,8 @@
 import re
 from datetime import date
 
-from memlint.classify.sentences import sentences
 from memlint.classify.stamps import bare_text
+from memlint.classify.words import sentences
 from memlint.document.credentials import redact
 from memlint.document.edits import Edit
 from memlint.document.frontmatter import read_fields

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from memlint.classify.changelog import Kind, Verdict
-from memlint.classify.stamps import is_receipt, is_stamped
+from memlint.classify.changelog import Kind, cues
+from memlint.classify.stamps import is_receipt
 from memlint.repairs.fix import Fix
 from memlint.rules.model import ERROR, WARNING, Problem, Tier, note_rule
-from memlint.rules.verdicts import changelog_entries, is_removable
+from memlint.rules.verdicts import changelog_entries, contexts_of
 from memlint.store.note import Note
 
 _RECEIPTS_ALLOWED = 10
@@ -18,9 +18,10 @@ _KEEP_THE_LESSON = "Keep only the lesson: the cause, rule or gotcha. Git already
 def changelog_dump(note: Note) -> Iterator[Problem]:
     """An entry only records work done.
 
-    Git has that already, and such entries bury the ones that the agent needs. An entry that also holds a cause,
-    rule, constraint or open problem is never a dump, however it starts. The finding names the cues that decided it.
-    Logs by design, such as `progress.md`, are exempt. `compact` moves the entry to the archive.
+    Git has that already, and such entries bury the ones that the agent needs. A fitted model judges the entry
+    by its words, headings and neighbours, and one clause with a cause, rule or open problem keeps it. The finding
+    names the cues that weighed most. Logs by design, such as `progress.md`, are exempt. `compact` moves the entry to
+    the archive; a numbered list goes whole or stays whole.
 
     ## Flagged
     ```markdown repos/app.md
@@ -35,28 +36,18 @@ def changelog_dump(note: Note) -> Iterator[Problem]:
     Receipts: PR#12
     ```
     """
-    for entry, verdict in changelog_entries(note).items():
-        if verdict.kind is Kind.DUMP and is_removable(note, entry):
-            fix = Fix.archiving([entry], certain=is_stamped(entry.text))
-            yield Problem(
-                entry.start, entry.end, f"the entry only records work done{_cues(verdict)}", _KEEP_THE_LESSON, fix
-            )
+    return _problems(note, Kind.DUMP, "the entry only records work done")
 
 
 @note_rule("content", WARNING, Tier.AGGRESSIVE)
 def likely_changelog(note: Note) -> Iterator[Problem]:
     """An entry probably only records work done.
 
-    As `changelog-dump`, but less certain, so only `compact --aggressive` archives it. An entry that holds code, or
-    an index line that leads to a note, is at most this warning and is never removed.
+    As `changelog-dump`, but less certain, so only `compact --aggressive` archives it. Some entries are at most this
+    warning and are never removed: one that holds code, an index line that leads to a note, a line that the next one
+    refers back to, and a step of a numbered list whose other steps stay.
     """
-    for entry, verdict in changelog_entries(note).items():
-        removable = is_removable(note, entry)
-        if verdict.kind is Kind.LIKELY or not removable:
-            message = f"the entry seems only to record work done{_cues(verdict)}"
-            yield Problem(
-                entry.start, entry.end, message, _KEEP_THE_LESSON, Fix.archiving([entry]) if removable else None
-            )
+    return _problems(note, Kind.LIKELY, "the entry seems only to record work done")
 
 
 @note_rule("content", WARNING, Tier.COMPACT)
@@ -77,5 +68,17 @@ def repeated_receipt(note: Note) -> Iterator[Problem]:
         yield Problem(first.start, first.end, message, "Fold them into one line of PR numbers.", fix, key="")
 
 
-def _cues(verdict: Verdict) -> str:
-    return f" (cues: {', '.join(verdict.cues)})" if verdict.cues else ""
+def _problems(note: Note, kind: Kind, message: str) -> Iterator[Problem]:
+    verdicts = changelog_entries(note)
+    fix = None
+    for entry, verdict in verdicts.items():
+        if verdict.kind is kind:
+            if not verdict.removes:
+                fix = None
+            elif entry is verdict.removes[0]:  # The steps of a numbered list share one fix.
+                confidence = min([verdicts[step].score for step in verdict.removes])
+                fix = Fix.archiving(verdict.removes, certain=verdict.certain, confidence=confidence)
+            found = ", ".join(cues(entry.text, contexts_of(note)[entry]))
+            yield Problem(
+                entry.start, entry.end, f"{message} (cues: {found})" if found else message, _KEEP_THE_LESSON, fix
+            )

@@ -35,7 +35,6 @@ class Note:
         self.role = store.role(name) or Role.OTHER
         self.document = Document(data, separator=self.profile.entry_separator)
         self.memo: dict[object, Any] = {}  # for work that several rules share
-        self.lasting_memo: dict[str, Any] = {}  # for work that stays true from one pass of fixes to the next
 
     @property
     def stem(self) -> str:
@@ -43,9 +42,7 @@ class Note:
         return self.name.rpartition("/")[2].rpartition(".")[0]
 
     def with_bytes(self, data: bytes) -> "Note":
-        note = Note(self.store, self.name, data, self.today)
-        note.lasting_memo = self.lasting_memo
-        return note
+        return Note(self.store, self.name, data, self.today)
 
     @cached_property
     def schema(self) -> Any:
