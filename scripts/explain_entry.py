@@ -34,6 +34,8 @@ def main() -> None:
     if entry is None:
         parser.error(f"no entry at line {arguments.line} of {arguments.file}")
     text, context = changelog.read(entry.text, contexts[entry])
+    if not text:
+        parser.error(f"the entry at line {arguments.line} has no words")
     print(f"event {fitted.event_chance(text, context):.3f}, from these log-odds and a bias of {fitted.bias['event']}")
     print_heaviest(features.text_features(text), fitted.event)
     print_heaviest(features.context_features(context), fitted.event)

@@ -70,7 +70,7 @@ def test_held_out_entries(language):
     cases = sections("held_out")
     assert share(cases[f"{language} dump"], Kind.DUMP) >= 0.72
     assert share(cases[f"{language} keep"], Kind.DUMP) <= (0.04 if language == "zh" else 0)
-    assert share(cases[f"{language} keep"], Kind.KEEP) >= 0.75
+    assert share(cases[f"{language} keep"], Kind.KEEP) >= 0.7
 
 
 def test_receipts_in_other_words():

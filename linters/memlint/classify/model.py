@@ -46,7 +46,7 @@ class Model:
         return _sigmoid(self.bias["lesson"] + _weigh(text_features(clause), self.lesson))
 
     def own_score(self, text: Sequence[str], context: Context | None) -> float:
-        # Most entries are plainly no event by their words alone, which is ten times as quick to see.
+        # Most entries are plainly no event by their words alone, which is much quicker to see.
         rough = scale(_FEATURES_PER_WORD * len(text)) * fsum(map(self._word_weight.__getitem__, set(text)))
         rough = _sigmoid(self.bias["event"] + self.context_weight[context] + rough)
         event = rough if rough < _PLAINLY_NO_EVENT else self.event_chance(text, context)
@@ -100,7 +100,7 @@ def _by_feature(by_weight: Mapping[str, list[str]]) -> dict[str, float]:
 
 def _weigh(features: set[str], weights: Mapping[str, float]) -> float:
     # `fsum` is exact, so the order of a set cannot change a score.
-    return scale(len(features)) * fsum(map(weights.get, features, repeat(0.0)))
+    return scale(len(features)) * fsum(filter(None, map(weights.get, features)))
 
 
 def _sigmoid(odds: float) -> float:

@@ -1,0 +1,27 @@
+"""The git hook works unattended, so it takes only the surest dumps."""
+
+from harness import note
+from memlint.classify.changelog import Kind, judge
+from memlint.classify.model import shipped
+from syncing import APP
+
+SUREST = "- [2026-03-04, PR#1] Added " + "the invoice page, " * 60 + "and merged to main. 31 tests passed."
+SURE = "- [2026-03-04, PR#2] Fixed the date shown on printed receipts and updated the docs."
+DOUBTFUL = "- [2026-03-04, PR#3] Moved the avatar menu to the header."
+
+
+def test_the_hook_takes_the_surest_dump_first_and_never_a_doubtful_one(ready):
+    surest, sure, doubtful = map(judge, (SUREST, SURE, DOUBTFUL))
+    assert surest.score > sure.score >= shipped().thresholds["alone"]["certain"] > doubtful.score
+    assert doubtful.kind is Kind.DUMP
+    ready.write({"memlint.toml": "max-file-size = 1024\n", APP: note(f"{DOUBTFUL}\n{SURE}\n{SUREST}")})
+    ready.git("add", "-A")
+    ready.git("commit", "-m", "memory: sync")
+    text = ready.git("show", f"HEAD:{APP}")
+    assert SUREST not in text and SURE in text and DOUBTFUL in text
+
+    many = "\n".join(DOUBTFUL.replace("PR#3", f"PR#{number}") for number in range(10, 30))
+    ready.write({APP: note(f"{many}\n{SURE}")})
+    ready.git("add", "-A")
+    ready.run("git", "commit", "-m", "memory: sync")
+    assert "Moved the avatar menu" in ready.read(APP)
