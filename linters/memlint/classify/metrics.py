@@ -87,7 +87,7 @@ def is_cut_from(rest: str, original: str) -> bool:
 def leans_on_previous(text: str) -> bool:
     """`They need Docker` makes no sense without the sentence before it."""
     first = words(text[:_NEAR].lstrip(f"{_JOINS}.。*+ \n"))[:1]
-    return _has("figure word refers back", first) or (_has("figure word singular", first) and text[0] not in ";；")
+    return _has("figure refers back", first) or (_has("figure singular", first) and text[0] not in ";；")
 
 
 def _has(word_class: str, found: tuple[str, ...]) -> bool:
@@ -104,12 +104,12 @@ def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
         return 0, []
     is_ticked = body[:4].lower() == "[x] "
     above = words(context[-1]) if context else ()
-    if _has("figure word evidence", above) or _has("figure word expected", words(body)[:1]):
+    if _has("figure evidence", above) or _has("figure expected", words(body)[:1]):
         return 0, []
-    are_goals = _has("figure word target", above) and not is_ticked and "✅" not in text
+    are_goals = _has("figure target", above) and not is_ticked and "✅" not in text
     start = len(text) - len(body) + (4 if is_ticked else 0)
     masked = _masked(text)
-    lists_changes = _has("figure word changed", (*above, *words(body)[:2]))
+    lists_changes = _has("figure changed", (*above, *words(body)[:2]))
     figures = [
         span
         for sentence in _split(masked, _SENTENCE_END, start, len(text))
@@ -149,13 +149,13 @@ def _split(text: str, separator: str, start: int, end: int) -> list[Span]:
 def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> Iterator[Span]:
     """The figures of a sentence or a bracket, each as narrow as it can be."""
     sentence = words(compiled[_BRACKETS].sub("", text[start:end]))
-    if _has("figure word evidence", sentence):
+    if _has("figure evidence", sentence):
         return
-    gives_reason = _has("figure word reason", sentence)
+    gives_reason = _has("figure reason", sentence)
     for first, last in _clauses(text, start, end):
         clause = text[first:last]
         roles = roles_of(clause)
-        if _has("figure word condition", words(clause)[:2]):
+        if _has("figure condition", words(clause)[:2]):
             return
         is_label = not is_result(roles) and NUMBERS.isdisjoint(roles_of(compiled[_BRACKETS].sub("", clause)))
         if tells_of_failure(roles) and not is_result(roles):
@@ -277,7 +277,7 @@ def _stands_alone(lead: str) -> bool:
     """Whether a sentence is whole without what follows its comma, unlike `After the upgrade, 12 tests passed`."""
     sentence = compiled[_SENTENCE_END].split(lead[:-1])[-1]
     return lead[-1] in ";；" or not (
-        _has("figure word opener", words(sentence)[:1]) or _has("figure word closer", words(sentence)[-1:])
+        _has("figure opener", words(sentence)[:1]) or _has("figure closer", words(sentence)[-1:])
     )
 
 
