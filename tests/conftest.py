@@ -1,13 +1,18 @@
 """Every test runs in a scratch folder, with a scratch home, against the installed command."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from harness import Folder
+from harness import PROJECT, Folder
+from in_process import in_process as in_process
+from memlint.commands.memory_repo import Verdict
+from memlint.commands.setup import set_up
+from syncing import make_remote
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=80, suppress_health_check=list(HealthCheck)
@@ -50,3 +55,33 @@ def folder(tmp_path, monkeypatch):
     root.mkdir()
     monkeypatch.chdir(root)
     return Folder(root)
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    """What a user's checkout of memlint holds. Installing writes into it, so it is a copy."""
+    monkeypatch.setenv("PIP_NO_COMPILE", "0")  # pip reads this as the value of `compile`.
+    root = tmp_path / "memlint"
+    for name in ("linters", "schemas"):
+        shutil.copytree(PROJECT / name, root / name, ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
+        shutil.copy(PROJECT / name, root / name)
+    return Folder(root)
+
+
+@pytest.fixture
+def remote(tmp_path):
+    return make_remote(tmp_path / "the remote.git")
+
+
+@pytest.fixture
+def memory(tmp_path, folder, monkeypatch):
+    """The folder that `setup` and `doctor` are pointed at, not made yet. The current folder is another one."""
+    monkeypatch.setenv("OPENCODE_MEMORY_DIR", str(tmp_path / "my memory"))
+    return Folder(tmp_path / "my memory")
+
+
+@pytest.fixture
+def ready(memory, remote):
+    assert all(step.verdict is not Verdict.PROBLEM for step in set_up(str(memory.root), str(remote), 60))
+    return memory

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memlint.engine.options import Options, Policy
 from memlint.engine.run import run
-from memlint.rules.model import Tier
+from memlint.rules.rule import Tier
 
 PROJECT = Path(__file__).parent.parent
 TODAY = date(2026, 12, 25)

@@ -10,8 +10,8 @@ import subprocess
 import pytest
 
 from harness import Folder
+from memlint.cli import dispatch
 from memlint.cli.console import notify
-from memlint.cli.entry import dispatch
 from memlint.errors import explained
 
 

@@ -1,6 +1,12 @@
-"""The failures that memlint explains to the user instead of showing a traceback."""
+"""The failures that memlint explains instead of showing a traceback, and the hard limits on input."""
 
 import os
+
+FILE_BYTES = 32 * 1024 * 1024
+FILE_LINES = 1_000_000
+FRONTMATTER_CHARACTERS = 256 * 1024
+NESTING = 64
+ALIASED_VALUES = 10_000
 
 
 class MemlintError(Exception):

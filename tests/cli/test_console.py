@@ -11,8 +11,7 @@ import pytest
 import memlint
 from harness import DUMP, TODAY, note
 from memlint.cli import check, console
-from memlint.cli.entry import COMMANDS
-from memlint.cli.shortcut import plain_check
+from memlint.cli.shortcut import COMMANDS, plain_check
 
 CLEAN = {"repos/app.md": note()}
 
@@ -127,13 +126,13 @@ def test_the_python_api_gives_the_findings_of_the_command(folder):
 )
 def test_the_shortcut_reads_a_line_as_click_does(folder, line):
     folder.write(CLEAN)
-    parsed = check.command.make_context("check", line.split()).params
-    assert plain_check(line.split(), COMMANDS) == plain_check(["check", *line.split()], COMMANDS) == parsed
+    parsed = check.check_command.make_context("check", line.split()).params
+    assert plain_check(line.split(), COMMANDS) == plain_check(["check", *line.split()]) == parsed
 
 
 @pytest.mark.parametrize("line", ["--fix", "undo", "missing.md", "--format xml", "--select", "-h", "--strict=1"])
 def test_the_shortcut_leaves_the_rest_to_click(folder, line):
-    assert plain_check(line.split(), COMMANDS) is None
+    assert plain_check(line.split()) is None
 
 
 def test_a_clean_check_imports_no_heavy_library(folder):

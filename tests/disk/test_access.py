@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import DUMP, GOTCHA, Folder, note
-from in_process import in_process as in_process
 from memlint.disk.access import is_root
-from memlint.rules.model import Tier
+from memlint.rules.rule import Tier
 
 pytestmark = [pytest.mark.skipif(os.name == "nt", reason="POSIX modes"), pytest.mark.usefixtures("in_process")]
 as_root = pytest.mark.skipif(not is_root(), reason="only root can act as other users")

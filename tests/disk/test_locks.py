@@ -6,10 +6,8 @@ import time
 import pytest
 
 from harness import DUMP, GOTCHA, note
-from in_process import in_process as in_process
 from memlint.disk import files, host_lock, journal
-from memlint.disk.journal import Change, Journal
-from memlint.disk.ledger import Ledger
+from memlint.disk.journal import Change, Journal, Ledger
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

@@ -15,11 +15,11 @@ from itertools import count
 import pytest
 
 from harness import DUMP, GOTCHA, Folder, note
-from memlint.cli.entry import dispatch
+from memlint.cli.shortcut import dispatch
 from memlint.disk import files
 from memlint.disk.undo import ledgers_near, undo
 from memlint.errors import MemlintError
-from memlint.rules.model import Tier
+from memlint.rules.rule import Tier
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="pauses and kills forked children")
 
@@ -159,7 +159,7 @@ def test_a_run_stopped_at_any_step_while_another_and_a_writer_go_on(tmp_path, st
 
 
 def test_a_plan_made_from_another_runs_unfinished_work_is_not_written(tmp_path, start, monkeypatch):
-    from memlint.engine import planning
+    from memlint.engine import plan as planning
 
     writer = Writer(store := Folder(tmp_path / "store").write(STORE))
     first, real = start(compacting(store)), planning.plan_fixes

@@ -13,7 +13,7 @@ import incident
 from harness import DUMP, GOTCHA, Folder, note
 from memlint.disk import files
 from memlint.errors import MemlintError
-from memlint.rules.model import Tier
+from memlint.rules.rule import Tier
 
 APP = "repos/github.com/acme/app.md"
 STORE = {

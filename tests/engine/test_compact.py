@@ -3,7 +3,7 @@ import json
 import pytest
 
 from harness import DUMP, GOTCHA, Folder, note
-from memlint.rules.model import Tier
+from memlint.rules.rule import Tier
 from memlint.store.archive import read_archive
 
 PAGE, APP = "memory-bank/page.md", "repos/github.com/acme/app.md"

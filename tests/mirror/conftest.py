@@ -5,7 +5,6 @@ import json
 import pytest
 
 from harness import Folder
-from in_process import in_process as in_process
 
 
 class Mirror:

@@ -13,17 +13,18 @@ from memlint.store import schemas
 SOURCE = PROJECT / "linters/memlint"
 MODULES = sorted(SOURCE.rglob("*.py"))
 LAYERS = [
-    ("errors", "limits", "units"),
+    ("errors", "units"),
+    ("system",),
     ("document",),
     ("classify",),
     ("store",),
-    ("disk", "repairs"),
+    ("disk", "fixes"),
     ("mirror",),
     ("rules",),
     ("engine",),
-    ("insight",),
     ("report",),
-    ("hosts",),
+    ("hooks",),
+    ("commands",),
     ("cli", "api"),
     ("__init__", "__main__"),
 ]

@@ -3,7 +3,6 @@
 import pytest
 
 from harness import DUMP, GOTCHA, note, topic
-from in_process import in_process as in_process
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

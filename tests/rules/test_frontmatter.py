@@ -3,7 +3,7 @@ import json
 import pytest
 
 from harness import GOTCHA, note, topic
-from memlint.engine.note_fixing import MAX_PASSES
+from memlint.engine.fix_note import MAX_PASSES
 
 APP, TOPIC, PAGE = "repos/github.com/acme/app.md", ".claude/memory/cache.md", "memory-bank/page.md"
 

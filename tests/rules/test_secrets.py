@@ -6,8 +6,7 @@ import hashlib
 import pytest
 
 from harness import DUMP, GOTCHA, token, topic
-from in_process import in_process as in_process
-from memlint import limits
+from memlint import errors
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -81,7 +80,7 @@ def test_a_known_unreadable_file_hides_no_new_secret(folder, saved):
 
 def test_a_known_file_that_is_too_big_to_search_is_new_when_it_grows(folder):
     with (folder.write({PAGE: GOTCHA}).root / PAGE).open("ab", buffering=0) as file:
-        file.truncate(limits.FILE_BYTES + 1)
+        file.truncate(errors.FILE_BYTES + 1)
         assert folder.memlint("baseline").returncode == 0 and folder.rules() == []
         file.write(token().encode())
     assert folder.rules() == ["unreadable-file"]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from memlint.classify.cues import classes_in
 from memlint.classify.features import Context, clauses, line_features, word_weights
+from memlint.classify.memo import compiled
 from memlint.classify.model import LEAST_DUMP_SCORE, Model, shipped
-from memlint.classify.patterns import compiled
 from memlint.classify.stamps import is_adr_pointer, is_receipt, is_stamped, split_stamp
 from memlint.classify.words import as_written, words
 from memlint.document.blocks import Block, without_directives

@@ -1,5 +1,6 @@
-"""A cache that `map` can read at C speed."""
+"""Caches for per-word work and for regular expressions."""
 
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -20,3 +21,7 @@ class Memo(dict[Key, Value]):
             self.clear()
         value = self[key] = self._compute(key)
         return value
+
+
+compiled: Memo[str, re.Pattern[str]] = Memo(re.compile)
+compiled_bytes: Memo[bytes, re.Pattern[bytes]] = Memo(re.compile)

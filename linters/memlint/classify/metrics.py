@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memlint.classify.cues import classes_in
-from memlint.classify.markup import Span, fences, replaced, without_code
-from memlint.classify.patterns import compiled
-from memlint.classify.run_figures import (
+from memlint.classify.figures import (
     NUMBERS,
     Role,
     has_figure,
@@ -17,8 +15,9 @@ from memlint.classify.run_figures import (
     roles_of,
     tells_of_failure,
 )
+from memlint.classify.memo import compiled
 from memlint.classify.stamps import split_stamp
-from memlint.classify.words import words
+from memlint.classify.words import Span, fences, replaced, without_code, words
 
 # Brackets and colons end no clause: they join a label to its figure.
 _SENTENCE_END = r"[.!?;](?=\*{0,2}(?:\s|$))|[。！？；]|\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|(?=[*\n✅]))"

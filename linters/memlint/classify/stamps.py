@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from memlint.classify.cues import classes_in, classes_of
-from memlint.classify.patterns import compiled
+from memlint.classify.memo import compiled
 from memlint.classify.words import tokens, tokens_of
 
 _MARKER = r"\s*+(?:(?:[-*+]|\d{1,9}[.)])(?:\s++|$))?"

@@ -4,8 +4,7 @@ from itertools import chain
 from operator import add
 
 from memlint.classify.cues import Lexicon, lexicon_of
-from memlint.classify.memo import Memo
-from memlint.classify.patterns import compiled
+from memlint.classify.memo import Memo, compiled
 from memlint.classify.words import FIRST_IDEOGRAPH, stem, tokens_of
 
 _RUN = r"[a-z0-9]+|[^\Wa-z0-9_]+"

@@ -1,14 +1,16 @@
-"""Splits text into sentences, and into lower-case words, signs and placeholders such as `<date>`."""
+"""Split text into sentences and words, leaving out its code. Every rule shares this one split."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
 
 from memlint.classify.cues import Lexicon, lexicon_of
-from memlint.classify.markup import Span, fences, replaced, without_code
-from memlint.classify.memo import Memo
-from memlint.classify.patterns import compiled
+from memlint.classify.memo import Memo, compiled
 from memlint.document.blocks import code_spans
+
+Span = tuple[int, int]
+
+_FENCE_LINE = r"(?m)^[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?(`{3,}+|~{3,}+)(.*)"
 
 FIRST_IDEOGRAPH = "\u2e80"
 
@@ -31,6 +33,48 @@ _SIGNS = {
     **dict(zip("；：（）？％", ";:()?%", strict=True)),
 }
 _SILENT = frozenset("*_\ufe0f\\'#")
+
+_END = (
+    r"(?<![.!?…])[.!?…]++[\"')\]»”*_]{0,4}+(?=\s|$)|[。！？]++[”」』）)*]{0,4}"
+    r"|\n(?=[ \t]*+(?:\n|(?:[-*+]|\d{1,9}[.)])[ \t]))"
+)
+_LONGEST_ABBREVIATION = 12
+
+_abbreviations: Memo[Lexicon, frozenset[str]] = Memo(lambda lexicon: frozenset(lexicon.words("abbreviations")))
+_closing: Memo[Lexicon, frozenset[str]] = Memo(lambda lexicon: frozenset(lexicon.words("closing abbreviations")))
+
+
+def fences(text: str) -> list[Span]:
+    """The fenced blocks. One that never closes runs to the end."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    spans = []
+    opener, start = "", 0
+    for line in compiled[_FENCE_LINE].finditer(text):
+        run, rest = line.groups()
+        if not opener:
+            if run[0] == "~" or "`" not in rest:
+                opener, start = run, line.start(1)
+        elif run.startswith(opener) and not rest.strip():
+            spans.append((start, line.end()))
+            opener = ""
+    return [*spans, (start, len(text))] if opener else spans
+
+
+def replaced(text: str, spans: list[Span], filler: str, *, keep_offsets: bool) -> str:
+    """The text with `filler` for each span, or for each character of each span."""
+    pieces: list[str] = []
+    at = 0
+    for start, end in spans:
+        pieces += text[at:start], filler * (end - start) if keep_offsets else filler
+        at = end
+    return "".join(pieces) + text[at:] if pieces else text
+
+
+def without_code(text: str) -> str:
+    """The text with each fence and code span overwritten by backticks, so that offsets still hold."""
+    text = replaced(text, fences(text), "\0", keep_offsets=True)
+    return replaced(text, code_spans(text), "`", keep_offsets=True).replace("\0", "`")
 
 
 def _number_shape(piece: str) -> str | None:
@@ -162,15 +206,6 @@ def _stem(word: str) -> str:
 
 stem = Memo(_stem).__getitem__
 """A lower-case word without its inflection. Signs, placeholders and Chinese words stay as they are."""
-
-_END = (
-    r"(?<![.!?…])[.!?…]++[\"')\]»”*_]{0,4}+(?=\s|$)|[。！？]++[”」』）)*]{0,4}"
-    r"|\n(?=[ \t]*+(?:\n|(?:[-*+]|\d{1,9}[.)])[ \t]))"
-)
-_LONGEST_ABBREVIATION = 12
-
-_abbreviations: Memo[Lexicon, frozenset[str]] = Memo(lambda lexicon: frozenset(lexicon.words("abbreviations")))
-_closing: Memo[Lexicon, frozenset[str]] = Memo(lambda lexicon: frozenset(lexicon.words("closing abbreviations")))
 
 
 def _is_full_stop(text: str, start: int, dot: int) -> bool:

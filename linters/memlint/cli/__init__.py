@@ -1,4 +1,4 @@
-"""The command line: one thin module per command, imported on demand."""
+"""The command line: flags in, exit code out. Each command is imported on demand."""
 
 import gc
 import os
@@ -9,8 +9,6 @@ def main() -> None:
     """Every failure ends here as a message and an exit code."""
     # A run makes many objects and few cycles, so the collector's usual pace only costs time.
     gc.set_threshold(200_000)
-    from memlint.cli.entry import dispatch
-
     try:
         code = dispatch(sys.argv[1:])
         sys.stdout.flush()
@@ -27,3 +25,20 @@ def main() -> None:
         code = 2
     gc.freeze()  # Spares the last collection, at exit.
     sys.exit(code)
+
+
+def dispatch(arguments: list[str]) -> int:
+    """The agent hooks and a plain check never import click."""
+    if arguments in (["hook", "claude"], ["hook", "opencode"]):
+        from memlint.hooks.agent import run_hook
+
+        return run_hook(arguments[1])
+    from memlint.cli.shortcut import plain_check
+
+    if values := plain_check(arguments):
+        from memlint.cli.lint import lint
+
+        return lint(None, values)
+    from memlint.cli.group import run_command
+
+    return run_command(arguments)

@@ -4,11 +4,11 @@ import sys
 
 import click
 
-from memlint.cli import check, console, linting
+from memlint.cli import check, console, lint
 from memlint.disk import files
 from memlint.errors import MemlintError, explained
-from memlint.hosts import action
-from memlint.report import github, job_summary, sarif
+from memlint.hooks import github_action
+from memlint.report import data, github
 
 
 def main() -> int:
@@ -20,26 +20,26 @@ def main() -> int:
     except Exception as error:
         cause = explained(error)
     console.say([github.remark("error", cause)], utf8=True)
-    action.publish(1, 0, job_summary.failure(cause))
+    github_action.publish(1, 0, github.failure_summary(cause))
     return 2
 
 
 def _check() -> int:
-    values = check.command.make_context("memlint", action.check_arguments(), help_option_names=[]).params
+    values = check.check_command.make_context("memlint", github_action.check_arguments(), help_option_names=[]).params
     if values["output"] not in ("text", "github"):
         raise MemlintError("the input `args`: the Action sets --format itself; for SARIF, use the input `sarif-file`")
     values["output"] = "github"
-    sarif_path, warning = action.sarif_path(), None
+    sarif_path, warning = github_action.sarif_path(), None
     if values["since"] is None:
-        values["since"], warning = action.base_to_compare(values["paths"])
+        values["since"], warning = github_action.base_to_compare(values["paths"])
     if warning:
         console.say([github.remark("warning", warning)], utf8=True)
-    result, code = linting.run_and_show(check.policy_of(values), values)
+    result, code = lint.run_and_show(check.policy_of(values), values)
     if sarif_path:
-        files.replace(sarif_path, f"{sarif.render(result)}\n".encode(), durable=False)
+        files.replace(sarif_path, f"{data.as_sarif(result)}\n".encode(), durable=False)
     result = result._replace(notices=[*filter(None, [warning]), *result.notices])
-    page = job_summary.render(result, linting.repeated_arguments(values, result), values["since"])
-    action.publish(result.errors, result.warnings, page)
+    page = github.job_summary(result, lint.repeated_arguments(values, result), values["since"])
+    github_action.publish(result.errors, result.warnings, page)
     return code
 
 

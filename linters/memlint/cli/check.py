@@ -1,22 +1,139 @@
-"""`memlint check`, the default command."""
+"""The commands that lint and fix: `check`, `compact`, `baseline`, `undo` and `rule`."""
 
+import os
+import sys
 from typing import Any
 
 import click
 
-from memlint.cli.linting import lint
-from memlint.cli.options import LintCommand, lint_options
-from memlint.engine.options import Policy
-from memlint.rules.model import Tier
+from memlint.cli import console
+from memlint.cli.lint import lint
+from memlint.cli.options import LintCommand, lint_options, rule_options, store_options
+from memlint.disk.journal import new_run
+from memlint.disk.undo import ledgers_near, undo
+from memlint.engine import baseline
+from memlint.engine.check import check_project
+from memlint.engine.linter import Finding, in_order
+from memlint.engine.options import BASELINE, Options, Policy, check_names
+from memlint.engine.stores import open_stores
+from memlint.errors import MemlintError
+from memlint.report.manual import rule_list, rule_page, rules_document
+from memlint.report.terminal import printable
+from memlint.report.text import findings_text
+from memlint.rules.catalog import FAMILIES, RULES
+from memlint.rules.rule import ERROR, Tier
+from memlint.system.paths import shown
+from memlint.units import counted
 
 
 @click.command("check", cls=LintCommand, short_help="Report faults; with --fix, repair the mechanical ones.")
 @click.option("--fix", is_flag=True, help="Make the repairs that drop no knowledge.")
 @lint_options
-def command(**values: Any) -> int:
+def check_command(**values: Any) -> int:
     """Lint the memory stores at or under each PATH (default: the current folder)."""
     return lint(policy_of(values), values)
 
 
 def policy_of(values: dict[str, Any]) -> Policy | None:
     return Policy(Tier.FIX) if values["fix"] or values["preview"] else None
+
+
+@click.command("compact", cls=LintCommand, short_help="Repair, and move changelog to the archive.")
+@click.option("--aggressive", is_flag=True, help="Archive `likely-changelog` entries too.")
+@click.option("--summarize-with", metavar="COMMAND", help="Pipe sections that stay too big to this model command.")
+@click.option(
+    "--summarize-timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(min=0, min_open=True),
+    default=120,
+    help="How long to wait for each answer (default: 120).",
+)
+@lint_options
+def compact_command(aggressive: bool, summarize_with: str | None, summarize_timeout: float, **values: Any) -> int:
+    """Make the --fix repairs, then remove what only records work done.
+
+    Everything removed goes to .memlint/archive/, where `memlint recall` finds it. `memlint undo` takes the whole
+    run back.
+    """
+    summarizer = None
+    if summarize_with:
+        from memlint.hooks.model_command import command_summarizer
+
+        summarizer = command_summarizer(summarize_with, summarize_timeout)
+    return lint(Policy(Tier.AGGRESSIVE if aggressive else Tier.COMPACT, summarizer=summarizer), values)
+
+
+@click.command("baseline", short_help="Accept the current findings, and fail only on later ones.")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.option("--prune", is_flag=True, help="Only drop what is fixed; record nothing new.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only what could not be recorded.")
+@rule_options
+@store_options
+def baseline_command(paths: tuple[str, ...], prune: bool, quiet: bool, **values: Any) -> int:
+    """Record today's findings in each store's .memlint/baseline.json. Commit it: later runs leave them out.
+
+    A recorded oversize file fails again when it grows. A secret is never recorded, and neither is mirror drift.
+    """
+    options = Options.from_flags(values)
+    opened, run_id = open_stores(paths, options), new_run()
+    refused: list[Finding] = []
+    for snapshot in opened.snapshots:
+        recorded, notices = baseline.write(snapshot, options, prune, run_id)
+        console.notify(notices)
+        refused += recorded.refused
+        if not quiet:
+            console.say([f"{printable(shown(snapshot.store.path(BASELINE)))}: {_outcome(recorded)}"])
+    refused += (f for project in opened.projects for f in check_project(project, options)[0] if f.severity == ERROR)
+    if refused:
+        console.say(["", *findings_text(in_order(refused), console.style_of(sys.stdout))])
+        console.say([f"{counted(len(refused), 'finding')} not recorded: a secret or mirror drift has to be fixed."])
+    elif not (opened.snapshots or quiet):
+        console.say(["No store here, so nothing to record."])
+    return int(any(finding.severity == ERROR for finding in refused))
+
+
+def _outcome(recorded: baseline.Recorded) -> str:
+    total = len(recorded.known.marks)
+    if not total:
+        return "removed, since all its findings are fixed" if recorded.dropped else "not written; nothing to record"
+    return f"{counted(total, 'finding')} recorded ({recorded.added:,} new, {recorded.dropped:,} dropped)"
+
+
+@click.command("undo", short_help="Take back the last run that wrote.")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="List the files, and write nothing.")
+def undo_command(paths: tuple[str, ...], dry_run: bool) -> int:
+    """Put back, byte for byte, what memlint last changed at, under or above PATH.
+
+    If one of its files was edited since, nothing is touched. Run it again to go further back, up to 20 runs.
+    """
+    ledgers = set()
+    for path in map(os.path.realpath, paths or ["."]):
+        if not os.path.exists(path):
+            raise MemlintError(f"{shown(path)}: no such file or folder")
+        ledgers.update(ledgers_near(path if os.path.isdir(path) else os.path.dirname(path)))
+    undone = undo(sorted(ledgers), preview=dry_run)
+    console.notify(undone.notices)
+    verbs = ("Would remove", "Would restore") if dry_run else ("Removed", "Restored")
+    lines = [
+        f"{verbs[c.after is not None]} {printable(shown(c.path))}" for c in sorted(undone.changes, key=lambda c: c.path)
+    ]
+    if undone.command and not dry_run:
+        lines.append(console.style_of(sys.stdout).paint(f"Undid `{printable(undone.command)}`.", "bold"))
+    console.say(lines)
+    return 0
+
+
+@click.command("rule", short_help="List the rules, or explain one.")
+@click.argument("name", required=False)
+@click.option("--markdown", is_flag=True, help="Print every manual page, as in docs/rules.md.")
+def rule_command(name: str | None, markdown: bool) -> int:
+    """List the rules, or those of the family NAME, or show the manual page of the rule NAME."""
+    check_names([name] if name else [], "rule")
+    if markdown:
+        console.say([rules_document()], utf8=True)
+    elif name in RULES:
+        console.say([rule_page(RULES[name])])
+    else:
+        console.say(rule_list(console.style_of(sys.stdout), name if name in FAMILIES else None))
+    return 0

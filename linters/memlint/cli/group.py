@@ -6,7 +6,7 @@ import os
 import click
 
 from memlint import __version__
-from memlint.cli.entry import COMMANDS
+from memlint.cli.shortcut import COMMANDS
 from memlint.errors import MemlintError, did_you_mean
 
 
@@ -15,7 +15,8 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return importlib.import_module(f"memlint.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        module = importlib.import_module(f"memlint.cli.{COMMANDS[cmd_name]}") if cmd_name in COMMANDS else None
+        return getattr(module, f"{cmd_name}_command", None)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

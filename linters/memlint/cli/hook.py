@@ -8,23 +8,23 @@ import click
 from memlint.cli import console
 from memlint.errors import MemlintError
 from memlint.report.terminal import safe
-from memlint.store.git import repo_root
-from memlint.store.paths import shown
+from memlint.system.git import repo_root
+from memlint.system.paths import shown
 
 
 @click.group("hook", short_help="Run as a git or agent hook, or install one.")
-def command() -> None:
+def hook_command() -> None:
     """Put memlint where memory gets written. Start with `memlint hook install NAME`."""
 
 
-@command.command("git", short_help="As git's pre-commit hook: fix the staged notes.")
+@hook_command.command("git", short_help="As git's pre-commit hook: fix the staged notes.")
 @click.option("--blocked-status", type=int, default=1, hidden=True)
 def git_hook(blocked_status: int) -> int:
     """Fix the staged notes, compact those over the size limit, and stage the result with its archive.
 
     Exit code: 1 if the commit holds a secret, and otherwise 0, whatever went wrong.
     """
-    from memlint.hosts.commits.before_commit import before_commit
+    from memlint.hooks.git_commit import before_commit
 
     outcome = before_commit()
     with contextlib.suppress(OSError):  # The verdict holds even if nobody can be told.
@@ -32,38 +32,38 @@ def git_hook(blocked_status: int) -> int:
     return blocked_status * outcome.blocked
 
 
-@command.command("push", short_help="As git's post-commit hook: push, and record a failure.")
+@hook_command.command("push", short_help="As git's post-commit hook: push, and record a failure.")
 @click.option("--background", is_flag=True, help="Return at once, and push only where automatic pushing is on.")
 def push_hook(background: bool) -> int:
     """Push the current branch. A failure is kept for `memlint doctor`."""
-    from memlint.hosts.commits import pushing
+    from memlint.hooks import git_push
 
     repo = _repository(".")
     if background:
-        console.notify(pushing.start_push(repo))
-    elif failure := pushing.push(repo):
+        console.notify(git_push.start_push(repo))
+    elif failure := git_push.push(repo):
         console.notify([f"not pushed: {failure}"])
         return 1
     return 0
 
 
-@command.command("claude", short_help="As Claude Code's PostToolUse hook: judge the new text.")
+@hook_command.command("claude", short_help="As Claude Code's PostToolUse hook: judge the new text.")
 def claude_hook() -> int:
     """Read a Write or Edit call as JSON on standard input, and tell the agent what is wrong with the new text."""
-    from memlint.hosts.agents.hook import run_hook
+    from memlint.hooks.agent import run_hook
 
     return run_hook("claude")
 
 
-@command.command("opencode", short_help="For the opencode plugin: judge the new text.")
+@hook_command.command("opencode", short_help="For the opencode plugin: judge the new text.")
 def opencode_hook() -> int:
     """Read {"tool", "args", "directory", "before"} as JSON on standard input, and print advice on the new text."""
-    from memlint.hosts.agents.hook import run_hook
+    from memlint.hooks.agent import run_hook
 
     return run_hook("opencode")
 
 
-@command.command("install", short_help="Add the hooks for claude, opencode or git; --remove takes them out.")
+@hook_command.command("install", short_help="Add the hooks for claude, opencode or git; --remove takes them out.")
 @click.argument("name", type=click.Choice(["claude", "opencode", "git"]))
 @click.option("--remove", is_flag=True, help="Take the hooks out again.")
 @click.option("--project", is_flag=True, help="claude, opencode: for this project only, not for the user.")
@@ -74,23 +74,23 @@ def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
         raise click.UsageError("--dir is for the git hooks; use --project for one project")
     remarks: list[str] = []
     if name == "claude":
-        from memlint.hosts.agents.claude_settings import set_hooks, settings_path
+        from memlint.hooks.agent_install import set_hooks, settings_path
 
         what, place = "the PostToolUse and SessionStart hooks", settings_path(project)
         changed = set_hooks(place, wanted=not remove)
     elif name == "opencode":
-        from memlint.hosts.agents.opencode_plugin import plugin_path, set_plugin
+        from memlint.hooks.agent_install import plugin_path, set_plugin
 
         what, place = "the opencode plugin", plugin_path(project)
         changed = set_plugin(place, wanted=not remove)
     else:
-        from memlint.hosts.commits import installing, pushing
-        from memlint.hosts.git_facts import hooks_folder
+        from memlint.hooks import git_install, git_push
+        from memlint.system.git import hooks_folder
 
         repo = _repository(folder or ".")
         what, place = "the pre-commit and post-commit hooks", hooks_folder(repo)
-        changed, remarks = (installing.remove(repo), []) if remove else installing.install(repo)
-        remarks += [] if remove else [pushing.describe(repo)]
+        changed, remarks = (git_install.remove(repo), []) if remove else git_install.install(repo)
+        remarks += [] if remove else [git_push.describe(repo)]
     outcome = (("Already installed", "Installed"), ("Not installed", "Removed"))[remove][changed]
     console.say(map(safe, [f"{outcome}: {what} ({shown(place)})", *(f"  {remark}" for remark in remarks)]))
     return 0

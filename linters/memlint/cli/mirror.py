@@ -7,13 +7,11 @@ import click
 
 from memlint.cli import console
 from memlint.errors import MemlintError, did_you_mean
-from memlint.mirror.comparing import compare
-from memlint.mirror.guarded import refusal
-from memlint.mirror.locating import locate
-from memlint.mirror.pairs import Pair
-from memlint.mirror.reconciling import Reconciliation, carry_out, new_in_copy, plan_adopt, plan_sync
+from memlint.mirror.compare import compare
+from memlint.mirror.pairs import Pair, locate, refusal
+from memlint.mirror.sync import Reconciliation, carry_out, new_in_copy, plan_adopt, plan_sync
 from memlint.report import mirror as report
-from memlint.report.as_json import dumps
+from memlint.report.data import dumps
 
 _PLANNERS = {"sync": plan_sync, "adopt": plan_adopt}
 _ACTIONS = ["status", "diff", *_PLANNERS]
@@ -28,7 +26,7 @@ _ACTIONS = ["status", "diff", *_PLANNERS]
 )
 @click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to report.")
 @click.option("--config", metavar="FILE", help="Use this config file instead of the nearest one.")
-def command(
+def mirror_command(
     words: tuple[str, ...], force: bool, dry_run: bool, allow_target: tuple[str, ...], output: str, config: str | None
 ) -> int:
     """Compare .opencode/ with ~/.config/opencode/, or the pairs of the config's [[mirror]] tables.

@@ -1,4 +1,4 @@
-"""Read the commonest `check` command lines without click, whose import is a quarter of a one-file run.
+"""Serve the commonest command lines without click, whose import is a quarter of a one-file run.
 
 Anything else, every mistake included, goes to click. A test holds that the two read a line alike.
 """
@@ -6,15 +6,31 @@ Anything else, every mistake included, goes to click. A test holds that the two 
 import os
 from typing import Any
 
+# Each command's module in this package. Its function there is `NAME_command`.
+COMMANDS = {
+    "check": "check",
+    "compact": "check",
+    "undo": "check",
+    "recall": "memory",
+    "baseline": "check",
+    "mirror": "mirror",
+    "stats": "memory",
+    "context": "memory",
+    "setup": "setup",
+    "doctor": "setup",
+    "hook": "hook",
+    "rule": "check",
+}
+
 FORMATS = ("text", "json", "github", "sarif")
 _FLAGS = ("--no-cache", "--stores-only", "--pre-commit", "--quiet", "--strict")
 _OFF = ("fix", "preview", "show_all", "no_baseline", "declare_mirror", *(flag[2:].replace("-", "_") for flag in _FLAGS))
 _UNSET = ("select", "ignore", "profile", "config", "today", "since")
 
 
-def plain_check(arguments: list[str], commands: tuple[str, ...]) -> dict[str, Any] | None:
+def plain_check(arguments: list[str]) -> dict[str, Any] | None:
     """The values that click would pass to `check`, or None if it takes click to tell."""
-    if arguments[:1] and arguments[0] in commands and arguments[0] != "check":
+    if arguments[:1] and arguments[0] in COMMANDS and arguments[0] != "check":
         return None
     values: dict[str, Any] = {**dict.fromkeys(_OFF, False), **dict.fromkeys(_UNSET), "output": "text"}
     paths = []

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memlint.store.paths import ancestors, is_within
+from memlint.system.paths import ancestors, is_within
 
 Owner = tuple[int, int]  # user and group
 

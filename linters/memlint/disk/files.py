@@ -1,4 +1,4 @@
-"""The file operations that everything else in this package is made of."""
+"""The file operations that the rest of this package is made of."""
 
 import contextlib
 import os
@@ -213,3 +213,12 @@ def _exchange() -> Callable[[bytes, bytes], int]:
         if hasattr(libc, "renamex_np"):
             return lambda a, b: int(libc.renamex_np(a, b, _RENAME_SWAP))
     return lambda a, b: -1
+
+
+def make_folder(path: str) -> None:
+    make_folders(path)
+
+
+def move(path: str, destination: str) -> None:
+    """A link moves as a link."""
+    os.replace(path, destination)

@@ -11,10 +11,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 
 from memlint.disk import files
-from memlint.disk.ledger import Ledger
+from memlint.disk.journal import Ledger
 from memlint.errors import MemlintError
-from memlint.store.globs import matches_any
-from memlint.store.paths import is_within, name_in, path_in, shown
+from memlint.system.paths import is_within, matches_any, name_in, path_in, shown
 
 _WAIT_SECONDS = 5
 _STALE_SECONDS = 30

@@ -17,11 +17,9 @@ from typing import NamedTuple
 
 from memlint.disk import access, files, journal
 from memlint.disk.host_lock import host_locks
-from memlint.disk.journal import Change, Journal
-from memlint.disk.ledger import Ledger
+from memlint.disk.journal import Change, Journal, Ledger
 from memlint.errors import MemlintError
-from memlint.store.paths import shown
-from memlint.store.recognition import children
+from memlint.system.paths import children, shown
 
 _RESTORE_TRIES = 100
 

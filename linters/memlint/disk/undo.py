@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from memlint.disk import files, journal, transaction
 from memlint.disk.host_lock import host_locks
-from memlint.disk.journal import Change
-from memlint.disk.ledger import Ledger
+from memlint.disk.journal import Change, Ledger
 from memlint.errors import MemlintError
-from memlint.store.config import Configs
-from memlint.store.locator import Locator
-from memlint.store.paths import ancestors, shown
-from memlint.store.recognition import NEVER_ENTERED, marked_profile
-from memlint.store.store import OWN_FOLDER
+from memlint.store.note import OWN_FOLDER
+from memlint.store.recognize import NEVER_ENTERED, Locator, marked_profile
+from memlint.store.settings import Configs
+from memlint.system.paths import ancestors, shown
 
 
 class Undone(NamedTuple):

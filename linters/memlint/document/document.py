@@ -6,12 +6,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from memlint.document.blocks import Block, Kind, code_spans
-from memlint.document.credentials import Credential, find_credentials
-from memlint.document.edits import Span
+from memlint.document.blocks import Block, Body, Kind, code_spans, scan, scan_entries
 from memlint.document.frontmatter import read_frontmatter
-from memlint.document.markdown import Body, scan, scan_entries
-from memlint.document.source import decode
+from memlint.document.secrets import Credential, find_credentials
+from memlint.document.source import Span, decode
 
 
 class Comment(NamedTuple):

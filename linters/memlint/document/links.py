@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from memlint.document.document import Document
-from memlint.document.edits import Edit, apply_edits
+from memlint.document.source import Edit, apply_edits
 
 MARKDOWN, WIKI, RELATED, MENTION = "markdown", "wiki", "related", "mention"
 

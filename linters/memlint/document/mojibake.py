@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from memlint.document.edits import line_end, line_start
+from memlint.document.source import line_end, line_start
 
 # UTF-8 that ordinary text in a one-byte code page does not spell by chance.
 _CYRILLIC = (

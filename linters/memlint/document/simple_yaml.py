@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from memlint.document.fields import Fields, Path, Place, plain_scalar
+from memlint.document.yaml_reader import Fields, Path, Place, plain_scalar
 
 _LINE = re.compile(r"(  )?([A-Za-z_][A-Za-z0-9_-]{0,60}):(?: +|$)")
 _INDICATORS = "-?:,[]{}#&*!|>'\"%@` "

@@ -1,18 +1,22 @@
-"""Bytes to text and back.
+"""Read a file, decode it, and edit its text.
 
 Everything above this module sees LF line ends and no byte-order mark. An edit is mapped back onto
 the original, so the bytes that it does not touch stay as they were, mixed line ends included.
 """
 
 import codecs
+import json
+import os
 import re
+import stat
 from bisect import bisect_left
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from memlint import limits
-from memlint.document.edits import Edit, apply_edits
+from memlint import errors, units
 from memlint.errors import Unreadable
+
+Span = tuple[int, int]
 
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -25,6 +29,44 @@ _MARKS = (
 _LONG_LINE_END = r"\r\r?\n"
 _STRAY_ZEROS = 8
 _SAVE_AGAIN = "Save all of it as UTF-8, restore it from git, or exclude it."
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str = ""
+
+
+class CodeEdit(Edit):
+    """An edit that changes code on purpose. The engine refuses any other edit that does."""
+
+    __slots__ = ()
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that do not overlap. Insertions at one place keep their order."""
+    parts, position = [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if edit.start < position:
+            raise ValueError("edits overlap")
+        parts += [text[position : edit.start], edit.text]
+        position = edit.end
+    return "".join([*parts, text[position:]])
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1
+
+
+def line_end(text: str, offset: int) -> int:
+    """Where the line stops, before its line end."""
+    end = text.find("\n", offset)
+    return len(text) if end < 0 else end
+
+
+def after_line(text: str, offset: int) -> int:
+    """Where the next line starts, or the end of the text."""
+    return min(line_end(text, offset) + 1, len(text))
 
 
 class Source(NamedTuple):
@@ -74,6 +116,50 @@ def decode(data: bytes) -> Source:
     text = original
     if "\r" in text:
         text = re.sub(_LONG_LINE_END, "\n", text) if "\n" in text else text.replace("\r", "\n")
-    if len(text) > limits.FILE_LINES and text.count("\n") > limits.FILE_LINES:
-        raise Unreadable(f"more lines than the limit of {limits.FILE_LINES:,}", "Split the file, or exclude it.")
+    if len(text) > errors.FILE_LINES and text.count("\n") > errors.FILE_LINES:
+        raise Unreadable(f"more lines than the limit of {errors.FILE_LINES:,}", "Split the file, or exclude it.")
     return Source(text, original, encoding, mark)
+
+
+def read_bytes(path: str, limit: int = errors.FILE_BYTES) -> bytes | None:
+    """None if there is no such file. Raises `Unreadable`, before reading, for a pipe or a file past the limit."""
+    try:
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode) and not os.access(path, os.R_OK):
+            raise Unreadable("a folder that cannot be read", "Check its permissions, or exclude it.")
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable("not a regular file", "Remove it, or exclude it.")
+        if status.st_size > limit:
+            cause = f"{units.size(status.st_size)} is past the limit of {units.size(limit)}; not read"
+            raise Unreadable(cause, "Split the file, or exclude it.")
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except (FileNotFoundError, NotADirectoryError):
+        if os.path.islink(path):
+            raise Unreadable(
+                "a link to a file that does not exist", "Remove the link, or restore its target."
+            ) from None
+        return None
+    except OSError as error:
+        raise Unreadable(f"cannot be read: {error.strerror}", "Check the file's permissions and links.") from None
+
+
+def read_text(path: str) -> str | None:
+    """Text with LF line ends, in any Unicode encoding. None and `Unreadable` as for `read_bytes`."""
+    data = read_bytes(path)
+    return None if data is None else decode(data).text
+
+
+def parse_json(text: str) -> Any:
+    """Raises `json.JSONDecodeError` for bad syntax, and `Unreadable` past the nesting limit."""
+    too_deep = Unreadable(f"the JSON nests past the limit of {errors.NESTING} levels", "Flatten it.")
+    try:
+        value = json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 100 else float(digits))
+    except RecursionError:
+        raise too_deep from None
+    level = [value]
+    for _ in range(errors.NESTING + 1):
+        holders = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [child for holder in holders for child in holder]):
+            return value
+    raise too_deep

@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from memlint.engine.checking import check_project, check_store
-from memlint.engine.findings import Finding, in_order
-from memlint.engine.opening import open_stores
+from memlint.engine.check import check_project, check_store
+from memlint.engine.linter import Finding, in_order
 from memlint.engine.options import BASELINE, Options, Policy
+from memlint.engine.stores import open_stores
 from memlint.rules.catalog import RULES
-from memlint.rules.model import ERROR
-from memlint.store.paths import shown
+from memlint.rules.rule import ERROR
 from memlint.store.snapshot import Snapshot
+from memlint.system.paths import shown
 
 if TYPE_CHECKING:
     from memlint.engine.plan import Plan
@@ -88,8 +88,7 @@ def run(paths: Sequence[str], options: Options) -> Result:
 def _was_interrupted(snapshot: Snapshot) -> bool:
     if not snapshot.store.has_interrupted_run:
         return False
-    from memlint.disk.journal import was_interrupted
-    from memlint.disk.ledger import Ledger
+    from memlint.disk.journal import Ledger, was_interrupted
 
     return was_interrupted(Ledger.of_store(snapshot.store.root))
 
@@ -102,24 +101,24 @@ def _try_references(snapshots: list[Snapshot], options: Options) -> None:
     """An unknown commit or a broken baseline must stop the run before it writes, not after."""
     for snapshot in snapshots:
         if options.since is not None:
-            from memlint.engine.revision import commit_of
+            from memlint.engine.since import commit_of
 
             commit_of(snapshot.repo, options.since, snapshot.store.root)
         # Also under `since`, or a pull request could break it unnoticed.
         if _has_baseline(snapshot, options):
-            from memlint.engine.baseline_file import read
+            from memlint.engine.baseline import read
 
             read(snapshot)
 
 
 def _fix(snapshots: list[Snapshot], options: Options, policy: Policy) -> "list[Plan]":
     from memlint.disk.journal import new_run
-    from memlint.engine.planning import plan_fixes
-    from memlint.engine.writing import plan_and_write
+    from memlint.engine.plan import plan_fixes
+    from memlint.engine.write import plan_and_write
 
     def make_plan(snapshot: Snapshot, busy: frozenset[str]) -> "Plan":
         if options.pre_commit:
-            from memlint.engine.commit_scope import untracked
+            from memlint.engine.stores import untracked
 
             busy |= untracked(snapshot)
         return plan_fixes(snapshot, options, policy._replace(frozen=policy.frozen | busy))

@@ -1,16 +1,28 @@
-"""Every version that git has of the files in a source. The number of git calls does not grow with the files."""
+"""Earlier versions of mirrored files: those in git, and those that `sync` or `adopt` wrote.
 
+It is kept in the user's state folder, where no branch can forge it. It holds digests, never content.
+"""
+
+import hashlib
+import json
 import os
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from memlint.mirror.content import with_lf
-from memlint.store.git import answer, blob_id, is_shallow, read_blobs, repo_root, split_names, try_git
-from memlint.store.paths import name_in
+from memlint.disk import files
+from memlint.disk.journal import Ledger
+from memlint.document.source import read_bytes
+from memlint.errors import MemlintError, Unreadable
+from memlint.mirror.pairs import Pair
+from memlint.system.git import answer, blob_id, is_shallow, read_blobs, repo_root, split_names, try_git
+from memlint.system.paths import name_in, shown
 
 Versions = dict[str, set[str]]  # blob ids, by name in the source
 _REGULAR_FILE = "100"
+
+FORMAT_VERSION = 1
+_KEPT_PER_FILE = 21  # `undo` can take a file this far back
 
 
 class Tracked(NamedTuple):
@@ -96,3 +108,65 @@ class History:
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         return try_git(self._repo, *arguments, "--", self._folder or os.curdir, stdin=stdin) if self._repo else None
+
+
+class Write(NamedTuple):
+    digest: str
+    staged: str = ""  # sync: the blob that git's index had for the source at the time
+    new_lines: tuple[str, ...] = ()  # adopt: digests of the lines that the edit brought
+
+    def accounts_for(self, copy: bytes, source: bytes) -> bool:
+        """Once an adopted edit has left the source, as after `undo`, the copy is again its only home."""
+        return digest(copy) == self.digest and (not self.new_lines or line_digests(source) >= set(self.new_lines))
+
+
+def recall_writes(pair: Pair) -> dict[str, list[Write]]:
+    """By name, oldest first. A damaged record counts as empty, which only makes `sync` more careful."""
+    path = _path(pair)
+    try:
+        record = json.loads(read_bytes(path) or b"")
+        if record["version"] > FORMAT_VERSION:
+            raise MemlintError(f"{shown(path)}: written by a newer memlint; upgrade to use it")
+        return {
+            name: [Write(str(content), str(staged), tuple(map(str, lines))) for content, staged, lines in rows]
+            for name, rows in record["files"].items()
+        }
+    except (Unreadable, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def remember_writes(pair: Pair, writes: dict[str, Write]) -> None:
+    """The caller holds the ledger's lock."""
+    known = recall_writes(pair)
+    for name, write in writes.items():
+        known[name] = [*known.get(name, []), write][-_KEPT_PER_FILE:]
+    files.replace(_path(pair), json.dumps({"version": FORMAT_VERSION, "files": known}).encode(), mode=0o600)
+
+
+def _path(pair: Pair) -> str:
+    key = digest(os.fsencode(f"{pair.source}\0{pair.target}"))
+    return Ledger.of_user(pair.top).part("mirror", f"{key}.json")
+
+
+def with_lf(data: bytes) -> bytes:
+    """Binary data stays as it is."""
+    return data if b"\0" in data else data.replace(b"\r\n", b"\n")
+
+
+def with_line_ends_of(model: bytes, data: bytes) -> bytes:
+    data = with_lf(data)
+    uses_crlf = model.count(b"\r\n") * 2 > model.count(b"\n")
+    return data.replace(b"\n", b"\r\n") if uses_crlf and b"\0" not in data else data
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(with_lf(data)).hexdigest()[:32]
+
+
+def line_digests(data: bytes) -> set[str]:
+    return set(map(digest, set(data.splitlines())))
+
+
+def distance(one: bytes, other: bytes) -> int:
+    """How many distinct lines only one of the two has."""
+    return len(set(one.splitlines()) ^ set(other.splitlines()))

@@ -1,15 +1,34 @@
-"""The folders that are, or may be, copies of one another."""
+"""Find the folders that are copies of one another, and refuse targets that may hold credentials."""
 
 import os
 from enum import Enum
 from typing import NamedTuple
 
 from memlint.errors import MemlintError
-from memlint.store.discovery import MIRROR_SOURCE, Project
-from memlint.store.git import repo_root
-from memlint.store.globs import matches_as_in_config
-from memlint.store.paths import is_within, name_in, path_in, shown, user_folder
-from memlint.store.settings import MirrorPair, Settings
+from memlint.store.discover import MIRROR_SOURCE, Project, discover
+from memlint.store.recognize import Locator
+from memlint.store.settings import Configs, MirrorPair, Settings
+from memlint.system.git import repo_root
+from memlint.system.paths import (
+    ancestors,
+    is_within,
+    matches_as_in_config,
+    name_in,
+    path_in,
+    shell_word,
+    shown,
+    user_folder,
+)
+
+# Credentials, and what a shell or a login runs.
+_IN_HOME = (
+    ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", ".mozilla", ".cargo", ".m2", ".gradle",
+    ".oh-my-zsh", ".bashrc.d", "bin", ".local/bin", ".local/lib", ".local/share/keyrings", "Library/Keychains",
+    "Library/LaunchAgents", "AppData/Roaming/Microsoft", "Documents/PowerShell", "Documents/WindowsPowerShell",
+    ".local/share/opencode/auth.json",
+)  # fmt: skip
+_IN_CONFIG = ("git", "gh", "gcloud", "rclone", "sops", "fish", "zsh", "systemd", "autostart", "environment.d")
+_SYSTEM = ("/etc", "/usr", "/bin", "/sbin", "/lib", "/boot", "/dev", "/proc", "/sys", "/run/secrets", "/var/spool")
 
 
 class Basis(Enum):
@@ -121,3 +140,82 @@ def _overlap(one: str, other: str) -> bool:
 
 def _fault(settings: Settings, cause: str) -> MemlintError:
     return MemlintError(f"{shown(settings.file or settings.folder)}: [[mirror]]: {cause}")
+
+
+def locate(paths: tuple[str, ...], config: str | None) -> list[tuple[Pair, set[str]]]:
+    """A path need not exist: a left-over file has no source. With none, the pairs around the current folder."""
+    configs, here = Configs(config), os.getcwd()
+    found: dict[tuple[str, str], tuple[Pair, set[str]]] = {}
+    for path in [_resolved(path) for path in paths] or [here]:
+        pairs = _pairs_around(path, configs) or _pairs_under(path, configs) or _pairs_around(here, configs)
+        if not pairs:
+            raise MemlintError(
+                f"no mirror found in {'this folder' if path == here else shown(path)}. Run this in a project that "
+                f"has {MIRROR_SOURCE}/, or name a source and a target in a [[mirror]] table in memlint.toml."
+            )
+        picked = [(pair, pair.names_for((path,)) if paths else {""}) for pair in pairs]
+        if not any(names for _, names in picked):
+            sources = ", ".join(shown(pair.source) for pair in pairs)
+            raise MemlintError(f"{shown(path)} is not in a mirror's source ({sources})")
+        if not any(_is_on_a_side(pair, name) for pair, names in picked for name in names):
+            raise MemlintError(f"{shown(path)}: no such file or folder, in the source or in the copy")
+        for pair, names in picked:
+            if names:
+                found.setdefault((pair.source, pair.target), (pair, set()))[1].update(names)
+    return list(found.values())
+
+
+def _is_on_a_side(pair: Pair, name: str) -> bool:
+    return any(os.path.lexists(path_in(side, name)) for side in (pair.source, pair.target))
+
+
+def _resolved(path: str) -> str:
+    folder, name = os.path.split(os.path.abspath(path))
+    return os.path.realpath(path) if os.path.isdir(path) else os.path.join(os.path.realpath(folder), name)
+
+
+def _pairs_around(path: str, configs: Configs) -> list[Pair]:
+    """Those of the config, and of the nearest `.opencode/` upwards. `~/.opencode` is where opencode installs itself."""
+    folders = [folder for folder in ancestors(path) if os.path.isdir(folder)]
+    if top := repo_root(folders[0]):
+        folders = folders[: folders.index(top) + 1]
+    settings, home = configs.at(folders[0]), os.path.realpath(os.path.expanduser("~"))
+    roots = [f for f in folders if os.path.isdir(os.path.join(f, MIRROR_SOURCE)) and f != home][:1]
+    roots += [os.path.realpath(settings.folder)] if settings.mirror else []
+    return [pair for root in dict.fromkeys(roots) for pair in pairs_of(Project(root, settings, ()))]
+
+
+def _pairs_under(path: str, configs: Configs) -> list[Pair]:
+    projects = discover([path], Locator(configs, None)).projects if os.path.isdir(path) else []
+    return [pair for project in projects for pair in pairs_of(project)]
+
+
+def refusal(pair: Pair, allowed: tuple[str, ...] = ()) -> str | None:
+    """Why the pair is left alone, unless the user has named its target in `allowed`."""
+    if pair.basis is not Basis.CONFIG or pair.target in allowed or not _is_guarded(pair):
+        return None
+    return (
+        f"{shown(pair.project.settings.file or pair.top)}: the [[mirror]] target {shown(pair.target)} may hold "
+        "credentials or startup files, so it was not read. If you wrote that table, run "
+        f"`memlint mirror --allow-target {shell_word(pair.target)}`"
+    )
+
+
+def _is_guarded(pair: Pair) -> bool:
+    home = os.path.realpath(os.path.expanduser("~"))
+    folder, name = os.path.split(pair.target)
+    if folder == home and name.startswith(".") and not os.path.isdir(pair.source):
+        return True
+    configs = {user_folder("XDG_CONFIG_HOME", ".config"), path_in(home, ".config")}
+    places = [path_in(home, name) for name in _IN_HOME]
+    places += [path_in(config, name) for config in configs for name in _IN_CONFIG]
+    places.append(path_in(user_folder("XDG_STATE_HOME", ".local/state"), "memlint"))
+    if not is_within(pair.target, home):
+        places += _SYSTEM
+    # In lower case, as macOS and Windows see names.
+    target, top = pair.target.lower(), pair.top.lower()
+    return any(
+        is_within(place, target)
+        or (is_within(target, place) and not (is_within(top, place) and is_within(target, top)))
+        for place in (os.path.realpath(place).lower() for place in places)
+    )

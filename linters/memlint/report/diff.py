@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from memlint.document.credentials import redact
+from memlint.document.secrets import redact
 from memlint.document.source import decode
 from memlint.errors import Unreadable
 from memlint.report.terminal import Style, printable

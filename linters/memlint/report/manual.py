@@ -4,7 +4,7 @@ import re
 
 from memlint.report.terminal import Style, clipped
 from memlint.rules.catalog import FAMILIES, RULES
-from memlint.rules.model import Rule
+from memlint.rules.rule import Rule
 
 
 def rule_list(style: Style, only_family: str | None = None) -> list[str]:

@@ -3,15 +3,14 @@
 from collections import Counter
 from typing import Any
 
-from memlint.document.credentials import redact
-from memlint.mirror.advice import SAFE_TO_SYNC, advice, command, no_copy, no_evidence
-from memlint.mirror.content import with_lf
+from memlint.document.secrets import redact
+from memlint.mirror.compare import SAFE_TO_SYNC, Comparison, Entry, State, advice, command, no_copy, no_evidence
+from memlint.mirror.history import with_lf
 from memlint.mirror.pairs import Pair
-from memlint.mirror.reconciling import Reconciliation, Step
-from memlint.mirror.states import Comparison, Entry, State
+from memlint.mirror.sync import Reconciliation, Step
 from memlint.report.diff import file_diff
 from memlint.report.terminal import Style, columns, printable
-from memlint.store.paths import path_in, shown
+from memlint.system.paths import path_in, shown
 from memlint.units import counted
 
 FORMAT_VERSION = 1

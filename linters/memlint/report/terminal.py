@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from memlint.document.credentials import redact
+from memlint.document.secrets import redact
 
 _CONTROLS = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}

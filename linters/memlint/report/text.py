@@ -1,14 +1,21 @@
-"""Findings for a person: by file, with the line, the cause and what to do. A flood is a few examples and a count."""
+"""Findings and a run's summary, for a person."""
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from memlint.engine.findings import Finding
-from memlint.report.terminal import Style, clipped, columns, printable
+from memlint.engine.linter import Finding
+from memlint.engine.run import Result
+from memlint.report.terminal import Style, clipped, columns, printable, table
 from memlint.rules.catalog import RULES
-from memlint.rules.model import ERROR
-from memlint.units import counted
+from memlint.rules.rule import ERROR, Tier
+from memlint.system.paths import shown
+from memlint.units import counted, size
+
+if TYPE_CHECKING:
+    from memlint.engine.plan import Plan
+
 
 _EXAMPLES = 3
 _FLOOD_IN_FILE = 5
@@ -67,3 +74,69 @@ def _finding_lines(finding: Finding, style: Style) -> Iterator[str]:
 def advice(finding: Finding) -> str:
     tier = RULES[finding.rule].fixed_by if finding.fix else None
     return f"{finding.help} [{tier.command}]" if tier and tier.command not in finding.help else finding.help
+
+
+def summary_lines(
+    result: Result, style: Style, arguments: str = "", since: str | None = None, preview: bool = False
+) -> list[str]:
+    """`arguments` repeats the user's paths and options in the commands that are suggested."""
+    profiles = Counter(snapshot.store.profile.name for snapshot in result.snapshots if not snapshot.store.loose)
+    what = counted(result.files, "file")
+    if profiles:
+        what += f" in {counted(profiles.total(), 'store')} ({', '.join(profiles)})"
+    if result.projects:
+        folders = counted(result.projects, "config folder")
+        what = f"{what} and {folders}" if result.snapshots else folders
+    outcome = style.paint("no new findings" if result.known else "no findings", "green", "bold")
+    if result.findings:
+        errors = style.paint(counted(result.errors, "error"), *(("red", "bold") if result.errors else ("bold",)))
+        outcome = f"{errors}, {style.paint(counted(result.warnings, 'warning'), 'bold')}"
+    is_forecast = preview and any(plan.changes for plan in result.plans)
+    lines = [f"That would leave {what} with {outcome}." if is_forecast else f"Checked {what}: {outcome}."]
+    for number, (command, count) in enumerate(clearing_commands(result, arguments)):
+        lines.append(f"`{style.paint(printable(command), 'cyan')}` clears {count:,}{' more' * (number > 0)}.")
+    if manual := sum(finding.fix is None for finding in result.findings):
+        lines.append(f"{manual:,} need{'s' * (manual == 1)} your attention; `memlint rule NAME` explains a rule.")
+    if result.known:
+        source = "in the baseline; --no-baseline shows them" if since is None else f"that {printable(since)} had"
+        lines.append(style.paint(f"Left out: {counted(result.known, 'finding')} {source}.", "dim"))
+    if result.outdated:
+        fixed = counted(result.outdated, "finding in the baseline is", "findings in the baseline are")
+        lines.append(style.paint(f"{fixed} fixed; run `memlint baseline --prune{printable(arguments)}`.", "dim"))
+    return lines
+
+
+def clearing_commands(result: Result, arguments: str) -> list[tuple[str, int]]:
+    """The mildest first, each with the number of findings that only it, or a stronger one, clears."""
+    by_tier = Counter(RULES[finding.rule].fixed_by for finding in result.findings if finding.fix)
+    return [(tier.command + arguments, by_tier[tier]) for tier in Tier if by_tier[tier]]
+
+
+def change_lines(plans: "list[Plan]", style: Style, with_sizes: bool, preview: bool, undo_command: str) -> list[str]:
+    changes = [(shown(plan.before.store.path(c.name)), c) for plan in plans for c in plan.changes if c.is_note]
+    if not changes:
+        return ["Nothing to change."]
+    if with_sizes:
+        sizes = [(printable(path), len(c.before or b""), len(c.after or b""), c) for path, c in changes]
+        rows = [
+            [path, "new" if c.before is None else size(a), "merged" if c.after is None else size(b)]
+            for path, a, b, c in sizes
+        ]
+        total = [["Total", size(sum(row[1] for row in sizes)), size(sum(row[2] for row in sizes))]] * (len(rows) > 1)
+        head, *body = table([["File", "Before", "After"], *rows, *total])
+        lines = [style.paint(head, "bold"), *body, ""]
+    else:
+        verbs = ("Would merge away", "Would change") if preview else ("Merged away", "Changed")
+        lines = [f"{verbs[change.after is not None]} {printable(path)}" for path, change in changes]
+    fixed = sum(plan.counts.total() for plan in plans)
+    archived = sum(len({record.id for record in plan.records}) for plan in plans)
+    files = counted(len(changes), "file")
+    if fixed:
+        done = f"{'Would fix' if preview else 'Fixed'} {counted(fixed, 'finding')} in {files}"
+    else:
+        done = f"{'Would change' if preview else 'Changed'} {files}"
+    done += f" and archive{'d' * (not preview)} {counted(archived, 'piece')}." if archived else "."
+    if preview:
+        return [*lines, done]
+    recall = "; `memlint recall` searches the archive" if archived else ""
+    return [*lines, done, f"`{printable(undo_command)}` takes it back{recall}."]

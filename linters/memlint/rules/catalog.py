@@ -1,24 +1,9 @@
 """Every rule. Where two fixes overlap, the one listed first goes first."""
 
-from memlint.rules import (
-    changelog,
-    clutter,
-    copies,
-    damage,
-    frontmatter,
-    indexes,
-    integrity,
-    links,
-    metrics,
-    mirror,
-    notepad,
-    orphans,
-    repo_paths,
-    size,
-    state,
-    suppressions,
-)
-from memlint.rules.model import Rule
+from memlint.rules import frontmatter, mirror, paths, size, state
+from memlint.rules.content import changelog, clutter, copies, metrics
+from memlint.rules.integrity import damage, files, suppressions
+from memlint.rules.rule import Rule
 
 _ALL = (
     frontmatter.frontmatter_missing,
@@ -36,23 +21,23 @@ _ALL = (
     copies.similar_entry,
     copies.repeated_elsewhere,
     changelog.repeated_receipt,
-    integrity.unreadable_file,
-    integrity.conflict_marker,
-    integrity.elided_content,
+    files.unreadable_file,
+    files.conflict_marker,
+    files.elided_content,
     damage.damaged_text,
-    integrity.lost_content,
-    integrity.secret,
+    files.lost_content,
+    files.secret,
     suppressions.unused_suppression,
     size.file_size,
-    indexes.index_size,
-    indexes.cold_entry,
-    repo_paths.duplicate_repo_path,
-    links.broken_link,
-    links.dangling_wikilink,
-    orphans.orphan_file,
+    size.index_size,
+    size.cold_entry,
+    paths.duplicate_repo_path,
+    paths.broken_link,
+    paths.dangling_wikilink,
+    paths.orphan_file,
     mirror.mirror_drift,
-    notepad.notepad_size,
-    notepad.stale_note,
+    state.notepad_size,
+    state.stale_note,
     state.state_schema,
     state.stale_descriptor,
     state.state_size,

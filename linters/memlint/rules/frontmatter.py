@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from memlint.document.edits import line_end
-from memlint.document.fields import Path
 from memlint.document.frontmatter import Frontmatter
-from memlint.repairs.fix import Fix
-from memlint.rules.model import ERROR, Problem, Tier, excerpt, note_rule
+from memlint.document.source import line_end
+from memlint.document.yaml_reader import Path
+from memlint.fixes.fix import Fix
+from memlint.rules.rule import ERROR, Problem, Tier, excerpt, note_rule
 from memlint.store import schemas
 from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
 
 if TYPE_CHECKING:
-    from memlint.repairs.yaml_cuts import Cut
-    from memlint.repairs.yaml_syntax import Diagnosis
+    from memlint.fixes.yaml_syntax import Diagnosis
+    from memlint.fixes.yaml_values import Cut
 
 _NOTES = frozenset({Role.NOTE})
 
@@ -38,7 +38,7 @@ def frontmatter_missing(note: Note) -> Iterator[Problem]:
     ```
     """
     if note.document.frontmatter is None and note.schema is not None:
-        from memlint.repairs.new_frontmatter import dated_block, displaced_block, new_block, wanted_keys
+        from memlint.fixes.frontmatter import dated_block, displaced_block, new_block, wanted_keys
 
         if moving := displaced_block(note):
             message = "the note's fields are not in a `---` block at the very top"
@@ -147,7 +147,7 @@ def frontmatter_schema(note: Note) -> Iterator[Problem]:
     if frontmatter is None or note.schema is None:
         return
     for violation in schemas.violations(note.schema, schemas.typed(frontmatter.values, note.schema)):
-        from memlint.repairs.schema_values import repair
+        from memlint.fixes.yaml_values import repair
 
         path = violation.path
         if path not in _cuts(note):
@@ -161,7 +161,7 @@ def frontmatter_schema(note: Note) -> Iterator[Problem]:
     tags = frontmatter.texts("tags")
     place = frontmatter.places.get(("tags",))
     if place and re.search("[，、]", "".join(tags)) and _is_bare_list(text, frontmatter, "tags"):
-        from memlint.repairs.yaml_text import flow_list, set_value
+        from memlint.fixes.yaml_values import flow_list, set_value
 
         parts = (part.strip() for tag in tags for part in re.split("[，、]", tag))
         fix = Fix(edits=(set_value(text, place, flow_list(filter(None, parts))),))
@@ -206,7 +206,7 @@ def frontmatter_unreadable(note: Note) -> Iterator[Problem]:
     ```
     """
     if note.profile.plugin_reader and note.profile.schema and (frontmatter := _sound(note)):
-        from memlint.repairs.plugin_reader import obstacles
+        from memlint.fixes.plugin_reader import obstacles
 
         keys = schemas.built_in(note.profile.schema)["properties"]
         remedy = "Use UTF-8 with LF, and one unquoted line per key, with lists as `[a, b]`."
@@ -228,7 +228,7 @@ def field_length(note: Note) -> Iterator[Problem]:
     for key in note.profile.limited_fields:
         length = len(frontmatter.text(key) or ", ".join(frontmatter.texts(key))) if frontmatter else 0
         if frontmatter and length >= limit and (place := frontmatter.places.get((key,))):
-            from memlint.repairs.shortening import shortened_field
+            from memlint.fixes.frontmatter import shortened_field
 
             message = f"`{key}` has {length:,} characters; it must have fewer than {limit}"
             remedy, fix = "Keep only what helps to find the note.", partial(shortened_field, note, frontmatter, key)
@@ -245,7 +245,7 @@ def _diagnosis(note: Note) -> "Diagnosis | None":
     block = re.sub(r"\nmetadata: *+(?:\n .*)++", "", note.document.text[: frontmatter.end])
     if frontmatter.is_sound and not (note.schema and ("\n " in block or "\n\t" in block)):
         return None
-    from memlint.repairs.yaml_syntax import diagnose
+    from memlint.fixes.yaml_syntax import diagnose
 
     diagnosis = diagnose(note.document, note.schema)
     return diagnosis if diagnosis.flaws else None
@@ -261,6 +261,6 @@ def _cuts(note: Note) -> "dict[Path, Cut]":
     frontmatter, text = _sound(note), note.document.text
     if frontmatter is None or not re.search(r"[ \t][#&!]", text[: frontmatter.end]):
         return {}
-    from memlint.repairs.yaml_cuts import find_cuts
+    from memlint.fixes.yaml_values import find_cuts
 
     return {cut.path: cut for cut in find_cuts(text, frontmatter, note.schema)}

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from memlint.rules.model import ERROR, NOTICE, WARNING, Problem, project_rule
-from memlint.store.discovery import Project
-from memlint.store.paths import path_in, shown
+from memlint.rules.rule import ERROR, NOTICE, WARNING, Problem, project_rule
+from memlint.store.discover import Project
+from memlint.system.paths import path_in, shown
 from memlint.units import counted
 
 
@@ -39,24 +39,24 @@ def mirror_drift(project: Project) -> Iterator[Problem]:
     for pair in pairs_of(project):
         if not (wanted := pair.names_for(project.paths)):
             continue
-        from memlint.mirror import advice, comparing, guarded, states
+        from memlint.mirror import compare, pairs
 
-        if refusal := guarded.refusal(pair):
+        if refusal := pairs.refusal(pair):
             yield _notice(refusal)
             continue
         if not os.path.exists(pair.target):
-            yield _notice(advice.no_copy(pair))
+            yield _notice(compare.no_copy(pair))
             continue
-        comparison = comparing.compare(pair, wanted)
+        comparison = compare.compare(pair, wanted)
         severity = WARNING if pair.basis is Basis.GUESS else ERROR
         for entry in comparison.drift:
             message, path = f"{entry.cause} ({shown(entry.copy.path)})", path_in(pair.source, entry.name)
             key = f"{entry.name} {entry.state.value}"
-            yield Problem(0, 0, message, advice.advice(pair, entry), name=path, key=key, severity=severity)
+            yield Problem(0, 0, message, compare.advice(pair, entry), name=path, key=key, severity=severity)
         if not comparison.is_mirror:
-            yield from [_notice(advice.no_evidence(pair))] * (pair.basis is Basis.HOOK)
-        elif skipped := sum(entry.state is states.State.SKIPPED for entry in comparison.entries):
-            command = advice.command(pair, "status")
+            yield from [_notice(compare.no_evidence(pair))] * (pair.basis is Basis.HOOK)
+        elif skipped := sum(entry.state is compare.State.SKIPPED for entry in comparison.entries):
+            command = compare.command(pair, "status")
             yield _notice(f"{shown(pair.source)}: {counted(skipped, 'file')} not compared; `{command}` says why")
 
 

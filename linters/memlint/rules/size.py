@@ -1,15 +1,25 @@
-"""The size family: whole files."""
+"""The size family: files and indexes that are past their limits."""
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
 
 from memlint import units
-from memlint.repairs.fix import Fix
-from memlint.rules.model import ERROR, MEMORY, Problem, Tier, Trial, excerpt, review_rule
-from memlint.store.globs import matches_any
+from memlint.fixes.fix import Fix
+from memlint.rules.rule import ERROR, MEMORY, WARNING, Problem, Tier, Trial, excerpt, review_rule, store_rule
 from memlint.store.note import Note
-from memlint.store.profiles import Role
+from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
+from memlint.system.paths import matches_any
+from memlint.units import counted
+
+if TYPE_CHECKING:
+    from memlint.fixes.cold_index import Tiers
+    from memlint.store.index_file import Load
+
+
+_NAMED = 5
 
 
 @review_rule("size", ERROR, Tier.COMPACT)
@@ -71,3 +81,110 @@ def _largest_sections(note: Note) -> str:
             names[heading] = f"`{excerpt(document, heading.start, heading.end, 40)}`"
         sizes[names[heading]] += len(block.text.encode()) + 1
     return ", ".join(f"{name} ({units.size(size)})" for name, size in sizes.most_common(3)) or "the frontmatter"
+
+
+@store_rule("size", ERROR, Tier.COMPACT)
+def index_size(snapshot: Snapshot) -> Iterator[Problem]:
+    """An index is longer than what the agent loads.
+
+    Claude Code loads the first 200 lines or 25,000 bytes of `MEMORY.md`, not counting frontmatter and block comments,
+    so the newest entries fall off unseen. The finding starts where loading stops, and names what is lost. `compact`
+    moves the longest-untouched project and reference lines to `MEMORY-cold.md`, and brings back those touched since.
+    The lines of notes with no type follow, if that is not enough.
+
+    In a `tree` store this is a warning with no fix: 20 lines for the global `MEMORY.md`, 30 for a project's, and 100
+    for `wiki/index.md`. The settings are `max-index-lines`, `max-index-size` and `index-size-unit`.
+    """
+    for index, limit in _limited_indexes(snapshot):
+        from memlint.store.index_file import measure
+
+        load = measure(index.document, limit, index.settings.index_size_unit)
+        if load.cut is None:
+            yield from _returns(snapshot, index, limit)
+            continue
+        tiers = _tiers(snapshot, index, limit)
+        fix = None if tiers is None else tiers.make_room if tiers.surely_makes_room() else tiers.make_room()
+        remedy = "Keep one short line for each note, and move the detail into topic files."
+        if fix:
+            remedy = "Run `memlint compact`, which moves the longest-untouched lines to the cold index."
+        end = len(index.document.text.rstrip())
+        message = _overflow(index, limit, load, load.cut)
+        yield Problem(load.cut, end, message, remedy, fix, index.name, key="", amount=end - load.cut)
+
+
+@store_rule("size", WARNING, Tier.COMPACT)
+def cold_entry(snapshot: Snapshot) -> Iterator[Problem]:
+    """With `hot-days` set: nothing has touched a project or reference note in the index for that long.
+
+    `compact` moves its line to `MEMORY-cold.md`, which the index links to, and brings it back once the note is
+    touched. Age comes from the note's frontmatter, else from git, else from mtime. User and feedback lines, lines with
+    no link, notes with `pinned: true` and lines marked `<!-- memlint: keep -->` never go cold.
+    """
+    hot_days = snapshot.store.settings.hot_days
+    for index, limit in _limited_indexes(snapshot) if hot_days else ():
+        if tiers := _tiers(snapshot, index, limit):
+            fix = cache(tiers.cool_old_lines)
+            for line in filter(tiers.is_due, tiers.lines):
+                block, topic = line.block, line.topics[0]
+                message = f"`{topic}` has not been touched for {tiers.idle_days(line):,} days; `hot-days` is {hot_days}"
+                remedy = "Move the line to the cold index, or pin the note with `pinned: true`."
+                its_fix = fix if line.is_movable else None
+                yield Problem(block.start, block.end, message, remedy, its_fix, index.name, key=topic)
+            yield from _returns(snapshot, index, limit)
+
+
+def _limited_indexes(snapshot: Snapshot) -> Iterator[tuple[Note, IndexLimit]]:
+    for name in snapshot.focus:
+        if name.lower().endswith(("memory.md", "index.md")):
+            from memlint.store.index_file import limit_of
+
+            if (limit := limit_of(snapshot.store, name)) and (index := snapshot.note(name)):
+                yield index, limit
+
+
+def _tiers(snapshot: Snapshot, index: Note, limit: IndexLimit) -> "Tiers | None":
+    from memlint.fixes.cold_index import Tiers
+
+    cold = snapshot.store.profile.cold_index
+    return Tiers(snapshot, index, cold, limit) if cold and not snapshot.store.loose else None
+
+
+def _returns(snapshot: Snapshot, index: Note, limit: IndexLimit) -> Iterator[Problem]:
+    """A cold line that is due back is no fault, so it is only looked for when fixing."""
+
+    def bring_back() -> Fix | None:
+        tiers = _tiers(snapshot, index, limit)
+        return tiers.bring_back() if tiers else None
+
+    cold = snapshot.store.profile.cold_index
+    if cold and snapshot.exists(cold):
+        yield Problem(0, 0, "", "", bring_back, index.name, silent=True)
+
+
+def _overflow(index: Note, limit: IndexLimit, load: "Load", cut: int) -> str:
+    document = index.document
+    has, allowed = f"{load.lines:,} lines", limit.lines
+    if limit.size and load.loaded_lines < limit.lines:
+        has, allowed = f"{load.size:,} {index.settings.index_size_unit}", limit.size
+    from memlint.store.index_file import lines_of
+
+    lost = [block for block in lines_of(document) if block.end > cut]
+    names = [_label(index, max(block.start, cut), block.end) for block in lost[:_NAMED]]
+    if len(lost) > _NAMED:
+        names[-1] = f"… {_label(index, lost[-1].start, lost[-1].end)}"
+    what = counted(len(lost), "entry", "entries") if lost else "the rest"
+    listed = f": {', '.join(names)}" if names else ""
+    if limit.is_advice:
+        return f"the index has {has}, over its budget of {allowed:,} by {what}{listed}"
+    return f"the index has {has} and only {allowed:,} load, so {what} will not{listed}"
+
+
+def _label(index: Note, start: int, end: int) -> str:
+    """An index line's link, or its first words."""
+    text = index.document.text[start : min(end, start + 200)]
+    opening, middle = text.find("["), text.find("](")
+    if 0 <= opening < middle < (closing := text.find(")", middle)):
+        title = excerpt(index.document, start + opening + 1, start + middle, 40)
+        target = excerpt(index.document, start + middle + 2, start + closing)
+        return f"`{title}`" if title == target else f"`{title}` ({target})"
+    return f"`{excerpt(index.document, start, end, 50).removeprefix('- ')}`"

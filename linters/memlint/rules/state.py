@@ -1,22 +1,90 @@
-"""The state family, second part: JSON state, and the routing file of a tree."""
+"""The state family: notepads, JSON state and a tree's routing file."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from memlint import units
-from memlint.document.credentials import redact
+from memlint.document.secrets import redact
+from memlint.document.source import CodeEdit, Edit
 from memlint.errors import did_you_mean
-from memlint.rules.model import ERROR, WARNING, Problem, store_rule
+from memlint.fixes.fix import Fix, Piece
+from memlint.rules.rule import ERROR, WARNING, Problem, Tier, excerpt, note_rule, store_rule
 from memlint.store import schemas
-from memlint.store.globs import matches, matches_any
+from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
+from memlint.system.paths import matches, matches_any
 
 if TYPE_CHECKING:
-    from memlint.store.state import State
+    from memlint.store.state_file import State
+
+
+_NOTEPAD = frozenset({Role.NOTEPAD})
+_SILENCING_NAMES = frozenset({"stale-note", "state", "all"})
 
 _SESSION_DAYS = 7
 _TIME_KEY_ENDINGS = ("At", "_at", "timestamp", "Timestamp", "Time", "_time", "pdated", "eartbeat", "ctivity")
+
+
+@note_rule("state", WARNING, Tier.COMPACT, _NOTEPAD)
+def notepad_size(note: Note) -> Iterator[Problem]:
+    """A notepad's Priority Context is over 500 characters, or the whole notepad over 8,192 bytes.
+
+    These are oh-my-claudecode's own limits, which it does not enforce. `compact` prunes Working Memory. Priority
+    Context and MANUAL are yours to shorten: no fix touches them.
+    """
+    from memlint.store import notepad
+
+    if (length := notepad.priority_characters(note)) > notepad.PRIORITY_CHARACTERS:
+        blocks = notepad.section(note, notepad.PRIORITY_CONTEXT)
+        message = f"Priority Context has {length:,} characters, over the limit of {notepad.PRIORITY_CHARACTERS}"
+        remedy = "It loads in every session: keep what is critical, and move the rest to MANUAL."
+        yield Problem(blocks[0].start, blocks[-1].end, message, remedy, key="priority", amount=length)
+    if (size := len(note.document.data)) > notepad.NOTEPAD_BYTES:
+        fixes = (problem.fix for problem in stale_note.check(note))
+        edits = (edit for fix in fixes if isinstance(fix, Fix) for edit in fix.edits)
+        left = len(note.document.source.edited(edits))
+        message = f"the notepad has {units.size(size)}, over the limit of {units.size(notepad.NOTEPAD_BYTES)}"
+        if left < size:
+            message += f"; pruning Working Memory leaves {units.size(left)}"
+        is_enough = left <= notepad.NOTEPAD_BYTES
+        remedy = "Run `memlint compact`." if is_enough else "Move lasting notes to a plan's notepad or the wiki."
+        yield Problem(0, 0, message, remedy, Fix() if left < size else None, key="", amount=size)
+
+
+@note_rule("state", WARNING, Tier.COMPACT, _NOTEPAD)
+def stale_note(note: Note) -> Iterator[Problem]:
+    """A Working Memory entry is more than 7 days old, or is a copy that the notepad's writer left behind.
+
+    `compact` moves it to the archive, under the host's lock. Undated text is not old, and stays unless it is a copy.
+    So does an entry that holds `<!-- memlint: keep -->`, as one put back by `memlint recall --restore` does.
+    """
+    from memlint.store.notepad import WORKING_DAYS, working_entries
+
+    document = note.document
+    marks = [d for d in note.directives if d.verb == "keep" or not _SILENCING_NAMES.isdisjoint(d.names or ["all"])]
+    marked = {line for d in marks if d.verb != "ignore-file" for line in range(d.first_line, d.last_line + 1)}
+    for entry in working_entries(note):
+        if entry.original is not None:
+            message = f"the entry is a stale copy of line {document.line_of(entry.original)}"
+        elif entry.day and entry.is_old(note.today):
+            words = excerpt(document, entry.start + len(entry.text.partition("\n")[0]), entry.end, 40)
+            age = f"{(note.today - entry.day).days:,} days old, past Working Memory's {WORKING_DAYS}"
+            message = f"the entry is {age}: `{words}`" if words else f"the entry is empty and {age}"
+        else:
+            continue
+        remedy = "Archive it, or move what still matters to MANUAL."
+        lines = range(document.line_of(entry.start), document.line_of(entry.end) + 1) if marked else ()
+        if mark := next((line for line in lines if line in marked), None):
+            # Reported on the marked line, so that a mark anywhere in the entry silences it.
+            yield Problem(document.line_starts[mark - 1], entry.end, message, remedy)
+        else:
+            piece = Piece("section", entry.text, ("## Working Memory",))
+            # The host ends an entry at the next heading, even if the entry leaves a fence open.
+            is_open = overlaps(document.code_blocks, entry.end, entry.end + 1)
+            edit = (CodeEdit if is_open else Edit)(entry.gap, entry.end)
+            fix = Fix(edits=(edit,), pieces=(piece,), certain=entry.original is not None)
+            yield Problem(entry.start, entry.end, message, remedy, fix)
 
 
 @store_rule("state", ERROR)
@@ -29,8 +97,7 @@ def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
     """
     profile = snapshot.store.profile
     for name, state in _states(snapshot):
-        from memlint.store.descriptors import SCHEMA, descriptors
-        from memlint.store.state import shown_path
+        from memlint.store.state_file import SCHEMA, descriptors, shown_path
 
         if state.fault:
             offset, cause = state.fault
@@ -57,7 +124,7 @@ def stale_descriptor(snapshot: Snapshot) -> Iterator[Problem]:
     `.omc/` on. Nothing is read outside the repository or, without git, the folder that holds `.omc/`.
     """
     for name, state in _states(snapshot, snapshot.store.profile.control_state):
-        from memlint.store.descriptors import descriptors, staleness
+        from memlint.store.state_file import descriptors, staleness
 
         for place, descriptor in descriptors(state):
             path = descriptor.get("path") if isinstance(descriptor, dict) else None
@@ -74,8 +141,7 @@ def state_size(snapshot: Snapshot) -> Iterator[Problem]:
     State is read and rewritten on every step. oh-my-claudecode keeps larger payloads in a file, behind a descriptor.
     """
     for name, state in _states(snapshot, snapshot.store.profile.control_state):
-        from memlint.store.descriptors import INLINE_BYTES
-        from memlint.store.state import shown_path
+        from memlint.store.state_file import INLINE_BYTES, shown_path
 
         remedy = "Move the payload to a file, and keep a descriptor here."
         sizes = ((path, len(text.encode("utf-8", "replace"))) for path, text in state.walk() if isinstance(text, str))
@@ -122,7 +188,7 @@ def stale_session(snapshot: Snapshot) -> Iterator[Problem]:
 def _states(snapshot: Snapshot, globs: tuple[str, ...] = ("**",)) -> "Iterator[tuple[str, State]]":
     for name in snapshot.focus if snapshot.store.profile.state_schemas else ():
         if snapshot.store.role(name) is Role.STATE and matches_any(globs, name) and (note := snapshot.note(name)):
-            from memlint.store.state import state_of
+            from memlint.store.state_file import state_of
 
             yield name, state_of(note)
 
@@ -130,7 +196,7 @@ def _states(snapshot: Snapshot, globs: tuple[str, ...] = ("**",)) -> "Iterator[t
 def _moments(snapshot: Snapshot, name: str) -> Iterator[float]:
     """The times at which a state file says that something happened."""
     from memlint.store.ages import moment_of
-    from memlint.store.state import state_of
+    from memlint.store.state_file import state_of
 
     note = snapshot.note(name)
     for path, value in state_of(note).walk() if note and note.role is Role.STATE else ():
@@ -140,7 +206,7 @@ def _moments(snapshot: Snapshot, name: str) -> Iterator[float]:
 
 
 def _route_problems(snapshot: Snapshot, name: str, state: "State") -> Iterator[Problem]:
-    from memlint.store.routes import fallback_slug, project_slugs, routes_in
+    from memlint.store.state_file import fallback_slug, project_slugs, routes_in
 
     slugs, folder = project_slugs(snapshot), snapshot.store.profile.routed_folder
     owners: dict[str, str] = {}

@@ -12,13 +12,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.document.dates import date_or_none
-from memlint.document.fences import find_fences
+from memlint.document.frontmatter import find_fences
 from memlint.document.source import decode
 from memlint.errors import Unreadable
-from memlint.store import git
 from memlint.store.note import Note
-from memlint.store.paths import name_in
 from memlint.store.snapshot import Snapshot
+from memlint.system import git
+from memlint.system.paths import name_in
 
 if TYPE_CHECKING:
     from memlint.store.archive import Record

@@ -8,20 +8,18 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memlint import limits
-from memlint.document.source import decode
+from memlint import errors
+from memlint.document.source import decode, read_bytes
 from memlint.errors import Unreadable
-from memlint.store.paths import shown
-from memlint.store.reading import read_bytes
-from memlint.store.recognition import children
+from memlint.store.note import OWN_FOLDER
 from memlint.store.snapshot import Snapshot
-from memlint.store.store import OWN_FOLDER
+from memlint.system.paths import children, shown
 
 FORMAT_VERSION = 1
 FOLDER = f"{OWN_FOLDER}/archive"
 _PART_BYTES = 8 * 1024 * 1024
 # One record may hold a whole note, grown by JSON's escapes.
-_LARGEST_PART_BYTES = 7 * limits.FILE_BYTES
+_LARGEST_PART_BYTES = 7 * errors.FILE_BYTES
 
 
 class Record(NamedTuple):

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memlint.errors import Unreadable
-from memlint.store.paths import path_in
+from memlint.system.paths import path_in
 
 # What a tool adds to a file's name, and no writer does.
 _CONFLICT_MARK = (
@@ -71,7 +71,7 @@ def _is_numbered_copy(root: str, name: str, text: str) -> bool:
     stem = name.rpartition("/")[2].rpartition(".")[0]
     if not original or stem.lower() in text[:1000].lower() or os.path.islink(path := path_in(root, original)):
         return False
-    from memlint.store.reading import read_text
+    from memlint.document.source import read_text
 
     try:
         other = read_text(path)

@@ -1,26 +1,84 @@
-"""One file of a store, with all that a rule may know about it."""
+"""A store, and one file of it with all that a rule may know about it."""
 
+import os
+import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memlint.document.blocks import Block, Kind
 from memlint.document.directives import Directive, find_directives
 from memlint.document.document import Document
-from memlint.document.edits import Span
 from memlint.document.links import Link, find_links
+from memlint.document.source import Span
 from memlint.store import schemas
-from memlint.store.globs import matches
-from memlint.store.leftovers import EMPTIED, Leftover, find_leftover
-from memlint.store.profiles import LOG_SECTIONS, Role, SizeLimit
-from memlint.store.store import Store
+from memlint.store.leftovers import EMPTIED, Leftover, find_leftover, original_of
+from memlint.store.profiles import LOG_SECTIONS, LOGS, PROJECT_DOCS, SESSION_LOGS, Profile, Role, SizeLimit
+from memlint.store.settings import Settings
+from memlint.system.paths import children, first_match, matches, matches_any, path_in
 
 if TYPE_CHECKING:
     from datetime import date
 
+
+OWN_FOLDER = ".memlint"
+
 Result = TypeVar("Result")
+
+
+PERSONAL_TYPES = ("user", "feedback")
+PASSING_TYPES = ("project", "reference")
+
+
+class Store(NamedTuple):
+    root: str  # absolute, with links resolved
+    profile: Profile
+    settings: Settings
+    # False where the folder may hold more than memory, since only its content gave it away.
+    dedicated: bool = True
+    # Named files outside any store stand in a loose one, which has no other files.
+    loose: bool = False
+
+    def path(self, name: str) -> str:
+        return path_in(self.root, name)
+
+    @property
+    def has_interrupted_run(self) -> bool:
+        return any(entry.name.endswith(".pending") for entry in children(self.path(f"{OWN_FOLDER}/local/journal")))
+
+    def role(self, name: str) -> Role | None:
+        """What the profile makes of a name. None: not part of this store."""
+        if original := original_of(name):
+            return Role.COPY if self.role(original) else None
+        index = first_match(next(zip(*self.profile.roles, strict=True)), name)
+        role = None if index is None else self.profile.roles[index][1]
+        if self.loose:
+            return role or Role.PAGE
+        if role in (None, Role.OTHER) or self.dedicated:
+            return role
+        return None if matches_any(PROJECT_DOCS, name) and not self._is_repo_note(name) else role
+
+    def is_log(self, name: str) -> bool:
+        if any(self.settings.glob_matches(glob, self.path(name), name) for glob in self.settings.logs):
+            return True
+        with_root = f"{os.path.basename(self.root)}/{name}"
+        name = with_root if self.loose else name
+        by_name = matches_any(LOGS, name) or matches(SESSION_LOGS, with_root)
+        return by_name and not matches_any(self.profile.not_logs, name)
+
+    def schema_source(self, name: str, role: Role) -> str | None:
+        """The schema of a file's frontmatter: the user's, where the last matching glob wins, or the profile's."""
+        if role in (Role.NOTE, Role.PAGE):
+            for glob, source in reversed(list(self.settings.schema.items())):
+                if self.settings.glob_matches(glob, self.path(name), name):
+                    return source
+        return self.profile.schema if role is Role.NOTE else None
+
+    def _is_repo_note(self, name: str) -> bool:
+        """A repository may well be called `readme-generator`."""
+        return matches_any(self.profile.not_logs, name) and not name.lower().endswith("/readme.md")
 
 
 class Note:
@@ -174,3 +232,22 @@ def overlaps(spans: Sequence[Span], start: int, end: int) -> bool:
     """Whether the range shares a character with one of the sorted `spans`, or is a point inside one."""
     index = bisect_right(spans, start, key=lambda span: span[1])
     return index < len(spans) and spans[index][0] < end
+
+
+def field(note: Note, key: str) -> str:
+    """A scalar of the frontmatter, flat or under `metadata`, even if the block is not valid YAML."""
+    frontmatter = note.document.frontmatter
+    if frontmatter and frontmatter.fault:
+        found = re.search(rf"(?m)^[ \t]*+{key}:(.*)", note.document.text[: frontmatter.end])
+        return found[1].strip().strip("\"'") if found else ""
+    return (frontmatter and (frontmatter.text(key) or frontmatter.text("metadata", key))) or ""
+
+
+def type_of(note: Note) -> str:
+    """From the frontmatter, else from a name such as `project_shop.md`; empty if neither tells."""
+    prefix = re.split("[_-]", posixpath.basename(note.name).lower())[0]
+    return field(note, "type").lower() or (prefix if prefix in (*PERSONAL_TYPES, *PASSING_TYPES) else "")
+
+
+def is_pinned(note: Note) -> bool:
+    return field(note, "pinned").lower() not in ("", "false", "no", "off", "0", "null", "~")

@@ -1,17 +1,33 @@
-"""Load JSON Schemas, and check data against them."""
+"""Load JSON Schemas, and check data against them.
+
+jsonschema stays the authority: any keyword that is not known here, and any doubt, goes to it.
+A property test holds that this never accepts what it rejects.
+"""
 
 import json
 import os
+import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from memlint.document.fields import Bare, Path
+from memlint.document.source import parse_json, read_text
+from memlint.document.yaml_reader import Bare, Path
 from memlint.errors import MemlintError, Unreadable
-from memlint.store.paths import shown
-from memlint.store.quick_schema import surely_valid
-from memlint.store.reading import parse_json, read_text
+from memlint.system.paths import shown
 
 FRONTMATTER_SCHEMAS = ("opencode", "claude")
+
+_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "null": (type(None),),
+}
+_ANNOTATIONS = frozenset({"$schema", "$id", "$comment", "title", "description", "default", "examples"})
 
 
 class Violation(NamedTuple):
@@ -45,7 +61,7 @@ def load(source: str) -> Any:
 
 @cache
 def _own_schema(path: str, *_version: int) -> Any:
-    from memlint.store.schema_messages import fault_in_schema
+    from memlint.store.schema_errors import fault_in_schema
 
     try:
         schema = parse_json(read_text(path) or "")
@@ -62,7 +78,7 @@ def _own_schema(path: str, *_version: int) -> Any:
 def violations(schema: Any, value: Any) -> list[Violation]:
     if surely_valid(schema, value):
         return []
-    from memlint.store.schema_messages import explain
+    from memlint.store.schema_errors import explain
 
     return [Violation(*row) for row in explain(schema, value)]
 
@@ -80,3 +96,49 @@ def typed(value: Any, schema: Any) -> Any:
         by_key = schema.get("properties", {})
         return {key: typed(item, by_key.get(key)) for key, item in value.items()}
     return value
+
+
+def surely_valid(schema: Any, value: Any) -> bool:
+    if isinstance(schema, bool):
+        return schema
+    for keyword, argument in schema.items():
+        if keyword not in _ANNOTATIONS:
+            applies_to, holds = _KEYWORDS.get(keyword, (object, None))
+            if isinstance(value, applies_to) and not (holds and holds(argument, value, schema)):
+                return False
+    return True
+
+
+def is_iso_date(text: str) -> bool:
+    if len(text) != 10 or text[4] != "-" or text[7] != "-" or not (text[:4] + text[5:7] + text[8:]).isdecimal():
+        return False
+    year, month, day = int(text[:4]), int(text[5:7]), int(text[8:])
+    leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+    days = (31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+    return text.isascii() and year > 0 and 1 <= month <= 12 and 1 <= day <= days[month - 1]
+
+
+def _has_type(names: str | list[str], value: Any, _: Any) -> bool:
+    return any(type(value) in _TYPES.get(name, ()) for name in ([names] if isinstance(names, str) else names))
+
+
+def _others_valid(extra: Any, value: dict[str, Any], schema: Any) -> bool:
+    return all(surely_valid(extra, item) for key, item in value.items() if key not in schema.get("properties", ()))
+
+
+# Per keyword, the kind of value that it constrains, and a test of (argument, value, schema).
+_KEYWORDS: dict[str, tuple[Any, Callable[[Any, Any, Any], bool] | None]] = {
+    "type": (object, _has_type),
+    "enum": (object, lambda options, value, _: isinstance(value, str) and value in options),
+    "anyOf": (object, lambda options, value, _: any(surely_valid(option, value) for option in options)),
+    "format": (str, lambda name, value, _: name == "date" and is_iso_date(value)),
+    "pattern": (str, lambda pattern, value, _: re.search(pattern, value) is not None),
+    "minLength": (str, lambda least, value, _: len(value) >= least),
+    "minimum": (int | float, lambda least, value, _: value >= least),
+    "maximum": (int | float, lambda most, value, _: value <= most),
+    "items": (list, lambda item, value, _: not isinstance(item, list) and all(surely_valid(item, v) for v in value)),
+    "required": (dict, lambda keys, value, _: isinstance(keys, list) and all(key in value for key in keys)),
+    "properties": (dict, lambda by_key, value, _: all(surely_valid(by_key.get(k, True), v) for k, v in value.items())),
+    "additionalProperties": (dict, _others_valid),
+    "dependentRequired": (dict, lambda needs, value, _: all(n in value for k in value for n in needs.get(k, ()))),
+}

@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memlint.document.links import Link
+from memlint.document.source import read_bytes
 from memlint.errors import Unreadable
-from memlint.store import git
-from memlint.store.discovery import Target, list_names
-from memlint.store.locator import Locator
+from memlint.store.discover import Target, list_names
 from memlint.store.note import Note
-from memlint.store.paths import is_in_work_tree, name_in
 from memlint.store.profiles import Role, SizeLimit
-from memlint.store.reading import read_bytes
+from memlint.store.recognize import Locator
+from memlint.system import git
+from memlint.system.paths import is_in_work_tree, name_in
 
 if TYPE_CHECKING:
     from datetime import date

@@ -1,0 +1,120 @@
+"""What `check` and `compact` share: the run, and how its result is shown."""
+
+import os
+import sys
+from typing import Any
+
+from memlint.cli import console
+from memlint.engine.options import Options, Policy
+from memlint.engine.run import Result, run
+from memlint.report.terminal import Style
+from memlint.report.text import change_lines, findings_text, summary_lines
+from memlint.rules.rule import Tier
+from memlint.system.paths import is_within, shell_word
+
+_PATHS_REPEATED = 3
+
+
+def lint(policy: Policy | None, values: dict[str, Any]) -> int:
+    """Run, report, and return the exit code."""
+    return run_and_show(policy, values)[1]
+
+
+def run_and_show(policy: Policy | None, values: dict[str, Any]) -> tuple[Result, int]:
+    with console.ProgressLine() as progress:
+        options = Options.from_flags(values)._replace(policy=policy, progress=progress)
+        result = run(values["paths"], options)
+    remarks, refused = list[str](), False
+    if not options.preview and (
+        os.environ.get("PRE_COMMIT") or (options.pre_commit and "GIT_INDEX_FILE" in os.environ)
+    ):
+        from memlint.hooks.pre_commit import keep_whole
+
+        remarks, refused = keep_whole(result)
+    show = {"text": _show_text, "json": _show_json, "github": _show_github, "sarif": _show_sarif}[values["output"]]
+    show(result, options, values)
+    console.say(remarks, sys.stderr)
+    has_changes = options.preview and any(plan.changes for plan in result.plans)
+    return result, int(bool(result.errors or has_changes or refused or (values["strict"] and result.findings)))
+
+
+def _show_json(result: Result, options: Options, values: dict[str, Any]) -> None:
+    from memlint.report import data
+
+    console.notify(result.notices)
+    diff = "".join(f"{line}\n" for line in _diff(result, Style(), True)) if options.preview else None
+    console.say([data.as_json(result, diff)], utf8=True)
+
+
+def _show_sarif(result: Result, options: Options, values: dict[str, Any]) -> None:
+    from memlint.report import data
+
+    console.notify(result.notices)
+    console.say([data.as_sarif(result)], utf8=True)
+
+
+def _show_github(result: Result, options: Options, values: dict[str, Any]) -> None:
+    """Standard output holds workflow commands alone. The runner reads standard error for commands too."""
+    from memlint.report import github
+
+    console.say(
+        [*github.annotations(result.findings), *(github.remark("notice", n) for n in result.notices)], utf8=True
+    )
+    lines = _diff(result, Style(), False) if options.preview else []
+    lines += [] if values["quiet"] else _closing_lines(result, options, values, Style())
+    console.say(map(github.plain, lines), sys.stderr, utf8=True)
+
+
+def _show_text(result: Result, options: Options, values: dict[str, Any]) -> None:
+    """With `--diff`, standard output holds the diff alone, so that it can be saved as a patch."""
+    console.notify(result.notices)
+    style = console.style_of(sys.stdout)
+    if options.preview:
+        console.say(_diff(result, style, keep_cr=not sys.stdout.isatty()), utf8=not sys.stdout.isatty())
+    else:
+        console.say(findings_text(result.findings, style, values["show_all"]))
+    # The hooks are `verbose`, so that warnings show. With nothing to say, "Passed" is enough.
+    is_idle_hook = options.pre_commit and not (result.findings or any(plan.changes for plan in result.plans))
+    if not (values["quiet"] or is_idle_hook):
+        stream = sys.stderr if options.preview else sys.stdout
+        console.say(_closing_lines(result, options, values, console.style_of(stream)), stream)
+
+
+def _closing_lines(result: Result, options: Options, values: dict[str, Any], style: Style) -> list[str]:
+    lines = []
+    if options.policy:
+        with_sizes = options.policy.tier > Tier.FIX
+        lines = change_lines(result.plans, style, with_sizes, options.preview, _undo_command(result))
+    return lines + summary_lines(result, style, repeated_arguments(values, result), options.since, options.preview)
+
+
+def _diff(result: Result, style: Style, keep_cr: bool) -> list[str]:
+    from memlint.report.diff import file_diff
+    from memlint.system.paths import shown
+
+    changes = ((plan.before.store, change) for plan in result.plans for change in plan.changes if change.is_note)
+    return [
+        line for store, c in changes for line in file_diff(shown(store.path(c.name)), c.before, c.after, style, keep_cr)
+    ]
+
+
+def _undo_command(result: Result) -> str:
+    here = os.getcwd()
+    roots = [plan.before.store.root for plan in result.plans if plan.changes]
+    away = [root for root in roots if not is_within(root, here) and not is_within(here, root)]
+    return " ".join(["memlint undo", *map(shell_word, away and roots)])
+
+
+def repeated_arguments(values: dict[str, Any], result: Result) -> str:
+    """So that a suggested command, pasted as it is, works on the same files."""
+    paths = values["paths"]
+    if values["pre_commit"]:  # A commit's files are not all memory, and the user never typed them.
+        paths = sorted({finding.path for finding in result.findings if finding.fix})
+        paths = paths if len(paths) <= _PATHS_REPEATED else []
+    words = [shell_word(os.path.abspath(path)) for path in paths]
+    words = [] if words == ["."] else words if len(words) <= _PATHS_REPEATED else ["PATH..."]
+    if values["profile"]:
+        words += ["--profile", values["profile"]]
+    if values["config"]:
+        words += ["--config", shell_word(os.path.abspath(values["config"]))]
+    return "".join(f" {word}" for word in words)

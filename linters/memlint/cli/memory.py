@@ -1,0 +1,187 @@
+"""The commands that read memory: `recall`, `stats` and `context`."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memlint import units
+from memlint.cli import console
+from memlint.cli.options import store_options
+from memlint.commands.recall import COLD, Hit, search
+from memlint.document.secrets import redact
+from memlint.engine.options import Options
+from memlint.engine.stores import open_archives
+from memlint.errors import MemlintError
+from memlint.report.terminal import Style, printable, safe
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import shown
+from memlint.units import counted
+
+if TYPE_CHECKING:
+    from memlint.commands.context_sources import Source
+    from memlint.store.project import Workplace
+
+
+_LINES_SHOWN = 12
+
+_USUAL_BUDGET = "14000"
+
+
+@click.command("recall", short_help="Search archived and cold memory, or put an entry back.")
+@click.argument("query", nargs=-1)
+@click.option("--restore", metavar="ID", help="Put this entry back in its section, marked to stay.")
+@click.option("--path", default=".", metavar="PATH", help="Where the stores are (default: the current folder).")
+@click.option("--limit", type=click.IntRange(min=1), default=20, metavar="N", help="How many to show (default: 20).")
+@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to report.")
+@store_options
+def recall_command(
+    query: tuple[str, ...], restore: str | None, path: str, limit: int, output: str, **values: Any
+) -> int:
+    """Search what `compact` removed, in English, Russian or Chinese. With no QUERY, list the newest pieces.
+
+    A last word such as `./memory` or `memory/` that names a folder is the --path. Exits with 1 if nothing matches.
+    """
+    if path == "." and query and _names_a_folder(query[-1]):
+        query, path = query[:-1], query[-1]
+    snapshots = open_archives(path, Options.from_flags(values))
+    if restore is not None:
+        return _restore(snapshots, restore.strip().lower())
+    hits, faults = search(snapshots, _as_typed(" ".join(query)))
+    console.notify(faults)
+    if output == "json":
+        from memlint.report.data import dumps
+
+        console.say(
+            [dumps({"version": 1, "results": list(map(_as_data, hits[:limit])), "total": len(hits)})], utf8=True
+        )
+    elif hits:
+        style = console.style_of(sys.stdout)
+        count = f"{min(limit, len(hits))} of {counted(len(hits), 'match', 'matches')}."
+        hint = " `memlint recall --restore ID` puts one back." if any(hit.record.id for hit in hits) else ""
+        console.say([*(line for hit in hits[:limit] for line in _hit_lines(hit, style, len(hits) == 1)), count + hint])
+    else:
+        console.say(["Nothing in archived or cold memory matches."])
+    return int(not hits)
+
+
+def _names_a_folder(word: str) -> bool:
+    """A plain word is searched for, even if a folder has that name."""
+    return (word.startswith(".") or "/" in word or os.sep in word) and os.path.isdir(word)
+
+
+def _as_typed(argument: str) -> str:
+    """In an ASCII locale, UTF-8 words arrive as escaped bytes."""
+    is_escaped = any("\udc80" <= letter <= "\udcff" for letter in argument)
+    return os.fsencode(argument).decode("utf-8", "replace") if is_escaped else argument
+
+
+def _restore(snapshots: list[Snapshot], wanted: str) -> int:
+    from memlint.commands.recall import plan_restore
+    from memlint.disk.journal import new_run
+    from memlint.engine.write import plan_and_write
+
+    hits = [hit for hit in search(snapshots, "")[0] if wanted and hit.record.id.startswith(wanted)]
+    if len({hit.record.id for hit in hits}) != 1:
+        cause = "is the start of several ids" if hits else "is not in the archive; `memlint recall QUERY` shows the ids"
+        raise MemlintError(f"`{wanted}` {cause}")
+    if len(roots := sorted({shown(hit.snapshot.store.root) for hit in hits})) > 1:
+        raise MemlintError(f"`{wanted}` is in the archives of {' and '.join(roots)}; choose one with `--path`")
+    snapshot, record = hits[0]
+    plan = plan_and_write(snapshot, lambda now, _: plan_restore(now, record), "memlint recall --restore", new_run())
+    console.notify(plan.notices)
+    places = [printable(shown(snapshot.store.path(change.name))) for change in plan.changes]
+    console.say([f"Restored {wanted} to {places[0]}." if places else f"{printable(wanted)} is in its note already."])
+    return 0
+
+
+def _as_data(hit: Hit) -> dict[str, object]:
+    record = hit.record
+    texts = {"path": shown(hit.snapshot.store.path(record.file)), "rule": record.rule, "date": record.date}
+    section = list(map(redact, record.section))
+    return {"id": record.id, "kind": record.kind, **texts, "section": section, "text": redact(record.text)}
+
+
+def _hit_lines(hit: Hit, style: Style, whole: bool) -> list[str]:
+    record = hit.record
+    headings = [redact(heading).lstrip("# ") for heading in record.section[-1:]]
+    place = " > ".join([shown(hit.snapshot.store.path(record.file)), *headings])
+    origin = "(cold)" if record.kind == COLD else f"({record.rule}, {record.date})"
+    head = [style.paint(printable(record.id), "yellow"), style.paint(printable(place), "bold"), printable(origin)]
+    lines = safe(record.text).split("\n")
+    if len(lines) > _LINES_SHOWN and not whole:
+        lines[_LINES_SHOWN:] = [f"… `memlint recall {printable(record.id)}` shows all {len(lines):,} lines"]
+    return ["  ".join(filter(None, head)), *(f"    {line}" for line in lines), ""]
+
+
+@click.command("stats", short_help="Show where the bytes go, and what `compact` would save.")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--all", "every_file", is_flag=True, help="Chart every file, not only the largest.")
+@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to report.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@store_options
+def stats_command(paths: tuple[str, ...], every_file: bool, output: str, **values: Any) -> int:
+    """Show each store's and file's size, its shares of knowledge, changelog, metrics and copies, and its room.
+
+    Changes nothing. Tokens are an estimate.
+    """
+    from memlint.commands import stats
+    from memlint.commands.stats import gather
+    from memlint.report import data
+
+    with console.ProgressLine() as progress:
+        stores = gather(paths, Options.from_flags(values)._replace(progress=progress))
+    if not stores:
+        raise MemlintError("no memory store found here. Run memlint where the memory is, or name its PATH.")
+    if output == "json":
+        console.say([data.dumps(stats.as_data(stores))], utf8=True)
+    else:
+        plain = "utf" not in console.encoding_of(sys.stdout).lower()
+        console.say(stats.chart(stores, console.style_of(sys.stdout), every_file, plain))
+    return 0
+
+
+def _budget(_context: click.Context, _option: click.Parameter, value: str) -> int:
+    try:
+        size = units.parse_size(value)
+    except (ValueError, OverflowError):
+        size = 0
+    if not size:
+        raise click.BadParameter("write a size in bytes, such as 14000 or 14KB")
+    return size
+
+
+@click.command("context", short_help="Print the memory that an agent should load in this folder.")
+@click.argument("path", required=False)
+@click.option("--query", default="", metavar="TEXT", help="Prefer the entries that match this.")
+@click.option(
+    "--budget", default=_USUAL_BUDGET, metavar="SIZE", callback=_budget, help="Print at most this (default: 14 KB)."
+)
+@store_options
+def context_command(path: str | None, query: str, budget: int, **values: Any) -> int:
+    """Print priority notes, the hot index and this project's notes, without changelog, for a SessionStart hook.
+
+    It finds the stores at or above the current folder, and those of Claude Code, opencode and a memory tree. PATH
+    names one store to use instead, or another project's folder. Where there is no memory, it prints nothing.
+    """
+    from memlint.commands.context import gather, render
+
+    place, sources = _sources(path, Options.from_flags(values))
+    console.say(render(gather(sources, place, query), budget), utf8=True)
+    return 0
+
+
+def _sources(path: str | None, options: Options) -> "tuple[Workplace, list[Source]]":
+    from memlint.commands.context_sources import named_store, stores_for
+    from memlint.store.project import Workplace
+
+    if path is not None and not os.path.exists(path):
+        raise MemlintError(f"{path}: no such file or folder")
+    here = Workplace(".")
+    if (path or options.profile) and (source := named_store(path or ".", options)):
+        return here, [source]
+    if path and not os.path.isdir(path):
+        raise MemlintError(f"{path}: not in a memory store; name a store's or a project's folder")
+    place = Workplace(path) if path else here
+    return place, stores_for(place, options)

@@ -1,0 +1,220 @@
+"""What `setup` and `doctor` share: the memory repo's folder, origin, history and search index."""
+
+import os
+from enum import Enum
+from typing import NamedTuple
+
+from memlint.disk import files
+from memlint.errors import MemlintError
+from memlint.hooks import git_push
+from memlint.system import git
+from memlint.system.git import commits_only_in, current_branch, git_folder
+from memlint.system.paths import path_in, shell_word, shown
+from memlint.system.process import run_unattended
+from memlint.system.remote import RemoteError, cause_in, reach, remote_heads, repo_path, without_password
+from memlint.units import counted
+
+REMOTE_VARIABLE, FOLDER_VARIABLE = "OPENCODE_MEMORY_REMOTE", "OPENCODE_MEMORY_DIR"
+DEFAULT_FOLDER = "~/.local/share/opencode/opencode-memory"
+# What `setup` was last given, so that `doctor` can tell a wrong origin without being told.
+REMOTE_KEY = "memlint.remote"
+
+FOLDER = ".rag"
+NO_PROGRAM = "`rag` is not installed, so memory has keyword search only"
+_BUILD_SECONDS = 600
+
+
+class Verdict(Enum):
+    OK = "ok"
+    NOTE = "note"
+    PROBLEM = "problem"
+
+
+class Diagnosis(NamedTuple):
+    verdict: Verdict
+    text: str
+    remedy: str = ""
+
+
+def ok(text: str) -> Diagnosis:
+    return Diagnosis(Verdict.OK, text)
+
+
+def note(text: str, remedy: str = "") -> Diagnosis:
+    return Diagnosis(Verdict.NOTE, text, remedy)
+
+
+def problem(text: str, remedy: str = "") -> Diagnosis:
+    return Diagnosis(Verdict.PROBLEM, text, remedy)
+
+
+def memory_folder(given: str | None) -> str:
+    return os.path.realpath(os.path.expanduser(given or os.environ.get(FOLDER_VARIABLE) or DEFAULT_FOLDER))
+
+
+def wanted_remote(given: str | None) -> str | None:
+    """A local path is made absolute, since git would read it from inside the repository."""
+    remote = (os.environ.get(REMOTE_VARIABLE, "") if given is None else given).strip()
+    if remote.startswith("-") or not remote.isprintable():
+        raise MemlintError(f"`{without_password(remote)}` is not the URL or path of a remote")
+    return (os.path.abspath(os.path.expanduser(remote)) if _is_path(remote) else remote) if remote else None
+
+
+def origin_urls(repo: str, key: str = "url") -> list[str]:
+    """As written, without `insteadOf`."""
+    return (git.answer(repo, "config", "--local", "--get-all", f"remote.origin.{key}") or "").splitlines()
+
+
+def is_same_remote(repo: str, one: str, other: str) -> bool:
+    """Whatever the protocol and the credentials."""
+
+    def identity(url: str) -> str:
+        url = url.removeprefix("file://")
+        return os.path.realpath(path_in(repo, url)) if _is_path(url) else repo_path(url) or without_password(url)
+
+    return identity(one).rstrip("/") == identity(other).rstrip("/")
+
+
+def stray_push_urls(repo: str, remote: str) -> list[str]:
+    """Those that send every push to some other repository."""
+    urls = origin_urls(repo, "pushurl")
+    return [] if any(is_same_remote(repo, url, remote) for url in urls) else urls
+
+
+def correct_origin(repo: str, remote: str) -> str:
+    """Says what it did."""
+    urls, strays = origin_urls(repo), stray_push_urls(repo, remote)
+    if not urls:
+        git.git(repo, "config", "--local", "--add", "remote.origin.url", remote)
+    elif urls[0] != remote:
+        git.git(repo, "config", "--local", "--fixed-value", "--replace-all", "remote.origin.url", remote, urls[0])
+    if not origin_urls(repo, "fetch"):
+        git.git(repo, "config", "--local", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+    if strays:
+        git.git(repo, "config", "--local", "--unset-all", "remote.origin.pushurl")
+    if urls and not is_same_remote(repo, urls[0], remote):  # What the old remote held says nothing of the new one.
+        stale = git.git(repo, "for-each-ref", "--format=delete %(refname)", "refs/remotes/origin/")
+        git.git(repo, "update-ref", "--no-deref", "--stdin", stdin=stale)
+        git_push.clear(repo, git_push.NOT_PUSHED)
+    git.git(repo, "config", "--local", REMOTE_KEY, without_password(remote))
+    if earlier := [url for url in (*urls[:1], *strays) if url != remote]:
+        return without_password(f"corrected to {remote} (it was {earlier[0]})")
+    return without_password(remote if urls else f"set to {remote}")
+
+
+def _is_path(remote: str) -> bool:
+    """Git's own test: no colon before the first slash."""
+    return ":" not in remote.partition("/")[0] or os.path.isabs(remote)
+
+
+class NotPulled(MemlintError):
+    """The remote answered, but only a person can bring the two sides together."""
+
+
+def git_command(repo: str) -> str:
+    """The start of a command that the user can paste."""
+    return "git" if shown(repo) == "." else f"git -C {shell_word(repo)}"
+
+
+def reconciling(repo: str, remote: str, branch: str) -> str:
+    import shlex
+
+    start, target = git_command(repo), shlex.join([remote, branch])
+    return f"`{start} pull --rebase {target} && {start} push {target}`"
+
+
+def clone(folder: str, remote: str, seconds: float) -> str:
+    try:
+        branch = remote_heads(folder, remote, seconds).default
+        reach(
+            folder,
+            "clone",
+            "--quiet",
+            "--origin=origin",
+            *([f"--branch={branch}"] if branch else []),
+            "--",
+            remote,
+            ".",
+        )
+    except RemoteError as error:
+        raise MemlintError(
+            f"cannot clone {without_password(remote)}: {error}. "
+            "Check the network, the URL and your access to it, then run `memlint setup` again."
+        ) from None
+    return f"cloned, on branch {branch}" if branch else "cloned; the remote is still empty"
+
+
+def pull(repo: str, seconds: float) -> str:
+    """Raises `RemoteError` when offline, and `NotPulled`."""
+    heads = remote_heads(repo, "origin", seconds, preferred=current_branch(repo))
+    if heads.default is None:
+        return "nothing to pull; the remote is still empty"
+    branch, tracking = heads.default, f"refs/remotes/origin/{heads.default}"
+    reach(repo, "fetch", "--quiet", "--", "origin", f"+refs/heads/{branch}:{tracking}")
+    theirs = git.commit_named(repo, tracking)
+    try:
+        _follow(repo, branch, theirs, current_branch(repo) in heads.commits)
+        ours = git.commit_named(repo, "HEAD")
+        ahead, behind = commits_only_in(repo, ours, theirs), commits_only_in(repo, theirs, ours)
+        if ahead and behind:
+            raise NotPulled(
+                f"the history has diverged: {counted(ahead, 'commit')} only here, {behind:,} only on the remote. "
+                f"Nothing was reset. Join them with {reconciling(repo, 'origin', branch)}"
+            )
+        if behind:
+            git.git(repo, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", tracking)
+    except git.GitError as error:
+        raise NotPulled(f"not pulled: {cause_in(str(error))}. Commit your changes, then run this again") from None
+    return f"pulled {counted(behind, 'commit')} into {branch}" if behind else f"{branch} is up to date"
+
+
+def _follow(repo: str, branch: str, theirs: str | None, remote_has_ours: bool) -> None:
+    """Get onto the remote's default branch, unless that would leave commits behind."""
+    current, ref = current_branch(repo), f"refs/heads/{branch}"
+    if current != branch:
+        local = git.commit_named(repo, ref)
+        if current and not local and not remote_has_ours:
+            git.git(repo, "branch", "--move", "--", branch)
+        elif own := commits_only_in(repo, git.commit_named(repo, "HEAD"), theirs):
+            raise NotPulled(
+                f"not pulled: {current or 'the detached HEAD'} has {counted(own, 'commit')} that {branch}, the "
+                f"remote's default branch, lacks. Merge them into {branch}, then run this again"
+            )
+        else:
+            git.git(repo, "switch", "--quiet", *(["--", branch] if local else [f"--create={branch}"]))
+    git.git(repo, "config", "--local", "--replace-all", f"branch.{branch}.remote", "origin")
+    git.git(repo, "config", "--local", "--replace-all", f"branch.{branch}.merge", ref)
+
+
+def rag_program() -> str | None:
+    """Never from the current folder, which may be a stranger's."""
+    import shutil
+
+    found = shutil.which("rag")
+    return found if found and os.path.isabs(found) else None
+
+
+def has_index(repo: str) -> bool:
+    return os.path.isdir(os.path.join(repo, FOLDER))
+
+
+def build_index(repo: str, program: str) -> None:
+    if os.path.islink(target := os.path.join(repo, FOLDER)):
+        raise MemlintError(f"{FOLDER} is a link, so `rag` was not run")
+    try:
+        done = run_unattended([program, "index", repo, "-o", target], repo, None, _BUILD_SECONDS)
+    except OSError as error:
+        raise MemlintError(f"cannot run `rag`: {error.strerror}") from None
+    if done.status is None:
+        raise MemlintError(f"`rag index` did not finish in {_BUILD_SECONDS} seconds")
+    if done.status:
+        last_words = done.errors.strip().rpartition("\n")[2][:200]
+        raise MemlintError(f"`rag index` failed: {last_words or f'exit code {done.status}'}")
+
+
+def hide_from_git(repo: str) -> None:
+    """Every save is a `git add -A`, which would commit the index."""
+    path, line = os.path.join(git_folder(repo), "info", "exclude"), f"/{FOLDER}/".encode()
+    lines = (files.current(path) or b"").splitlines()
+    if line not in lines:
+        files.replace(path, b"\n".join([*lines, line, b""]))

@@ -1,0 +1,179 @@
+"""Search archived and cold memory, and put an archived piece back."""
+
+import math
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+from unicodedata import normalize
+
+from memlint.classify.metrics import is_cut_from
+from memlint.classify.stamps import bare_text
+from memlint.classify.terms import terms
+from memlint.document.blocks import Block, Kind, wording
+from memlint.document.directives import KEEP_MARK
+from memlint.document.document import Document
+from memlint.document.source import Edit, apply_edits
+from memlint.engine.fix_note import edited
+from memlint.engine.plan import Plan, obstacle_to_writing
+from memlint.errors import MemlintError, Unreadable
+from memlint.fixes.outline import Addition, insert_after, place_in_sections
+from memlint.rules.rule import MEMORY
+from memlint.store.archive import Record, read_archive
+from memlint.store.links import Resolver
+from memlint.store.note import Note
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import shown
+
+COLD = "cold"
+
+_KEEP_FILE = "<!-- memlint: ignore-file duplicate-repo-path -->"
+
+
+class Hit(NamedTuple):
+    snapshot: Snapshot
+    record: Record  # of a cold entry: made up on the spot, with no id and the kind `cold`
+
+
+def search(snapshots: list[Snapshot], query: str) -> tuple[list[Hit], list[str]]:
+    """The best first, and what could not be read. Pieces with every word are preferred to those with some."""
+    hits, faults = [], []
+    for snapshot in snapshots:
+        records, unread = read_archive(snapshot)
+        hits += [Hit(snapshot, record) for record in (*reversed(records), *_cold_records(snapshot))]
+        faults += unread
+    phrase, wanted = _folded(query), set(terms(query))
+    if exact := [hit for hit in hits if hit.record.id == phrase or not phrase]:
+        return exact, faults
+    found = [wanted.intersection(terms(hit.record.text)) for hit in hits]
+    rarity = {term: math.log(1 + len(hits) / (1 + sum(term in own for own in found))) for term in wanted}
+    scored = []
+    for hit, own in zip(hits, found, strict=True):
+        verbatim = _has_phrase(_folded(hit.record.text), phrase)
+        if verbatim or (own and 2 * len(own) >= len(wanted)):
+            scored.append(((verbatim, own == wanted, round(sum(rarity[term] for term in sorted(own)), 6)), hit))
+    scored.sort(key=lambda pair: pair[0], reverse=True)
+    has_number = any(map(str.isdigit, phrase))
+    best = [hit for (verbatim, _, _), hit in scored if verbatim] if has_number else []
+    return best or [hit for (verbatim, whole, _), hit in scored if verbatim or whole] or [
+        hit for _, hit in scored
+    ], faults
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split())
+
+
+def _has_phrase(text: str, phrase: str) -> bool:
+    """`PR#1` is not in `PR#12`."""
+    ends_in_digit = phrase[-1].isdigit()
+    return any(not (ends_in_digit and rest[:1].isdigit()) for rest in text.split(phrase)[1:])
+
+
+def _cold_records(snapshot: Snapshot) -> Iterator[Record]:
+    """The lines of the cold index, and the entries of the notes that they lead to."""
+    resolver = Resolver(snapshot)
+    for index in snapshot.with_role(Role.COLD_INDEX):
+        linked = {resolver.resolve(link, index) for link in snapshot.links(index)}
+        for name in (index, *(name for name in snapshot.with_role(Role.NOTE) if name in linked)):
+            note = snapshot.note(name)
+            for entry in note.document.entries if note else ():
+                yield Record("", "", name, entry.section, "", "", COLD, entry.text)
+
+
+def plan_restore(snapshot: Snapshot, record: Record) -> Plan:
+    """The plan is empty if the piece is there already. The archive keeps its copy."""
+    name = _home(snapshot, record)
+    place = shown(snapshot.store.path(name))
+    if obstacle := obstacle_to_writing(snapshot.store, name):
+        raise MemlintError(f"cannot restore to {place}: {obstacle}")
+    try:
+        content = snapshot.content(name)
+        if isinstance(content, Unreadable):
+            raise content
+        note = Note(snapshot.store, name, content or b"", snapshot.today)
+        data = _with_record(note, record).document.data
+    except Unreadable as error:
+        raise MemlintError(f"cannot restore to {place}: {error.cause}") from None
+    return Plan(snapshot, snapshot.with_changes({name: data}), [], Counter(), [])
+
+
+def _home(snapshot: Snapshot, record: Record) -> str:
+    """The archive may come from a clone, so its file name is checked."""
+    name = record.file
+    is_plain = (
+        "\0" not in name and name == posixpath.normpath(name) and not name.startswith(("/", "..")) and "\\" not in name
+    )
+    if not is_plain or snapshot.store.role(name) not in MEMORY:
+        raise MemlintError(f"cannot restore {record.id}: `{name}` is not a note of this store")
+    if record.kind == "file" or snapshot.content(name) is not None:
+        return name
+    return _merged_into(snapshot, name) or name
+
+
+def _merged_into(snapshot: Snapshot, name: str) -> str | None:
+    """The twin that took in a note which the archive shows as merged: it has a fuller path, and that note's text."""
+    records = read_archive(snapshot)[0]
+    whole = next((record for record in reversed(records) if record.kind == "file" and record.file == name), None)
+    if whole is None:
+        return None
+    old = Document.from_text(whole.text)
+    summary = old.frontmatter.text("summary") if old.frontmatter else None
+    texts = [wording(bare_text(entry.text)) for entry in old.entries] or [wording(summary or "")]
+    (stem, folders), twins = _path_words(name), []
+    for other in snapshot.names:
+        its_stem, its_folders = _path_words(other)
+        if its_stem == stem and folders <= its_folders and (note := snapshot.note(other)):
+            held = wording("\n".join([note.document.text, *(r.text for r in records if r.file == other)]))
+            if 2 * sum(text in held for text in texts) > len(texts):
+                twins.append(other)
+    return twins[0] if len(twins) == 1 else None
+
+
+def _path_words(name: str) -> tuple[str, set[str]]:
+    """Without what twins may differ in: letter case, `.git`, and the spelling of a remote's address."""
+    *folders, file = re.split(r"[/:]", normalize("NFC", name).casefold())
+    words = {folder.rpartition("@")[2].removeprefix("www.") for folder in folders}
+    return file.removesuffix(".md").removesuffix(".git"), words
+
+
+def _with_record(note: Note, record: Record) -> Note:
+    document = note.document
+    if record.kind == "file":
+        if document.text and not document.text.startswith(record.text.rstrip("\n")):
+            raise MemlintError(f"cannot restore {record.id}: {record.file} exists, and would be overwritten")
+        return note if document.text else note.with_bytes(f"{record.text.rstrip()}\n\n{_KEEP_FILE}\n".encode())
+    if document.separator:
+        if wording(record.text) in wording(document.text):
+            return note
+        marked, cut = f"{KEEP_MARK} {record.text}", _cut_from(record, document)
+        last = document.blocks[-1] if document.blocks else None
+        return edited(note, [Edit(cut.start, cut.end, marked) if cut else insert_after(document, last, marked)])
+    section = tuple(line for line in record.section if line.startswith("#"))
+    present = {wording(block.text) for block in document.blocks}
+    blocks = Document.from_text(f"\n.\n\n{record.text}").blocks[1:]
+    if all(wording(block.text) in present for block in blocks):
+        return note
+    # The mark goes above each block but a heading, which it would part from its section.
+    starts = [block.start - 4 for block in blocks if block.kind is not Kind.HEADING]
+    marked = apply_edits(record.text, [Edit(start, start, f"{KEEP_MARK}\n") for start in starts])
+    if cut := _cut_from(record, document):
+        return edited(note, [Edit(cut.start, cut.end, marked)])
+    if note.working_memory and blocks and blocks[0].kind is Kind.HEADING:
+        end = len(document.text[: note.working_memory[1]].rstrip("\n"))
+        return edited(note, [Edit(end, end, f"\n\n{marked}")])
+    if document.title and section and section[0].startswith("# "):
+        section = section[1:]
+    return edited(note, place_in_sections(document, [Addition(section, record.lead_in, marked)]))
+
+
+def _cut_from(record: Record, document: Document) -> Block | None:
+    """What stayed of an entry that only lost its metrics. The whole entry takes its place."""
+    if record.rule != "pr-metrics":
+        return None
+    entries = (entry for entry in document.entries if entry.section == record.section)
+    rests = [entry for entry in entries if is_cut_from(entry.text, record.text)]
+    return max(rests, key=lambda entry: len(entry.text), default=None)

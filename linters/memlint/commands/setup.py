@@ -1,0 +1,104 @@
+"""From any machine to a working memory repository, in six steps that can be run again and again."""
+
+import os
+from collections.abc import Iterator
+
+from memlint.commands import memory_repo
+from memlint.commands.memory_repo import Diagnosis, note, ok, problem
+from memlint.disk import files
+from memlint.errors import MemlintError
+from memlint.hooks import git_install
+from memlint.hooks.git_install import PUSH_KEY
+from memlint.system import git
+from memlint.system.git import commits_only_in, current_branch, setting
+from memlint.system.paths import shown
+from memlint.system.remote import RemoteError, cause_in
+from memlint.units import counted
+
+STEPS = ("folder", "sync", "origin", "hooks", "index", "status")
+
+
+def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
+    """One result for each of `STEPS`. Raises `MemlintError` if there is no repository to go on with."""
+    yield _make_folder(folder)
+    is_new = not os.listdir(folder)
+    cloned = memory_repo.clone(folder, remote, seconds) if is_new else ""
+    before = git.commit_named(folder, "HEAD")
+    corrected = memory_repo.correct_origin(folder, remote)  # Ahead of its turn, so that a wrong remote is never pulled.
+    yield ok(cloned) if is_new else _pull(folder, seconds)
+    yield ok(corrected)
+    yield _install_hooks(folder)
+    yield _index(folder, has_news=git.commit_named(folder, "HEAD") != before)
+    yield _status(folder)
+
+
+def _make_folder(folder: str) -> Diagnosis:
+    if not os.path.lexists(folder):
+        try:
+            files.make_folder(folder)
+        except OSError as error:
+            raise MemlintError(f"{shown(folder)}: cannot make this folder: {error.strerror}") from None
+        return ok(f"made {folder}")
+    if not os.path.isdir(folder):
+        raise MemlintError(f"{shown(folder)} is a file, not a folder; choose another with --dir")
+    if os.listdir(folder) and not is_repository(folder):
+        raise MemlintError(
+            f"{folder} is not empty and is not a git repository; nothing was changed. "
+            "Move it aside, run this again and copy its notes back in, or choose another folder with --dir."
+        )
+    return ok(folder)
+
+
+def is_repository(folder: str) -> bool:
+    """Raises `MemlintError` for one that git refuses, as it does another user's."""
+    if not os.path.lexists(os.path.join(folder, ".git")):
+        return False
+    try:
+        return not git.git(folder, "rev-parse", "--show-cdup").strip()
+    except git.GitError as error:
+        raise MemlintError(f"{folder}: {cause_in(str(error))}") from None
+
+
+def _pull(repo: str, seconds: float) -> Diagnosis:
+    try:
+        return ok(memory_repo.pull(repo, seconds))
+    except RemoteError as error:
+        return note(f"cannot reach the remote, so working offline with the local copy: {error}")
+    except memory_repo.NotPulled as error:
+        return problem(str(error))
+
+
+def _install_hooks(repo: str) -> Diagnosis:
+    try:
+        changed, remarks = git_install.install(repo)
+    except MemlintError as error:
+        return problem(str(error))
+    if setting(repo, PUSH_KEY) is None:
+        git.git(repo, "config", "--local", PUSH_KEY, "true")
+    return ok("; ".join([f"pre-commit and post-commit {'installed' if changed else 'are in place'}", *remarks]))
+
+
+def _index(repo: str, has_news: bool) -> Diagnosis:
+    memory_repo.hide_from_git(repo)
+    if (program := memory_repo.rag_program()) is None:
+        return note(memory_repo.NO_PROGRAM)
+    if memory_repo.has_index(repo) and not has_news:
+        return ok("the RAG index is there")
+    try:
+        memory_repo.build_index(repo, program)
+    except MemlintError as error:
+        return note(str(error))
+    return ok("built the RAG index")
+
+
+def _status(repo: str) -> Diagnosis:
+    branch = current_branch(repo)
+    notes = sum(name.endswith(".md") for name in git.split_names(git.git(repo, "ls-files", "-z")))
+    unpushed = commits_only_in(
+        repo, git.commit_named(repo, "HEAD"), git.commit_named(repo, f"refs/remotes/origin/{branch}")
+    )
+    changes = len((git.answer(repo, "status", "--porcelain") or "").splitlines())
+    parts = [f"{counted(notes, 'note')} on {branch or 'a detached HEAD'}"]
+    parts += [f"{counted(unpushed, 'commit')} not pushed"] if unpushed else []
+    parts += [counted(changes, "uncommitted change")] if changes else []
+    return ok(", ".join(parts if parts[1:] else [*parts, "nothing to commit or push"]))

@@ -1,0 +1,142 @@
+"""Tell a store's new findings from those that it had before, though lines have moved and files were renamed.
+
+The baseline and `--since` differ only in where the earlier findings come from.
+"""
+
+import os
+import zlib
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from memlint.engine.linter import Finding, in_order
+from memlint.rules.catalog import RULES
+from memlint.rules.rule import hidden
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import name_in
+
+_TEXT_LENGTH = 80
+_SKETCH_LINES = 8
+# A short line, or a field, stands in many files by chance, so the same one elsewhere has not moved there.
+_SHORTEST_MOVED = 16
+_BOUND_TO_FILE = ("frontmatter", "size", "state")
+
+
+class Mark(NamedTuple):
+    """A finding without its position."""
+
+    name: str  # of its file, in the store
+    rule: str
+    text: str  # the start of its line, with no secret in it
+    key: str
+    amount: int
+
+
+class Known(NamedTuple):
+    marks: list[Mark]
+    sketches: dict[str, list[str]]  # by file name: a sample of its lines, to know it under another name
+
+
+class Pair(NamedTuple):
+    finding: Finding
+    now: Mark
+    earlier: Mark | None
+
+    @property
+    def is_new(self) -> bool:
+        return self.earlier is None or self.now.amount > self.earlier.amount
+
+
+def marks_of(snapshot: Snapshot, findings: list[Finding]) -> list[Mark]:
+    names = {path: name_in(snapshot.store.root, os.path.abspath(path)) for path in {found.path for found in findings}}
+    return [Mark(names[found.path], found.rule, _text(*found.quote), found.key, found.amount) for found in findings]
+
+
+def sketches_of(snapshot: Snapshot, names: Iterable[str]) -> dict[str, list[str]]:
+    """The lowest checksums are a sample that stays much the same while the file is edited."""
+    return {name: sorted(_line_sums(snapshot, name))[:_SKETCH_LINES] for name in set(names)}
+
+
+def pair_up(snapshot: Snapshot, findings: list[Finding], known: Known) -> list[Pair]:
+    """Each earlier finding stands for one of today's at most, so a second identical fault is new."""
+    findings = in_order(findings)
+    pairing = _Pairing(marks_of(snapshot, findings), known.marks)
+    pairing.within_files({})
+    if pairing.open and pairing.spare:
+        gone = {name for name in {mark.name for mark in pairing.spare} if snapshot.exists(name) is False}
+        sketches = {name: known.sketches.get(name, []) for name in gone}
+        pairing.within_files(_renames(snapshot, sketches, {mark.name for mark in pairing.open.values()}))
+        # A file that was not judged may well still have its finding.
+        left = gone.union(snapshot.focus)
+        pairing.match(as_moved, lambda mark: as_moved(mark) if mark.name in left else None)
+    return [Pair(*pair, pairing.found.get(n)) for n, pair in enumerate(zip(findings, pairing.marks, strict=True))]
+
+
+def as_moved(mark: Mark) -> object:
+    """What a finding keeps when its entry goes to another file. None if it cannot go."""
+    rule = RULES.get(mark.rule)
+    can_move = rule and rule.family not in _BOUND_TO_FILE and len(mark.text.encode()) >= _SHORTEST_MOVED
+    return (mark.rule, mark.key, mark.text) if can_move else None
+
+
+class _Pairing:
+    def __init__(self, marks: list[Mark], earlier: list[Mark]) -> None:
+        self.marks = marks
+        self.open = dict(enumerate(marks))
+        self.spare = Counter(earlier)
+        self.found: dict[int, Mark] = {}
+
+    def within_files(self, renames: dict[str, str]) -> None:
+        """The rest of the line goes first, to tell which of two equal faults is the old one."""
+        self.match(
+            lambda m: (m.name, m.rule, m.key, m.text), lambda m: (renames.get(m.name, m.name), m.rule, m.key, m.text)
+        )
+        self.match(lambda m: (m.name, m.rule, m.key), lambda m: (renames.get(m.name, m.name), m.rule, m.key))
+
+    def match(self, of_today: Callable[[Mark], object], of_earlier: Callable[[Mark], object]) -> None:
+        waiting: dict[object, deque[Mark]] = {}
+        for mark in self.spare.elements():
+            if (identity := of_earlier(mark)) is not None:
+                waiting.setdefault(identity, deque()).append(mark)
+        for number, mark in list(self.open.items()):
+            if queue := waiting.get(of_today(mark)):
+                self.found[number] = queue.popleft()
+                self.spare[self.found[number]] -= 1
+                del self.open[number]
+        self.spare = +self.spare
+
+
+def _renames(snapshot: Snapshot, gone: dict[str, list[str]], candidates: set[str]) -> dict[str, str]:
+    """A file that is gone lives on in the one that has most of its sampled lines, and at least half."""
+    owners: dict[str, list[str]] = {}
+    for old, sketch in gone.items():
+        for line in sketch:
+            owners.setdefault(line, []).append(old)
+    scores = []
+    for name in candidates if owners else ():
+        shared = Counter(old for line in _line_sums(snapshot, name) for old in owners.get(line, ()))
+        for old, count in shared.items():
+            if 2 * count >= len(gone[old]):
+                scores.append((-count / len(gone[old]), os.path.basename(old) != os.path.basename(name), old, name))
+    renames: dict[str, str] = {}
+    taken = set()
+    for *_, old, name in sorted(scores):
+        if old not in renames and name not in taken:
+            renames[old] = name
+            taken.add(name)
+    return renames
+
+
+def _line_sums(snapshot: Snapshot, name: str) -> set[str]:
+    """Without frontmatter and headings, which a template gives to every note, unless there is nothing else."""
+    if (note := snapshot.note(name)) is None:
+        return {f"{zlib.crc32(snapshot.data(name) or b''):08x}"}
+    document = note.document
+    body = hidden(document, document.body_start, len(document.text)).split("\n")
+    lines = {line.strip() for line in body if line.strip(" \t-*_=") and not line.startswith("#")}
+    lines = lines or {hidden(document, 0, len(document.text))}
+    return {f"{zlib.crc32(line.encode('utf-8', 'replace')):08x}" for line in lines}
+
+
+def _text(before: str, marked: str, after: str) -> str:
+    return " ".join(f"{before[-_TEXT_LENGTH // 2 :]}{marked}{after}".split())[:_TEXT_LENGTH]

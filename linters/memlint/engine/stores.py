@@ -1,0 +1,119 @@
+"""Open the stores at the user's paths, or at the files of a commit."""
+
+import os
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from memlint.engine.options import Options, check_names
+from memlint.errors import MemlintError, did_you_mean
+from memlint.store.discover import Discovery, Project, Target, discover
+from memlint.store.profiles import PROFILES
+from memlint.store.recognize import Locator
+from memlint.store.settings import Configs
+from memlint.store.snapshot import Snapshot
+from memlint.system import git
+from memlint.system.paths import name_in, path_in, shown
+
+
+class Opened(NamedTuple):
+    snapshots: list[Snapshot]
+    projects: list[Project]
+
+
+def open_stores(paths: Sequence[str], options: Options) -> Opened:
+    """Raises `MemlintError` if there is nothing to check, unless `stores_only` expects that."""
+    check_names(options.select or (), "--select")
+    check_names(options.ignore, "--ignore")
+    if options.profile and options.profile not in PROFILES:
+        raise MemlintError(f"unknown profile `{options.profile}`{did_you_mean(options.profile, list(PROFILES))}")
+    locator = Locator(Configs(options.config), options.profile)
+    if options.pre_commit:
+        found = discover_commit(paths, locator, options.stores_only)
+    else:
+        paths = paths or ["."]
+        found = discover(paths, locator, options.stores_only)
+    snapshots = [Snapshot.of(target, locator, options.today or date.today()) for target in found.targets]
+    names_files = any(target.files for target in found.targets)
+    if not (options.stores_only or found.projects or names_files or any(snapshot.focus for snapshot in snapshots)):
+        places = ", ".join(shown(os.path.abspath(path)) for path in paths)
+        places = "this folder" if places == "." else places
+        if snapshots:
+            raise MemlintError(f"nothing to check in {places}: the store there has no notes, or all are excluded")
+        raise MemlintError(
+            f"no memory store found in {places}. Run memlint where the memory is (such as .claude/memory/, .omc/, "
+            "memory-bank/ or an opencode-memory repo), name a file, or lint all Markdown here with `--profile generic`."
+        )
+    return Opened(snapshots, found.projects)
+
+
+def open_archives(path: str, options: Options) -> list[Snapshot]:
+    """The stores at `path`, and the folders whose loose files were compacted into an archive of their own."""
+    from memlint.disk.undo import ledgers_near
+    from memlint.store import archive
+
+    snapshots = open_stores([path], options._replace(stores_only=True)).snapshots
+    folder = os.path.realpath(path if os.path.isdir(path) else os.path.dirname(path) or ".")
+    locator = Locator(Configs(options.config), options.profile)
+    roots = {folder, *(ledger.root for ledger in ledgers_near(folder))} - {s.store.root for s in snapshots}
+    loose = [
+        Target(locator.loose_store(root)) for root in sorted(roots) if os.path.isdir(path_in(root, archive.FOLDER))
+    ]
+    snapshots += [Snapshot.of(target, locator, options.today or date.today()) for target in loose]
+    return snapshots or open_stores([path], options).snapshots
+
+
+def discover_commit(paths: Sequence[str], locator: Locator, stores_only: bool) -> Discovery:
+    repo = git.repo_root(os.getcwd())
+    if repo is None:
+        return discover(paths, locator, stores_only)
+    if stores_only and _is_all_files(paths):
+        return discover(["."], locator, stores_only)
+    deleted = [path_in(repo, name) for name in _deletions(repo)]
+    # pre-commit lists the names once, so a fix in an earlier hook or batch may have merged one away.
+    deleted += [os.path.abspath(path) for path in paths if not os.path.lexists(path)]
+    found = discover(filter(os.path.lexists, paths), locator, stores_only, deleted)
+    outside = [path for path in deleted if path.lower().endswith(".md") and not locator.store_of(path)]
+    return _with_linking_stores(found, repo, outside, locator) if outside else found
+
+
+def untracked(snapshot: Snapshot) -> frozenset[str]:
+    """No fix may touch these: pre-commit can roll back the other half of it, but only in tracked files."""
+    if snapshot.repo is None:
+        return frozenset()
+    tracked = git.split_names(git.try_git(snapshot.store.root, "ls-files", "-z")) if not snapshot.store.loose else []
+    return frozenset(snapshot.names).difference(tracked, snapshot.focus)
+
+
+def _pushed_range() -> str | None:
+    ends = [os.environ.get(f"PRE_COMMIT_{end}_REF") for end in ("FROM", "TO")]
+    return f"{ends[0]}...{ends[1]}" if all(ends) else None
+
+
+def _deletions(repo: str) -> list[str]:
+    if span := _pushed_range():
+        listing = ("diff", "--name-only", "-z", "--no-renames", "--diff-filter=D", "--end-of-options", span, "--")
+        return git.split_names(git.try_git(repo, *listing))
+    return git.staged_deletions(repo)
+
+
+def _is_all_files(paths: Sequence[str]) -> bool:
+    """`pre-commit run --all-files` says so only by naming every tracked file, outside a commit."""
+    if not paths or not os.environ.get("PRE_COMMIT") or "GIT_INDEX_FILE" in os.environ or _pushed_range():
+        return False
+    named = set(map(os.path.normpath, paths))
+    tracked = git.split_names(git.try_git(os.getcwd(), "ls-files", "-z"))
+    left_out = (name for name in map(os.path.normpath, tracked) if name not in named)
+    return bool(tracked) and not any(os.path.isfile(name) and not os.path.islink(name) for name in left_out)
+
+
+def _with_linking_stores(found: Discovery, repo: str, deleted: list[str], locator: Locator) -> Discovery:
+    """Any store may link to a deleted page outside it, by a path from the note or from the top of the repository."""
+    targets = {target.store.root: target for target in found.targets if not target.store.loose}
+    for store in (target.store for target in discover([repo], locator, stores_only=True).targets):
+        if git.repo_root(store.root) == repo:
+            target = targets.get(store.root, Target(store))
+            names = {name_in(start, path) for path in deleted for start in (store.root, repo)}
+            gone = {name for name in names if not os.path.lexists(store.path(name))}
+            targets[store.root] = target._replace(deleted=tuple(sorted(gone.union(target.deleted))))
+    return found._replace(targets=[*targets.values(), *(target for target in found.targets if target.store.loose)])

@@ -1,0 +1,1 @@
+"""What a fix is, and the edits behind the harder ones. Nothing here writes."""

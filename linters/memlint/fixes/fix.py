@@ -1,0 +1,50 @@
+"""What a rule proposes. The engine applies a fix whole or not at all."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memlint.document.blocks import Block, Kind
+from memlint.document.source import Edit
+
+
+class Piece(NamedTuple):
+    """Text that leaves a note, for the archive."""
+
+    kind: str  # `entry`, `heading`, `section`, `field` or `file`
+    text: str
+    section: tuple[str, ...] = ()
+    lead_in: str = ""
+
+    @classmethod
+    def of(cls, block: Block) -> "Piece":
+        kind = "heading" if block.kind is Kind.HEADING else "entry"
+        return cls(kind, block.text, block.section, block.lead_in.text if block.lead_in else "")
+
+
+class FileEdit(NamedTuple):
+    """Edits to another file of the store. One that does not exist counts as empty, and is created."""
+
+    name: str
+    edits: tuple[Edit, ...]
+
+
+class Fix(NamedTuple):
+    edits: tuple[Edit, ...] = ()
+    drop: tuple[Block, ...] = ()  # removed with their blank lines, and with the headings that this empties
+    pieces: tuple[Piece, ...] = ()
+    others: tuple[FileEdit, ...] = ()  # only store rules may set this and the next
+    delete_file: bool = False
+    plain_encoding: bool = False  # save as UTF-8 with LF and no byte-order mark
+    certain: bool = False  # a removal that is safe with no one watching
+    reparses: bool = False  # mends damage that hid the structure: goes first, and may turn code into prose
+    waits: bool = False  # applied once no other fix is left
+    confidence: float = 1.0  # where only some removals are needed, the highest go first
+
+    @classmethod
+    def editing(cls, start: int, end: int, text: str = "") -> "Fix":
+        return cls(edits=(Edit(start, end, text),))
+
+    @classmethod
+    def archiving(cls, blocks: Iterable[Block], certain: bool = False, confidence: float = 1.0) -> "Fix":
+        drop = tuple(blocks)
+        return cls(drop=drop, pieces=tuple(map(Piece.of, drop)), certain=certain, confidence=confidence)

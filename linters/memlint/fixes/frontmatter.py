@@ -1,0 +1,144 @@
+"""Build a missing frontmatter block, and shorten its long fields."""
+
+import re
+from collections import Counter
+from datetime import date
+from itertools import accumulate, takewhile
+
+from memlint.classify.changelog import Kind, judge
+from memlint.classify.metrics import find_metrics, is_only_metrics
+from memlint.classify.stamps import bare_text
+from memlint.classify.terms import terms
+from memlint.classify.words import sentences
+from memlint.document.frontmatter import Frontmatter, field_lines, read_fields
+from memlint.document.secrets import redact
+from memlint.document.source import Edit, apply_edits
+from memlint.fixes.fix import Fix, Piece
+from memlint.fixes.yaml_values import flow_list, scalar, set_value
+from memlint.store.ages import day_written
+from memlint.store.note import Note
+from memlint.store.schemas import typed, violations
+
+_GIST_CHARACTERS = 150
+_TOP_CHARACTERS = 4000
+_DISPLACED = r"(?m)(?:\A|^---\n)((?:[a-z_]+:.*\n(?:[ -] .*\n)*+)++)---\n"
+
+
+def wanted_keys(note: Note) -> list[str]:
+    needs = note.schema.get("dependentRequired", {})
+    return list(dict.fromkeys([*note.schema.get("required", ()), *(k for keys in needs.values() for k in keys)]))
+
+
+def displaced_block(note: Note) -> Fix | None:
+    """Fields near the top that lack their opening `---`, or that text was put above, move to the top."""
+    document = note.document
+    for match in re.finditer(_DISPLACED, document.text[:_TOP_CHARACTERS]):
+        fields = read_fields(match[1])
+        is_code = not document.prose[match.start() : match.end()].strip()
+        if not is_code and len(fields.values.keys() & set(wanted_keys(note))) > 1:
+            gap = "\n" if match.start() else ""
+            return Fix(edits=(Edit(0, 0, f"---\n{match[1]}---\n{gap}"), Edit(*match.span())))
+    return None
+
+
+def dated_block(note: Note) -> Fix | None:
+    """With the day when the note was last written. That takes git, so only a run that fixes asks for it."""
+    return new_block(note, day_written(note) if {"created", "updated"} & set(wanted_keys(note)) else note.today)
+
+
+def new_block(note: Note, day: date) -> Fix | None:
+    """None if the schema asks for something that the note does not tell."""
+    title = redact(note.document.title.title if note.document.title else "") or note.stem
+    wanted = wanted_keys(note)
+    # With no field for the title, the description has to say what the note is about.
+    topic = title if note.document.title and "title" not in wanted else ""
+    gist = scalar(" — ".join(filter(None, [topic, _gist(note)])) or title)
+    known = {"title": scalar(title), "name": scalar(note.stem), "tags": "[]", "summary": gist, "description": gist}
+    known |= {"created": day.isoformat(), "updated": day.isoformat(), "importance": "medium"}
+    lines = [f"{key}: {value}\n" for key, value in known.items() if key in wanted]
+    kinds = note.schema.get("properties", {}).get("type", {})
+    if isinstance(kinds, dict) and (prefix := re.split(r"[_-]", note.stem.lower())[0]) in kinds.get("enum", ()):
+        lines.append(f"type: {prefix}\n")
+    if not lines or violations(note.schema, typed(read_fields("".join(lines)).values, note.schema)):
+        return None
+    gap = "\n" if note.document.text[:1].strip("\n") else ""
+    return Fix.editing(0, 0, f"---\n{''.join(lines)}---\n{gap}")
+
+
+def _gist(note: Note) -> str:
+    """The first sentence of the first entry that says something by itself."""
+    for entry in note.document.entries[:20]:
+        text = " ".join(bare_text(redact(entry.text)[:2000].partition("\n\n")[0]).replace("**", "").split())
+        if text and not entry.has_code and "<!--" not in text and not text.endswith((":", "：")):
+            start, end = next(iter(sentences(text)), (0, len(text)))
+            return cut_at_word(text[start:end], min(_GIST_CHARACTERS, note.settings.max_field_length))
+    return ""
+
+
+def shortened_field(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
+    """It waits for the other fixes, so that tags are weighed against the body that stays."""
+    text, limit = note.document.text, note.settings.max_field_length
+    if summary := frontmatter.text(key):
+        value = scalar(_shorter_summary(summary, limit) or cut_at_word(frontmatter.text("title") or note.name, limit))
+    else:
+        value = flow_list(_shorter_tags(frontmatter.texts(key), text[note.document.body_start :], limit))
+    return _replaced(text, frontmatter, key, value)._replace(certain=True, waits=True)
+
+
+def field_without_metrics(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
+    value = frontmatter.text(key) or ""
+    rest = apply_edits(value, (Edit(*clause.cut) for clause in find_metrics(value) if clause.cut))
+    return _replaced(note.document.text, frontmatter, key, scalar(rest))
+
+
+def _replaced(text: str, frontmatter: Frontmatter, key: str, value: str) -> Fix:
+    place = frontmatter.places[key,]
+    old = Piece("field", text[slice(*field_lines(text, place))].rstrip("\n"))
+    return Fix(edits=(set_value(text, place, value),), pieces=(old,))
+
+
+def _shorter_tags(tags: list[str], body: str, limit: int) -> list[str]:
+    """Repeats and changelog go, then the tags that the body uses least. The order stays."""
+    unique: dict[str, str] = {}
+    for tag in tags:
+        unique.setdefault(tag.casefold(), tag)
+    kept = [tag for tag in unique.values() if not _is_changelog_tag(tag)]
+    counts, lowered = Counter(terms(body)), body.casefold()
+
+    def uses(tag: str) -> tuple[int, int]:
+        as_written = lowered.count(tag.casefold()) if len(kept) * len(body) < 10**9 else 0
+        return as_written, min((counts[term] for term in terms(tag)), default=0)
+
+    ranked = sorted((tag for tag in kept if len(tag) < limit), key=uses, reverse=True)
+    lengths = accumulate(len(tag) + 2 for tag in ranked)
+    fitting = set(ranked[: len(list(takewhile(lambda length: length < limit, lengths)))] or ranked[:1])
+    return [tag for tag in kept if tag in fitting]
+
+
+def _shorter_summary(summary: str, limit: int) -> str:
+    """Repeats and changelog go, then sentences from the end. Empty if it was all changelog."""
+    parts = list(dict.fromkeys(summary[start:end].strip() for start, end in sentences(summary)))
+    verdicts = {part: judge(part).kind for part in parts if not is_only_metrics(part)}
+    kept = [part for part, kind in verdicts.items() if kind is not Kind.DUMP]
+    if len(" ".join(kept)) >= limit:
+        kept = [part for part in kept if verdicts[part] is Kind.KEEP] or kept
+    text = ""
+    for part in kept:
+        longer = text + (" " if text and text[-1] not in "。！？" else "") + part
+        if len(longer) >= limit:
+            return text or cut_at_word(part, limit)
+        text = longer
+    return text
+
+
+def cut_at_word(text: str, limit: int) -> str:
+    """For a single sentence that is too long: shorter than `limit`, and marked as cut."""
+    if len(text) < limit:
+        return text
+    head = text[: max(0, limit - 2)]
+    end = max(map(head.rfind, " ，；、"))
+    return (head[:end] if end > limit // 2 else head).rstrip(" ,;:") + "…"
+
+
+def _is_changelog_tag(tag: str) -> bool:
+    return bool(re.match(r"(?i)(?:pr|issue)[\s#-]{0,2}\d+$", tag)) or (" " in tag and judge(tag).kind is Kind.DUMP)

@@ -1,0 +1,1 @@
+"""memlint called by another program: an agent, git, pre-commit or GitHub Actions."""

@@ -1,0 +1,212 @@
+"""Find what an agent's write brought into a file, and word it as advice."""
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import date
+from typing import Any
+
+from memlint.classify.stamps import is_receipt
+from memlint.document.source import decode
+from memlint.engine.check import check_store, selection_for
+from memlint.engine.linter import Finding, in_order
+from memlint.engine.options import Options
+from memlint.errors import Unreadable
+from memlint.report.terminal import clipped, printable, safe
+from memlint.rules.content.copies import comparable_entries
+from memlint.rules.rule import ERROR
+from memlint.store.discover import Target
+from memlint.store.note import Store
+from memlint.store.profiles import Role
+from memlint.store.recognize import Locator
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import name_in, shown
+
+# An agent writes a note and what links to it in two steps, so between them these would cry wolf.
+_PREMATURE = ("orphan-file", "dangling-wikilink")
+_ACROSS_FILES = "repeated-elsewhere"
+# For these, new lines mean a new finding. The other rules run again on the earlier text, to see what it had.
+_ABOUT_OWN_LINES = ("changelog-dump", "likely-changelog", "pr-metrics", _ACROSS_FILES)
+
+Fields = Mapping[str, Any]
+
+_LINES = 5
+_MESSAGE_WIDTH = 300
+
+_SMALL_STORE_BYTES = 50_000
+_ENTRIES_TRIED = 20
+_FILES_PER_ENTRY = 5
+_PROBES = 12
+_STEM = 5
+
+
+def review(store: Store, locator: Locator, path: str, arguments: Fields, response: Fields) -> list[Finding]:
+    name = name_in(store.root, path)
+    snapshot = Snapshot.of(Target(store, files=(name,)), locator, date.today())
+    data = snapshot.data(name)
+    if data is None or not snapshot.focus:
+        return []
+    try:
+        source = decode(data)
+    except Unreadable:
+        return []
+    earlier = earlier_text(source.text, arguments, response)
+    if earlier is None:
+        earlier = _committed_text(snapshot, name)
+    if earlier == source.text:
+        return []
+    new_lines = _new_lines(earlier, source.text)
+    rules = tuple(rule for rule in selection_for(snapshot, Options()).names if rule not in (*_PREMATURE, _ACROSS_FILES))
+    found = _findings(snapshot, name, rules)
+    if "similar-entry" in rules and _ACROSS_FILES not in store.settings.ignore:
+        found += _copies_elsewhere(snapshot, name, new_lines)
+    touched = {f for f in found if not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
+    found = in_order([finding for finding in found if finding in touched or finding.rule not in _ABOUT_OWN_LINES])
+    doubtful = tuple({finding.rule for finding in found}.difference(_ABOUT_OWN_LINES))
+    if not (doubtful and earlier.strip()):
+        return found
+    before = source.mark + earlier.replace("\n", source.newline).encode(source.encoding, "replace")
+    return _brought_in(found, _findings(snapshot.with_changes({name: before}), name, doubtful), touched)
+
+
+def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> list[Finding]:
+    """An index is meant to echo its notes, so it is left out."""
+    note = snapshot.note(name)
+    if note is None or note.role not in (Role.NOTE, Role.PAGE):
+        return []
+    line_of = note.document.line_of
+    spans = ((entry, range(line_of(entry.start), line_of(entry.end) + 1)) for entry in comparable_entries(note))
+    entries = [entry.text for entry, lines in spans if not new_lines.isdisjoint(lines) and not is_receipt(entry.text)]
+    notes = snapshot.with_changes(dict.fromkeys(snapshot.with_role(Role.INDEX))) if entries else None
+    return _findings(shortlisted(notes, name, entries), name, (_ACROSS_FILES,)) if notes else []
+
+
+def _findings(snapshot: Snapshot, name: str, rules: tuple[str, ...]) -> list[Finding]:
+    path = shown(snapshot.store.path(name))
+    return in_order(
+        [found for found in check_store(snapshot, Options(select=rules, cache=False)) if found.path == path]
+    )
+
+
+def _committed_text(snapshot: Snapshot, name: str) -> str:
+    try:
+        return decode(snapshot.committed.get(name, b"")).text
+    except Unreadable:
+        return ""
+
+
+def _new_lines(earlier: str, now: str) -> set[int]:
+    unmatched, numbers = Counter(earlier.split("\n")), set()
+    for number, line in enumerate(now.split("\n"), 1):
+        unmatched[line] -= 1
+        if unmatched[line] < 0:
+            numbers.add(number)
+    return numbers
+
+
+def _brought_in(found: list[Finding], known: list[Finding], touched: set[Finding]) -> list[Finding]:
+    """Those that were not there before, and those that the new lines made worse."""
+    unmatched = Counter(finding.key for finding in known)
+    amounts = {finding.key: finding.amount for finding in known}
+    new = []
+    for finding in sorted(found, key=touched.__contains__):  # Of two alike, the one on old lines is the known one.
+        unmatched[finding.key] -= 1
+        if unmatched[finding.key] < 0 or (finding in touched and finding.amount > amounts[finding.key]):
+            new.append(finding)
+    return in_order(new)
+
+
+def earlier_text(now: str, arguments: Fields, response: Fields) -> str | None:
+    """Texts have LF line ends. None if the call replaced the whole file, and the host does not say what it held."""
+    if (original := _text(response, "originalFile", "before")) is not None:
+        return original
+    if response.get("type") == "create":
+        return ""
+    if (unpatched := _without_patch(now, response.get("structuredPatch"))) is not None:
+        return unpatched
+    edits = arguments["edits"] if isinstance(arguments.get("edits"), list) else [arguments]
+    edits = [edit for edit in edits if isinstance(edit, dict) and _text(edit, "new_string", "newString") is not None]
+    if not edits:
+        return None if "content" in arguments else now
+    for edit in reversed(edits):
+        now = _without_edit(now, edit)
+    return now
+
+
+def _without_edit(text: str, edit: Fields) -> str:
+    """Where the new text stands twice, the later one is taken for the new one: agents mostly append."""
+    old, new = _text(edit, "old_string", "oldString") or "", _text(edit, "new_string", "newString")
+    if not new:
+        return text
+    return old.join(text.rsplit(new, -1 if edit.get("replace_all") or edit.get("replaceAll") else 1))
+
+
+def _without_patch(text: str, hunks: Any) -> str | None:
+    """None unless the hunks fit the text."""
+    lines = text.split("\n")
+    try:
+        for hunk in reversed(hunks):
+            old, new = ([row[1:].rstrip("\r") for row in hunk["lines"] if row[:1] in marks] for marks in (" -", " +"))
+            place = slice(start := max(0, hunk["newStart"] - 1), start + len(new))
+            if lines[place] != new:
+                return None
+            lines[place] = old
+    except (TypeError, LookupError, AttributeError):
+        return None
+    return "\n".join(lines) if hunks else None
+
+
+def _text(fields: Fields, *keys: str) -> str | None:
+    found = (fields[key] for key in keys if isinstance(fields.get(key), str))
+    return next((text.removeprefix("\ufeff").replace("\r\n", "\n") for text in found), None)
+
+
+def advice_text(findings: list[Finding]) -> str:
+    if not findings:
+        return ""
+    shown = _most_telling(findings)
+    lines = [f"memlint: please correct what you just wrote to {findings[0].path}:"]
+    advised = set()
+    for finding in shown:
+        remedy = "" if finding.help in advised else f" {finding.help}"
+        advised.add(finding.help)
+        lines.append(f"- line {finding.line}, {finding.rule}: {clipped(finding.message, _MESSAGE_WIDTH)}.{remedy}")
+    if rest := Counter(finding.rule for finding in findings) - Counter(finding.rule for finding in shown):
+        lines.append(f"- and more: {', '.join(f'{count} {rule}' for rule, count in rest.items())}.")
+    return safe("\n".join(map(printable, lines)))
+
+
+def _most_telling(findings: list[Finding]) -> list[Finding]:
+    """A secret first, then one of each rule before a second of any, and errors before warnings."""
+    seen, ranks = Counter[str](), []
+    for finding in findings:
+        ranks.append((seen[finding.rule], finding.rule != "secret", finding.severity != ERROR))
+        seen[finding.rule] += 1
+    return [findings[index] for index in sorted(sorted(range(len(findings)), key=ranks.__getitem__)[:_LINES])]
+
+
+def shortlisted(snapshot: Snapshot, name: str, entries: list[str]) -> Snapshot:
+    """The store with the file `name`, and the few others whose wording comes closest to the entries."""
+    others = {other: snapshot.data(other) or b"" for other in snapshot.names if other != name}
+    if sum(map(len, others.values())) <= _SMALL_STORE_BYTES:
+        return snapshot
+    texts = {other: data.decode("utf-8", "ignore").lower() for other, data in others.items()}
+    best = (heapq.nlargest(_FILES_PER_ENTRY, _scores(_probes(entry), texts)) for entry in entries[-_ENTRIES_TRIED:])
+    return snapshot.with_changes(dict.fromkeys(others.keys() - {other for scores in best for _, other in scores}))
+
+
+def _probes(entry: str) -> list[str]:
+    """The stems of its longest words; in Chinese, pairs of characters."""
+    words = dict.fromkeys(re.findall(r"[\u3400-\u9fff]{2}|[^\W\d\u3400-\u9fff]{3,}", entry.lower()))
+    return [word[:_STEM] for word in sorted(words, key=len, reverse=True)[:_PROBES]]
+
+
+def _scores(probes: list[str], texts: dict[str, str]) -> Iterator[tuple[int, str]]:
+    """For each file, the most probes in one of its entries, if that is half of them."""
+    needed = max(1, len(probes) / 2)
+    for name, text in texts.items():
+        if len(present := [probe for probe in probes if probe in text]) >= needed:
+            score = max(sum(map(part.__contains__, present)) for part in re.split(r"\n(?:\n|[-*+] )", text))
+            if score >= needed:
+                yield score, name

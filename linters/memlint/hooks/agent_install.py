@@ -1,0 +1,176 @@
+"""Add memlint's hooks to Claude Code and its plugin to opencode, or take them out."""
+
+import copy
+import json
+import os
+import re
+import shlex
+import sys
+from typing import Any, NamedTuple
+
+from memlint.disk import transaction
+from memlint.disk.journal import Change, Ledger
+from memlint.document.source import Source, decode, parse_json, read_bytes
+from memlint.errors import MemlintError, Unreadable
+from memlint.system.git import repo_root
+from memlint.system.paths import is_within, path_in, shown, user_folder
+
+_TIMEOUT_SECONDS = 20
+
+SOURCE = os.path.join(os.path.dirname(__file__), "memlint.js")
+_FIRST_WORDS = b"// memlint's plugin for opencode."
+
+
+class _Hook(NamedTuple):
+    event: str
+    arguments: list[str]
+    matcher: str | None = None
+
+
+_HOOKS = (_Hook("PostToolUse", ["hook", "claude"], "Write|Edit|MultiEdit"), _Hook("SessionStart", ["context"]))
+
+
+def settings_path(project: bool) -> str:
+    """The commands hold this machine's paths, so a project gets them in its unshared file."""
+    if project:
+        return in_project(".claude/settings.local.json")
+    folder = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    return os.path.abspath(os.path.join(folder, "settings.json"))
+
+
+def set_hooks(path: str, wanted: bool) -> bool:
+    """Returns whether anything changed."""
+    before = read(path)
+    source, settings = _parse(path, before or b"")
+    changed = copy.deepcopy(settings)
+    for hook in _HOOKS:
+        (_add if wanted else _remove)(changed, hook)
+    if changed == settings:
+        return False
+    write(path, before, _in_style_of(source, changed))
+    return True
+
+
+def _parse(path: str, data: bytes) -> tuple[Source, dict[str, Any]]:
+    try:
+        source = decode(data)
+        settings = parse_json(source.text if source.text.strip() else "{}")
+    except json.JSONDecodeError as error:
+        fault = f"not valid JSON at line {error.lineno}: {error.msg}"
+    except Unreadable as error:
+        fault = error.cause
+    else:
+        if not (fault := _shape_fault(settings)):
+            return source, settings
+    raise MemlintError(f"{shown(path)}: {fault}. Correct it and run this again; nothing was changed.")
+
+
+def _shape_fault(settings: Any) -> str:
+    if not isinstance(settings, dict):
+        return "the settings are not a JSON object"
+    if not isinstance(events := settings.get("hooks", {}), dict):
+        return "`hooks` is not an object"
+    faults = (hook.event for hook in _HOOKS if not isinstance(events.get(hook.event, []), list))
+    return next((f"`hooks.{event}` is not a list" for event in faults), "")
+
+
+def _add(settings: dict[str, Any], hook: _Hook) -> None:
+    groups = settings.setdefault("hooks", {}).setdefault(hook.event, [])
+    command = shlex.join([*launcher(), *hook.arguments])
+    present = [handler for group in groups for handler in _handlers(group) if _options(handler, hook) is not None]
+    for handler in present:
+        if not _options(handler, hook):  # With options of its own, the command is the user's.
+            handler["command"] = command
+    if not present:
+        group = {"matcher": hook.matcher} if hook.matcher else {}
+        groups.append({**group, "hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]})
+
+
+def _remove(settings: dict[str, Any], hook: _Hook) -> None:
+    """Whatever becomes empty by this goes too."""
+    groups = settings.get("hooks", {}).get(hook.event, [])
+    for group in list(groups):
+        for handler in [handler for handler in _handlers(group) if _options(handler, hook) == []]:
+            group["hooks"].remove(handler)
+            if not group["hooks"]:
+                groups.remove(group)
+            if not groups:
+                del settings["hooks"][hook.event]
+            if not settings["hooks"]:
+                del settings["hooks"]
+
+
+def _handlers(group: Any) -> list[dict[str, Any]]:
+    handlers = group.get("hooks") if isinstance(group, dict) else None
+    return [handler for handler in handlers if isinstance(handler, dict)] if isinstance(handlers, list) else []
+
+
+def _options(handler: dict[str, Any], hook: _Hook) -> list[str] | None:
+    """The words after the hook's own arguments, or None if the handler runs something else."""
+    try:
+        words = shlex.split(str(handler.get("command")))
+    except ValueError:
+        return None
+    if words[1:4] == ["-P", "-m", "memlint"]:
+        words = words[3:]
+    end = 1 + len(hook.arguments)
+    is_ours = words[1:end] == hook.arguments and os.path.basename(words[0]) in ("memlint", "memlint.exe")
+    return words[end:] if is_ours else None
+
+
+def _in_style_of(source: Source, settings: dict[str, Any]) -> bytes:
+    indent = re.search(r'\n([ \t]+)"', source.text)
+    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
+    text += "" if source.text.endswith("}") else "\n"
+    return source.mark + text.replace("\n", source.newline).encode(source.encoding, "backslashreplace")
+
+
+def plugin_path(project: bool) -> str:
+    if project:
+        return in_project(".opencode/plugins/memlint.js")
+    return os.path.join(user_folder("XDG_CONFIG_HOME", ".config"), "opencode", "plugins", "memlint.js")
+
+
+def set_plugin(path: str, wanted: bool) -> bool:
+    """Returns whether anything changed."""
+    before, after = read(path), _plugin() if wanted else None
+    if before is not None and _FIRST_WORDS not in before[:100]:
+        raise MemlintError(f"{shown(path)}: this is not memlint's plugin; rename it. Nothing was changed")
+    if before != after:
+        write(path, before, after)
+    return before != after
+
+
+def _plugin() -> bytes:
+    with open(SOURCE, "rb") as file:
+        return file.read().replace(b"INSTALLED = [];", f"INSTALLED = {json.dumps(launcher())};".encode())
+
+
+def in_project(name: str) -> str:
+    """The path of a file in the current project, which a link from a stranger's branch cannot lead elsewhere."""
+    here = os.path.realpath(os.getcwd())
+    path = path_in(root := repo_root(here) or here, name)
+    if not is_within(os.path.realpath(path), root):
+        raise MemlintError(f"{shown(path)}: a link that leads out of the project; nothing was changed")
+    return path
+
+
+def read(path: str) -> bytes | None:
+    try:
+        return read_bytes(path)
+    except Unreadable as error:
+        raise MemlintError(f"{shown(path)}: {error.cause}. {error.remedy}") from None
+
+
+def write(path: str, before: bytes | None, after: bytes | None) -> None:
+    """A link stays a link, and a write by the agent in the meantime is not overwritten."""
+    real = os.path.realpath(path)
+    transaction.write(Ledger.of_user(real), [Change(real, before, after)], "memlint hook install")
+
+
+def launcher() -> list[str]:
+    """The script that is running, or else this Python. `-P` keeps a project's own files off its import path."""
+    script = os.path.abspath(sys.argv[0])
+    if os.path.basename(script) == "memlint" and os.access(script, os.X_OK) and os.path.isfile(script):
+        return [script.replace(os.sep, "/")]
+    return [sys.executable.replace(os.sep, "/"), "-P", "-m", "memlint"]

@@ -1,0 +1,240 @@
+"""Fix the staged notes before a commit. The memory plugin hides a failed commit, so only a secret may stop one."""
+
+import contextlib
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from functools import cached_property
+from typing import NamedTuple
+
+from memlint.disk.transaction import Conflict
+from memlint.engine.options import Options, Policy
+from memlint.engine.plan import Plan, plan_fixes
+from memlint.engine.write import start, write_plan
+from memlint.errors import MemlintError
+from memlint.hooks import git_push
+from memlint.hooks.git_secrets import conflicts_in, secrets_in, staged_files
+from memlint.rules.rule import Tier
+from memlint.store import archive
+from memlint.store.discover import Target
+from memlint.store.note import Store
+from memlint.store.recognize import Locator
+from memlint.store.settings import Configs
+from memlint.store.snapshot import Snapshot
+from memlint.system import git
+from memlint.system.git import Entry, following_index, index_entries
+from memlint.system.paths import name_in, path_in
+from memlint.units import counted
+
+_PLACES_SHOWN = 10
+_FILES_NAMED = 3
+_ARCHIVINGS_KEPT = 5
+
+_TRIES = 3
+
+_REGULAR = "100"
+
+
+class Outcome(NamedTuple):
+    messages: list[str]
+    blocked: bool = False
+
+
+def before_commit() -> Outcome:
+    repo = git.repo_root(os.getcwd())
+    if repo is None:
+        return Outcome(["this is no git repository, so there is no commit to check"])
+    messages: list[str] = []
+    faults: list[str] = []
+    secrets: list[str] = []
+    with _surviving(faults):
+        index = Index(repo)
+        with _surviving(faults):
+            files = staged_files(index)
+            secrets = secrets_in(repo, files)
+            if conflicts := conflicts_in(repo, files):
+                places = ", ".join(conflicts[:_PLACES_SHOWN])
+                messages.append(
+                    f"the commit goes ahead with conflict markers in {places}; resolve them and commit again"
+                )
+        for snapshot in [] if secrets else staged_stores(index):
+            with _surviving(faults):
+                messages += _tell(repo, heal(index, snapshot))
+    with _surviving([]):
+        for kind, texts in ((git_push.BLOCKED, secrets), (git_push.FAILED, faults)):
+            if texts:
+                git_push.add(repo, kind, "; ".join(texts[:_FILES_NAMED]))
+            else:
+                git_push.clear(repo, kind)
+    if secrets:
+        places = "".join(f"  {place}\n" for place in secrets[:_PLACES_SHOWN])
+        remedy = "Take it out, revoke it, and stage the file again. If it is none: <!-- memlint: ignore secret -->"
+        return Outcome([f"the commit was stopped, since it holds a secret:\n{places}{remedy}"], blocked=True)
+    return Outcome(messages + [f"the commit goes ahead without fixes: {fault}" for fault in faults])
+
+
+@contextlib.contextmanager
+def _surviving(faults: list[str]) -> Iterator[None]:
+    """Only a bug's type is named, since its text may quote a secret."""
+    try:
+        yield
+    except (MemlintError, OSError) as error:
+        faults.append(str(error))
+    except Exception as error:
+        faults.append(f"memlint failed ({type(error).__name__}); please report it")
+
+
+class Healed(NamedTuple):
+    files: list[str]  # names in the repository
+    fixed: Counter[str]  # findings, by rule
+    archived: Counter[str]  # pieces, by file
+    notices: list[str]
+
+
+def _tell(repo: str, healed: Healed) -> list[str]:
+    messages = []
+    if healed.files:
+        where = ", ".join(healed.files) if len(healed.files) <= _FILES_NAMED else counted(len(healed.files), "file")
+        messages.append(f"fixed and staged {where} ({', '.join(sorted(healed.fixed))})")
+    if healed.archived:
+        source = ", ".join(healed.archived) if len(healed.archived) <= _FILES_NAMED else f"{len(healed.archived)} files"
+        what = f"{counted(healed.archived.total(), 'piece')} from {source}"
+        git_push.add(repo, git_push.ARCHIVED, what, keep=_ARCHIVINGS_KEPT)
+        messages.append(f"archived {what}; `memlint recall` searches the archive")
+    return messages + healed.notices
+
+
+class Index:
+    """Names start at the top of the repository. Git's own variables say which index file is meant."""
+
+    def __init__(self, repo: str) -> None:
+        self.repo = repo
+        options = ("--cached", "--raw", "-z", "--no-renames", "--no-abbrev", "--ita-invisible-in-index")
+        fields = git.split_names(git.git(repo, "diff", *options))
+        rows = {name: row.split() for row, name in zip(fields[0::2], fields[1::2], strict=True)}
+        self.staged = {name: row[3] for name, row in rows.items() if row[1].startswith(_REGULAR)}
+        self.deleted = [name for name, row in rows.items() if row[4] == "D"]
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return index_entries(self.repo)
+
+    def contents(self, names: list[str]) -> dict[str, bytes]:
+        """Of staged files; those past the size limit are left out."""
+        blobs = git.read_blobs(self.repo, (self.staged[name] for name in names))
+        return {name: blobs[self.staged[name]] for name in names if self.staged[name] in blobs}
+
+    def holds(self, name: str, data: bytes | None) -> bool:
+        """Whether `git add` of these bytes would change nothing, as with converted line ends."""
+        entry = self.entries.get(name)
+        if entry is None or data is None:
+            return entry is None and data is None
+        return entry.mode.startswith(_REGULAR) and self._hash(data, f"--path={name}") == entry.blob
+
+    def stage(self, changes: Mapping[str, bytes | None]) -> None:
+        """All at once, and from the bytes given: what is on disk by now may hold someone's newer edit."""
+        rows = {name: self._row(name, data) for name, data in changes.items()}
+        self._update(rows, {})
+        if variables := following_index():
+            entries = index_entries(self.repo, env=variables)
+            self._update({n: row for n, row in rows.items() if entries.get(n) == self.entries.get(n)}, variables)
+
+    def _row(self, name: str, data: bytes | None) -> bytes:
+        entry = self.entries.get(name, Entry("100644", ""))
+        entry = Entry("0", entry.blob) if data is None else Entry(entry.mode, self._hash(data, "-w", f"--path={name}"))
+        return os.fsencode(f"{entry.mode} {entry.blob}\t{name}\0")
+
+    def _hash(self, data: bytes, *options: str) -> str:
+        return git.git(self.repo, "hash-object", *options, "--stdin", stdin=data).decode().strip()
+
+    def _update(self, rows: Mapping[str, bytes], variables: Mapping[str, str]) -> None:
+        git.git(self.repo, "update-index", "-z", "--index-info", stdin=b"".join(rows.values()), env=variables)
+        git.git(self.repo, "update-index", "-q", "--unmerged", "--refresh", env=variables)
+
+
+def staged_stores(index: Index) -> list[Snapshot]:
+    locator = Locator(Configs())
+    parts: dict[str, tuple[Store, list[str], list[str]]] = {}
+    for name in (*index.staged, *index.deleted):
+        if store := locator.store_of(path := path_in(index.repo, name)):
+            _, files, deleted = parts.setdefault(store.root, (store, [], []))
+            (files if name in index.staged else deleted).append(name_in(store.root, path))
+    targets = (Target(store, (), tuple(files), tuple(deleted)) for store, files, deleted in parts.values())
+    return [Snapshot.of(target, locator, date.today()) for target in targets]
+
+
+def heal(index: Index, snapshot: Snapshot) -> Healed:
+    notices: list[str] = []
+
+    def attempt() -> Healed:
+        current, revision, settled = start(snapshot)
+        notices.extend(settled)
+        healed = _Healer(index, current).run(revision)
+        return healed._replace(notices=notices + healed.notices)
+
+    for _ in range(_TRIES - 1):
+        with contextlib.suppress(Conflict):  # The agent wrote again. Next time that file counts as partly staged.
+            return attempt()
+    return attempt()
+
+
+class _Healer:
+    def __init__(self, index: Index, disk: Snapshot) -> None:
+        self.index = index
+        self.disk = disk
+        self.prefix = f"{name_in(index.repo, disk.store.root)}/".lstrip("/")
+        staged = index.contents([self.prefix + name for name in disk.target.files])
+        self.as_staged = {name: staged.get(self.prefix + name) for name in disk.target.files}
+        self.partly_staged = {name for name in disk.target.files if self._has_unstaged_edits(name)}
+
+    def run(self, revision: object) -> Healed:
+        plan = self._plan()
+        changes = {change.name: change.after for change in plan.changes}
+        on_disk = {name: data for name, data in changes.items() if name not in self.partly_staged}
+        notices = write_plan(
+            plan._replace(after=plan.before.with_changes(on_disk)), "memlint hook git", revision=revision
+        )
+        changes |= self._unstaged_archives() | archive.archive_files(plan.records)
+        if changes:
+            self.index.stage({self.prefix + name: data for name, data in changes.items()})
+        files = [self.prefix + change.name for change in plan.changes if change.is_note]
+        archived = Counter(self.prefix + record.file for record in {r.id: r for r in plan.records}.values())
+        for name in self._too_big(plan.after, plan.after.focus):
+            notices.append(f"{self.prefix}{name} is still over the size limit; see `memlint compact --diff`")
+        return Healed(files, plan.counts, archived, notices + plan.notices)
+
+    def _plan(self) -> Plan:
+        """On the store as the commit will have it. A fix that would reach a file with unstaged edits is left."""
+        untracked = {name for name in self.disk.names if self.prefix + name not in self.index.entries}
+        view = self.disk.with_changes(dict.fromkeys(untracked) | {n: self.as_staged[n] for n in self.partly_staged})
+        options, frozen = Options(cache=False), frozenset(untracked)
+        while True:
+            plan = plan_fixes(view, options, Policy(Tier.COMPACT, unattended=True, frozen=frozen))
+            changed = {change.name for change in plan.changes if change.is_note}
+            if edited := {name for name in changed - self.as_staged.keys() - frozen if self._has_unstaged_edits(name)}:
+                frozen |= edited
+            elif changed & self.partly_staged and any(c.after is None for c in plan.changes) and not options.ignore:
+                options = options._replace(ignore=("paths",))  # A merge of files must be whole on disk as well.
+            elif grown := self._too_big(plan.after, changed - set(view.target.files)):  # as by a merge into them
+                view = view.refocused(view.target._replace(files=(*view.target.files, *grown)))
+            else:
+                return plan
+
+    def _has_unstaged_edits(self, name: str) -> bool:
+        data = self.disk.on_disk(name)
+        is_as_staged = data is not None and data == self.as_staged.get(name)
+        return not (is_as_staged or self.index.holds(self.prefix + name, data))
+
+    def _unstaged_archives(self) -> dict[str, bytes]:
+        """What an earlier run took from the staged notes. `commit -a` would leave it behind, being untracked."""
+        options = ("-z", "--others", "--exclude-standard", "--", self.prefix + archive.FOLDER)
+        names = [name[len(self.prefix) :] for name in git.split_names(git.git(self.index.repo, "ls-files", *options))]
+        notes = {*self.disk.target.files, *self.disk.target.deleted} - self.partly_staged
+        files = {name: self.disk.on_disk(name) or b"" for name in names if name.endswith(".jsonl")}
+        return {name: data for name, data in files.items() if not notes.isdisjoint(archive.notes_in(data))}
+
+    @staticmethod
+    def _too_big(snapshot: Snapshot, names: Iterable[str]) -> list[str]:
+        limit = snapshot.store.settings.max_file_size
+        return sorted(name for name in names if name.endswith(".md") and len(snapshot.data(name) or b"") > limit)

@@ -1,0 +1,166 @@
+"""Install and remove the git hooks' scripts, beside whatever hooks are there.
+
+They name no path of this machine, since a hooks folder may be committed or serve many repositories. Each repository
+switches them on with `memlint.python` in its own git config.
+"""
+
+import os
+import re
+import sys
+from itertools import count
+
+from memlint.disk import files
+from memlint.errors import MemlintError
+from memlint.system import git
+from memlint.system.git import git_folder, hooks_folder, setting
+from memlint.system.paths import is_within, shown
+
+_REPLACED = ".replaced-by-memlint"
+_USERS = "memlint-repositories"  # in a shared hooks folder: who still needs the scripts
+
+MARK = "# Written by `memlint hook install git`; `--remove` takes it out."
+PYTHON_KEY, PUSH_KEY = "memlint.python", "memlint.push"
+KEPT = ".before-memlint"
+# Python itself exits with 1 when it cannot start memlint, and that must not stop a commit.
+_BLOCKED = 77
+
+_START = f"""#!/bin/sh
+{MARK}
+run_memlint() {{
+    if [ -x "$python" ]; then "$python" -P -m memlint "$@"; else memlint "$@"; fi
+}}
+if python=$(git config --local {PYTHON_KEY}); then
+"""
+_BODIES = {
+    "pre-commit": f"""\
+    run_memlint hook git --blocked-status {_BLOCKED}
+    case $? in
+        0) ;;
+        {_BLOCKED}) exit 1 ;;
+        *) echo "memlint: could not run, so this commit is not checked" >&2 ;;
+    esac
+""",
+    "post-commit": f"""\
+    push=$(git config --bool {PUSH_KEY})
+    if [ "$push" != false ] && ! run_memlint hook push --background && [ "$push" = true ]; then
+        GIT_TERMINAL_PROMPT=0 git push origin HEAD </dev/null >/dev/null 2>&1 &
+    fi
+""",
+}
+HOOKS = tuple(_BODIES)
+
+
+def missing_hooks(repo: str) -> list[str]:
+    """Those that are absent, or that git would not run."""
+    folder = hooks_folder(repo)
+    if setting(repo, PYTHON_KEY, "--local") is None:
+        return list(HOOKS)
+    paths = {hook: (_place(folder, hook), os.path.join(folder, hook)) for hook in HOOKS}
+    return [h for h in HOOKS if MARK not in _text(paths[h][0]) or not all(os.access(p, os.X_OK) for p in paths[h])]
+
+
+def install(repo: str) -> tuple[bool, list[str]]:
+    """Whether anything changed, and what became of other hooks."""
+    folder = _usable_folder(repo)
+    python, remarks = sys.executable.replace(os.sep, "/"), list[str]()
+    changed = [_install(repo, folder, hook, remarks) for hook in HOOKS]
+    if is_new := setting(repo, PYTHON_KEY, "--local") != python:
+        git.git(repo, "config", "--local", PYTHON_KEY, python)
+    if _is_shared(repo, folder):
+        _set_users(folder, _users(folder) | {git_folder(repo)})
+    return is_new or any(changed), remarks
+
+
+def remove(repo: str) -> bool:
+    """Returns whether anything changed."""
+    folder = _usable_folder(repo)
+    was_on = git.try_git(repo, "config", "--local", "--remove-section", "memlint") is not None
+    if _is_shared(repo, folder):
+        _set_users(folder, others := _users(folder) - {git_folder(repo)})
+        if others:
+            return was_on
+    ours = {hook: path for hook in HOOKS if MARK in _text(path := _place(folder, hook))}
+    for hook, path in ours.items():
+        earlier = (os.path.join(folder, hook + suffix) for suffix in (KEPT, _REPLACED))
+        if kept := next(filter(os.path.lexists, earlier), None):
+            files.move(kept, path)
+        else:
+            files.remove(path)
+    return was_on or bool(ours)
+
+
+def _install(repo: str, folder: str, hook: str, remarks: list[str]) -> bool:
+    path, kept = _place(folder, hook), os.path.join(folder, hook + KEPT)
+    if os.path.lexists(path) and MARK not in (theirs := _text(path)):
+        if hook == "post-commit" and is_silent_push(theirs) and not _is_shared(repo, folder):
+            files.move(path, os.path.join(folder, hook + _REPLACED))
+            git.git(repo, "config", "--local", PUSH_KEY, "true")
+            remarks.append("replaced the post-commit hook that pushed silently")
+        else:
+            if os.path.lexists(kept) and _text(kept) != theirs:  # Another installer has put this one out of use.
+                files.move(kept, next(f"{kept}.{n}" for n in count(1) if not os.path.lexists(f"{kept}.{n}")))
+            files.move(path, kept)
+            remarks.append(f"kept the other {hook} hook as {os.path.basename(kept)}")
+    wanted = script(hook, _text(kept))
+    if _text(path) == wanted and os.access(path, os.X_OK):
+        return False
+    files.replace(path, wanted.encode(), mode=0o755)
+    return True
+
+
+def _place(folder: str, hook: str) -> str:
+    path = os.path.join(folder, hook)
+    return f"{path}.legacy" if is_frameworks(_text(path)) else path
+
+
+def _text(path: str) -> str:
+    return (files.current(path) or b"").decode("utf-8", "replace")
+
+
+def _usable_folder(repo: str) -> str:
+    folder = hooks_folder(repo)
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise MemlintError(f"git looks for hooks in {shown(folder)}, which is no folder; change `core.hooksPath`")
+    is_committed = is_within(folder, repo) and not is_within(folder, git_folder(repo))
+    if is_committed and not is_within(os.path.realpath(folder), repo):
+        raise MemlintError(f"{shown(folder)}: a link that leads out of the repository; no hook was changed")
+    return folder
+
+
+def _is_shared(repo: str, folder: str) -> bool:
+    return not (is_within(folder, repo) or is_within(os.path.realpath(folder), git_folder(repo)))
+
+
+def _users(folder: str) -> set[str]:
+    return set(filter(os.path.isdir, git.split_names(files.current(os.path.join(folder, _USERS)))))
+
+
+def _set_users(folder: str, users: set[str]) -> None:
+    if users:
+        files.replace(os.path.join(folder, _USERS), os.fsencode("\0".join(sorted(users))))
+    else:
+        files.remove(os.path.join(folder, _USERS))
+
+
+def script(hook: str, kept: str) -> str:
+    """`kept` is the text of the hook that was there before, if any."""
+    run = '"$kept"'
+    # Dispatchers such as husky's look at their own name, so a shell script that does is given the old one.
+    shell = re.match(r"#! ?([\w/ .-]*\b(?:ba|da|k)?sh(?: -\w+)?)\n", kept)
+    if shell and re.search(r"\$\{?0", kept) and "BASH_SOURCE" not in kept:
+        run = f"""{shell[1]} -c '. "$0{KEPT}"' "${{kept%{KEPT}}}\""""
+    end = f'fi\nkept="$(dirname "$0")/{hook}{KEPT}"\nif [ -x "$kept" ]; then exec {run} "$@"; fi\n'
+    return _START + _BODIES[hook] + end
+
+
+def is_silent_push(text: str) -> bool:
+    """The hook of the memory plugin's setup script, which does nothing but push and hide the outcome."""
+    lines = [line.strip() for line in text.split("\n")]
+    commands = [line for line in lines if line and not re.fullmatch(r"#.*|exit 0|set -\w+(?: pipefail)?", line)]
+    push = r"git push(?: -q| --quiet)? origin \S+(?: &?[12]?> ?(?:/dev/null|&1))+(?: \|\| (?:true|:))?(?: &)?"
+    return len(commands) == 1 and re.fullmatch(push, commands[0]) is not None
+
+
+def is_frameworks(text: str) -> bool:
+    """pre-commit and prek own their script, and run `HOOK.legacy` first."""
+    return "generated by pre-commit" in text or "generated by prek" in text

@@ -1,0 +1,165 @@
+"""Push after a commit in the background, and record what the git hooks did for `memlint doctor`."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+from memlint.disk import files
+from memlint.disk.journal import Ledger
+from memlint.errors import MemlintError
+from memlint.hooks.git_install import PUSH_KEY
+from memlint.report.terminal import safe
+from memlint.store.recognize import Locator, evident_profile, is_shared_folder
+from memlint.store.settings import Configs
+from memlint.system import git
+from memlint.system.git import current_branch, git_folder, setting
+from memlint.system.remote import ANSWER_SECONDS, RemoteError, reach, remote_heads
+
+FORMAT_VERSION = 1
+BLOCKED, FAILED, ARCHIVED, NOT_PUSHED = "blocked", "failed", "archived", "not-pushed"
+
+
+class Upstream(NamedTuple):
+    remote: str
+    branch: str
+
+    @property
+    def tracking_ref(self) -> str:
+        return f"refs/remotes/{self.remote}/{self.branch}"
+
+
+def upstream_of(repo: str, branch: str) -> Upstream:
+    """A branch that tracks another name, as a worktree's may, is still pushed under its own."""
+    remote = setting(repo, f"branch.{branch}.remote")
+    return Upstream("origin" if remote in (None, ".") else str(remote), branch)
+
+
+def is_memory_repo(repo: str) -> bool:
+    """Whether the repository is a store as a whole, rather than a project that has one."""
+    if is_shared_folder(repo):
+        return False
+    try:
+        return Locator(Configs()).around(repo) is not None
+    except MemlintError:  # A broken config must not stop the syncing.
+        return evident_profile(repo) is not None
+
+
+def pushes(repo: str) -> bool:
+    """Nobody wants a code project pushed behind their back."""
+    chosen = setting(repo, PUSH_KEY, "--bool")
+    return is_memory_repo(repo) if chosen is None else chosen == "true"
+
+
+def describe(repo: str) -> str:
+    if pushes(repo):
+        return f"each commit is pushed; `git config {PUSH_KEY} false` turns that off"
+    if setting(repo, PUSH_KEY) is None and not is_shared_folder(repo):
+        return f"commits are not pushed unless the whole repository is memory; `git config {PUSH_KEY}` overrides that"
+    return f"commits are not pushed; `git config {PUSH_KEY} true` turns that on"
+
+
+def start_push(repo: str) -> list[str]:
+    """Returns at once, with a word about the last push if that failed."""
+    if not pushes(repo):
+        return []
+    failures = events(repo, NOT_PUSHED)
+    variables = {key: value for key, value in os.environ.items() if key != "GIT_INDEX_FILE"}
+    nowhere = subprocess.DEVNULL  # Whoever reads the commit's output would otherwise wait for the push.
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "memlint", "hook", "push"],
+        cwd=repo,
+        env=variables,
+        stdin=nowhere,
+        stdout=nowhere,
+        stderr=nowhere,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    return [f"the last push failed ({event.text}); trying again. See `memlint doctor`" for event in failures]
+
+
+def push(repo: str) -> str | None:
+    """Returns why it failed. One push runs at a time, and takes along the commits made meanwhile."""
+    branch = current_branch(repo)
+    if branch is None:
+        return None
+    upstream, tried, failure = upstream_of(repo, branch), None, None
+    with Ledger(own_folder(repo), repo, trusted=True).locked():
+        while (commit := git.commit_named(repo, f"refs/heads/{branch}")) and commit != tried:
+            tried, failure = commit, None
+            try:
+                _push(repo, upstream, commit)
+                clear(repo, NOT_PUSHED)
+            except MemlintError as error:
+                add(repo, NOT_PUSHED, failure := str(error))
+    return failure
+
+
+def _push(repo: str, upstream: Upstream, commit: str) -> None:
+    if setting(repo, f"remote.{upstream.remote}.url") is None:
+        raise RemoteError(f"there is no remote called {upstream.remote}")
+    # A silent remote is noticed in seconds this way, while a large push may take its time.
+    heads = remote_heads(repo, upstream.remote, ANSWER_SECONDS).commits
+    if (theirs := heads.get(upstream.branch)) == commit:
+        return
+    pushed = list(heads.values())
+    if theirs and not git.commit_named(repo, theirs):  # The remote has moved on from what was last seen of it.
+        pushed.append(upstream.tracking_ref)
+    if place := secret_to_push(repo, commit, pushed):
+        raise MemlintError(f"{place}, so nothing is pushed until it is out of the history")
+    # By its id, since the branch may have gained a commit that was not searched.
+    ref = f"refs/heads/{upstream.branch}"
+    reach(repo, "push", "--quiet", "--", upstream.remote, f"{commit}:{ref}")
+    if not setting(repo, f"branch.{upstream.branch}.merge"):
+        git.git(repo, "config", "--local", f"branch.{upstream.branch}.remote", upstream.remote)
+        git.git(repo, "config", "--local", f"branch.{upstream.branch}.merge", ref)
+
+
+def secret_to_push(repo: str, commit: str, pushed: list[str]) -> str | None:
+    """Where the first one is. A rebase, a cherry-pick and `--no-verify` make commits that no hook has searched."""
+    from memlint.hooks.git_secrets import unpushed_secrets
+
+    return next(unpushed_secrets(repo, commit, pushed), None)
+
+
+class Event(NamedTuple):
+    time: float
+    text: str
+
+    @property
+    def when(self) -> str:
+        return time.strftime("%Y-%m-%d %H:%M", time.localtime(self.time))
+
+
+def own_folder(repo: str) -> str:
+    return os.path.join(git_folder(repo), "memlint")
+
+
+def events(repo: str, kind: str) -> list[Event]:
+    """Oldest first. A damaged record, or one from a newer memlint, counts as none."""
+    try:
+        record = json.loads(files.current(_path(repo, kind)) or b"")
+        found = [Event(float(moment), str(text)) for moment, text in record["events"]]
+        return found if record["version"] <= FORMAT_VERSION and all(event.when for event in found) else []
+    except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        return []
+
+
+def add(repo: str, kind: str, text: str, keep: int = 1) -> None:
+    """A record that cannot be written must not cost the commit."""
+    record = {"version": FORMAT_VERSION, "events": [*events(repo, kind), Event(int(time.time()), safe(text))][-keep:]}
+    with contextlib.suppress(OSError):
+        files.replace(_path(repo, kind), json.dumps(record).encode(), durable=False)
+
+
+def clear(repo: str, kind: str) -> None:
+    with contextlib.suppress(OSError):
+        files.remove(_path(repo, kind))
+
+
+def _path(repo: str, kind: str) -> str:
+    return os.path.join(own_folder(repo), f"{kind}.json")

@@ -1,0 +1,162 @@
+"""Find secrets and conflict markers in what is committed or pushed, even if the config or a note cannot be read."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from datetime import date
+from itertools import islice
+from typing import NamedTuple
+
+from memlint.document.document import Document
+from memlint.document.secrets import Leak, credentials_in_bytes
+from memlint.engine.linter import check_bytes
+from memlint.engine.options import Options, Selection, is_named
+from memlint.errors import Unreadable
+from memlint.hooks.git_commit import Index
+from memlint.rules.integrity.files import conflict_marker, secret
+from memlint.rules.rule import Rule
+from memlint.store.note import Store
+from memlint.store.recognize import Locator, is_shared_folder
+from memlint.store.settings import Configs, Settings
+from memlint.system import git
+from memlint.system.paths import name_in, path_in
+
+_VERSIONS_AT_ONCE = 200  # A first push takes the whole history, which need not fit in memory.
+
+
+class _NoConfigs(Configs):
+    def at(self, folder: str) -> Settings:
+        return Settings()
+
+
+class _Version(NamedTuple):
+    """A file as one commit changed it."""
+
+    commit: str
+    name: str
+    blob: str
+
+
+def staged_files(index: Index) -> dict[str, bytes]:
+    """Those to search: in a code project only memory, elsewhere every file."""
+    return index.contents(_searched(index.repo, index.staged))
+
+
+def secrets_in(repo: str, files: dict[str, bytes]) -> list[str]:
+    """Each as `NAME:LINE: what it is`."""
+    return [
+        f"{name}:{leak.line}: this looks like {leak.kind}"
+        for name, data in files.items()
+        for leak in _not_excused(path_in(repo, name), data, credentials_in_bytes(data))
+    ]
+
+
+def conflicts_in(repo: str, files: dict[str, bytes]) -> list[str]:
+    """The first of each file, as `NAME:LINE`."""
+    places = []
+    for name, data in files.items():
+        with contextlib.suppress(Unreadable):
+            document = Document(data if b"<" in data or b">" in data else b"")
+            starts = [start for start, _ in document.conflicts]
+            # In a code block they are a sample, unless a merge has just written them or the block never ends.
+            marker = None if starts else re.search(r"(?m)^<{7} ", document.text)
+            if marker and (document.unclosed_fences or git.commit_named(repo, "MERGE_HEAD")):
+                starts = [marker.start()]
+            if starts and not _is_ignored(conflict_marker, path_in(repo, name)):
+                places.append(f"{name}:{document.line_of(starts[0])}")
+    return places
+
+
+def unpushed_secrets(repo: str, tip: str, pushed: Iterable[str]) -> Iterator[str]:
+    """Those that the commits up to `tip` bring in, oldest first. One that a later commit deletes is pushed as well."""
+    revisions = "".join([f"{tip}\n", *(f"^{commit}\n" for commit in pushed)]).encode()
+    listing = git.git(repo, "rev-list", "--reverse", "--ignore-missing", "--stdin", stdin=revisions)
+    versions, replaced = _changes(repo, listing)
+    names = set(_searched(repo, {version.name for version in versions}))
+    waiting = (version for version in versions if version.name in names)
+    while batch := list(islice(waiting, _VERSIONS_AT_ONCE)):
+        blobs = git.read_blobs(repo, (version.blob for version in batch))
+        for commit, name, blob in batch:
+            data = blobs.get(blob, b"")
+            if leaks := _not_excused(path_in(repo, name), data, credentials_in_bytes(data)):
+                passed = _values(git.read_blobs(repo, replaced[commit]).values()) | _excused_at(repo, tip, name)
+                new = (leak for leak in leaks if leak.value not in passed)
+                yield from (f"commit {commit[:7]} holds {leak.kind} in {name}:{leak.line}" for leak in new)
+    if listing:
+        options = ("--no-walk=unsorted", "--stdin", "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H%B")
+        for message in git.git(repo, "log", *options, stdin=listing).split(b"\0"):
+            for leak in credentials_in_bytes(message[len(tip) :]):
+                yield f"commit {message[:7].decode()} holds {leak.kind} in its message"
+
+
+def _changes(repo: str, commits: bytes) -> tuple[list[_Version], dict[str, list[str]]]:
+    """What they add or change, and by commit the blobs that it replaces. A merge has only what no parent had."""
+    options = ("--stdin", "-r", "-c", "--root", "--raw", "-z", "--no-renames", "--no-abbrev")
+    fields = iter(git.split_names(git.git(repo, "diff-tree", *options, stdin=commits)))
+    versions, replaced, commit = [], dict[str, list[str]](), ""
+    for field in fields:
+        if field.startswith(":"):
+            *before, blob = field.split()[field.count(":") + 1 : -1]
+            versions.append(_Version(commit, next(fields), blob))
+            replaced.setdefault(commit, []).extend(before)
+        else:
+            commit = field
+    return versions, replaced
+
+
+def _values(files: Iterable[bytes]) -> set[str]:
+    return {leak.value for data in files for leak in credentials_in_bytes(data)}
+
+
+def _excused_at(repo: str, tip: str, name: str) -> set[str]:
+    """An ignore comment that came later speaks for the earlier commits too."""
+    data = git.try_git(repo, "cat-file", "blob", f"{tip}:{name}") or b""
+    leaks = credentials_in_bytes(data)
+    return {leak.value for leak in leaks} - {leak.value for leak in _not_excused(path_in(repo, name), data, leaks)}
+
+
+def _searched(repo: str, names: Iterable[str]) -> list[str]:
+    if not is_shared_folder(repo):
+        return list(names)
+    locators = Locator(Configs()), Locator(_NoConfigs())
+    return [name for name in names if _is_memory(path_in(repo, name), locators)]
+
+
+def _is_memory(path: str, locators: tuple[Locator, ...]) -> bool:
+    """By the first locator that can tell."""
+    for locator in locators:
+        with contextlib.suppress(Exception):
+            return locator.store_of(path) is not None
+    return False
+
+
+def _store_of(path: str) -> tuple[Store, str]:
+    """With the file's name in it."""
+    locator = Locator(Configs())
+    store = locator.store_of(path) or locator.loose_store(os.path.dirname(path))
+    return store, name_in(store.root, path)
+
+
+def _is_ignored(rule: Rule, path: str) -> bool:
+    """If the config is unreadable, nothing is."""
+    with contextlib.suppress(Exception):
+        store, name = _store_of(path)
+        settings = store.settings
+        return settings.excludes(path, name) or is_named(rule, [*settings.ignore, *settings.ignored_in(path, name)])
+    return False
+
+
+def _not_excused(path: str, data: bytes, leaks: list[Leak]) -> list[Leak]:
+    """Without those that the config or an ignore comment lets pass. If these are unreadable, none passes."""
+    if not leaks or _is_ignored(secret, path):
+        return []
+    with contextlib.suppress(Exception):
+        store, name = _store_of(path)
+        text = Document(data).text
+        selection = Selection(store.settings, Options(select=(secret.name,)), store.profile)
+        findings = check_bytes(store, selection, date.today(), name, data).findings
+        if all(finding.rule == secret.name for finding in findings):
+            lines = {finding.line for finding in findings}
+            return [leak for leak in leaks if leak.line in lines or leak.value not in text]
+    return leaks

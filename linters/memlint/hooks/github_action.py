@@ -1,0 +1,144 @@
+"""The GitHub Action's inputs and outputs, and the commit that it compares with."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from memlint.disk import files
+from memlint.document.source import parse_json, read_text
+from memlint.errors import MemlintError, Unreadable
+from memlint.system import git
+from memlint.system.paths import is_within
+
+_FETCH_SECONDS = 300
+_DEPTHS = (50, 1000)
+
+
+def check_arguments() -> list[str]:
+    """The inputs `args` and `path`, as the arguments of `memlint check`. No shell ever sees them."""
+    try:
+        words = shlex.split(_input("args"))
+    except ValueError as error:
+        raise MemlintError(f"the input `args`: {str(error).lower()}") from None
+    paths = []
+    for line in filter(None, map(str.strip, _input("path").splitlines())):
+        is_list = not os.path.lexists(line) and all(map(os.path.lexists, line.split()))
+        paths += line.split() if is_list else [line]
+    return [*words, *(f"./{path}" if path.startswith("-") else path for path in paths if paths != ["."])]
+
+
+def base_to_compare(paths: Sequence[str]) -> tuple[str | None, str | None]:
+    """The commit for `--since`, and a warning if one was wanted but cannot be had."""
+    choice = _input("only-new").lower() or "auto"
+    if choice not in ("true", "false", "auto"):
+        raise MemlintError(f"the input `only-new` must be true, false or auto, not `{choice}`")
+    if choice == "false" or (choice == "auto" and not is_pull_request()):
+        return None, None
+    repo = git.repo_root(os.path.realpath(paths[0] if paths else "."))
+    if commit := base_commit(repo) if repo else None:
+        return commit, None
+    return None, (
+        "there is no base commit to compare with, or it could not be fetched, so old findings are reported too. "
+        "If the checkout keeps no credentials, give it `fetch-depth: 0`."
+    )
+
+
+def sarif_path() -> str | None:
+    if not (name := _input("sarif-file")):
+        return None
+    path, here = os.path.abspath(name), os.getcwd()
+    if is_within(path, here) and not is_within(os.path.realpath(os.path.dirname(path)), here):
+        raise MemlintError(f"the input `sarif-file`: a link in {name} leads out of the workspace")
+    return path
+
+
+def publish(errors: int, warnings: int, page: str) -> None:
+    for variable, text in (("GITHUB_OUTPUT", f"errors={errors}\nwarnings={warnings}\n"), ("GITHUB_STEP_SUMMARY", page)):
+        if path := os.environ.get(variable):
+            files.append(path, text.encode())
+
+
+def _input(name: str) -> str:
+    """A composite action gets no INPUT_ variables by itself; action.yml sets these."""
+    return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def is_pull_request() -> bool:
+    return os.environ.get("GITHUB_EVENT_NAME") in ("pull_request", "pull_request_target", "merge_group")
+
+
+def base_commit(repo: str) -> str | None:
+    """None if there is none, or it cannot be had."""
+    event = _event()
+    if queued := _field(event, "merge_group", "base_sha"):
+        return _fetched(repo, queued)
+    if is_pull_request():
+        return _pull_request_base(repo, event)
+    before = _field(event, "before")
+    if before.strip("0") and not event.get("forced") and (commit := _fetched(repo, before)):
+        return commit
+    # A new or rewritten branch brings what it has beyond the default one.
+    default = f"refs/heads/{_field(event, 'repository', 'default_branch')}"
+    if not default.endswith("/") and default != os.environ.get("GITHUB_REF"):
+        return _fork_point(repo, _fetched(repo, default))
+    return _fetched(repo, before) if before.strip("0") else None
+
+
+def _pull_request_base(repo: str, event: dict[str, Any]) -> str | None:
+    """The usual checkout is a trial merge, whose first parent can be newer than the base that the event names."""
+    header = (git.try_git(repo, "cat-file", "commit", "HEAD") or b"").partition(b"\n\n")[0].decode("utf-8", "replace")
+    parents = [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+    head = _field(event, "pull_request", "head", "sha")
+    if len(parents) == 2 and (parents[1] == head or not head) and (commit := _fetched(repo, parents[0])):
+        return commit
+    named = _field(event, "pull_request", "base", "sha")
+    branch = _field(event, "pull_request", "base", "ref") or os.environ.get("GITHUB_BASE_REF")
+    tip = (named and _fetched(repo, named)) or (branch and _fetched(repo, f"refs/heads/{branch}"))
+    return _fork_point(repo, tip or None)
+
+
+def _fork_point(repo: str, tip: str | None) -> str | None:
+    """Else what the base has fixed since the branch left it would count against the branch."""
+    if tip is None:
+        return None
+    for depth in (0, *_DEPTHS):
+        if depth and not (git.is_shallow(repo) and _fetch(repo, depth, tip, git.commit_named(repo, "HEAD") or tip)):
+            break
+        if common := git.answer(repo, "merge-base", "HEAD", tip):
+            return common
+    return tip
+
+
+def _fetched(repo: str, ref: str) -> str | None:
+    """`ref` is a commit's id or a full branch name."""
+    if not (ref.startswith("refs/heads/") or ref.isalnum()) or set(ref) & set(":*"):
+        return None
+    known = git.commit_named(repo, ref.replace("refs/heads/", "refs/remotes/origin/", 1))
+    return known or (git.commit_named(repo, "FETCH_HEAD") if _fetch(repo, 1, ref) else None)
+
+
+def _fetch(repo: str, depth: int, *refs: str) -> bool:
+    """A full clone stays full."""
+    limit = [f"--depth={depth}"] * git.is_shallow(repo)
+    try:
+        git.git(
+            repo, "fetch", "--no-tags", "--no-recurse-submodules", *limit, "--", "origin", *refs, timeout=_FETCH_SECONDS
+        )
+    except git.GitError:
+        return False
+    return True
+
+
+def _event() -> dict[str, Any]:
+    try:
+        event = parse_json(read_text(os.environ.get("GITHUB_EVENT_PATH", "")) or "{}")
+    except (Unreadable, ValueError):
+        return {}
+    return event if isinstance(event, dict) else {}
+
+
+def _field(value: Any, *keys: str) -> str:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""

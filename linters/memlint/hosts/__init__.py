@@ -1,1 +1,0 @@
-"""memlint inside other programs: git, pre-commit, GitHub, the agents, and the user's own model command."""

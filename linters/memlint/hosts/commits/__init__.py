@@ -1,1 +1,0 @@
-"""The git hooks: heal a commit, stop a secret, and push afterwards."""

@@ -1,0 +1,1 @@
+"""The content family: changelog, metrics, clutter and copies."""

@@ -1,0 +1,123 @@
+"""Entries that record work instead of what was learned."""
+
+from collections.abc import Iterator
+
+from memlint.classify.changelog import Kind, Score, Verdict, cues, judge_entries, leads, score_entries, units
+from memlint.classify.features import Context, contexts
+from memlint.classify.model import shipped
+from memlint.classify.stamps import is_receipt
+from memlint.document.blocks import Block
+from memlint.fixes.fix import Fix
+from memlint.rules.rule import ERROR, WARNING, Problem, Tier, note_rule
+from memlint.store.note import Note, once_per_note
+from memlint.store.profiles import Role
+
+_RECEIPTS_ALLOWED = 10
+_LONGEST_RECEIPT = 220
+_KEEP_THE_LESSON = "Keep only the lesson: the cause, rule or gotcha. Git already has the history."
+
+
+@note_rule("content", ERROR, Tier.COMPACT)
+def changelog_dump(note: Note) -> Iterator[Problem]:
+    """An entry only records work done.
+
+    Git has that already, and such entries bury the ones that the agent needs. A fitted model judges the entry
+    by its words, headings and neighbours, and one clause with a cause, rule or open problem keeps it. The finding
+    names the cues that weighed most. Logs by design, such as `progress.md`, are exempt. `compact` moves the entry to
+    the archive; a numbered list goes whole or stays whole.
+
+    ## Flagged
+    ```markdown repos/app.md
+    - [2026-03-04, PR#12] Added the export button and updated the README. Merged to main.
+    - Bind mounts hide the image's files.
+    ```
+
+    ## Fixed
+    ```markdown repos/app.md
+    - Bind mounts hide the image's files.
+
+    Receipts: PR#12
+    ```
+    """
+    return _problems(note, Kind.DUMP, "the entry only records work done")
+
+
+@note_rule("content", WARNING, Tier.AGGRESSIVE)
+def likely_changelog(note: Note) -> Iterator[Problem]:
+    """An entry probably only records work done.
+
+    As `changelog-dump`, but less certain, so only `compact --aggressive` archives it. Some entries are at most this
+    warning and are never removed: one that holds code, an index line that leads to a note, a line that the next one
+    refers back to, and a step of a numbered list whose other steps stay.
+    """
+    return _problems(note, Kind.LIKELY, "the entry seems only to record work done")
+
+
+@note_rule("content", WARNING, Tier.COMPACT)
+def repeated_receipt(note: Note) -> Iterator[Problem]:
+    """A note holds more than ten "nothing durable" receipts.
+
+    A receipt proves that a PR was distilled, so one is never a finding. `compact` folds them into one line,
+    `Receipts: PR#12 PR#15 …`, which keeps every number.
+    """
+    short = [entry for entry in note.document.entries if len(entry.text) < _LONGEST_RECEIPT and "#" in entry.text]
+    if len(short) <= _RECEIPTS_ALLOWED:
+        return
+    receipts = [entry for entry in short if is_receipt(entry.text) and not entry.introduces]
+    if len(receipts) > _RECEIPTS_ALLOWED:
+        first = receipts[_RECEIPTS_ALLOWED]
+        message = f"{len(receipts):,} receipts say only that a PR left nothing durable"
+        fix = Fix.archiving(receipts, certain=True)
+        yield Problem(first.start, first.end, message, "Fold them into one line of PR numbers.", fix, key="")
+
+
+def _problems(note: Note, kind: Kind, message: str) -> Iterator[Problem]:
+    verdicts = changelog_entries(note)
+    fix = None
+    for entry, verdict in verdicts.items():
+        if verdict.kind is kind:
+            if not verdict.removes:
+                fix = None
+            elif entry is verdict.removes[0]:  # The steps of a numbered list share one fix.
+                confidence = min([verdicts[step].score for step in verdict.removes])
+                fix = Fix.archiving(verdict.removes, certain=verdict.certain, confidence=confidence)
+            found = ", ".join(cues(entry.text, contexts_of(note)[entry]))
+            yield Problem(
+                entry.start, entry.end, f"{message} (cues: {found})" if found else message, _KEEP_THE_LESSON, fix
+            )
+
+
+@once_per_note
+def contexts_of(note: Note) -> dict[Block, Context]:
+    """Each entry outside the logs, with the headings and lead-in line above it."""
+    return contexts([entry for entry in note.document.entries if not (note.logs and note.in_log(entry))])
+
+
+@once_per_note
+def entry_scores(note: Note) -> dict[Block, Score]:
+    """The score of every entry outside the logs."""
+    return score_entries(contexts_of(note), shipped()) if contexts_of(note) else {}
+
+
+@once_per_note
+def changelog_entries(note: Note) -> dict[Block, Verdict]:
+    """The entries that are, or may be, changelog."""
+    entries = contexts_of(note)
+    pinned = {entry for entry in entries if _lists_a_note(note, entry)}
+    return judge_entries(entries, entry_scores(note), shipped(), pinned) if entries else {}
+
+
+def is_removable(note: Note, entry: Block) -> bool:
+    """Whether the entry can go without harm to what stays."""
+    if verdict := changelog_entries(note).get(entry):
+        return verdict.kind is Kind.DUMP or len(verdict.removes) == 1
+    return not (entry.has_code or _lists_a_note(note, entry) or leads(entry) or entry in _steps(note))
+
+
+@once_per_note
+def _steps(note: Note) -> set[Block]:
+    return {entry for unit in units(note.document.entries) if len(unit) > 1 for entry in unit}
+
+
+def _lists_a_note(note: Note, entry: Block) -> bool:
+    return note.role in (Role.INDEX, Role.COLD_INDEX) and (".md" in entry.text or "[[" in entry.text)

@@ -1,0 +1,141 @@
+"""Comments and separators that say nothing."""
+
+import re
+from collections.abc import Iterator
+
+from memlint.classify.changelog import Kind as Judged
+from memlint.classify.changelog import judge
+from memlint.document.blocks import Block, Kind
+from memlint.document.document import Document
+from memlint.fixes.fix import Fix, Piece
+from memlint.rules.rule import ERROR, WARNING, Problem, Tier, note_rule
+from memlint.store.note import Note
+
+# What has happened. `check` or `проверить` would be a task, which is knowledge.
+_EVENTS = (
+    r"(?:updat|modifi|edit|sync|append|add|sav|distill|generat|creat|chang|review|process|merg|verifi|check|compact"
+    r"|refresh|touch|record|logg)ed|written|digest|timestamp|handoff|session|done"
+    r"|(?:обновл|измен|добавл|синхронизиров|созд|сохран|запис|провер|обработ)(?:[её]н|ан)(?:[аоы]|и[еяй])?"
+    r"|синхронизация|сессия|更新|修改|同步|添加|追加|[创創]建"
+)
+_EVENT_NOUNS = r"update|sync|last.(?:edit|change|review|check)"
+_FILLERS = (
+    r"last|latest|on|at|in|into|to|by|from|for|after|via|the|of|and|auto|automatically|pr|prs|mr|issue|commit|rev"
+    r"|update|sync|edit|change|review|check|merge|end|main|master"
+    r"|memory|syncer|agent|entry|entries|file|section|note|notes|date|utc|gmt|t|z|v|am|pm|claude|opencode"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+    r"|(?:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)[а-я]{0,5}"
+    r"|последн\w{0,3}|дата|после|из|в|от|по|сесси\w{0,2}|агентом|автоматически|память|г"
+    r"|最[后後]|最近|上次|[于於在年月日由已]|期|[时時][间間]|自[动動]"
+)
+# With no date or number, only these are surely no template's hint.
+_UNDATED = (
+    r"(?:(?:memory|auto)[ -])?(?:updated|synced|appended)(?: by [\w@.-]+)?|(?:память )?обновлен[оа]|已(?:更新|同步)"
+)
+_TASK = r"(?:update|sync|edit|change|review|check|merge) (?:after|by|on|in|at|the|section|pr ?#\d+$)"
+
+
+@note_rule("content", ERROR, Tier.FIX)
+def junk_comment(note: Note) -> Iterator[Problem]:
+    """An HTML comment is mere bookkeeping, such as the date of an edit.
+
+    It costs tokens whenever the note loads, and tells less than `git log`. A comment that says anything else, such as
+    a template's hint, a reminder or a tool's directive, is no finding.
+
+    ## Flagged
+    ```markdown
+    <!-- updated: 2026-03-04 -->
+    - Bind mounts hide the image's files.
+    ```
+
+    ## Fixed
+    ```markdown
+    - Bind mounts hide the image's files.
+    ```
+    """
+    document = note.document
+    for comment in document.comments:
+        if _is_bookkeeping(comment.text) and not note.is_protected(comment.start, comment.end):
+            fix = comment_removal(document, comment.start, comment.end)
+            block = document.block_at(comment.start)
+            piece = Piece("entry", document.text[comment.start : comment.end], block.section if block else ())
+            message, remedy = "the comment only logs an update", "Delete it: git has the date."
+            yield Problem(comment.start, comment.end, message, remedy, fix._replace(pieces=(piece,)))
+
+
+@note_rule("content", WARNING, Tier.FIX)
+def stray_separator(note: Note) -> Iterator[Problem]:
+    """A `---` separates nothing: it follows the frontmatter or another one, or ends the file.
+
+    ## Flagged
+    ```markdown
+    First.
+
+    ---
+    ---
+
+    Second.
+    ```
+
+    ## Fixed
+    ```markdown
+    First.
+
+    ---
+
+    Second.
+    ```
+    """
+    if not any(block.kind is Kind.SEPARATOR for block in note.document.blocks) or note.protected:
+        return
+    blocks = [block for block in note.document.blocks if not _is_junk(block)]
+    last_content = max((block.start for block in blocks if block.kind is not Kind.SEPARATOR), default=-1)
+    # A rule that opens a file with no frontmatter is left, with its twin: they may be a block that is not YAML.
+    follows_separator = note.document.frontmatter is not None
+    opens_file = not follows_separator and bool(blocks) and blocks[0].kind is Kind.SEPARATOR
+    for block in blocks:
+        if block.kind is Kind.SEPARATOR and (follows_separator or (block.start > last_content and not opens_file)):
+            yield Problem(block.start, block.end, "the separator separates nothing", "Delete it.", Fix(drop=(block,)))
+        follows_separator = block.kind is Kind.SEPARATOR
+
+
+def comment_removal(document: Document, start: int, end: int) -> Fix:
+    """A comment goes with its line if it stands alone there, and otherwise with the space before it."""
+    text, block = document.text, document.block_at(start)
+    # The length comes first, so that a long line of comments is not copied for each of them.
+    if block and len(block.text) <= end - start + 200 and block.text.strip().lstrip("-*+ ") == text[start:end]:
+        return Fix(drop=(block,))
+    head, tail = text[max(0, start - 200) : start], text[end : end + 200]
+    before, after = len(head) - len(head.rstrip(" \t")), len(tail) - len(tail.lstrip(" \t"))
+    if start == before or text[start - before - 1] == "\n":
+        alone = text[end + after : end + after + 1] == "\n"
+        return Fix.editing(start - before, end + after + 1) if alone else Fix.editing(start, end + after)
+    return Fix.editing(start - before * (not tail[:1].strip()), end)
+
+
+def _is_junk(block: Block) -> bool:
+    return block.kind is Kind.COMMENT and _is_bookkeeping(block.text.strip()[4:-3])
+
+
+def _is_bookkeeping(text: str) -> bool:
+    """An event and a date or number, followed by nothing, or by nothing but changelog."""
+    words = text.strip().lower()
+    if len(words) > 300 or re.match(_TASK, words):
+        return False
+    if not re.search(r"\d", words):
+        return bool(re.fullmatch(_UNDATED, words))
+    if not re.search(rf"{_EVENTS}|{_EVENT_NOUNS}|pr ?#\d|^\d{{4}}-\d\d-\d\d[\d :tz]*$", words):
+        return False
+    if _has_no_word_of_its_own(words):
+        return True
+    stamped = re.match(r"(?s)(.*\d{4}-\d\d-\d\d(?:,? PR ?#\d+)?)[\s:：,—-]+(.+)", text.strip())
+    return bool(stamped and _has_no_word_of_its_own(stamped[1].lower()) and judge(stamped[2]).kind is Judged.DUMP)
+
+
+def _has_no_word_of_its_own(text: str) -> bool:
+    text = re.sub(r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b|\bby [a-z@][\w@.-]{0,40}", " ", text)
+    known = rf"{_EVENTS}|{_FILLERS}"
+    # Chinese has no spaces, so one run of it may be several words.
+    return all(
+        re.fullmatch(known if word < "\u2e80" else f"(?:{known})+", word) for word in re.findall(r"[^\W\d_]+", text)
+    )

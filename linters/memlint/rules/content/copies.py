@@ -1,0 +1,242 @@
+"""The same thing said twice."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from itertools import compress
+
+from memlint.classify.similarity import copies_of, date_of, may_reverse, near_copies
+from memlint.classify.stamps import bare_text, is_receipt, is_stamped
+from memlint.document.blocks import Block, Kind, structure, wording
+from memlint.fixes.fix import Fix
+from memlint.rules.content.changelog import changelog_entries
+from memlint.rules.rule import WARNING, Problem, Tier, note_rule, store_rule
+from memlint.store.note import Note, once_per_note
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+
+_SHORT_BYTES = 20
+_RIVALS = 100
+_NEAR = 3  # entries
+_PHRASE_CHARACTERS = 75
+_FIELD = r"[*_]{0,2}([^:：\n]{1,30}?)[*_]{0,2}[:：]"
+
+
+@note_rule("content", WARNING, Tier.FIX)
+def duplicate_entry(note: Note) -> Iterator[Problem]:
+    """The same entry stands twice under one heading and lead-in.
+
+    Children count and stamps do not. Receipts, numbered steps, lines that introduce a list or code, and the
+    repeating fields of a list of records are never duplicates. Nor is a decision that is taken again after an entry
+    that may have reversed it. The fix keeps the first copy, or the later-dated one if other entries lie between.
+
+    ## Flagged
+    ```markdown
+    - Bind mounts hide the image's files.
+    - The cache key must include the lock file.
+    - Bind mounts hide the image's files.
+    ```
+
+    ## Fixed
+    ```markdown
+    - Bind mounts hide the image's files.
+    - The cache key must include the lock file.
+    ```
+    """
+    for entry, first in duplicates(note).items():
+        fix: Fix | None
+        if _is_renewed(note, first, entry):
+            line = note.document.line_of(first.start)
+            fix = None if any(mark.covers_any([line]) for mark in note.directives) else Fix.archiving([first])
+        else:  # An exact copy leaves nothing behind that is not still there.
+            fix = Fix(drop=(entry,)) if entry.text == first.text else Fix.archiving([entry])
+        message = f"the entry repeats line {note.document.line_of(first.start)}"
+        yield Problem(entry.start, entry.end, message, "Keep one.", None if entry.has_code else fix)
+
+
+@note_rule("content", WARNING)
+def similar_entry(note: Note) -> Iterator[Problem]:
+    """An entry says nearly the same as another in its file.
+
+    Two wordings drift apart, and the agent cannot tell which is current. Entries that differ in a number, a
+    negation or an identifier are not copies.
+
+    ## Flagged
+    ```markdown
+    - The export job must run after the nightly backup finishes, or it reads a locked database.
+    - The export job must run after the nightly backup finishes, otherwise it reads a locked database.
+    ```
+    """
+    for entry, first in similar_entries(note).items():
+        line = note.document.line_of(first.start)
+        yield Problem(entry.start, entry.end, f"the entry nearly repeats line {line}", f"Update line {line} instead.")
+
+
+@store_rule("content", WARNING, default=False)
+def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
+    """An entry is a copy or near copy of one in another file.
+
+    Off unless selected by name, since a fact may belong to two projects. The agent hooks use it on new text.
+    """
+    judged = set(snapshot.focus)
+    names, entries, lines = [], [], []
+    # The files that are not judged come first, so that a judged one is always the copy.
+    for name in sorted(snapshot.with_role(Role.NOTE, Role.PAGE, Role.INDEX), key=judged.__contains__):
+        if not snapshot.is_excluded(name) and (note := snapshot.note(name)):
+            for entry in comparable_entries(note):
+                names.append(name)
+                entries.append(entry)
+                lines.append(note.document.line_of(entry.start))
+    texts = [entry.text for entry in entries]
+    others = sum(name not in judged for name in names)
+    pairs = {others + copy: others + first for copy, first in near_copies(texts[others:])}
+    pairs = {copy: first for copy, first in pairs.items() if names[copy] != names[first]}
+    pairs |= {others + copy: first for copy, first in (copies_of(texts[others:], texts[:others]) if others else ())}
+    for copy, first in sorted(pairs.items()):
+        place, entry = f"{names[first]}:{lines[first]}", entries[copy]
+        yield Problem(
+            entry.start, entry.end, f"the entry repeats {place}", f"Update {place} instead.", name=names[copy]
+        )
+
+
+def comparable_entries(note: Note) -> list[Block]:
+    """Those that state something by themselves; a dump is already reported as one."""
+    if note.role is Role.NOTEPAD:
+        return []
+    skipped = changelog_entries(note).keys() | duplicates(note).keys()
+    return [
+        entry
+        for entry in note.document.entries
+        if not (entry in skipped or entry.introduces or entry.has_code or entry.is_numbered or note.in_log(entry))
+    ]
+
+
+def similar_entries(note: Note) -> dict[Block, Block]:
+    """Each near copy, with the earlier entry that it repeats."""
+    entries = comparable_entries(note)
+    pairs = near_copies([entry.text for entry in entries]) if len(entries) > 1 else []
+    found = ((entries[copy], entries[first]) for copy, first in pairs if not is_receipt(entries[copy].text))
+    found = ((copy, first) for copy, first in found if _in_one_place(copy, first) or _stands_alone(copy))
+    return {copy: first for copy, first in found if not _is_taken_again(note, first, copy)}
+
+
+def _in_one_place(one: Block, other: Block) -> bool:
+    return one.heading is other.heading and one.lead_in is other.lead_in
+
+
+def _stands_alone(entry: Block) -> bool:
+    """A short phrase or a link describes its heading, so under another heading it says something else."""
+    words = re.sub(r"\[[^\[\]]*+\]\([^()]*+\)", "", bare_text(entry.text))
+    is_sentence = words.rstrip().endswith((".", "。", "!", "！")) or is_stamped(entry.text)
+    return is_sentence or len(words) + 2 * len(re.findall("[\u3400-\u9fff]", words)) >= _PHRASE_CHARACTERS
+
+
+@once_per_note
+def duplicates(note: Note) -> dict[Block, Block]:
+    """Each repeated entry, with the earlier one that it repeats."""
+    return {} if note.role is Role.NOTEPAD else dict(pair for group in _groups(note) for pair in _repeats(note, group))
+
+
+def _repeats(note: Note, group: list[Block]) -> Iterator[tuple[Block, Block]]:
+    # Copies end alike, which is cheaper to see than that they are copies.
+    endings = ["".join(entry.text[-200:].rsplit(None, 1)[-1:]) for entry in group]
+    if len(set(endings)) == len(group):
+        return
+    counts = Counter(endings)
+    seen: dict[object, Block] = {}
+    is_records = None
+    for entry in compress(group, (counts[ending] > 1 for ending in endings)):
+        # In a log, the same line on another date is another event.
+        words = entry.text if note.in_log(entry) or entry.has_code else _words(entry)
+        key = entry.kind, words, structure(entry.text)
+        first = seen.setdefault(key, entry)
+        if first is not entry and words and not _may_repeat(entry, words):
+            is_records = _is_list_of_records(group) if is_records is None else is_records
+            field = re.match(_FIELD, words)
+            is_field = field and (is_records or len(words[field.end() :].encode()) < _SHORT_BYTES)
+            if is_field and entry.start != first.end + 1:
+                continue
+            if _is_taken_again(note, first, entry):
+                seen[key] = entry
+                continue
+            yield entry, first
+            if _is_renewed(note, first, entry):
+                seen[key] = entry
+
+
+def _is_taken_again(note: Note, first: Block, copy: Block) -> bool:
+    """Whether an entry that may reverse `first` lies between the two, in the file or by its date."""
+    rivals = _between(note, first, copy)
+    is_near = len(rivals) <= _NEAR
+    if copy.text == first.text:  # Where a whole run was pasted twice, the same entry still stands last.
+        rivals = [rival for rival in rivals if _last_places(note)[rival.heading, rival.text] < copy.start]
+    return any(may_reverse(rival.text, copy.text, is_near) for rival in rivals)
+
+
+def _is_renewed(note: Note, first: Block, copy: Block) -> bool:
+    """A reversal can be worded in any way, so the later date is the one to keep."""
+    return date_of(copy.text) > date_of(first.text) and bool(_between(note, first, copy))
+
+
+def _between(note: Note, first: Block, copy: Block) -> list[Block]:
+    """The last `_RIVALS` of the other entries that stand between the two, and of those that are dated between them."""
+    document = note.document
+    start, end = document.block_index(first.start) + 1, document.block_index(copy.start)
+    found = document.blocks[max(start, end - _RIVALS) : end]
+    earlier, later = sorted((date_of(first.text), date_of(copy.text)))
+    if earlier and earlier != later:
+        dates, entries = _by_date(note)
+        start, end = bisect_left(dates, earlier), bisect_right(dates, later)
+        found += entries[max(start, end - _RIVALS) : end]
+    said = _bare_texts(note)
+    copies = said[first], said[copy]
+    return [block for block in dict.fromkeys(found) if said[block] not in copies and not block.level]
+
+
+@once_per_note
+def _bare_texts(note: Note) -> dict[Block, str]:
+    return {block: bare_text(block.text) for block in note.document.blocks}
+
+
+@once_per_note
+def _by_date(note: Note) -> tuple[list[str], list[Block]]:
+    dated = sorted(((date_of(entry.text), entry) for entry in note.document.entries), key=lambda pair: pair[0])
+    return [date for date, _ in dated], [entry for _, entry in dated]
+
+
+@once_per_note
+def _last_places(note: Note) -> dict[tuple[Block | None, str], int]:
+    return {(block.heading, block.text): block.start for block in note.document.blocks}
+
+
+def _words(entry: Block) -> str:
+    return wording(bare_text(entry.text) if is_stamped(entry.text) else entry.text)
+
+
+def _groups(note: Note) -> Iterator[list[Block]]:
+    """Runs of entries that share a heading and whatever introduces them."""
+    group: list[Block] = []
+    for block in note.document.blocks:
+        if block.is_entry and not (block.introduces or block.text.endswith((":", "："))):
+            group.append(block)
+        elif block.is_entry or block.kind is Kind.HEADING or block.kind is Kind.HTML:
+            if len(group) > 1:
+                yield group
+            group = []
+    yield group
+
+
+def _may_repeat(entry: Block, words: str) -> bool:
+    is_connective = entry.kind is Kind.PARAGRAPH and len(words.encode()) < _SHORT_BYTES
+    return entry.is_numbered or is_connective or "<!--" in entry.text or is_receipt(entry.text)
+
+
+def _is_list_of_records(group: list[Block]) -> bool:
+    """Two labels recur, one of them with differing values, as in `Name: a`, `State: ok`, `Name: b`, `State: ok`."""
+    values: dict[str, list[str]] = {}
+    for words in map(_words, group):
+        if field := re.match(_FIELD, words):
+            values.setdefault(field[1], []).append(words)
+    recurring = [texts for texts in values.values() if len(texts) > 1]
+    return len(recurring) > 1 and any(len(set(texts)) > 1 for texts in recurring)

@@ -1,0 +1,96 @@
+"""Figures from one run."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from memlint.classify.changelog import Kind
+from memlint.classify.metrics import Clause, find_metrics, is_only_metrics, leans_on_previous
+from memlint.classify.stamps import is_stamped
+from memlint.document import blocks
+from memlint.document.blocks import Block
+from memlint.document.frontmatter import Frontmatter
+from memlint.document.source import Edit
+from memlint.fixes.fix import Fix, Piece
+from memlint.rules.content.changelog import changelog_entries, contexts_of, is_removable
+from memlint.rules.rule import ERROR, WARNING, Problem, Tier, excerpt, note_rule
+from memlint.store.note import Note
+
+
+@note_rule("content", ERROR, Tier.COMPACT)
+def pr_metrics(note: Note) -> Iterator[Problem]:
+    """A clause gives figures from one run: test counts, coverage or diff size.
+
+    They are wrong after the next commit. A target, a failure, a baseline, an experiment's result or the evidence for a
+    lesson is no finding. Entries, table rows, `summary` and `description` are searched. `compact` cuts the clause
+    where the rest still reads whole, and archives the original. A figure that it cannot cut is a warning, unless its
+    entry is stamped.
+
+    ## Flagged
+    ```markdown
+    - The worker must flush before exit, or the last batch is lost. 245 tests passed.
+    ```
+
+    ## Fixed
+    ```markdown
+    - The worker must flush before exit, or the last batch is lost.
+    ```
+    """
+    for entry, context in contexts_of(note).items():
+        if clauses := find_metrics(entry.text, context):
+            yield from _metrics_in_entry(note, entry, clauses)
+    yield from _metrics_in_tables(note)
+    if note.document.frontmatter and not note.is_log:
+        yield from _metrics_in_fields(note, note.document.frontmatter)
+
+
+def _metrics_problem(note: Note, start: int, end: int) -> Problem:
+    """Only a warning, until it is given a fix."""
+    message = f"`{excerpt(note.document, start, end)}` is a figure from one run"
+    return Problem(start, end, message, "Drop it: CI has the current figure.", severity=WARNING)
+
+
+def _metrics_in_entry(note: Note, entry: Block, clauses: list[Clause]) -> Iterator[Problem]:
+    verdict = changelog_entries(note).get(entry)
+    is_dump = verdict is not None and verdict.kind is Kind.DUMP and is_removable(note, entry)
+    stamped = is_stamped(entry.text)
+    edits = tuple(Edit(entry.start + cut[0], entry.start + cut[1]) for _, _, cut in clauses if cut)
+    fix = Fix(edits, pieces=(Piece.of(entry),)) if edits else Fix()  # Empty: a dump's own fix takes its figures.
+    if not (edits and is_dump) and is_only_metrics(entry.text) and _can_go_whole(note, entry):
+        fix = Fix.archiving([entry], certain=stamped)
+    for start, end, cut in clauses:
+        problem = _metrics_problem(note, entry.start + start, entry.start + end)
+        is_cut = cut or fix.drop
+        yield problem._replace(fix=fix if is_cut or is_dump else None, severity=None if is_cut or stamped else WARNING)
+
+
+def _can_go_whole(note: Note, entry: Block) -> bool:
+    """A step of a numbered list stays, and so does a line that the next one refers to."""
+    following = note.document.text[entry.end : entry.end + 100]
+    return is_removable(note, entry) and not entry.is_numbered and not leans_on_previous(following)
+
+
+def _metrics_in_tables(note: Note) -> Iterator[Problem]:
+    for block in note.document.blocks if "|" in note.document.text else ():
+        if block.kind is blocks.Kind.TABLE and not note.in_log(block):
+            offset, section = block.start, block.section
+            for row in block.text.split("\n"):
+                yield from (_metrics_problem(note, offset + a, offset + b) for a, b, _ in find_metrics(row, section))
+                offset += len(row) + 1
+
+
+def _metrics_in_fields(note: Note, frontmatter: Frontmatter) -> Iterator[Problem]:
+    for key in ("summary", "description"):
+        value, place = frontmatter.text(key), frontmatter.places.get((key,))
+        if not (value and place):
+            continue
+        position = place.start
+        for start, end, cut in find_metrics(value):
+            from memlint.fixes.frontmatter import field_without_metrics
+
+            # Quotes and folding can make the value differ from the text that spells it.
+            found = note.document.text.find(value[start:end], position, place.end)
+            span = (found, found + end - start) if found >= 0 else (place.start, place.end)
+            position = span[1] if found >= 0 else position
+            problem = _metrics_problem(note, *span)
+            fix = partial(field_without_metrics, note, frontmatter, key)
+            yield problem._replace(fix=fix, severity=None) if cut else problem

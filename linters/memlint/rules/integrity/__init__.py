@@ -1,0 +1,1 @@
+"""The integrity family: damage, loss, secrets and ignore comments."""

@@ -1,0 +1,61 @@
+"""Ignore comments that hide nothing."""
+
+from collections.abc import Iterator
+
+from memlint.document.directives import Directive
+from memlint.errors import did_you_mean
+from memlint.fixes.fix import Fix, Piece
+from memlint.rules.content.clutter import comment_removal
+from memlint.rules.rule import WARNING, Problem, Tier, Trial, review_rule
+from memlint.store.note import Note
+from memlint.store.snapshot import Snapshot
+
+
+@review_rule("integrity", WARNING, Tier.FIX)
+def unused_suppression(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
+    """An ignore comment hides nothing.
+
+    It would hide a later, real finding. A misspelt rule name is reported but not removed.
+
+    ## Flagged
+    ```markdown
+    <!-- memlint: ignore junk-comment -->
+    - Bind mounts hide the image's files.
+    ```
+
+    ## Fixed
+    ```markdown
+    - Bind mounts hide the image's files.
+    ```
+    """
+    for name in snapshot.focus:
+        data = snapshot.data(name) or b""
+        note = snapshot.note(name) if b"<!--" in data or b"\0" in data else None
+        for directive in note.directives if note else ():
+            if note and directive.verb != "keep" and "unused-suppression" not in directive.names:
+                yield from _judge_directive(note, directive, trial)
+
+
+def _judge_directive(note: Note, directive: Directive, trial: Trial) -> Iterator[Problem]:
+    unused, hints = [], []
+    for rule in directive.names or (None,):
+        lines = trial.flagged_lines(note.name, rule)
+        if not directive.covers_any(lines or []):
+            unused.append(rule)
+        if rule and lines is None:
+            hints.append(f"there is no rule `{rule}`{did_you_mean(rule, trial.known_names())}")
+    if not unused:
+        return
+    start, end, text = directive.start, directive.end, note.document.text
+    used = [rule for rule in directive.names if rule not in unused]
+    fix: Fix | None = comment_removal(note.document, start, end)
+    if used:
+        fix = Fix.editing(start, end, f"<!-- memlint: {directive.verb} {', '.join(used)} -->")
+    if any(hint.endswith("?") for hint in hints) or (used and not directive.is_bare):
+        fix = None
+    elif fix and not directive.is_bare:
+        fix = fix._replace(pieces=(Piece("entry", text[start:end]),))
+    what = f"no {' or '.join(f'`{rule}`' for rule in unused)} finding" if directive.names else "nothing"
+    yield Problem(
+        start, end, hints[0] if hints else f"the comment hides {what}", "Delete or correct it.", fix, note.name
+    )

@@ -1,0 +1,249 @@
+"""The paths family: broken links, notes that nothing leads to, and one repository under two paths."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from memlint.document.links import MARKDOWN, RELATED, WIKI, Link
+from memlint.rules.rule import ERROR, WARNING, Problem, Tier, store_rule
+from memlint.store.links import Resolver, spellings
+from memlint.store.note import Note
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import matches, matches_any
+
+_INDEX_NAMES = ("index.md", "MEMORY.md", "INDEX.md", "memory.md", "Index.md", "Memory.md")
+_SILENCING_NAMES = frozenset({"orphan-file", "paths", "all"})
+
+
+@store_rule("paths", ERROR)
+def broken_link(snapshot: Snapshot) -> Iterator[Problem]:
+    """An index link or a `related` path has no target.
+
+    The agent follows it and finds nothing. memlint never guesses a new target. URLs, and paths that lead out of the
+    repository, are not looked at.
+
+    ## Flagged
+    ```markdown .claude/memory/MEMORY.md
+    - [Queue notes](queue.md) — why jobs stall
+    ```
+    """
+    resolver = Resolver(snapshot)
+    for name in _files_to_search(snapshot):
+        for link in snapshot.links(name):
+            if _must_resolve(snapshot, name, link) and resolver.is_broken(link, name):
+                remedy = "Correct the path, restore the file, or delete the link."
+                message = f"`{link.target}` does not exist"
+                yield Problem(link.start, link.end, message, remedy, name=name, involves=tuple(spellings(link, name)))
+
+
+@store_rule("paths", WARNING)
+def dangling_wikilink(snapshot: Snapshot) -> Iterator[Problem]:
+    """A `[[name]]` leads to no note, in a `claude` or `tree` store.
+
+    A name resolves by file stem or path, or by the `name`, `title` or `aliases` in a note's frontmatter. Letter
+    case does not matter, and `-`, `_` and a space count as one.
+
+    ## Flagged
+    ```markdown .claude/memory/MEMORY.md
+    - Releases follow [[release-steps]].
+    ```
+    """
+    resolver = Resolver(snapshot)
+    for name in _files_to_search(snapshot) if snapshot.store.profile.wikilinks else ():
+        for link in snapshot.links(name):
+            if link.kind == WIKI and _names_a_note(link.target) and not resolver.resolve(link, name):
+                involves = tuple(gone for gone in snapshot.target.deleted if resolver.would_lead_to(link, gone))
+                message, remedy = f"no note is called `{link.target}`", "Write that note, or correct the name."
+                yield Problem(link.start, link.end, message, remedy, name=name, involves=involves)
+
+
+def _files_to_search(snapshot: Snapshot) -> list[str]:
+    """The judged files; after a deletion, every file that could link to what is gone."""
+    return snapshot.names if snapshot.target.deleted else snapshot.focus
+
+
+def _must_resolve(snapshot: Snapshot, name: str, link: Link) -> bool:
+    """Links to code and URLs are not memory's business, and other tools put tags or titles in `related`."""
+    if link.kind == RELATED:
+        return link.target.lower().endswith(".md") or (snapshot.store.profile.plugin_reader and "[" not in link.target)
+    is_note = link.kind == MARKDOWN and link.target.lower().endswith(".md")
+    return is_note and snapshot.store.role(name) in (Role.INDEX, Role.COLD_INDEX)
+
+
+def _names_a_note(target: str) -> bool:
+    """Not a shell test, a character class, a nested array or an attachment."""
+    attachment = posixpath.splitext(target)[1].lower() in (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".canvas")
+    return target[0].isalnum() and not attachment and not target.isdigit() and not set(target) & set('$=,"<>{}')
+
+
+@store_rule("paths", WARNING, Tier.FIX)
+def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
+    """The index does not reach a topic file, in a `claude` or `tree` store.
+
+    The agent will never know that the note exists. A note is reached by a link, by its name or folder in the index,
+    through another reached note, or from the cold index. Logs and a store with no index are exempt. The fix adds a
+    line from the note's frontmatter, if the index has room. A conflict copy, an emptied note and a link that git
+    checked out as text get no line: `damaged-text` reports them.
+    """
+    if not snapshot.store.profile.orphans or snapshot.store.loose:
+        return
+    homes: dict[str, str | None] = {}
+    indexes = {name: index for name in _candidates(snapshot) if (index := _index_for(snapshot, name, homes))}
+    names = [name for name, index in indexes.items() if not _is_plainly_listed(snapshot, name, index)]
+    if not names:
+        return
+    from memlint.fixes.index_file import adopt
+    from memlint.store.links import unreached
+
+    cold = snapshot.store.profile.cold_index
+    lost = unreached(snapshot, [name for name in names if name != cold])
+    by_index: dict[str, list[str]] = {}
+    for name in lost + ([cold] if cold in names and cold and _is_cut_off(snapshot, cold, indexes[cold]) else []):
+        by_index.setdefault(indexes[name], []).append(name)
+    for index, orphans in by_index.items():
+        if (index_note := snapshot.note(index)) is None or index_note.leftover:
+            continue
+        notes = filter(None, map(snapshot.note, orphans))
+        silenced = {note.name: _is_silenced(note) for note in notes if not note.leftover}
+        fitting, fix = adopt(snapshot, index_note, [name for name in silenced if not silenced[name]])
+        adopted = set(fitting)
+        for name in silenced:
+            remedy = "Add a line for it to the index, or delete the note."
+            if name not in adopted:
+                remedy = "The index is full: shorten it, then add a line for the note."
+            its_fix = fix if name in adopted else None
+            yield Problem(0, 0, f"`{index}` does not lead to this note", remedy, its_fix, name, key="")
+
+
+def _candidates(snapshot: Snapshot) -> Iterator[str]:
+    store = snapshot.store
+    for name in snapshot.focus:
+        is_topic = matches_any(store.profile.orphans, name) and not matches_any(store.profile.not_orphans, name)
+        if is_topic and store.role(name) in (Role.NOTE, Role.PAGE, Role.COLD_INDEX) and not store.is_log(name):
+            yield name
+
+
+def _index_for(snapshot: Snapshot, name: str, homes: dict[str, str | None]) -> str | None:
+    """The nearest index in the note's folder or above it. `homes` remembers the answers by folder."""
+    folder = posixpath.dirname(name)
+    if folder not in homes:
+        try:
+            present = set(os.listdir(snapshot.store.path(folder)))
+        except OSError:
+            present = set()
+        beside = (posixpath.join(folder, base) for base in _INDEX_NAMES if base in present)
+        own = next((index for index in beside if snapshot.store.role(index) is Role.INDEX), None)
+        homes[folder] = own or (_index_for(snapshot, folder, homes) if folder else None)
+    return homes[folder]
+
+
+def _is_plainly_listed(snapshot: Snapshot, name: str, index: str) -> bool:
+    """The usual case, which spares a run on a few files the listing of the store."""
+    if snapshot.target.folders:
+        return False
+    link = f"]({name[len(posixpath.dirname(index)) :].lstrip('/')})".encode("utf-8", "replace")
+    return any(link in (snapshot.data(one) or b"") for one in filter(None, (index, snapshot.store.profile.cold_index)))
+
+
+def _is_cut_off(snapshot: Snapshot, cold: str, index: str) -> bool:
+    from memlint.store.index_file import links_to
+
+    hot = snapshot.note(index)
+    return bool(hot and snapshot.links(cold) and not links_to(hot, cold))
+
+
+def _is_silenced(note: Note) -> bool:
+    """One fix serves many notes, so it must itself leave out those that the user exempts."""
+    on_file = (d for d in note.directives if d.verb == "ignore-file" or (d.verb, d.first_line) == ("ignore", 1))
+    return not _SILENCING_NAMES.isdisjoint([*note.ignored, *(name for d in on_file for name in d.names or ["all"])])
+
+
+class _Repo(NamedTuple):
+    """As far as a path tells it, without letter case and `.git`."""
+
+    host: str
+    owner: str
+    name: str
+
+    def could_be(self, fuller: "_Repo") -> bool:
+        return self != fuller and self.host in ("", fuller.host) and self.owner in ("", fuller.owner)
+
+
+@store_rule("paths", ERROR, Tier.FIX)
+def duplicate_repo_path(snapshot: Snapshot) -> Iterator[Problem]:
+    """One repository has two notes, such as `repos/app.md` and `repos/github.com/acme/app.md`.
+
+    The agent reads only one of them. Paths that differ in letter case, a `.git` suffix or a missing host are twins
+    too; the same name under two owners is two repositories. The finding is on the path that should go.
+
+    The fix merges by section into the full path: every entry of both, once; tags and `related` united, the earlier
+    `created`, the later `updated`, the higher importance, counters added up, and a differing summary kept in the
+    body. An entry under two different headings or lead-ins counts as two. A link label or footnote that the two files
+    use differently is renamed. The fix archives and deletes the old file, and re-points links to it. A file
+    that holds a secret, or could belong to either of two repositories, is reported and left.
+    """
+    for by_repo in _namesakes(snapshot):
+        keepers = {repo: min(names, key=_untidiness) for repo, names in by_repo.items()}
+        fullest = [repo for repo in by_repo if not any(repo.could_be(other) for other in by_repo)]
+        for repo, names in by_repo.items():
+            homes = [keepers[other] for other in fullest if other == repo or repo.could_be(other)]
+            for name in names:
+                if len(homes) > 1:
+                    message = f"this could be the same repository as {' or '.join(homes)}"
+                    yield Problem(0, 0, message, "Move its entries to the right one.", None, name, tuple(homes), key="")
+                elif name != homes[0]:
+                    yield _twin(snapshot, name, homes[0])
+
+
+def _twin(snapshot: Snapshot, name: str, home: str) -> Problem:
+    from memlint.fixes.merge import mended, merge_into
+
+    old, new = snapshot.note(name), snapshot.note(home)
+    fix = None
+    # The old file would go to the archive, where no secret may.
+    may_change = old and new and not (old.is_read_only or new.is_read_only or old.document.credentials)
+    if old and new and may_change and mended(old) and mended(new):
+        fix = partial(merge_into, snapshot, old, new)
+    remedy = f"Merge it into {home}." if fix else "Repair the two files' other faults first, or merge them by hand."
+    return Problem(0, 0, f"the same repository also has {home}", remedy, fix, name, (home,), key="")
+
+
+def _namesakes(snapshot: Snapshot) -> Iterator[dict[_Repo, list[str]]]:
+    """For each repository name with several notes, those notes by repository."""
+    folder = snapshot.store.profile.repos_folder
+    by_name: dict[str, list[str]] = {}
+    for name in snapshot.names if folder else ():
+        if name.startswith(f"{folder}/"):
+            stem = _folded(name.rpartition("/")[2]).removesuffix(".md").removesuffix(".git")
+            by_name.setdefault(stem, []).append(name)
+    for stem, names in by_name.items():
+        by_repo: dict[_Repo, list[str]] = {}
+        for name in names if len(names) > 1 else ():
+            if not snapshot.is_excluded(name) and not matches("**/index.md", name):
+                by_repo.setdefault(_repo_of(name, stem), []).append(name)
+        if by_repo:
+            yield by_repo
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    from unicodedata import normalize  # macOS and Linux may store the same name differently.
+
+    return normalize("NFC", text).casefold()
+
+
+def _repo_of(name: str, stem: str) -> _Repo:
+    """Folders may be named after a remote's URL, as `git@github.com:acme` is."""
+    folders = re.split(r"/|:(?!\d+/)", _folded(name))[1:-1]
+    host = folders.pop(0) if folders and ("." in folders[0] or folders[0] == "localhost") else ""
+    return _Repo(host.rpartition("@")[2].removeprefix("www."), "/".join(folders), stem)
+
+
+def _untidiness(name: str) -> tuple[bool, bool, int, str]:
+    is_url = any(mark in name for mark in ("@", ":", "/www."))
+    return name.lower().endswith(".git.md"), is_url, sum(map(str.isupper, name)), name

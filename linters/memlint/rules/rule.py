@@ -1,0 +1,139 @@
+"""What a rule is, and what it reports."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from enum import Enum, IntEnum
+from typing import Any, NamedTuple, Protocol
+
+from memlint.document.document import Document
+from memlint.document.secrets import Credential, redact
+from memlint.fixes.fix import Fix
+from memlint.store.discover import Project
+from memlint.store.note import Note
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+
+ERROR, WARNING = "error", "warning"
+NOTICE = "notice"  # as a project problem's severity: one line for the user, and no finding
+MEMORY = frozenset({Role.NOTE, Role.PAGE, Role.INDEX, Role.COLD_INDEX, Role.NOTEPAD})
+
+
+class Tier(IntEnum):
+    """How much judgement a fix takes. A command applies its own tier and those below."""
+
+    FIX = 1
+    COMPACT = 2
+    AGGRESSIVE = 3
+
+    @property
+    def command(self) -> str:
+        return ("memlint --fix", "memlint compact", "memlint compact --aggressive")[self - 1]
+
+
+class Scope(Enum):
+    NOTE = "note"  # sees one file; its results are cached, and may be computed in parallel
+    STORE = "store"  # sees a whole store
+    REVIEW = "review"  # sees a store, and may ask what the other rules do there
+    PROJECT = "project"  # sees a project folder, outside any store
+
+
+class Problem(NamedTuple):
+    """`start` and `end` are offsets in the file's text; a problem with the whole file has both at 0."""
+
+    start: int
+    end: int
+    message: str
+    help: str
+    # A function, if working it out is costly; it is called only when fixing.
+    fix: Fix | Callable[[], Fix | None] | None = None
+    name: str = ""  # store rules: the file's name in the store. Project rules: its absolute path
+    involves: tuple[str, ...] = ()  # other files whose change makes this the commit's business
+    key: str | None = None  # what identifies it across edits; by default the words from `start` to `end`
+    amount: int = 0  # a known finding counts as new again when this grows
+    severity: str | None = None
+    silent: bool = False  # fixed, but not reported
+
+
+class Trial(Protocol):
+    """What a review rule may ask the engine."""
+
+    def compacted(self, note: Note) -> Note:
+        """The note as `memlint compact` would leave it."""
+
+    def flagged_lines(self, name: str, rule_or_family: str | None) -> list[int] | None:
+        """Where those rules (None: all) fire in a file, suppressed or not. None if there is no such rule."""
+
+    def known_names(self) -> list[str]:
+        """Every rule and family."""
+
+
+class Rule(NamedTuple):
+    name: str
+    family: str
+    severity: str
+    scope: Scope
+    check: Callable[..., Iterator[Problem]]
+    fixed_by: Tier | None = None
+    roles: frozenset[Role] = MEMORY  # note rules: the files that it judges
+    default: bool = True
+
+    @property
+    def manual(self) -> str:
+        """The docstring, as Markdown. Its first line is the summary."""
+        first, *rest = (self.check.__doc__ or self.name).split("\n")
+        return "\n".join([first, *(line.removeprefix("    ") if _is_indented(rest) else line for line in rest)]).strip()
+
+    @property
+    def summary(self) -> str:
+        return self.manual.partition("\n")[0]
+
+
+def _is_indented(lines: list[str]) -> bool:
+    """Python 3.13 and later remove a docstring's indent themselves."""
+    return all(line.startswith("    ") for line in lines if line)
+
+
+NoteCheck = Callable[[Note], Iterator[Problem]]
+StoreCheck = Callable[[Snapshot], Iterator[Problem]]
+ReviewCheck = Callable[[Snapshot, Trial], Iterator[Problem]]
+ProjectCheck = Callable[[Project], Iterator[Problem]]
+
+
+def _declare(scope: Scope, family: str, severity: str, **options: Any) -> Callable[[Any], Rule]:
+    return lambda check: Rule(check.__name__.replace("_", "-"), family, severity, scope, check, **options)
+
+
+def note_rule(
+    family: str, severity: str, fixed_by: Tier | None = None, roles: frozenset[Role] = MEMORY
+) -> Callable[[NoteCheck], Rule]:
+    """The rule is named after the function."""
+    return _declare(Scope.NOTE, family, severity, fixed_by=fixed_by, roles=roles)
+
+
+def store_rule(
+    family: str, severity: str, fixed_by: Tier | None = None, default: bool = True
+) -> Callable[[StoreCheck], Rule]:
+    return _declare(Scope.STORE, family, severity, fixed_by=fixed_by, default=default)
+
+
+def review_rule(family: str, severity: str, fixed_by: Tier | None = None) -> Callable[[ReviewCheck], Rule]:
+    return _declare(Scope.REVIEW, family, severity, fixed_by=fixed_by)
+
+
+def project_rule(family: str, severity: str) -> Callable[[ProjectCheck], Rule]:
+    return _declare(Scope.PROJECT, family, severity)
+
+
+def hidden(document: Document, start: int, end: int) -> str:
+    """A range of the text with its secrets replaced, also those that the range cuts through."""
+    secrets = document.credentials
+    first = bisect_right(secrets, start, key=lambda secret: secret.end)
+    last = bisect_left(secrets, end, key=lambda secret: secret.start) if start < end else first
+    inside = [Credential(max(0, c.start - start), min(c.end, end) - start, c.kind) for c in secrets[first:last]]
+    return redact(document.text[start:end], inside)
+
+
+def excerpt(document: Document, start: int, end: int, length: int = 60) -> str:
+    """Memory text for a message: one short line, with no secret in it."""
+    text = " ".join(hidden(document, start, min(end, start + 4 * length)).split())
+    return text if len(text) <= length else text[: length - 1] + "…"

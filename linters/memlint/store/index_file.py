@@ -1,0 +1,157 @@
+"""An index such as MEMORY.md: its lines, the notes that they lead to, and how much of it the host loads."""
+
+import math
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from memlint.document.blocks import Block, Kind
+from memlint.document.document import Document
+from memlint.store.links import Resolver
+from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, is_pinned, type_of
+from memlint.store.profiles import IndexLimit, Role
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import matches
+
+_PINNING_NAMES = frozenset({"cold-entry", "size", "all"})
+_PERSONAL_HEADING = (
+    r"\b(?:users?|feedback|prefer\w*|rules?|pinned|critical|always|about me)\b"
+    r"|пользовател|обратная связь|фидб[еэ]к|предпочт|правила|закреп|用户|反馈|偏好|规则"
+)
+
+NO_LINE_LIMIT = 1 << 60
+
+
+def lines_of(index: Document) -> list[Block]:
+    """Its entries and table rows, in order."""
+    return [line for block in index.blocks for line in ([block] if block.is_entry else rows_of(block))]
+
+
+def header_of(table: Block) -> str:
+    """The line of column names and the rule below it; empty if the block has no such lines."""
+    lines = table.text.split("\n", 2)[:2] if table.kind is Kind.TABLE else []
+    return "\n".join(lines) if len(lines) == 2 and "-" in lines[1] and not lines[1].strip("|-: \t") else ""
+
+
+def rows_of(table: Block) -> list[Block]:
+    """Each has the header as its lead-in."""
+    if not (header := header_of(table)):
+        return []
+    rows = [Block(Kind.TABLE, table.start, header)]
+    for line in table.text.split("\n")[2:]:
+        row = Block(Kind.TABLE, rows[-1].end + 1, line)
+        row.heading, row.lead_in = table.heading, rows[0]
+        rows.append(row)
+    return rows[1:]
+
+
+class IndexLine(NamedTuple):
+    block: Block
+    topics: tuple[str, ...]
+    touched: float  # the latest of its topics; infinite if it must stay hot
+    is_marked: bool  # a comment pins it
+    is_movable: bool
+    is_typed: bool  # else it goes cold only to make room
+
+
+def linked_notes(snapshot: Snapshot, index: Note) -> dict[Block, tuple[str, ...]]:
+    """Each entry or table row that leads to notes of the store, with their names."""
+    resolver, lines = Resolver(snapshot), lines_of(index.document)
+    found: dict[Block, dict[str, None]] = {}
+    for link in index.links:
+        name = resolver.listed_target(link, index.name)
+        place = bisect_right(lines, link.start, key=lambda line: line.start)
+        if name and place and link.start <= lines[place - 1].end:
+            found.setdefault(lines[place - 1], {})[name] = None
+    return {block: tuple(found[block]) for block in lines if block in found}
+
+
+def index_lines(snapshot: Snapshot, index: Note, touched: Callable[[str], float]) -> Iterator[IndexLine]:
+    """In the index's order. A line that leads to another index is left out: it stays in whichever tier it is."""
+    document = index.document
+    marks = [d for d in index.directives if d.verb == "keep" or (d.verb == "ignore" and _pins(d.names))]
+    marked = {line for mark in marks for line in range(mark.first_line, mark.last_line + 1)}
+    for block, names in linked_notes(snapshot, index).items():
+        kinds = {_kind(snapshot.note(name), block) for name in names}
+        # A link's definition, and a line that introduces others, mean nothing elsewhere.
+        is_tied = block.introduces or bool(re.match(r" *\[[^\]\n]*+\]:", block.text))
+        is_movable = not (is_tied or any(block.start <= secret.start < block.end for secret in document.credentials))
+        is_marked = document.line_of(block.start) in marked
+        if not kinds.isdisjoint(("pinned", *PERSONAL_TYPES)):
+            yield IndexLine(block, names, math.inf, is_marked, is_movable, True)
+        elif None not in kinds:
+            yield IndexLine(block, names, max(map(touched, names)), is_marked, is_movable, kinds <= {*PASSING_TYPES})
+
+
+def links_to(index: Note, name: str) -> bool:
+    return any(posixpath.basename(link.target).removesuffix(".md") == name.removesuffix(".md") for link in index.links)
+
+
+def _pins(names: tuple[str, ...]) -> bool:
+    return not names or not _PINNING_NAMES.isdisjoint(names)
+
+
+def _kind(topic: Note | None, line: Block) -> str | None:
+    """A note that names no type has that of the heading which its line stands under."""
+    if topic is None or topic.role is not Role.NOTE:
+        return None
+    if is_pinned(topic):
+        return "pinned"
+    if (own := type_of(topic)) in (*PERSONAL_TYPES, *PASSING_TYPES):
+        return own
+    heading = line.heading.title.lower().removesuffix("s") if line.heading else ""
+    is_personal = re.search(_PERSONAL_HEADING, " ".join([own, *line.section]).lower())
+    return "user" if is_personal and heading not in PASSING_TYPES else own or heading
+
+
+class Load(NamedTuple):
+    lines: int  # all that count, loaded or not
+    size: int  # in the store's `index-size-unit`
+    loaded_lines: int
+    cut: int | None  # where the first line that does not load starts
+
+
+def limit_of(store: Store, name: str) -> IndexLimit | None:
+    """The profile's limit for a file, as the user's settings change it."""
+    settings = store.settings
+    limit = next((limit for limit in store.profile.index_limits if matches(limit.glob, name)), None)
+    if limit is None and (settings.max_index_lines or settings.max_index_size):
+        limit = IndexLimit(name, NO_LINE_LIMIT)
+    if limit is None or store.role(name) is not Role.INDEX:
+        return None
+    return limit._replace(lines=settings.max_index_lines or limit.lines, size=settings.max_index_size or limit.size)
+
+
+def measure(document: Document, limit: IndexLimit, unit: str) -> Load:
+    line_end = len(document.source.newline)
+    lines = size = loaded_lines = 0
+    cut = None
+    for start, line in _counted_lines(document):
+        size += (len(line.encode()) if unit == "bytes" else len(line)) + (line_end if lines else 0)
+        lines += 1
+        if cut is None and (lines > limit.lines or (limit.size is not None and size > limit.size)):
+            cut = start
+        loaded_lines += cut is None
+    return Load(lines, size, loaded_lines, cut)
+
+
+def _counted_lines(document: Document) -> Iterator[tuple[int, str]]:
+    """With their offsets. The host drops frontmatter, block comments, and the blank lines at either end."""
+    comments = set[int]()
+    for comment in document.comments:
+        block = document.block_at(comment.start)
+        if block and block.kind is Kind.COMMENT:
+            comments.update(range(document.line_of(block.start), document.line_of(block.end) + 1))
+    blanks: list[tuple[int, str]] = []
+    has_begun = False
+    for number, (start, line) in enumerate(zip(document.line_starts, document.text.split("\n"), strict=True), 1):
+        if start < document.body_start or number in comments:
+            continue
+        if line.strip():
+            yield from blanks if has_begun else ()
+            yield start, line
+            blanks, has_begun = [], True
+        else:
+            blanks.append((start, line))

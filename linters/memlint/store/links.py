@@ -1,0 +1,204 @@
+"""Resolve links between notes, and find the notes that no index reaches."""
+
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from memlint.document.links import MARKDOWN, RELATED, WIKI, Link
+from memlint.document.source import decode
+from memlint.errors import Unreadable
+from memlint.store.note import field
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import name_in
+
+_HEAD_BYTES = 16384
+# After this many, parsing every note once is cheaper than searching them again.
+_SEARCHES_BY_WORD = 10
+
+# Up to this many notes, searching the store's text for their names is faster than following every link.
+_FEW = 10
+_FOLDING = bytes(range(256)).lower().replace(b"_", b"-").replace(b" ", b"-")
+
+
+def spellings(link: Link, source: str) -> list[str]:
+    """The names in the store that a path link in the file `source` can mean, likeliest first."""
+    targets = [link.target.replace("\\", "/")]
+    if link.kind == MARKDOWN and "%" in link.target:
+        from urllib.parse import unquote
+
+        targets.insert(0, unquote(targets[0]))
+    if not targets[0].isascii():  # macOS and Linux may store the same name differently.
+        targets += [unicodedata.normalize("NFC", targets[0]), unicodedata.normalize("NFD", targets[0])]
+    beside = [posixpath.normpath(posixpath.join(posixpath.dirname(source), target)) for target in targets]
+    from_root = [posixpath.normpath(target) for target in targets]
+    return list(dict.fromkeys(from_root + beside if link.kind == RELATED else beside + from_root))
+
+
+class Resolver:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._declared: dict[str, str] = {}
+        self._searches = 0
+
+    def resolve(self, link: Link, source: str) -> str | None:
+        """The name of the file that the link leads to, if that is known to exist."""
+        if link.kind == WIKI:
+            return self._wiki_page(link.target, source)
+        return next((name for name in spellings(link, source) if self._snapshot.exists(name)), None)
+
+    def listed_target(self, link: Link, source: str) -> str | None:
+        """As `resolve`, among the store's own files alone."""
+        meant = [self._wiki_page(link.target, source)] if link.kind == WIKI else spellings(link, source)
+        return next((name for name in meant if name in self._listed), None)
+
+    def is_broken(self, link: Link, source: str) -> bool:
+        """Surely without a target. One that leads out of bounds is unknown, so not broken."""
+        snapshot, names = self._snapshot, spellings(link, source)
+        if snapshot.exists(names[0]) is not False or any(map(snapshot.exists, names[1:])):
+            return False
+        # Agents also write paths from the top of the code repository.
+        top = snapshot.repo and name_in(snapshot.store.root, snapshot.repo)
+        return not (top and snapshot.exists(posixpath.join(top, link.target)))
+
+    def would_lead_to(self, link: Link, name: str) -> bool:
+        """Whether a wikilink names a file that is gone, by its stem or by the `name` that it had."""
+        declared = re.findall(rb"(?m)^name: *[\"']?(.*?)[\"']?\r?$", self._snapshot.committed.get(name, b"")[:4096])
+        keys = [name, *(alias.decode("utf-8", "replace") for alias in declared)]
+        return any(f"/{_page_key(key)}".endswith(f"/{_page_key(link.target.strip())}") for key in keys)
+
+    def _wiki_page(self, target: str, source: str) -> str | None:
+        """By path or file stem, the nearest first; else by the `name`, `title` or an alias in the frontmatter."""
+        path = _page_key(posixpath.normpath(target.strip())).lstrip("./")
+        pages = [
+            name
+            for name in self._by_stem.get(posixpath.basename(path), ())
+            if f"/{_page_key(name)}".endswith(f"/{path}")
+        ]
+        if pages:
+            return max(pages, key=lambda name: len(posixpath.commonpath([name, source])))
+        return self._declaring(_page_key(target.strip()))
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(self._snapshot.names)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        pages: dict[str, list[str]] = {}
+        for name in self._snapshot.names:
+            pages.setdefault(_page_key(posixpath.basename(name)), []).append(name)
+        return pages
+
+    def _declaring(self, key: str) -> str | None:
+        """The first note whose frontmatter gives it this name. Only those that hold the word are parsed."""
+        if key not in self._declared:
+            self._searches += 1
+            word = max(re.findall(r"[a-z0-9]+", key), key=len, default="").encode()
+            for name in list(self._unread):
+                head = (self._snapshot.data(name) or b"")[:_HEAD_BYTES]
+                if self._searches > _SEARCHES_BY_WORD or word in head.lower() or b"\0" in head:
+                    del self._unread[name]
+                    for alias in self._declared_names(name):
+                        self._declared[_page_key(alias)] = min(name, self._declared.get(_page_key(alias), name))
+        return self._declared.get(key)
+
+    @cached_property
+    def _unread(self) -> dict[str, None]:
+        return dict.fromkeys(self._snapshot.names)
+
+    def _declared_names(self, name: str) -> list[str]:
+        note = self._snapshot.note(name)
+        if note is None or (frontmatter := note.document.frontmatter) is None:
+            return []
+        declared = [frontmatter.text("name"), frontmatter.text("title"), *frontmatter.texts("aliases")]
+        if frontmatter.fault:  # One fault should not also break every link to the note.
+            declared += re.findall(r"(?m)^name: *[\"']?(.*?)[\"']?$", note.document.text[: frontmatter.end])
+        return list(filter(None, declared))
+
+
+def _page_key(name: str) -> str:
+    """Agents write `[[a-b]]` for `a_b.md`, and find it."""
+    return unicodedata.normalize("NFC", name).lower().removesuffix(".md").replace("_", "-").replace(" ", "-")
+
+
+def unreached(snapshot: Snapshot, names: list[str]) -> list[str]:
+    """Those of `names` that no index reaches. The cold index counts as one."""
+    pending = _mentioned_anywhere(snapshot, names) if len(names) <= _FEW else set(names)
+    if not pending:
+        return names
+    indexes = snapshot.with_role(Role.INDEX, Role.COLD_INDEX)
+    resolver = Resolver(snapshot)
+    reached = {*indexes, *_named_loosely(snapshot, indexes)}
+    queue = [*indexes, *sorted(reached.difference(indexes))]
+    pending -= reached
+    for source in queue:
+        if not pending:
+            break
+        for link in snapshot.links(source):
+            if (name := resolver.listed_target(link, source)) and name not in reached:
+                reached.add(name)
+                pending.discard(name)
+                queue.append(name)
+    return [name for name in names if name not in reached]
+
+
+def _named_loosely(snapshot: Snapshot, indexes: list[str]) -> Iterator[str]:
+    """An agent also finds a note by its bare file name, by its stem in backticks, or by a folder with no index."""
+    words = set[str]()
+    for index in filter(None, map(snapshot.note, indexes)):
+        text = index.document.text
+        words.update(word.rstrip(".") for word in re.findall(r"[\w.-]++", text) if ".md" in word)
+        words.update(f"{span.removesuffix('.md')}.md" for span in re.findall(r"`([^`\n]{1,200}+)`", text))
+        words.update(re.findall(r"(?<![\w.-])([\w.-]++/)(?![\w.-])", text))
+    namesakes = Counter(map(posixpath.basename, snapshot.names))
+    indexed = set(map(posixpath.dirname, indexes))
+    for name in snapshot.names:
+        folder, base = posixpath.split(name)
+        is_in_named_folder = folder not in indexed and f"{posixpath.basename(folder)}/" in words
+        if is_in_named_folder or (base in words and namesakes[base] == 1):
+            yield name
+
+
+def _mentioned_anywhere(snapshot: Snapshot, names: list[str]) -> set[str]:
+    """The notes whose name, or folder, occurs in another file. No link can lead to the rest."""
+    keys = {name: _keys(snapshot, name) for name in names}
+    is_ascii = all(key.isascii() for own in keys.values() for key in own)
+    found = set[str]()
+    for other in snapshot.names:
+        text = _searchable(snapshot.data(other) or b"", is_ascii)
+        found.update(name for name in names if name != other and any(key in text for key in keys[name]))
+        if len(found) == len(names):
+            break
+    return found
+
+
+def _searchable(data: bytes, for_ascii: bool) -> str:
+    """ASCII words show in the bytes as they are, which spares decoding a whole store."""
+    if for_ascii and b"\0" not in data and not (b"%" in data and re.search(rb"%[2-7][0-9A-Fa-f]", data)):
+        return data.translate(_FOLDING).decode("latin-1")
+    try:
+        return _folded(decode(data).text)
+    except Unreadable:
+        return ""
+
+
+def _keys(snapshot: Snapshot, name: str) -> list[str]:
+    *folders, base = name.split("/")
+    keys = [posixpath.splitext(base)[0], *(f"{folder}/" for folder in folders[-1:])]
+    if (note := snapshot.note(name)) and (frontmatter := note.document.frontmatter):
+        keys += [field(note, "name"), field(note, "title"), *frontmatter.texts("aliases")]
+    return [_folded(key) for key in keys if key]
+
+
+def _folded(text: str) -> str:
+    import unicodedata
+
+    if "%" in text:
+        from urllib.parse import unquote
+
+        text = unquote(text)
+    return unicodedata.normalize("NFC", text).lower().replace("_", "-").replace(" ", "-")

@@ -1,0 +1,1 @@
+"""Paths, git and other programs. Nothing here knows about memory."""

@@ -1,0 +1,129 @@
+"""Path arithmetic, folder listing and globs. Paths are absolute strings; names are relative and use `/`.
+
+No regular expression is built from a whole glob, so one from a stranger's config cannot hang a run.
+"""
+
+import os
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+
+
+def is_within(path: str, folder: str) -> bool:
+    """By spelling alone: resolve links first where they matter."""
+    path, folder = os.path.normcase(path), os.path.normcase(folder)
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def is_in_work_tree(path: str, top: str) -> bool:
+    """Under `top`, and not among git's own files."""
+    return is_within(path, top) and ".git" not in name_in(top, path).split("/")
+
+
+def name_in(folder: str, path: str) -> str:
+    inner = path[len(folder) :].lstrip(os.sep) if is_within(path, folder) else os.path.relpath(path, folder)
+    return inner.replace(os.sep, "/")
+
+
+def path_in(folder: str, name: str) -> str:
+    return os.path.normpath(os.path.join(folder, name))
+
+
+def shown(path: str) -> str:
+    """As the user sees it: relative where it lies under the current folder, with `/`."""
+    here = os.getcwd()
+    return (name_in(here, path) or ".") if is_within(path, here) else path.replace(os.sep, "/")
+
+
+def shell_word(path: str) -> str:
+    """A path as it can be pasted into a command."""
+    import shlex
+
+    name = shown(path)
+    return shlex.quote(f"./{name}" if name.startswith("-") else name)
+
+
+def ancestors(folder: str) -> list[str]:
+    """The folder itself, then each one above it."""
+    chain = [folder]
+    while (parent := os.path.dirname(chain[-1])) != chain[-1]:
+        chain.append(parent)
+    return chain
+
+
+def children(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def user_folder(variable: str, default: str) -> str:
+    """An XDG base folder, such as `user_folder("XDG_CACHE_HOME", ".cache")`."""
+    value = os.environ.get(variable, "")
+    return value if os.path.isabs(value) else os.path.join(os.path.expanduser("~"), *default.split("/"))
+
+
+def matches(glob: str, name: str) -> bool:
+    """Whether `glob` matches the whole of `name`."""
+    return first_match((glob,), name) is not None
+
+
+def matches_any(globs: tuple[str, ...], name: str) -> bool:
+    return first_match(globs, name) is not None
+
+
+def first_match(globs: tuple[str, ...], name: str) -> int | None:
+    """The place of the first glob that matches. Folders repeat, so what depends on them is remembered."""
+    folder, slash, file = name.lower().rpartition("/")
+    for index, fits in _file_tests(globs, folder if slash else None):
+        if fits(file):
+            return index
+    return None
+
+
+def matches_as_in_config(glob: str, name: str) -> bool:
+    """As in .gitignore: a glob with no `/` matches at any depth, and a folder's glob matches all inside it."""
+    glob = glob.replace("\\", "/").rstrip("/")
+    glob = glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}"
+    return matches(f"{glob}/**", name)
+
+
+@lru_cache(maxsize=4096)
+def _file_tests(globs: tuple[str, ...], folder: str | None) -> list[tuple[int, Callable[[str], bool]]]:
+    """For each glob that can match in this folder, what a file there must be called."""
+    parts = [] if folder is None else folder.split("/")
+    tests = []
+    for index, glob in enumerate(globs):
+        *leading, last = glob.lower().split("/")
+        if last == "**":  # It may stand for nothing, so the segment before it may be the file.
+            if _reached(leading, parts):
+                tests.append((index, _test("*")))
+                continue
+            last = leading.pop()
+        if len(parts) in _reached(leading, parts):
+            tests.append((index, _test(last)))
+    return tests
+
+
+def _reached(segments: list[str], parts: list[str]) -> set[int]:
+    """How many of the first `parts` the segments can match."""
+    reached = {0}
+    for segment in segments:
+        if segment == "**" and reached:
+            reached = set(range(min(reached), len(parts) + 1))
+        else:
+            reached = {count + 1 for count in reached if count < len(parts) and _test(segment)(parts[count])}
+    return reached
+
+
+@cache
+def _test(segment: str) -> Callable[[str], bool]:
+    """Most segments need no pattern, and compiling one costs more than a whole small run of matching."""
+    head, star, tail = segment.partition("*")
+    if "?" in segment or "[" in segment or "*" in tail:
+        start = head.partition("?")[0].partition("[")[0]
+        digit = segment.startswith(("[12]", "[0-9]"))
+        return lambda part: part.startswith(start) and (not digit or part[:1].isdigit()) and fnmatchcase(part, segment)
+    return (lambda part: part.startswith(head) and part[len(head) :].endswith(tail)) if star else segment.__eq__

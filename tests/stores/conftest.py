@@ -1,1 +1,0 @@
-from in_process import in_process as in_process
