@@ -13,13 +13,13 @@ from memlint.document.secrets import Leak, credentials_in_bytes
 from memlint.engine.linter import check_bytes
 from memlint.engine.options import Options, Selection, is_named
 from memlint.errors import Unreadable
-from memlint.hooks.git_commit import Index
 from memlint.rules.integrity.files import conflict_marker, secret
 from memlint.rules.rule import Rule
 from memlint.store.note import Store
 from memlint.store.recognize import Locator, is_shared_folder
 from memlint.store.settings import Configs, Settings
 from memlint.system import git
+from memlint.system.git import Index
 from memlint.system.paths import name_in, path_in
 
 _VERSIONS_AT_ONCE = 200  # A first push takes the whole history, which need not fit in memory.
