@@ -8,7 +8,7 @@ import click
 from memlint.cli import console
 from memlint.errors import MemlintError
 from memlint.report.terminal import safe
-from memlint.system.git import repo_root
+from memlint.system.git import Repo, repo_root
 from memlint.system.paths import shown
 
 
@@ -85,10 +85,9 @@ def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
         changed = set_plugin(place, wanted=not remove)
     else:
         from memlint.hooks import git_install, git_push
-        from memlint.system.git import hooks_folder
 
         repo = _repository(folder or ".")
-        what, place = "the pre-commit and post-commit hooks", hooks_folder(repo)
+        what, place = "the pre-commit and post-commit hooks", Repo(repo).hooks_folder()
         changed, remarks = (git_install.remove(repo), []) if remove else git_install.install(repo)
         remarks += [] if remove else [git_push.describe(repo)]
     outcome = (("Already installed", "Installed"), ("Not installed", "Removed"))[remove][changed]

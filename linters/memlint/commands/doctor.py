@@ -18,10 +18,9 @@ from memlint.rules.rule import ERROR
 from memlint.store.discover import MIRROR_SOURCE
 from memlint.store.recognize import is_shared_folder
 from memlint.store.settings import Configs
-from memlint.system import git
-from memlint.system.git import commits_only_in, current_branch, setting
+from memlint.system.git import Repo, repo_root
 from memlint.system.paths import is_within, shell_word, shown
-from memlint.system.remote import RemoteError, remote_heads, without_password
+from memlint.system.remote import RemoteError, without_password
 from memlint.units import counted
 
 _DRIFT = "mirror-drift"
@@ -30,18 +29,18 @@ _EXAMPLES = 3
 
 def patient(given: str | None) -> str:
     """The folder that was named; else the current repository, if it is memory or there is no other; else setup's."""
-    folder, here = memory_repo.memory_folder(given), git.repo_root(os.getcwd())
-    if given and os.path.isdir(folder) and (top := git.repo_root(folder)) and is_memory_repo(top):
+    folder, here = memory_repo.memory_folder(given), repo_root(os.getcwd())
+    if given and os.path.isdir(folder) and (top := repo_root(folder)) and is_memory_repo(top):
         return top
     if given or os.environ.get(memory_repo.FOLDER_VARIABLE) or here is None:
         return folder
-    is_ours = is_memory_repo(here) or setting(here, PYTHON_KEY, "--local") is not None
+    is_ours = is_memory_repo(here) or Repo(here).setting(PYTHON_KEY, local=True) is not None
     return here if is_ours else folder
 
 
 def examine(repo: str, wanted: str | None, seconds: float | None) -> Iterator[Diagnosis]:
     if os.path.isdir(repo) and is_repository(repo):
-        wanted = wanted or setting(repo, memory_repo.REMOTE_KEY, "--local")
+        wanted = wanted or Repo(repo).setting(memory_repo.REMOTE_KEY, local=True)
         is_synced = pushes(repo) or not is_shared_folder(repo)  # A code project's branches are its own business.
         yield from _check_hooks(repo)
         if is_synced:
@@ -60,7 +59,7 @@ def _check_hooks(repo: str) -> Iterator[Diagnosis]:
     remedy = f"Run `memlint hook install git{'' if shown(repo) == '.' else f' --dir {shell_word(repo)}'}`."
     if missing := git_install.missing_hooks(repo):
         yield problem(f"{'hook' if len(missing) == 1 else 'hooks'} missing: {', '.join(missing)}", remedy)
-    elif not os.path.exists(python := setting(repo, PYTHON_KEY, "--local") or ""):
+    elif not os.path.exists(python := Repo(repo).setting(PYTHON_KEY, local=True) or ""):
         yield problem(f"the hooks run memlint with {python}, which is gone", remedy)
     else:
         yield ok("the pre-commit and post-commit hooks are installed")
@@ -68,7 +67,7 @@ def _check_hooks(repo: str) -> Iterator[Diagnosis]:
 
 def _check_changes(repo: str, is_synced: bool) -> Diagnosis:
     """A save stages everything and commits at once, so whatever is staged was refused."""
-    states = [line[0] for line in (git.answer(repo, "status", "--porcelain") or "").splitlines()]
+    states = [line[0] for line in Repo(repo).status() or ()]
     commit = (
         f"`{git_command(repo)} add -A && {git_command(repo)} commit -m 'memory: sync'`" if is_synced else "the commit"
     )
@@ -104,7 +103,7 @@ def _check_notes(repo: str) -> Iterator[Diagnosis]:
 def _check_mirror(findings: list[Finding], repo: str) -> Iterator[Diagnosis]:
     """The mirrored config folder is usually in the current project, not in the memory repository."""
     here = os.getcwd()
-    project = git.repo_root(here) or here
+    project = repo_root(here) or here
     try:
         if not is_within(project, repo):
             settings = Configs().at(here)
@@ -155,26 +154,27 @@ def check_origin(repo: str, wanted: str | None) -> Diagnosis:
 
 def check_history(repo: str, wanted: str | None, seconds: float | None) -> Iterator[Diagnosis]:
     """With `seconds` None, the remote is not asked, and the last fetch or push stands for it."""
-    if (branch := current_branch(repo)) is None:
+    git = Repo(repo)
+    if (branch := git.branch()) is None:
         remedy = f"Finish the rebase or switch to a branch; see `{git_command(repo)} status`."
         yield problem("HEAD is on no branch, so commits are not pushed", remedy)
         return
     upstream, unreachable = upstream_of(repo, branch), ""
-    ours, last_seen = git.commit_named(repo, "HEAD"), git.commit_named(repo, upstream.tracking_ref)
+    ours, last_seen = git.commit("HEAD"), git.commit(upstream.tracking_ref)
     theirs = last_seen
-    if seconds and setting(repo, f"remote.{upstream.remote}.url"):
+    if seconds and git.setting(f"remote.{upstream.remote}.url"):
         try:
-            heads = remote_heads(repo, upstream.remote, seconds, branch)
+            heads = git.remote_heads(upstream.remote, seconds, branch)
             theirs = heads.commits.get(branch)
             if heads.default not in (None, branch):
                 text = f"this is branch {branch}, but other machines follow {heads.default}"
                 yield note(text, f"Run {setup_command(repo, wanted)}.")
         except RemoteError as error:
             unreachable = f"cannot reach the remote: {error}"
-    is_fetched = theirs is None or git.commit_named(repo, theirs) is not None
+    is_fetched = theirs is None or git.commit(theirs) is not None
     pushed = theirs if is_fetched else last_seen
-    ahead = commits_only_in(repo, ours, pushed)
-    is_behind = not is_fetched or commits_only_in(repo, theirs, ours) > 0
+    ahead = git.count_ahead(ours, pushed)
+    is_behind = not is_fetched or git.count_ahead(theirs, ours) > 0
     if ahead and ours and (place := secret_to_push(repo, ours, [pushed] if pushed else [])):
         remedy = "Revoke it, and take it out of that commit with `git commit --amend` or `git rebase -i`."
         yield problem(f"{counted(ahead, 'commit')} not pushed: {place}", remedy)

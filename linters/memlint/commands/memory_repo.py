@@ -7,11 +7,10 @@ from typing import NamedTuple
 from memlint.disk import files
 from memlint.errors import MemlintError
 from memlint.hooks import git_push
-from memlint.system import git
-from memlint.system.git import commits_only_in, current_branch, git_folder
+from memlint.system.git import GitError, Repo
 from memlint.system.paths import path_in, shell_word, shown
-from memlint.system.process import run_unattended
-from memlint.system.remote import RemoteError, cause_in, reach, remote_heads, repo_path, without_password
+from memlint.system.process import run_program
+from memlint.system.remote import RemoteError, cause_in, repo_path, without_password
 from memlint.units import counted
 
 REMOTE_VARIABLE, FOLDER_VARIABLE = "OPENCODE_MEMORY_REMOTE", "OPENCODE_MEMORY_DIR"
@@ -62,7 +61,7 @@ def wanted_remote(given: str | None) -> str | None:
 
 def origin_urls(repo: str, key: str = "url") -> list[str]:
     """As written, without `insteadOf`."""
-    return (git.answer(repo, "config", "--local", "--get-all", f"remote.origin.{key}") or "").splitlines()
+    return Repo(repo).local_values(f"remote.origin.{key}")
 
 
 def is_same_remote(repo: str, one: str, other: str) -> bool:
@@ -84,19 +83,19 @@ def stray_push_urls(repo: str, remote: str) -> list[str]:
 def correct_origin(repo: str, remote: str) -> str:
     """Says what it did."""
     urls, strays = origin_urls(repo), stray_push_urls(repo, remote)
+    git = Repo(repo)
     if not urls:
-        git.git(repo, "config", "--local", "--add", "remote.origin.url", remote)
+        git.configure("remote.origin.url", remote)
     elif urls[0] != remote:
-        git.git(repo, "config", "--local", "--fixed-value", "--replace-all", "remote.origin.url", remote, urls[0])
+        git.configure("remote.origin.url", remote, replacing=urls[0])
     if not origin_urls(repo, "fetch"):
-        git.git(repo, "config", "--local", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+        git.configure("remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
     if strays:
-        git.git(repo, "config", "--local", "--unset-all", "remote.origin.pushurl")
+        git.unset("remote.origin.pushurl")
     if urls and not is_same_remote(repo, urls[0], remote):  # What the old remote held says nothing of the new one.
-        stale = git.git(repo, "for-each-ref", "--format=delete %(refname)", "refs/remotes/origin/")
-        git.git(repo, "update-ref", "--no-deref", "--stdin", stdin=stale)
+        git.delete_refs("refs/remotes/origin/")
         git_push.clear(repo, git_push.NOT_PUSHED)
-    git.git(repo, "config", "--local", REMOTE_KEY, without_password(remote))
+    git.configure(REMOTE_KEY, without_password(remote))
     if earlier := [url for url in (*urls[:1], *strays) if url != remote]:
         return without_password(f"corrected to {remote} (it was {earlier[0]})")
     return without_password(remote if urls else f"set to {remote}")
@@ -125,17 +124,8 @@ def reconciling(repo: str, remote: str, branch: str) -> str:
 
 def clone(folder: str, remote: str, seconds: float) -> str:
     try:
-        branch = remote_heads(folder, remote, seconds).default
-        reach(
-            folder,
-            "clone",
-            "--quiet",
-            "--origin=origin",
-            *([f"--branch={branch}"] if branch else []),
-            "--",
-            remote,
-            ".",
-        )
+        branch = Repo(folder).remote_heads(remote, seconds).default
+        Repo(folder).clone(remote, branch)
     except RemoteError as error:
         raise MemlintError(
             f"cannot clone {without_password(remote)}: {error}. "
@@ -146,44 +136,45 @@ def clone(folder: str, remote: str, seconds: float) -> str:
 
 def pull(repo: str, seconds: float) -> str:
     """Raises `RemoteError` when offline, and `NotPulled`."""
-    heads = remote_heads(repo, "origin", seconds, preferred=current_branch(repo))
+    git = Repo(repo)
+    heads = git.remote_heads("origin", seconds, preferred=git.branch())
     if heads.default is None:
         return "nothing to pull; the remote is still empty"
     branch, tracking = heads.default, f"refs/remotes/origin/{heads.default}"
-    reach(repo, "fetch", "--quiet", "--", "origin", f"+refs/heads/{branch}:{tracking}")
-    theirs = git.commit_named(repo, tracking)
+    git.fetch(f"+refs/heads/{branch}:{tracking}")
+    theirs = git.commit(tracking)
     try:
-        _follow(repo, branch, theirs, current_branch(repo) in heads.commits)
-        ours = git.commit_named(repo, "HEAD")
-        ahead, behind = commits_only_in(repo, ours, theirs), commits_only_in(repo, theirs, ours)
+        _follow(repo, branch, theirs, git.branch() in heads.commits)
+        ours = git.commit("HEAD")
+        ahead, behind = git.count_ahead(ours, theirs), git.count_ahead(theirs, ours)
         if ahead and behind:
             raise NotPulled(
                 f"the history has diverged: {counted(ahead, 'commit')} only here, {behind:,} only on the remote. "
                 f"Nothing was reset. Join them with {reconciling(repo, 'origin', branch)}"
             )
         if behind:
-            git.git(repo, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", tracking)
-    except git.GitError as error:
+            git.fast_forward(tracking)
+    except GitError as error:
         raise NotPulled(f"not pulled: {cause_in(str(error))}. Commit your changes, then run this again") from None
     return f"pulled {counted(behind, 'commit')} into {branch}" if behind else f"{branch} is up to date"
 
 
 def _follow(repo: str, branch: str, theirs: str | None, remote_has_ours: bool) -> None:
     """Get onto the remote's default branch, unless that would leave commits behind."""
-    current, ref = current_branch(repo), f"refs/heads/{branch}"
+    git = Repo(repo)
+    current, ref = git.branch(), f"refs/heads/{branch}"
     if current != branch:
-        local = git.commit_named(repo, ref)
+        local = git.commit(ref)
         if current and not local and not remote_has_ours:
-            git.git(repo, "branch", "--move", "--", branch)
-        elif own := commits_only_in(repo, git.commit_named(repo, "HEAD"), theirs):
+            git.rename_branch(branch)
+        elif own := git.count_ahead(git.commit("HEAD"), theirs):
             raise NotPulled(
                 f"not pulled: {current or 'the detached HEAD'} has {counted(own, 'commit')} that {branch}, the "
                 f"remote's default branch, lacks. Merge them into {branch}, then run this again"
             )
         else:
-            git.git(repo, "switch", "--quiet", *(["--", branch] if local else [f"--create={branch}"]))
-    git.git(repo, "config", "--local", "--replace-all", f"branch.{branch}.remote", "origin")
-    git.git(repo, "config", "--local", "--replace-all", f"branch.{branch}.merge", ref)
+            git.switch(branch, create=not local)
+    git.set_upstream(branch, "origin")
 
 
 def rag_program() -> str | None:
@@ -202,7 +193,7 @@ def build_index(repo: str, program: str) -> None:
     if os.path.islink(target := os.path.join(repo, FOLDER)):
         raise MemlintError(f"{FOLDER} is a link, so `rag` was not run")
     try:
-        done = run_unattended([program, "index", repo, "-o", target], repo, None, _BUILD_SECONDS)
+        done = run_program([program, "index", repo, "-o", target], _BUILD_SECONDS, folder=repo)
     except OSError as error:
         raise MemlintError(f"cannot run `rag`: {error.strerror}") from None
     if done.status is None:
@@ -214,7 +205,7 @@ def build_index(repo: str, program: str) -> None:
 
 def hide_from_git(repo: str) -> None:
     """Every save is a `git add -A`, which would commit the index."""
-    path, line = os.path.join(git_folder(repo), "info", "exclude"), f"/{FOLDER}/".encode()
+    path, line = os.path.join(Repo(repo).git_folder(), "info", "exclude"), f"/{FOLDER}/".encode()
     lines = (files.current(path) or b"").splitlines()
     if line not in lines:
         files.replace(path, b"\n".join([*lines, line, b""]))

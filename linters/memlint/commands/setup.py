@@ -9,8 +9,7 @@ from memlint.disk import files
 from memlint.errors import MemlintError
 from memlint.hooks import git_install
 from memlint.hooks.git_install import PUSH_KEY
-from memlint.system import git
-from memlint.system.git import commits_only_in, current_branch, setting
+from memlint.system.git import GitError, Repo
 from memlint.system.paths import shown
 from memlint.system.remote import RemoteError, cause_in
 from memlint.units import counted
@@ -23,12 +22,12 @@ def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
     yield _make_folder(folder)
     is_new = not os.listdir(folder)
     cloned = memory_repo.clone(folder, remote, seconds) if is_new else ""
-    before = git.commit_named(folder, "HEAD")
+    before = Repo(folder).commit("HEAD")
     corrected = memory_repo.correct_origin(folder, remote)  # Ahead of its turn, so that a wrong remote is never pulled.
     yield ok(cloned) if is_new else _pull(folder, seconds)
     yield ok(corrected)
     yield _install_hooks(folder)
-    yield _index(folder, has_news=git.commit_named(folder, "HEAD") != before)
+    yield _index(folder, has_news=Repo(folder).commit("HEAD") != before)
     yield _status(folder)
 
 
@@ -54,8 +53,8 @@ def is_repository(folder: str) -> bool:
     if not os.path.lexists(os.path.join(folder, ".git")):
         return False
     try:
-        return not git.git(folder, "rev-parse", "--show-cdup").strip()
-    except git.GitError as error:
+        return Repo(folder).is_top()
+    except GitError as error:
         raise MemlintError(f"{folder}: {cause_in(str(error))}") from None
 
 
@@ -73,8 +72,8 @@ def _install_hooks(repo: str) -> Diagnosis:
         changed, remarks = git_install.install(repo)
     except MemlintError as error:
         return problem(str(error))
-    if setting(repo, PUSH_KEY) is None:
-        git.git(repo, "config", "--local", PUSH_KEY, "true")
+    if Repo(repo).setting(PUSH_KEY) is None:
+        Repo(repo).configure(PUSH_KEY, "true")
     return ok("; ".join([f"pre-commit and post-commit {'installed' if changed else 'are in place'}", *remarks]))
 
 
@@ -92,12 +91,11 @@ def _index(repo: str, has_news: bool) -> Diagnosis:
 
 
 def _status(repo: str) -> Diagnosis:
-    branch = current_branch(repo)
-    notes = sum(name.endswith(".md") for name in git.split_names(git.git(repo, "ls-files", "-z")))
-    unpushed = commits_only_in(
-        repo, git.commit_named(repo, "HEAD"), git.commit_named(repo, f"refs/remotes/origin/{branch}")
-    )
-    changes = len((git.answer(repo, "status", "--porcelain") or "").splitlines())
+    git = Repo(repo)
+    branch = git.branch()
+    notes = sum(name.endswith(".md") for name in git.tracked())
+    unpushed = git.count_ahead(git.commit("HEAD"), git.commit(f"refs/remotes/origin/{branch}"))
+    changes = len(git.status() or ())
     parts = [f"{counted(notes, 'note')} on {branch or 'a detached HEAD'}"]
     parts += [f"{counted(unpushed, 'commit')} not pushed"] if unpushed else []
     parts += [counted(changes, "uncommitted change")] if changes else []

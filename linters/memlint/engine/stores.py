@@ -12,7 +12,7 @@ from memlint.store.profiles import PROFILES
 from memlint.store.recognize import Locator
 from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
-from memlint.system import git
+from memlint.system.git import Repo, deleted_in, repo_root
 from memlint.system.paths import name_in, path_in, shown
 
 
@@ -64,7 +64,7 @@ def open_archives(path: str, options: Options) -> list[Snapshot]:
 
 
 def discover_commit(paths: Sequence[str], locator: Locator, stores_only: bool) -> Discovery:
-    repo = git.repo_root(os.getcwd())
+    repo = repo_root(os.getcwd())
     if repo is None:
         return discover(paths, locator, stores_only)
     if stores_only and _is_all_files(paths):
@@ -81,7 +81,7 @@ def untracked(snapshot: Snapshot) -> frozenset[str]:
     """No fix may touch these: pre-commit can roll back the other half of it, but only in tracked files."""
     if snapshot.repo is None:
         return frozenset()
-    tracked = git.split_names(git.try_git(snapshot.store.root, "ls-files", "-z")) if not snapshot.store.loose else []
+    tracked = Repo(snapshot.store.root, check=False).tracked() if not snapshot.store.loose else []
     return frozenset(snapshot.names).difference(tracked, snapshot.focus)
 
 
@@ -91,10 +91,8 @@ def _pushed_range() -> str | None:
 
 
 def _deletions(repo: str) -> list[str]:
-    if span := _pushed_range():
-        listing = ("diff", "--name-only", "-z", "--no-renames", "--diff-filter=D", "--end-of-options", span, "--")
-        return git.split_names(git.try_git(repo, *listing))
-    return git.staged_deletions(repo)
+    git, span = Repo(repo, check=False), _pushed_range()
+    return deleted_in(git.diff(span) if span else git.staged())
 
 
 def _is_all_files(paths: Sequence[str]) -> bool:
@@ -102,7 +100,7 @@ def _is_all_files(paths: Sequence[str]) -> bool:
     if not paths or not os.environ.get("PRE_COMMIT") or "GIT_INDEX_FILE" in os.environ or _pushed_range():
         return False
     named = set(map(os.path.normpath, paths))
-    tracked = git.split_names(git.try_git(os.getcwd(), "ls-files", "-z"))
+    tracked = Repo(os.getcwd(), check=False).tracked()
     left_out = (name for name in map(os.path.normpath, tracked) if name not in named)
     return bool(tracked) and not any(os.path.isfile(name) and not os.path.islink(name) for name in left_out)
 
@@ -111,7 +109,7 @@ def _with_linking_stores(found: Discovery, repo: str, deleted: list[str], locato
     """Any store may link to a deleted page outside it, by a path from the note or from the top of the repository."""
     targets = {target.store.root: target for target in found.targets if not target.store.loose}
     for store in (target.store for target in discover([repo], locator, stores_only=True).targets):
-        if git.repo_root(store.root) == repo:
+        if repo_root(store.root) == repo:
             target = targets.get(store.root, Target(store))
             names = {name_in(start, path) for path in deleted for start in (store.root, repo)}
             gone = {name for name in names if not os.path.lexists(store.path(name))}

@@ -11,8 +11,7 @@ from itertools import count
 
 from memlint.disk import files
 from memlint.errors import MemlintError
-from memlint.system import git
-from memlint.system.git import git_folder, hooks_folder, setting
+from memlint.system.git import Repo
 from memlint.system.paths import is_within, shown
 
 _REPLACED = ".replaced-by-memlint"
@@ -52,8 +51,8 @@ HOOKS = tuple(_BODIES)
 
 def missing_hooks(repo: str) -> list[str]:
     """Those that are absent, or that git would not run."""
-    folder = hooks_folder(repo)
-    if setting(repo, PYTHON_KEY, "--local") is None:
+    folder = Repo(repo).hooks_folder()
+    if Repo(repo).setting(PYTHON_KEY, local=True) is None:
         return list(HOOKS)
     paths = {hook: (_place(folder, hook), os.path.join(folder, hook)) for hook in HOOKS}
     return [h for h in HOOKS if MARK not in _text(paths[h][0]) or not all(os.access(p, os.X_OK) for p in paths[h])]
@@ -64,19 +63,19 @@ def install(repo: str) -> tuple[bool, list[str]]:
     folder = _usable_folder(repo)
     python, remarks = sys.executable.replace(os.sep, "/"), list[str]()
     changed = [_install(repo, folder, hook, remarks) for hook in HOOKS]
-    if is_new := setting(repo, PYTHON_KEY, "--local") != python:
-        git.git(repo, "config", "--local", PYTHON_KEY, python)
+    if is_new := Repo(repo).setting(PYTHON_KEY, local=True) != python:
+        Repo(repo).configure(PYTHON_KEY, python)
     if _is_shared(repo, folder):
-        _set_users(folder, _users(folder) | {git_folder(repo)})
+        _set_users(folder, _users(folder) | {Repo(repo).git_folder()})
     return is_new or any(changed), remarks
 
 
 def remove(repo: str) -> bool:
     """Returns whether anything changed."""
     folder = _usable_folder(repo)
-    was_on = git.try_git(repo, "config", "--local", "--remove-section", "memlint") is not None
+    was_on = Repo(repo).remove_section("memlint")
     if _is_shared(repo, folder):
-        _set_users(folder, others := _users(folder) - {git_folder(repo)})
+        _set_users(folder, others := _users(folder) - {Repo(repo).git_folder()})
         if others:
             return was_on
     ours = {hook: path for hook in HOOKS if MARK in _text(path := _place(folder, hook))}
@@ -94,7 +93,7 @@ def _install(repo: str, folder: str, hook: str, remarks: list[str]) -> bool:
     if os.path.lexists(path) and MARK not in (theirs := _text(path)):
         if hook == "post-commit" and is_silent_push(theirs) and not _is_shared(repo, folder):
             files.move(path, os.path.join(folder, hook + _REPLACED))
-            git.git(repo, "config", "--local", PUSH_KEY, "true")
+            Repo(repo).configure(PUSH_KEY, "true")
             remarks.append("replaced the post-commit hook that pushed silently")
         else:
             if os.path.lexists(kept) and _text(kept) != theirs:  # Another installer has put this one out of use.
@@ -118,21 +117,22 @@ def _text(path: str) -> str:
 
 
 def _usable_folder(repo: str) -> str:
-    folder = hooks_folder(repo)
+    folder = Repo(repo).hooks_folder()
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise MemlintError(f"git looks for hooks in {shown(folder)}, which is no folder; change `core.hooksPath`")
-    is_committed = is_within(folder, repo) and not is_within(folder, git_folder(repo))
+    is_committed = is_within(folder, repo) and not is_within(folder, Repo(repo).git_folder())
     if is_committed and not is_within(os.path.realpath(folder), repo):
         raise MemlintError(f"{shown(folder)}: a link that leads out of the repository; no hook was changed")
     return folder
 
 
 def _is_shared(repo: str, folder: str) -> bool:
-    return not (is_within(folder, repo) or is_within(os.path.realpath(folder), git_folder(repo)))
+    return not (is_within(folder, repo) or is_within(os.path.realpath(folder), Repo(repo).git_folder()))
 
 
 def _users(folder: str) -> set[str]:
-    return set(filter(os.path.isdir, git.split_names(files.current(os.path.join(folder, _USERS)))))
+    listed = os.fsdecode(files.current(os.path.join(folder, _USERS)) or b"")
+    return set(filter(os.path.isdir, listed.split("\0")))
 
 
 def _set_users(folder: str, users: set[str]) -> None:

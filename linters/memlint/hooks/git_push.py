@@ -15,9 +15,8 @@ from memlint.hooks.git_install import PUSH_KEY
 from memlint.report.terminal import safe
 from memlint.store.recognize import Locator, evident_profile, is_shared_folder
 from memlint.store.settings import Configs
-from memlint.system import git
-from memlint.system.git import current_branch, git_folder, setting
-from memlint.system.remote import ANSWER_SECONDS, RemoteError, reach, remote_heads
+from memlint.system.git import Repo
+from memlint.system.remote import ANSWER_SECONDS, RemoteError
 
 FORMAT_VERSION = 1
 BLOCKED, FAILED, ARCHIVED, NOT_PUSHED = "blocked", "failed", "archived", "not-pushed"
@@ -34,7 +33,7 @@ class Upstream(NamedTuple):
 
 def upstream_of(repo: str, branch: str) -> Upstream:
     """A branch that tracks another name, as a worktree's may, is still pushed under its own."""
-    remote = setting(repo, f"branch.{branch}.remote")
+    remote = Repo(repo).setting(f"branch.{branch}.remote")
     return Upstream("origin" if remote in (None, ".") else str(remote), branch)
 
 
@@ -50,14 +49,14 @@ def is_memory_repo(repo: str) -> bool:
 
 def pushes(repo: str) -> bool:
     """Nobody wants a code project pushed behind their back."""
-    chosen = setting(repo, PUSH_KEY, "--bool")
-    return is_memory_repo(repo) if chosen is None else chosen == "true"
+    chosen = Repo(repo).flag(PUSH_KEY)
+    return is_memory_repo(repo) if chosen is None else chosen
 
 
 def describe(repo: str) -> str:
     if pushes(repo):
         return f"each commit is pushed; `git config {PUSH_KEY} false` turns that off"
-    if setting(repo, PUSH_KEY) is None and not is_shared_folder(repo):
+    if Repo(repo).setting(PUSH_KEY) is None and not is_shared_folder(repo):
         return f"commits are not pushed unless the whole repository is memory; `git config {PUSH_KEY}` overrides that"
     return f"commits are not pushed; `git config {PUSH_KEY} true` turns that on"
 
@@ -84,12 +83,12 @@ def start_push(repo: str) -> list[str]:
 
 def push(repo: str) -> str | None:
     """Returns why it failed. One push runs at a time, and takes along the commits made meanwhile."""
-    branch = current_branch(repo)
+    branch = Repo(repo).branch()
     if branch is None:
         return None
     upstream, tried, failure = upstream_of(repo, branch), None, None
     with Ledger(own_folder(repo), repo, trusted=True).locked():
-        while (commit := git.commit_named(repo, f"refs/heads/{branch}")) and commit != tried:
+        while (commit := Repo(repo).commit(f"refs/heads/{branch}")) and commit != tried:
             tried, failure = commit, None
             try:
                 _push(repo, upstream, commit)
@@ -100,23 +99,22 @@ def push(repo: str) -> str | None:
 
 
 def _push(repo: str, upstream: Upstream, commit: str) -> None:
-    if setting(repo, f"remote.{upstream.remote}.url") is None:
+    git = Repo(repo)
+    if git.setting(f"remote.{upstream.remote}.url") is None:
         raise RemoteError(f"there is no remote called {upstream.remote}")
     # A silent remote is noticed in seconds this way, while a large push may take its time.
-    heads = remote_heads(repo, upstream.remote, ANSWER_SECONDS).commits
+    heads = git.remote_heads(upstream.remote, ANSWER_SECONDS).commits
     if (theirs := heads.get(upstream.branch)) == commit:
         return
     pushed = list(heads.values())
-    if theirs and not git.commit_named(repo, theirs):  # The remote has moved on from what was last seen of it.
+    if theirs and not git.commit(theirs):  # The remote has moved on from what was last seen of it.
         pushed.append(upstream.tracking_ref)
     if place := secret_to_push(repo, commit, pushed):
         raise MemlintError(f"{place}, so nothing is pushed until it is out of the history")
     # By its id, since the branch may have gained a commit that was not searched.
-    ref = f"refs/heads/{upstream.branch}"
-    reach(repo, "push", "--quiet", "--", upstream.remote, f"{commit}:{ref}")
-    if not setting(repo, f"branch.{upstream.branch}.merge"):
-        git.git(repo, "config", "--local", f"branch.{upstream.branch}.remote", upstream.remote)
-        git.git(repo, "config", "--local", f"branch.{upstream.branch}.merge", ref)
+    git.push(upstream.remote, f"{commit}:refs/heads/{upstream.branch}")
+    if not git.setting(f"branch.{upstream.branch}.merge"):
+        git.set_upstream(upstream.branch, upstream.remote)
 
 
 def secret_to_push(repo: str, commit: str, pushed: list[str]) -> str | None:
@@ -136,7 +134,7 @@ class Event(NamedTuple):
 
 
 def own_folder(repo: str) -> str:
-    return os.path.join(git_folder(repo), "memlint")
+    return os.path.join(Repo(repo).git_folder(), "memlint")
 
 
 def events(repo: str, kind: str) -> list[Event]:

@@ -8,10 +8,9 @@ from typing import Any
 from memlint.disk import files
 from memlint.document.source import parse_json, read_text
 from memlint.errors import MemlintError, Unreadable
-from memlint.system import git
+from memlint.system.git import Repo, repo_root
 from memlint.system.paths import is_within
 
-_FETCH_SECONDS = 300
 _DEPTHS = (50, 1000)
 
 
@@ -35,7 +34,7 @@ def base_to_compare(paths: Sequence[str]) -> tuple[str | None, str | None]:
         raise MemlintError(f"the input `only-new` must be true, false or auto, not `{choice}`")
     if choice == "false" or (choice == "auto" and not is_pull_request()):
         return None, None
-    repo = git.repo_root(os.path.realpath(paths[0] if paths else "."))
+    repo = repo_root(os.path.realpath(paths[0] if paths else "."))
     if commit := base_commit(repo) if repo else None:
         return commit, None
     return None, (
@@ -87,8 +86,7 @@ def base_commit(repo: str) -> str | None:
 
 def _pull_request_base(repo: str, event: dict[str, Any]) -> str | None:
     """The usual checkout is a trial merge, whose first parent can be newer than the base that the event names."""
-    header = (git.try_git(repo, "cat-file", "commit", "HEAD") or b"").partition(b"\n\n")[0].decode("utf-8", "replace")
-    parents = [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+    parents = Repo(repo, check=False).parents("HEAD")
     head = _field(event, "pull_request", "head", "sha")
     if len(parents) == 2 and (parents[1] == head or not head) and (commit := _fetched(repo, parents[0])):
         return commit
@@ -102,10 +100,11 @@ def _fork_point(repo: str, tip: str | None) -> str | None:
     """Else what the base has fixed since the branch left it would count against the branch."""
     if tip is None:
         return None
+    git = Repo(repo)
     for depth in (0, *_DEPTHS):
-        if depth and not (git.is_shallow(repo) and _fetch(repo, depth, tip, git.commit_named(repo, "HEAD") or tip)):
+        if depth and not (git.is_shallow() and git.try_fetch(depth, tip, git.commit("HEAD") or tip)):
             break
-        if common := git.answer(repo, "merge-base", "HEAD", tip):
+        if common := git.merge_base("HEAD", tip):
             return common
     return tip
 
@@ -114,20 +113,9 @@ def _fetched(repo: str, ref: str) -> str | None:
     """`ref` is a commit's id or a full branch name."""
     if not (ref.startswith("refs/heads/") or ref.isalnum()) or set(ref) & set(":*"):
         return None
-    known = git.commit_named(repo, ref.replace("refs/heads/", "refs/remotes/origin/", 1))
-    return known or (git.commit_named(repo, "FETCH_HEAD") if _fetch(repo, 1, ref) else None)
-
-
-def _fetch(repo: str, depth: int, *refs: str) -> bool:
-    """A full clone stays full."""
-    limit = [f"--depth={depth}"] * git.is_shallow(repo)
-    try:
-        git.git(
-            repo, "fetch", "--no-tags", "--no-recurse-submodules", *limit, "--", "origin", *refs, timeout=_FETCH_SECONDS
-        )
-    except git.GitError:
-        return False
-    return True
+    git = Repo(repo)
+    known = git.commit(ref.replace("refs/heads/", "refs/remotes/origin/", 1))
+    return known or (git.commit("FETCH_HEAD") if git.try_fetch(1, ref) else None)
 
 
 def _event() -> dict[str, Any]:

@@ -17,8 +17,7 @@ from memlint.report.terminal import printable
 from memlint.store import archive
 from memlint.store.note import OWN_FOLDER
 from memlint.store.snapshot import Snapshot
-from memlint.system import git
-from memlint.system.git import following_index, index_entries
+from memlint.system.git import GitError, Repo, repo_root
 from memlint.system.paths import children, name_in, path_in, shell_word, shown
 
 _RUNS_READ = 5
@@ -33,12 +32,12 @@ class Verdict(NamedTuple):
 
 
 def keep_whole(result: Result) -> Verdict:
-    repo = git.repo_root(os.getcwd())
+    repo = repo_root(os.getcwd())
     snapshots = [s for s in result.snapshots if s.repo == repo and os.path.isdir(s.store.path(OWN_FOLDER))]
     if repo is None or not snapshots:
         return Verdict([])
-    staged = set(git.split_names(git.try_git(repo, "diff", "--cached", "--name-only", "-z", "--no-renames")))
-    tracked = set(git.split_names(git.try_git(repo, "ls-files", "-z")))
+    git = Repo(repo, check=False)
+    staged, tracked = {change.name for change in git.staged()}, set(git.tracked())
     written = {name_in(repo, plan.before.store.path(c.name)) for plan in result.plans for c in plan.changes}
     archives = [name for s in snapshots for name in _unstaged_archives(s, repo, tracked, staged, written)]
     lines, refused = _stage(repo, sorted(set(archives)))
@@ -78,10 +77,8 @@ def _stage(repo: str, names: list[str]) -> Verdict:
     if not names:
         return Verdict([])
     try:
-        git.git(repo, "add", "--", *names)
-        if variables := following_index():
-            git.git(repo, "add", "--", *names, env=variables)
-    except git.GitError as error:
+        Repo(repo).stage(names)
+    except GitError as error:
         cause = printable(str(error).partition("\n")[0].rstrip(":."))
         why = f"This commit removes memory, but its archive could not be staged ({cause}). Stage it:"
         return Verdict([why, _git_add(repo, names, "-f ")], refused=True)
@@ -157,8 +154,8 @@ def _moves(files: list[_File]) -> Iterator[tuple[_File, list[_File], list[_File]
 
 
 def _in_index(repo: str, names: list[str]) -> dict[str, Lines]:
-    ids = {name: entry.blob for name, entry in index_entries(repo, *names).items()}
-    blobs = git.read_blobs(repo, ids.values())
+    ids = {name: entry.blob for name, entry in Repo(repo).entries(*names).items()}
+    blobs = Repo(repo).blobs(ids.values())
     return {name: _lines(blobs.get(blob)) for name, blob in ids.items()}
 
 

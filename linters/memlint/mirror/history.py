@@ -15,53 +15,46 @@ from memlint.disk.journal import Ledger
 from memlint.document.source import read_bytes
 from memlint.errors import MemlintError, Unreadable
 from memlint.mirror.pairs import Pair
-from memlint.system.git import answer, blob_id, is_shallow, read_blobs, repo_root, split_names, try_git
+from memlint.system.git import Entry, Repo, blob_id, repo_root
 from memlint.system.paths import name_in, shown
 
 Versions = dict[str, set[str]]  # blob ids, by name in the source
-_REGULAR_FILE = "100"
 
 FORMAT_VERSION = 1
 _KEPT_PER_FILE = 21  # `undo` can take a file this far back
-
-
-class Tracked(NamedTuple):
-    mode: str
-    blob: str
-    is_sparse: bool  # left out of the checkout, not deleted
 
 
 class History:
     """Each part is read when first asked for. Outside a repository, all are empty."""
 
     def __init__(self, source: str) -> None:
-        self._repo = repo_root(source)
-        self._folder = name_in(self._repo, source) if self._repo else ""
+        root = repo_root(source)
+        self._repo = Repo(root, check=False) if root else None
+        self._folder = name_in(root, source) if root else ""
         self._blobs: dict[str, bytes] = {}
 
     @cached_property
-    def index(self) -> dict[str, Tracked]:
-        rows = (row.split("\t", 1) for row in split_names(self._git("ls-files", "-z", "-t", "--stage")))
-        fields = ((self._name(path), head.split()) for head, path in rows)
-        return {name: Tracked(mode, blob, tag == "S") for name, (tag, mode, blob, _) in fields}
+    def index(self) -> dict[str, Entry]:
+        entries = self._repo.entries(self._folder or os.curdir) if self._repo else {}
+        return {self._name(path): entry for path, entry in entries.items()}
 
     @cached_property
     def committed(self) -> Versions:
         """On the current branch."""
-        return self._versions("HEAD")
+        return self._versions(off_branch=False)
 
     @cached_property
     def elsewhere(self) -> Versions:
         """Only on other branches, in the stash, or in commits since amended or rebased."""
-        return self._versions("--all", "--reflog", "--not", "HEAD")
+        return self._versions(off_branch=True)
 
     @cached_property
     def is_shallow(self) -> bool:
-        return self._repo is not None and is_shallow(self._repo)
+        return self._repo is not None and self._repo.is_shallow()
 
     @cached_property
     def _trusts_run_bits(self) -> bool:
-        return self._repo is None or answer(self._repo, "config", "--bool", "core.fileMode") != "false"
+        return self._repo is None or self._repo.flag("core.fileMode") is not False
 
     def denies_run_bit(self, name: str) -> bool:
         """Some file systems show every file as executable; git then knows better."""
@@ -80,7 +73,7 @@ class History:
     def load(self, ids: Iterable[str]) -> None:
         """Fetch contents in one go, for `holds` and `contents`."""
         if self._repo:
-            blobs = read_blobs(self._repo, sorted(set(ids) - self._blobs.keys()))
+            blobs = self._repo.blobs(sorted(set(ids) - self._blobs.keys()))
             self._blobs |= {blob: with_lf(data) for blob, data in blobs.items()}
 
     def contents(self, ids: set[str]) -> list[bytes]:
@@ -91,23 +84,18 @@ class History:
         plain, sample = with_lf(data), next(iter(ids), "")
         return any(blob_id(version, like=sample) in ids for version in {data, plain}) or plain in self.contents(ids)
 
-    def _versions(self, *revisions: str) -> Versions:
-        commits = self._git("rev-list", "--full-history", *revisions)
-        # With -c a merge shows what it made itself, such as a resolved conflict.
-        options = ("--stdin", "--no-commit-id", "--root", "-r", "-c", "--raw", "-z", "--no-renames", "--no-abbrev")
-        fields = split_names(self._git("diff-tree", *options, stdin=commits) if commits else None)
+    def _versions(self, off_branch: bool) -> Versions:
+        if self._repo is None:
+            return {}
+        folder = self._folder or os.curdir
         versions: Versions = {}
-        for row, path in zip(fields[0::2], fields[1::2], strict=False):
-            columns = row.lstrip(":").split()  # each parent's mode, the new mode, their ids likewise, a status
-            if columns[len(columns) // 2 - 1].startswith(_REGULAR_FILE):
-                versions.setdefault(self._name(path), set()).add(columns[-2])
+        for change in self._repo.changes_in(self._repo.commits_touching(folder, off_branch), folder):
+            if change.is_regular:
+                versions.setdefault(self._name(change.name), set()).add(change.blob)
         return versions
 
     def _name(self, path: str) -> str:
         return path[len(self._folder) :].removeprefix("/")
-
-    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
-        return try_git(self._repo, *arguments, "--", self._folder or os.curdir, stdin=stdin) if self._repo else None
 
 
 class Write(NamedTuple):

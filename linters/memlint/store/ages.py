@@ -17,7 +17,7 @@ from memlint.document.source import decode
 from memlint.errors import Unreadable
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
-from memlint.system import git
+from memlint.system.git import Repo, old_blobs, repo_root
 from memlint.system.paths import name_in
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ _EPOCH_MILLISECONDS = range(10**12, 10**13)
 _WORD = re.compile(r"[^\W\u2e80-\U0003ffff]+|\w")  # Chinese has no spaces, so there each character is one.
 # What memlint writes or removes without archiving it.
 _BOOKKEEPING = re.compile(r"(?m)<!--[^\n]*?-->|^Receipts:(?: PR#\d+)+$")
-_ANY_CONFIG = ("--no-show-signature", "--no-follow", "--no-renames", "--root")
 
 
 class _Version(NamedTuple):
@@ -65,11 +64,11 @@ def day_written(note: Note) -> date:
         moment = os.stat(path).st_mtime
     except OSError:
         return note.today
-    if repo := git.repo_root(note.store.root):
+    if repo := repo_root(note.store.root):
         name = name_in(repo, path)
-        committed = git.answer(repo, "log", *_ANY_CONFIG, "-1", "--format=%at", "--", name) or ""
-        if committed.isdecimal() and git.answer(repo, "status", "--porcelain", "--", name) == "":
-            moment = float(committed)
+        committed = Repo(repo).last_commit_time(name)
+        if committed is not None and Repo(repo).status(name) == []:
+            moment = committed
     day = date.fromtimestamp(min(max(moment, 0), time.time()))
     return note.today if day == date.today() else min(day, note.today)
 
@@ -120,8 +119,8 @@ class Ages:
         folder = name_in(repo, self._snapshot.store.root)
         history = self._history(repo, folder)
         # By content, since a copy of a checkout has new mtimes throughout.
-        suspects = git.changed_since(repo, "HEAD", folder or ".") if history else {}
-        blobs = git.read_blobs(repo, suspects.values())
+        suspects = old_blobs(Repo(repo, check=False).changed_since("HEAD", folder or ".")) if history else {}
+        blobs = Repo(repo).blobs(suspects.values())
         for path, blob in suspects.items():
             name = path[len(folder) :].lstrip("/")
             if self._is_touch(name, blobs.get(blob), self._snapshot.on_disk(name)):
@@ -130,7 +129,7 @@ class Ages:
         while history:  # Each round steps back by one commit, for all files at once.
             times |= {name: versions[0].moment for name, versions in history.items()}
             history = {name: v for name, v in history.items() if len(v) > 1 and name.lower().endswith(".md")}
-            blobs = git.read_blobs(repo, (blob for v in history.values() for blob in (v[0].before, v[0].after)))
+            blobs = Repo(repo).blobs(blob for v in history.values() for blob in (v[0].before, v[0].after))
             history = {
                 name: older
                 for name, (last, *older) in history.items()
@@ -140,15 +139,10 @@ class Ages:
 
     def _history(self, repo: str, folder: str) -> dict[str, list[_Version]]:
         """Newest first, by name in the store."""
-        log = git.try_git(repo, "log", *_ANY_CONFIG, "--format=/%at", "--raw", "--no-abbrev", "-z", "--", folder or ".")
         history: dict[str, list[_Version]] = {}
-        moment, fields = 0.0, iter(git.split_names(log))
-        for field in fields:
-            if field.startswith("/"):
-                moment = float(field[1:]) if field[1:].isdecimal() else self._now
-            else:
-                name = next(fields)[len(folder) :].lstrip("/")
-                history.setdefault(name, []).append(_Version(moment, *field.split()[2:4]))
+        for moment, change in Repo(repo, check=False).log(folder or "."):
+            version = _Version(self._now if moment is None else moment, change.old_blobs[0], change.blob)
+            history.setdefault(change.name[len(folder) :].lstrip("/"), []).append(version)
         return history
 
     def _is_touch(self, name: str, before: bytes | None, after: bytes | None) -> bool:

@@ -9,7 +9,7 @@ from memlint.errors import MemlintError, Unreadable
 from memlint.store.note import Store
 from memlint.store.recognize import NEVER_ENTERED, Locator, marked_profile, may_lead_to_store
 from memlint.store.settings import Settings
-from memlint.system.git import repo_root, split_names, try_git
+from memlint.system.git import Repo, repo_root
 from memlint.system.paths import ancestors, children, is_within, name_in, path_in, shown
 
 MIRROR_SOURCE = ".opencode"
@@ -79,9 +79,8 @@ class Ignores:
     def hides(self, path: str, is_folder: bool) -> bool:
         if self._repo:
             if self._listed is None:
-                options = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
-                output = try_git(self._repo, "ls-files", *options, "--", name_in(self._repo, self._top) or ".")
-                self._listed = {path_in(self._repo, name) for name in split_names(output)}
+                ignored = Repo(self._repo, check=False).ignored(name_in(self._repo, self._top) or ".")
+                self._listed = {path_in(self._repo, name) for name in ignored}
             return path in self._listed
         for folder, spec in self._specs_for(os.path.dirname(path)):
             verdict = spec.check_file(name_in(folder, path) + "/" * is_folder).include

@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 
-from memlint.system import git
+from memlint.system.git import GitError, Repo, repo_root
 from memlint.system.paths import ancestors, is_within
 from memlint.system.remote import repo_path
 
@@ -13,7 +13,7 @@ class Workplace:
     def __init__(self, folder: str) -> None:
         self.folder = os.path.realpath(folder)
         self.home = os.path.realpath(os.path.expanduser("~"))
-        repo = git.repo_root(self.folder)
+        repo = repo_root(self.folder)
         # A home folder that is kept in git is not the project of all that lies in it.
         self.repo = None if repo == self.home != self.folder else repo
 
@@ -24,8 +24,10 @@ class Workplace:
             return []
         if os.path.isdir(os.path.join(self.repo, ".git")):
             return [self.repo]
-        common = os.fsdecode(git.try_git(self.repo, "rev-parse", "--git-common-dir") or b"").rstrip("\r\n")
-        main, name = os.path.split(os.path.realpath(os.path.join(self.repo, common)))
+        try:
+            main, name = os.path.split(Repo(self.repo).git_folder())
+        except GitError:
+            return [self.repo]
         return [self.repo, main] if name == ".git" and main != self.repo else [self.repo]
 
     @cached_property
@@ -45,9 +47,8 @@ class Workplace:
     @cached_property
     def remotes(self) -> list[str]:
         """`HOST/ORG/REPO` of each remote, `origin` first."""
-        listing = self.repo and git.try_git(self.repo, "remote", "-v")
-        rows = [row.split() for row in (listing or b"").decode("utf-8", "replace").splitlines()]
-        paths = (repo_path(row[1]) for row in sorted(rows, key=lambda row: row[:1] != ["origin"]) if len(row) > 1)
+        remotes = Repo(self.repo, check=False).remotes() if self.repo else []
+        paths = (repo_path(url) for _, url in sorted(remotes, key=lambda remote: remote[0] != "origin"))
         return list(dict.fromkeys(filter(None, paths)))
 
     @cached_property

@@ -12,7 +12,7 @@ from memlint.store.discover import Target, list_names
 from memlint.store.note import Note
 from memlint.store.profiles import Role, SizeLimit
 from memlint.store.recognize import Locator
-from memlint.system import git
+from memlint.system.git import Repo, old_blobs, repo_root
 from memlint.system.paths import is_in_work_tree, name_in
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class _Disk:
         self.store = target.store
         self.target = target
         self.locator = locator
-        self.repo = git.repo_root(self.store.root)
+        self.repo = repo_root(self.store.root)
         self.files: dict[str, bytes | Unreadable | None] = {}
         self.links: dict[str, tuple[bytes, list[Link]]] = {}
         self.notes: dict[str, Note] = {}
@@ -70,11 +70,10 @@ class _Disk:
         folder = name_in(self.repo, self.store.root)
         only = self.target.files[0] if len(self.target.files) == 1 and not self.target.folders else ""
         scope = "/".join(filter(None, [folder, "" if self.target.deleted else only])) or "."
-        ids = {
-            name[len(folder) :].lstrip("/"): blob for name, blob in git.changed_since(self.repo, "HEAD", scope).items()
-        }
+        changes = Repo(self.repo, check=False).changed_since("HEAD", scope)
+        ids = {name[len(folder) :].lstrip("/"): blob for name, blob in old_blobs(changes).items()}
         ids = {name: blob for name, blob in ids.items() if name.lower().endswith(".md")}
-        blobs = git.read_blobs(self.repo, ids.values())
+        blobs = Repo(self.repo).blobs(ids.values())
         return {name: blobs[blob] for name, blob in ids.items() if blob in blobs}
 
 

@@ -13,21 +13,35 @@ _GRACE_SECONDS = 1
 
 
 class Finished(NamedTuple):
-    status: int | None  # None: it was stopped
+    status: int | None  # None: it ran out of time
     output: bytes
     errors: str
 
 
-def run_unattended(command: list[str], folder: str, variables: Mapping[str, str] | None, seconds: float) -> Finished:
-    """Its own session has no terminal to prompt on. It writes to files, since a grandchild could hold a pipe open."""
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+def run_program(
+    command: list[str] | str,
+    seconds: float,
+    *,
+    stdin: bytes = b"",
+    folder: str | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Finished:
+    """Run a program, or a shell command if `command` is a string. After `seconds`, stop it and its children.
+
+    It gets a session of its own, so it has no terminal to prompt on. Its streams are files, since a grandchild could
+    hold a pipe open. Safe to call from several threads.
+    """
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        given.write(stdin)
+        given.seek(0)
         process = subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            shell=isinstance(command, str),
+            stdin=given,
             stdout=output,
             stderr=errors,
             cwd=folder,
-            env=variables,
+            env=env,
             start_new_session=True,
         )
         try:
@@ -43,7 +57,7 @@ def run_unattended(command: list[str], folder: str, variables: Mapping[str, str]
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """Gently first, so that git removes its locks and half-made clones."""
+    """SIGTERM comes first, so that git removes its locks and half-made clones."""
     if sys.platform == "win32":
         process.kill()
     else:
