@@ -19,7 +19,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from memlint.classify import changelog, features, model
-from memlint.classify.changelog import Kind, Score
+from memlint.classify.changelog import EntryKind, Score
 from memlint.classify.features import Context
 from memlint.classify.model import Model
 from memlint.document.blocks import Block
@@ -212,7 +212,7 @@ def fit_neighbours(data: dict[str, Any], files: list[File], folds: list[Model], 
 Scored = list[tuple[File, dict[Block, Score]]]
 LEVELS: dict[str, Callable[[changelog.Verdict], bool]] = {
     "certain": lambda verdict: verdict.certain,
-    "dump": lambda verdict: verdict.kind is Kind.DUMP,
+    "dump": lambda verdict: verdict.kind is EntryKind.DUMP,
     "likely": lambda verdict: True,
 }
 

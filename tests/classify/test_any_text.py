@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from memlint import classify
-from memlint.classify.changelog import Kind, cues, judge
+from memlint.classify.changelog import EntryKind, cues, judge
 from memlint.classify.metrics import find_metrics, is_only_metrics
 from memlint.classify.similarity import copies_of, near_copies
 from memlint.classify.stamps import is_adr_pointer, is_receipt
@@ -24,14 +24,14 @@ FRAGMENTS = [
 def check(text):
     verdict = judge(text, (text[:40],))
     assert 0 <= verdict.score <= 1
-    assert verdict.kind is Kind.KEEP or all(cues(text, (text[:40],)))
+    assert verdict.kind is EntryKind.KEEP or all(cues(text, (text[:40],)))
     clauses = find_metrics(text)
     for spans in (sentences(text), [clause[:2] for clause in clauses], [c.cut for c in clauses if c.cut]):
         bounds = [bound for span in spans for bound in span]
         assert bounds == sorted(bounds) and all(0 <= bound <= len(text) for bound in bounds)
     assert clauses or not is_only_metrics(text)
     assert all(terms(text))
-    assert verdict.kind is Kind.KEEP or not (is_receipt(text) or is_adr_pointer(text))
+    assert verdict.kind is EntryKind.KEEP or not (is_receipt(text) or is_adr_pointer(text))
 
 
 def test_random_text():

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from classify.case_files import sections
-from memlint.classify.changelog import Kind, cues, judge, judge_entries, score_entries
+from memlint.classify.changelog import EntryKind, cues, judge, judge_entries, score_entries
 from memlint.classify.features import contexts
 from memlint.classify.model import LEAST_DUMP_SCORE, shipped
 from memlint.classify.stamps import is_receipt
@@ -40,14 +40,14 @@ def test_a_reason_or_rule_keeps_a_report(language):
     lesson = {"en": "Never edit it by hand.", "ru": "Руками его править нельзя.", "zh": "不要手动修改。"}[language]
     rng = random.Random(0)
     reports = sections("held_out")[f"{language} dump"] + [digest(language, rng) for _ in range(50)]
-    assert [text for text in reports if stamped(f"{text.rstrip('.。 ')}. {lesson}") is not Kind.KEEP] == []
+    assert [text for text in reports if stamped(f"{text.rstrip('.。 ')}. {lesson}") is not EntryKind.KEEP] == []
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_long_digests_are_dumps(language):
     rng = random.Random(0)
     work = [text.rstrip(".。") for text in sections("held_out")[f"{language} dump"]]
-    assert share([", ".join(rng.sample(work, 8)) for _ in range(50)], Kind.DUMP) >= 0.9
+    assert share([", ".join(rng.sample(work, 8)) for _ in range(50)], EntryKind.DUMP) >= 0.9
 
 
 @pytest.mark.parametrize(
@@ -62,15 +62,15 @@ def test_long_digests_are_dumps(language):
 )
 def test_knowledge_among_the_items_keeps_a_digest(item):
     work = "added a page (`a.py`), " * 4
-    assert stamped(f"{work}{item}, {work}moved a button (`b.py`). Merged.") is not Kind.DUMP
+    assert stamped(f"{work}{item}, {work}moved a button (`b.py`). Merged.") is not EntryKind.DUMP
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_held_out_entries(language):
     cases = sections("held_out")
-    assert share(cases[f"{language} dump"], Kind.DUMP) >= 0.72
-    assert share(cases[f"{language} keep"], Kind.DUMP) <= (0.04 if language == "zh" else 0)
-    assert share(cases[f"{language} keep"], Kind.KEEP) >= 0.7
+    assert share(cases[f"{language} dump"], EntryKind.DUMP) >= 0.72
+    assert share(cases[f"{language} keep"], EntryKind.DUMP) <= (0.04 if language == "zh" else 0)
+    assert share(cases[f"{language} keep"], EntryKind.KEEP) >= 0.7
 
 
 def test_receipts_in_other_words():
@@ -81,17 +81,17 @@ def test_receipts_in_other_words():
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_unstamped_reports_are_flagged(language):
-    assert [case for case in sections("entries")[f"{language} dump"] if unstamped(case) is Kind.KEEP] == []
+    assert [case for case in sections("entries")[f"{language} dump"] if unstamped(case) is EntryKind.KEEP] == []
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_near_misses_are_never_dumps(language):
-    assert [case for case in sections("entries")[f"{language} near miss"] if unstamped(case) is Kind.DUMP] == []
+    assert [case for case in sections("entries")[f"{language} near miss"] if unstamped(case) is EntryKind.DUMP] == []
 
 
 @pytest.mark.parametrize("text", ["- PR#12: added X", "PR#3 добавили страницу.", "- PR #7 — 新增页面"])
 def test_a_bare_pull_request_line_is_a_dump(text):
-    assert judge(text).kind is Kind.DUMP
+    assert judge(text).kind is EntryKind.DUMP
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_bare_pull_request_line_is_a_dump(text):
     ],
 )
 def test_receipts_and_pointers_are_kept(text):
-    assert stamped(text) is Kind.KEEP
+    assert stamped(text) is EntryKind.KEEP
 
 
 def test_cues_are_the_words_and_headings_that_weighed_most():
@@ -124,9 +124,9 @@ GOTCHA = "The mail relay drops attachments over 10 MB"
 
 def test_a_numbered_list_goes_whole_or_stays_whole():
     steps = "".join(f"{number}. {work}\n" for number, work in enumerate(WORK, 1))
-    assert [(v.kind, len(v.removes)) for v in verdicts(DONE + steps).values()] == [(Kind.DUMP, 3)] * 3
+    assert [(v.kind, len(v.removes)) for v in verdicts(DONE + steps).values()] == [(EntryKind.DUMP, 3)] * 3
     found = verdicts(f"{DONE}{steps}4. Never send twice: the relay has no retry key\n")
-    assert [(v.kind, v.removes) for v in found.values()] == [(Kind.LIKELY, ())] * 3
+    assert [(v.kind, v.removes) for v in found.values()] == [(EntryKind.LIKELY, ())] * 3
 
 
 @pytest.mark.parametrize("line", ["This breaks if the relay is down", "`retries: 0` prevents double mails"])
@@ -138,7 +138,7 @@ def test_a_line_that_the_next_one_needs_stays(line):
 @pytest.mark.parametrize("stamp", [STAMP, "- [2026-03-04] ", "- "])
 def test_a_gotcha_among_hundreds_of_dumps_is_not_flagged(stamp):
     found = verdicts("# mail\n\n" + "".join(f"{stamp}{text}\n" for text in [*WORK * 100, GOTCHA, *WORK * 100]))
-    assert stamp + GOTCHA not in found and found[stamp + WORK[0]].kind is Kind.DUMP
+    assert stamp + GOTCHA not in found and found[stamp + WORK[0]].kind is EntryKind.DUMP
 
 
 def test_removing_dumps_raises_no_score():
@@ -154,13 +154,16 @@ def test_removing_dumps_raises_no_score():
 
 def test_an_open_box_or_a_plan_is_never_a_dump():
     assert judge(f"- [ ] {WORK[1]}", ("## Completed",)).score == 0
-    assert judge(f"- ✅ {WORK[1]}", ("## Completed", "Results:")).kind is Kind.DUMP
-    assert judge(f"- ✅ {WORK[1]}", ("## Completed", "Success criteria:")).kind is not Kind.DUMP
+    assert judge(f"- ✅ {WORK[1]}", ("## Completed", "Results:")).kind is EntryKind.DUMP
+    assert judge(f"- ✅ {WORK[1]}", ("## Completed", "Success criteria:")).kind is not EntryKind.DUMP
 
 
 def test_only_a_stamped_dump_is_certain():
     found = verdicts(f"{DONE}- {WORK[1]}\n{STAMP}{WORK[1]}\n")
-    assert [(verdict.kind, verdict.certain) for verdict in found.values()] == [(Kind.DUMP, False), (Kind.DUMP, True)]
+    assert [(verdict.kind, verdict.certain) for verdict in found.values()] == [
+        (EntryKind.DUMP, False),
+        (EntryKind.DUMP, True),
+    ]
 
 
 def test_an_entry_with_code_is_never_removed():

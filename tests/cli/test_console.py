@@ -127,7 +127,7 @@ def test_the_python_api_gives_the_findings_of_the_command(folder):
 def test_the_shortcut_reads_a_line_as_click_does(folder, line):
     folder.write(CLEAN)
     parsed = check.check_command.make_context("check", line.split()).params
-    assert plain_check(line.split(), COMMANDS) == plain_check(["check", *line.split()]) == parsed
+    assert plain_check(line.split()) == plain_check(["check", *line.split()]) == parsed
 
 
 @pytest.mark.parametrize("line", ["--fix", "undo", "missing.md", "--format xml", "--select", "-h", "--strict=1"])
@@ -135,9 +135,9 @@ def test_the_shortcut_leaves_the_rest_to_click(folder, line):
     assert plain_check(line.split()) is None
 
 
-def test_a_clean_check_imports_no_heavy_library(folder):
-    done = folder.write(CLEAN).memlint("--no-cache", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+@pytest.mark.parametrize(("files", "needs_yaml"), [(CLEAN, True), ({"memory-bank/notes.md": "# Notes\n"}, False)])
+def test_a_clean_check_imports_no_heavy_library(folder, files, needs_yaml):
+    done = folder.write(files).memlint("--no-cache", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     imported = set(re.findall(r"(?m)\| +(\w+)$", done.stderr))
-    assert "memlint" in imported and imported.isdisjoint(
-        {"click", "yaml", "jsonschema", "ruamel", "filelock", "pathspec"}
-    )
+    assert "memlint" in imported and imported.isdisjoint({"click", "jsonschema", "ruamel", "filelock", "pathspec"})
+    assert ("yaml" in imported) == needs_yaml

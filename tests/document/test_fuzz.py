@@ -20,9 +20,8 @@ from memlint.disk.undo import ledgers_near, undo
 from memlint.document.blocks import wording
 from memlint.document.document import Document
 from memlint.document.links import find_links
-from memlint.document.simple_yaml import read_simple
 from memlint.document.source import Edit, apply_edits, decode
-from memlint.document.yaml_reader import read_full
+from memlint.document.yaml_reader import read_fields
 from memlint.errors import Unreadable
 from memlint.report.diff import file_diff
 from memlint.report.terminal import Style
@@ -74,19 +73,19 @@ def test_what_commonmark_takes_for_code_is_never_prose(text):
             assert not "".join(prose[slice(*token.map)]).strip()
 
 
-@given(strategies.yaml_blocks)
-def test_the_quick_yaml_reader_agrees_with_pyyaml(block):
-    if quick := read_simple(block, 4):
-        full = read_full(block, 4)
-        assert quick == full and schemas.typed(quick.values, {}) == schemas.typed(full.values, {})
-
-
 _scalars = st.sampled_from(
     [None, True, 0, 1, -1, 1.0, 1.5, "", "a", "high", "user", "2026-02-28", "2026-02-30", "100KB"]
 )
 _values = st.recursive(
     _scalars, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "source"]), inner)
 )
+
+
+@given(strategies.yaml_blocks)
+def test_yaml_gives_a_fault_or_positions_inside_the_block(block):
+    fields = read_fields(block, 4)
+    assert not (fields.fault and fields.values)
+    assert all(4 <= key <= start <= end <= 4 + len(block) for key, start, end, _ in fields.places.values())
 
 
 @given(st.sampled_from(sorted(path.stem for path in Path(schemas.folder()).glob("*.json"))), st.data())

@@ -59,9 +59,9 @@ def test_long_fields_give_up_the_least_first(folder):
 
 
 def test_only_aggressive_takes_what_is_merely_likely(folder, monkeypatch):
-    from memlint.classify.changelog import Kind
+    from memlint.classify.changelog import EntryKind
 
-    monkeypatch.setattr("memlint.classify.changelog._kind", lambda *_: Kind.LIKELY)
+    monkeypatch.setattr("memlint.classify.changelog._kind", lambda *_: EntryKind.LIKELY)
     assert [finding.rule for finding in folder.write({PAGE: f"{WORK}\n"}).compact().findings] == ["likely-changelog"]
     assert folder.fix(tier=Tier.AGGRESSIVE).findings == [] and archive(folder)[0]["text"] == WORK
 

@@ -1,7 +1,7 @@
 """The git hook works unattended, so it takes only the surest dumps."""
 
 from harness import note
-from memlint.classify.changelog import Kind, judge
+from memlint.classify.changelog import EntryKind, judge
 from memlint.classify.model import shipped
 from syncing import APP
 
@@ -13,7 +13,7 @@ DOUBTFUL = "- [2026-03-04, PR#3] Moved the avatar menu to the header."
 def test_the_hook_takes_the_surest_dump_first_and_never_a_doubtful_one(ready):
     surest, sure, doubtful = map(judge, (SUREST, SURE, DOUBTFUL))
     assert surest.score > sure.score >= shipped().thresholds["alone"]["certain"] > doubtful.score
-    assert doubtful.kind is Kind.DUMP
+    assert doubtful.kind is EntryKind.DUMP
     ready.write({"memlint.toml": "max-file-size = 1024\n", APP: note(f"{DOUBTFUL}\n{SURE}\n{SUREST}")})
     ready.git("add", "-A")
     ready.git("commit", "-m", "memory: sync")

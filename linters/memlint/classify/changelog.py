@@ -31,7 +31,7 @@ _MOST_CUES = 3
 _LONGEST_CUE = 40
 
 
-class Kind(IntEnum):
+class EntryKind(IntEnum):
     KEEP = 0
     LIKELY = 1
     DUMP = 2
@@ -46,7 +46,7 @@ class Score(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    kind: Kind
+    kind: EntryKind
     score: float
     certain: bool = False  # a stamped dump that is safe to remove with no one watching
     removes: tuple[Block, ...] = ()  # the entry, or its whole numbered list; empty if it must stay
@@ -75,7 +75,9 @@ def judge_entries(
     contexts: Mapping[Block, Context], scores: Mapping[Block, Score], model: Model, pinned: Collection[Block] = ()
 ) -> dict[Block, Verdict]:
     """The entries that are, or may be, changelog. One that must stay, as the `pinned` ones must, is at most likely."""
-    kinds = {entry: Kind.KEEP if leads(entry) else _kind(scores[entry], contexts[entry], model) for entry in contexts}
+    kinds = {
+        entry: EntryKind.KEEP if leads(entry) else _kind(scores[entry], contexts[entry], model) for entry in contexts
+    }
     if not any(kinds.values()):
         return {}
     verdicts: dict[Block, Verdict] = {}
@@ -84,18 +86,18 @@ def judge_entries(
         kind = min([kinds[entry] for entry in unit])
         after = following.get(unit[-1])
         is_needed = (
-            kind is not Kind.KEEP
+            kind is not EntryKind.KEEP
             and after is not None
             and (after not in verdicts or verdicts[after].kind < kind or not verdicts[after].removes)
             and _needs(after, unit[-1])
         )
-        stays = kind is Kind.KEEP or is_needed or any(entry.has_code or entry in pinned for entry in unit)
+        stays = kind is EntryKind.KEEP or is_needed or any(entry.has_code or entry in pinned for entry in unit)
         score = min([scores[entry].final for entry in unit])
-        certain = kind is Kind.DUMP and score >= model.thresholds["alone"]["certain"]
+        certain = kind is EntryKind.DUMP and score >= model.thresholds["alone"]["certain"]
         certain = certain and all(is_stamped(entry.text) for entry in unit)
         for entry in filter(kinds.__getitem__, unit):
             final = scores[entry].final
-            verdicts[entry] = Verdict(Kind.LIKELY, final) if stays else Verdict(kind, final, certain, unit)
+            verdicts[entry] = Verdict(EntryKind.LIKELY, final) if stays else Verdict(kind, final, certain, unit)
     return {entry: verdicts[entry] for entry in contexts if entry in verdicts}
 
 
@@ -123,12 +125,12 @@ def own_score(text: str, context: Context | None, model: Model) -> Score:
     return Score(score, score, context is None)
 
 
-def _kind(score: Score, context: Context, model: Model) -> Kind:
+def _kind(score: Score, context: Context, model: Model) -> EntryKind:
     thresholds = model.thresholds["alone" if score.alone else "in place"]
     if score.final < thresholds["likely"] or score.own < _LEAST_FLAGGED_SCORE:
-        return Kind.KEEP
+        return EntryKind.KEEP
     is_dump = score.final >= thresholds["dump"] and score.own >= LEAST_DUMP_SCORE
-    return Kind.DUMP if is_dump and (score.alone or not _heads_a_plan(context)) else Kind.LIKELY
+    return EntryKind.DUMP if is_dump and (score.alone or not _heads_a_plan(context)) else EntryKind.LIKELY
 
 
 def _lesson_ceiling(text: Sequence[str]) -> float:
@@ -195,3 +197,6 @@ def cues(text: str, context: Context) -> tuple[str, ...]:
 def _shortened(text: str) -> str:
     text = " ".join(text.replace("**", "").split()).removeprefix("#" * text.count("#", 0, 6) + " ").strip("*:： ")
     return text if len(text) <= _LONGEST_CUE else text[: _LONGEST_CUE - 1].rstrip() + "…"
+
+
+Kind = EntryKind  # OLD NAME

@@ -18,13 +18,14 @@ from memlint.classify.figures import (
 from memlint.classify.memo import compiled
 from memlint.classify.stamps import split_stamp
 from memlint.classify.words import Span, fences, replaced, without_code, words
+from memlint.document.blocks import LIST_MARKER
 
 # Brackets and colons end no clause: they join a label to its figure.
-_SENTENCE_END = r"[.!?;](?=\*{0,2}(?:\s|$))|[。！？；]|\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|(?=[*\n✅]))"
+_SENTENCE_END = rf"[.!?;](?=\*{{0,2}}(?:\s|$))|[。！？；]|\n[ \t>]*+(?:{LIST_MARKER}[ \t]|(?=[*\n✅]))"
 _CLAUSE_END = r",(?=\*{0,2}\s)|，| [—–]+ | --? |——"
 _BRACKETS = r"[(（][^()（）]{1,300}+[)）]"
 _BREAKDOWN = r"(?<=\S) ?[(（](?:\d+(?: [^\s,+()`]+){1,2}(?:, | \+ |(?=[)）]))){2,}+[)）]"  # (33 parser, 30 lexer)
-_LINE_START = r"\n([ \t]*+)([-*+] |\d+[.)] |)\Z"
+_LINE_START = rf"\n([ \t]*+)({LIST_MARKER} |)\Z"
 _PUNCTUATION = r"[.!?;,](?=\s|\*|$)|[。！？；，()（）—–\n]"
 _LINK = r"\[[^\[\]]{0,300}+\]\([^()\s]{0,300}+\)"
 _OPEN_LABEL = r"(?m)^( *+).*[:：][* ]*+$(?!\n\1 )"  # a line that ends in a colon, with nothing indented under it

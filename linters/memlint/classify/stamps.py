@@ -6,8 +6,9 @@ from functools import lru_cache
 from memlint.classify.cues import classes_in, classes_of
 from memlint.classify.memo import compiled
 from memlint.classify.words import tokens, tokens_of
+from memlint.document.blocks import LIST_MARKER
 
-_MARKER = r"\s*+(?:(?:[-*+]|\d{1,9}[.)])(?:\s++|$))?"
+_MARKER = rf"\s*+(?:{LIST_MARKER}(?:\s++|$))?"
 _DATE = r"\d{1,4}[-./]\d\d?[-./]\d{1,4}"
 _PULL_REQUEST = r"[PM]R ?[#!-]?\d{1,9}"
 # Either brackets that hold a date or a PR and little else, or a bare PR (dated or not) before a colon or dash.

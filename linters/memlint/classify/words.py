@@ -6,18 +6,18 @@ from itertools import chain
 
 from memlint.classify.cues import Lexicon, lexicon_of
 from memlint.classify.memo import Memo, compiled
-from memlint.document.blocks import code_spans
+from memlint.document.blocks import LIST_MARKER, code_spans
 
 Span = tuple[int, int]
 
-_FENCE_LINE = r"(?m)^[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?(`{3,}+|~{3,}+)(.*)"
+_FENCE_LINE = rf"(?m)^[ \t>]*+(?:{LIST_MARKER}[ \t]++)?(`{{3,}}+|~{{3,}}+)(.*)"
 
 FIRST_IDEOGRAPH = "\u2e80"
 
 _PIECE = r"\d{1,3}(?:,\d{3}){1,3}\b|(?:[#+]|^\.)?\w(?:[\w./#@+'-]*[\w%])?%?|-\d+|[-=]>|[<>]=|\S"
 # In unspaced text a name or number ends where its script does.
 _UNSPACED_PIECE = r"(?a:[#+]?\w(?:[\w./#@+'-]*[\w%])?%?)|[^\W\da-zA-Z_]+|-\d+|[-=]>|[<>]=|\S"
-_CHILD_ITEM = r"\n[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]|\n|(?=\*\*))"
+_CHILD_ITEM = rf"\n[ \t>]*+(?:{LIST_MARKER}[ \t]|\n|(?=\*\*))"
 
 _SIGNS = {
     **dict.fromkeys("。！!", "."),
@@ -36,7 +36,7 @@ _SILENT = frozenset("*_\ufe0f\\'#")
 
 _END = (
     r"(?<![.!?…])[.!?…]++[\"')\]»”*_]{0,4}+(?=\s|$)|[。！？]++[”」』）)*]{0,4}"
-    r"|\n(?=[ \t]*+(?:\n|(?:[-*+]|\d{1,9}[.)])[ \t]))"
+    rf"|\n(?=[ \t]*+(?:\n|{LIST_MARKER}[ \t]))"
 )
 _LONGEST_ABBREVIATION = 12
 
@@ -45,7 +45,10 @@ _closing: Memo[Lexicon, frozenset[str]] = Memo(lambda lexicon: frozenset(lexicon
 
 
 def fences(text: str) -> list[Span]:
-    """The fenced blocks. One that never closes runs to the end."""
+    """The fenced blocks. One that never closes runs to the end.
+
+    The text is a piece of an entry, whose indents no longer show its nesting, so the block scanner cannot read it.
+    """
     if "```" not in text and "~~~" not in text:
         return []
     spans = []
@@ -167,11 +170,8 @@ def tokens(text: str) -> list[str]:
 def prose(text: str) -> str:
     """The text with one backtick for each piece of code and `•` before each child item."""
     if "`" in text or "~~~" in text:
-        if "``" in text or "~~~" in text or text.count("`") % 2:
-            text = replaced(text, fences(text), " ¶ ", keep_offsets=False)
-            text = replaced(text, code_spans(text), " ` ", keep_offsets=False)
-        else:
-            text = " ` ".join(text.split("`")[::2])
+        text = replaced(text, fences(text), " ¶ ", keep_offsets=False)
+        text = replaced(text, code_spans(text), " ` ", keep_offsets=False)
     return compiled[_CHILD_ITEM].sub(" • ", text).replace(" [ ] ", " ⬜ ") if "\n" in text else text
 
 

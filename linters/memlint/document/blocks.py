@@ -1,7 +1,8 @@
-"""Split a Markdown body into top-level blocks, and find its code.
+"""Split a Markdown body into top-level blocks, and find its code blocks and code spans.
 
-A CommonMark parser takes over ten times as long, and is stricter than the agents who write these
-files. Where they differ, this scanner keeps lines together, so a fix never parts them.
+CommonMark is stricter than the agents who write these files. Where the two differ, this scanner keeps lines together,
+so a fix never parts them. A native parser such as pyromark is about as fast, but counts bytes instead of characters,
+and its other block bounds would change the fingerprints of findings.
 """
 
 import re
@@ -12,12 +13,14 @@ from typing import NamedTuple
 
 from memlint.document.source import Span
 
+LIST_MARKER = r"(?:[-*+•]|\d{1,9}[.)])"
+
 # A code span ends with its paragraph: at a blank line, or where an item, heading or table row starts.
-_PARAGRAPH_BREAK = r"\n(?=[ \t>]*+(?:\n|(?:[-*+•]|\d{1,9}[.)]|#{1,6})[ \t]|\|.*\|[ \t]*+(?:\n|$)))"
+_PARAGRAPH_BREAK = rf"\n(?=[ \t>]*+(?:\n|(?:{LIST_MARKER}|#{{1,6}})[ \t]|\|.*\|[ \t]*+(?:\n|$)))"
 
 PARTING = "<!-- -->"  # Markdown's way to end a list or indented code
 
-_MARKER = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)|\d{1,3}、")
+_MARKER = re.compile(rf"{LIST_MARKER}(?:[ \t]+|$)|\d{{1,3}}、")
 _HEADING = re.compile(r"#{1,6}(?=[ \t]|$)")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}+")
 _RECEIPTS = r"(?:[-*] )?(?:Receipts: PR#\d+|PR#\d+ PR#\d+)(?: PR#\d+)*+\s*"
@@ -39,6 +42,9 @@ class Kind(Enum):
     QUOTE = "quote"
     HTML = "html"
     RECEIPTS = "receipts"
+
+
+_NEEDS_INTRODUCTION = (Kind.ITEM, Kind.CODE, Kind.TABLE, Kind.QUOTE)
 
 
 class Block:
@@ -91,6 +97,35 @@ class Block:
         return self.text[self.text.rfind("\n") + 1 :]
 
 
+class Body(NamedTuple):
+    blocks: list[Block]
+    code: list[Span]  # the lines of each code block, nested ones too
+    unclosed_fences: list[Span]  # those of the code blocks that open with a fence which nothing closes
+
+
+def scan(text: str, start: int = 0) -> Body:
+    """The blocks of `text[start:]`."""
+    body = _Scanner(text[start:], start).run()
+    _link(body.blocks)
+    return body
+
+
+def scan_entries(text: str, separator: str) -> Body:
+    """One block for each part between the lines that hold only `separator`, whatever Markdown is in the part."""
+    body = Body([], [], [])
+    start = 0
+    for line in re.finditer(rf"(?m)^[ \t]*+{re.escape(separator)}[ \t]*+$|\Z", text):
+        inner = _Scanner(text[start : line.start()], start).run()
+        if inner.blocks:
+            first, last = inner.blocks[0], inner.blocks[-1]
+            kind = Kind.ITEM if first.kind is Kind.ITEM else Kind.PARAGRAPH
+            body.blocks.append(Block(kind, first.start, text[first.start : last.end], has_code=bool(inner.code)))
+            body.code.extend(inner.code)
+            body.unclosed_fences.extend(inner.unclosed_fences)
+        start = line.end()
+    return body
+
+
 def code_spans(text: str) -> list[Span]:
     """The inline code in one block's text, backticks included. Fenced code must be blanked out first."""
     if "`" not in text:
@@ -131,7 +166,7 @@ def without_directives(text: str) -> str:
 
 def structure(text: str) -> tuple[object, ...]:
     """What `wording` leaves out and two copies must still share: the depth of each child, and the spaces in code."""
-    indents = [len(indent.expandtabs(4)) for indent in re.findall(r"\n([ \t]*+)(?:[-*+•]|\d{1,9}[.)])[ \t]", text)]
+    indents = [len(indent.expandtabs(4)) for indent in re.findall(rf"\n([ \t]*+){LIST_MARKER}[ \t]", text)]
     depths = {indent: depth for depth, indent in enumerate(sorted(set(indents)))}
     return (*(depths[indent] for indent in indents), *(text[start:end] for start, end in code_spans(text)))
 
@@ -140,38 +175,6 @@ def wording(text: str) -> str:
     """An entry's words for comparison, without its bullet, ignore comments and the way it is wrapped."""
     words = without_directives(text).split()
     return " ".join(words[1:] if words and words[0] in "-*+•" else words)
-
-
-_NEEDS_INTRODUCTION = (Kind.ITEM, Kind.CODE, Kind.TABLE, Kind.QUOTE)
-
-
-class Body(NamedTuple):
-    blocks: list[Block]
-    code: list[Span]  # the lines of each code block, nested ones too
-    unclosed_fences: list[Span]  # those of the code blocks that open with a fence which nothing closes
-
-
-def scan(text: str, start: int = 0) -> Body:
-    """The blocks of `text[start:]`."""
-    body = _Scanner(text[start:], start).run()
-    _link(body.blocks)
-    return body
-
-
-def scan_entries(text: str, separator: str) -> Body:
-    """One block for each part between the lines that hold only `separator`, whatever Markdown is in the part."""
-    body = Body([], [], [])
-    start = 0
-    for line in re.finditer(rf"(?m)^[ \t]*+{re.escape(separator)}[ \t]*+$|\Z", text):
-        inner = _Scanner(text[start : line.start()], start).run()
-        if inner.blocks:
-            first, last = inner.blocks[0], inner.blocks[-1]
-            kind = Kind.ITEM if first.kind is Kind.ITEM else Kind.PARAGRAPH
-            body.blocks.append(Block(kind, first.start, text[first.start : last.end], has_code=bool(inner.code)))
-            body.code.extend(inner.code)
-            body.unclosed_fences.extend(inner.unclosed_fences)
-        start = line.end()
-    return body
 
 
 def needs_parting(above: Block, below: Block) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -9,22 +10,13 @@ from typing import NamedTuple
 from memlint.document.blocks import Block, Body, Kind, code_spans, scan, scan_entries
 from memlint.document.frontmatter import read_frontmatter
 from memlint.document.secrets import Credential, find_credentials
-from memlint.document.source import Span, decode
+from memlint.document.source import Edit, Span, decode
 
 
 class Comment(NamedTuple):
     start: int
     end: int
     text: str  # between the marks, trimmed
-
-
-def _overwritten(text: str, spans: list[Span], filler: str) -> str:
-    """Line ends stay."""
-    parts, position = [], 0
-    for start, end in spans:
-        parts += [text[position:start], "\n".join([filler * len(line) for line in text[start:end].split("\n")])]
-        position = end
-    return "".join([*parts, text[position:]])
 
 
 class Document:
@@ -44,6 +36,11 @@ class Document:
     @classmethod
     def from_text(cls, text: str) -> "Document":
         return cls(text.encode())
+
+    def edited(self, edits: Iterable[Edit]) -> "Document":
+        """Apply the edits and parse the result. The encoding and line ends stay."""
+        edits = list(edits)
+        return Document(self.source.edited(edits), self.separator) if edits else self
 
     @cached_property
     def _scanned(self) -> Body:
@@ -148,3 +145,12 @@ class Document:
         while index < len(self.blocks) and not 0 < self.blocks[index].level <= heading.level:
             index += 1
         return index
+
+
+def _overwritten(text: str, spans: list[Span], filler: str) -> str:
+    """`text` with `filler` for each character of the spans, except line ends."""
+    parts, position = [], 0
+    for start, end in spans:
+        parts += [text[position:start], "\n".join([filler * len(line) for line in text[start:end].split("\n")])]
+        position = end
+    return "".join([*parts, text[position:]])

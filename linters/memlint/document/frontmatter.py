@@ -4,9 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from memlint import errors
-from memlint.document.simple_yaml import read_simple
 from memlint.document.source import Span, after_line, line_start
-from memlint.document.yaml_reader import Fault, Fields, Path, Place
+from memlint.document.yaml_reader import Fault, FieldSpan, Path, read_fields
 from memlint.errors import Unreadable
 
 # Keys that tell a frontmatter block from prose that happens to sit under a horizontal rule.
@@ -35,12 +34,53 @@ class Fences(NamedTuple):
         return self.end > self.inner_end
 
 
+class Frontmatter(NamedTuple):
+    fences: Fences
+    values: dict[str, Any]  # empty if the block has a fault
+    places: dict[Path, FieldSpan]
+    fault: Fault | None
+    stacked: Fences | None  # a second block right below
+
+    @property
+    def is_sound(self) -> bool:
+        return self.fault is None and self.fences.closed and not self.fences.indented and self.stacked is None
+
+    @property
+    def end(self) -> int:
+        return (self.stacked or self.fences).end
+
+    def text(self, *path: str) -> str | None:
+        """The scalar at `path`, such as `text("metadata", "type")`."""
+        value: Any = self.values
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return str(value) if isinstance(value, str) and value else None
+
+    def texts(self, key: str) -> list[str]:
+        """The scalars of the list at `key`."""
+        value = self.values.get(key)
+        return [str(item) for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def read_frontmatter(text: str) -> Frontmatter | None:
+    fences = find_fences(text)
+    if fences is None:
+        return None
+    fields = read_fields(text[fences.inner_start : fences.inner_end], fences.inner_start)
+    return Frontmatter(fences, *fields, _stacked(text, fences))
+
+
+def field_lines(text: str, place: FieldSpan) -> Span:
+    """The whole lines that a key and its value take."""
+    return line_start(text, place.key_start), after_line(text, place.end)
+
+
 def find_fences(text: str, position: int = 0) -> Fences | None:
     """The block at `position`; only blank lines and one-line comments may stand before it."""
     opener = _OPENER.match(text, position)
     if not opener:
         return None
-    guess = _by_its_lines(text, opener)
+    guess = _guess_from_lines(text, opener)
     if position or (guess and guess.closed and not guess.indented):
         return guess
     return _as_valid_yaml(text, opener, guess is not None) or guess
@@ -56,14 +96,12 @@ def _as_valid_yaml(text: str, opener: re.Match[str], has_fields: bool) -> Fences
     is_body = inner.endswith("\n\n") and re.search(r"(?m)^#+ .*\n\n", inner)
     if is_body or (inner.startswith("\n") and not has_fields):
         return None
-    from memlint.document.yaml_reader import read_full
-
-    return Fences(opener.start(1), opener.end(), *closer.span()) if read_full(inner, 0).values else None
+    return Fences(opener.start(1), opener.end(), *closer.span()) if read_fields(inner).values else None
 
 
-def _by_its_lines(text: str, opener: re.Match[str]) -> Fences | None:
+def _guess_from_lines(text: str, opener: re.Match[str]) -> Fences | None:
     lines, closer_end = _lines_before_closer(text, opener.end())
-    length = _field_lines(lines, closer_end is not None)
+    length = _count_field_lines(lines, closer_end is not None)
     keys = [match[2] for line in lines[:length] if (match := KEY.match(line.lstrip("{")))]
     usual = any(key.lower() in USUAL_KEYS for key in keys)
     inner_end = min(opener.end() + sum(map(len, lines[:length])), len(text))
@@ -119,7 +157,7 @@ def _has_heading(gap: list[str]) -> bool:
     return not gap[-1].strip() and any(line.startswith("#") for line in gap)
 
 
-def _field_lines(lines: list[str], closed: bool) -> int:
+def _count_field_lines(lines: list[str], closed: bool) -> int:
     """How many lines are frontmatter. Fewer than all means that the body starts before any closer."""
     # A closer right below the fields is meant as one, whatever stands between them.
     trusted = closed and bool(lines) and bool(lines[-1].strip())
@@ -146,57 +184,6 @@ def _field_lines(lines: list[str], closed: bool) -> int:
         end, after_gap = number + 1, False
     only_blank = not any(map(str.strip, lines[end:]))
     return len(lines) if trusted or (closed and only_blank) else end
-
-
-class Frontmatter(NamedTuple):
-    fences: Fences
-    values: dict[str, Any]  # empty if the block has a fault
-    places: dict[Path, Place]
-    fault: Fault | None
-    stacked: Fences | None  # a second block right below
-
-    @property
-    def is_sound(self) -> bool:
-        return self.fault is None and self.fences.closed and not self.fences.indented and self.stacked is None
-
-    @property
-    def end(self) -> int:
-        return (self.stacked or self.fences).end
-
-    def text(self, *path: str) -> str | None:
-        """The scalar at `path`, such as `text("metadata", "type")`."""
-        value: Any = self.values
-        for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
-        return str(value) if isinstance(value, str) and value else None
-
-    def texts(self, key: str) -> list[str]:
-        """The scalars of the list at `key`."""
-        value = self.values.get(key)
-        return [str(item) for item in value if isinstance(item, str)] if isinstance(value, list) else []
-
-
-def read_fields(text: str, offset: int = 0) -> Fields:
-    """Parse the YAML between the fences. Places count from `offset`."""
-    fields = read_simple(text, offset)
-    if fields is None:
-        from memlint.document.yaml_reader import read_full
-
-        fields = read_full(text, offset)
-    return fields
-
-
-def read_frontmatter(text: str) -> Frontmatter | None:
-    fences = find_fences(text)
-    if fences is None:
-        return None
-    fields = read_fields(text[fences.inner_start : fences.inner_end], fences.inner_start)
-    return Frontmatter(fences, *fields, _stacked(text, fences))
-
-
-def field_lines(text: str, place: Place) -> Span:
-    """The whole lines that a key and its value take."""
-    return line_start(text, place.key_start), after_line(text, place.end)
 
 
 def _stacked(text: str, first: Fences) -> Fences | None:

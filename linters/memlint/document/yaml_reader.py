@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import yaml
-
 from memlint import errors
 from memlint.errors import Unreadable
 
@@ -13,7 +11,6 @@ Path = tuple[str | int, ...]
 
 _TYPED = re.compile(r"~|null|Null|NULL|true|True|TRUE|false|False|FALSE|-?\d{1,18}(?:\.\d{1,18})?")
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Characters that libyaml refuses or takes for a line end, though they are plain text to every editor.
 _ODD = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _KEY = "\0"  # stands in a path while the key itself is read
@@ -29,11 +26,7 @@ class Bare(str):
         return {"true": True, "false": False}.get(self.lower())
 
 
-def plain_scalar(text: str) -> str:
-    return Bare(text) if not text or (len(text) < 40 and _TYPED.fullmatch(text)) else text
-
-
-class Place(NamedTuple):
+class FieldSpan(NamedTuple):
     """A key or list item in the file. `start` and `end` enclose the value as written, quotes and brackets too."""
 
     key_start: int
@@ -49,28 +42,17 @@ class Fault(NamedTuple):
 
 class Fields(NamedTuple):
     values: dict[str, Any]
-    places: dict[Path, Place]
+    places: dict[Path, FieldSpan]
     fault: Fault | None = None
 
 
-def dotted(path: Path) -> str:
-    """As messages write it: `routes[1].slug`."""
-    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+def read_fields(text: str, offset: int = 0) -> Fields:
+    """Parse the YAML between the fences. Positions count from `offset`."""
+    import yaml  # Only a file that has frontmatter pays for the import.
 
-
-class _Invalid(Exception):
-    pass
-
-
-def readable(text: str) -> str:
-    """The same length, so that positions hold."""
-    return re.sub(_ODD, "\ufffd", text)
-
-
-def read_full(text: str, offset: int) -> Fields:
     text = readable(text)
     try:
-        return _Builder(text, offset, yaml.parse(text, Loader=_LOADER)).fields()
+        return _Builder(text, offset, yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))).fields()
     except _Invalid as error:
         index, cause = error.args
     except yaml.MarkedYAMLError as error:
@@ -89,6 +71,16 @@ def read_full(text: str, offset: int) -> Fields:
     return Fields({}, {}, Fault(offset + max(0, min(index, len(text) - 1)), cause))
 
 
+def dotted(path: Path) -> str:
+    """A path as messages write it: `routes[1].slug`."""
+    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def readable(text: str) -> str:
+    """Replace the characters that libyaml refuses, one for one, so that positions hold."""
+    return re.sub(_ODD, "\ufffd", text)
+
+
 def _read_as_yaml_1_2(text: str, offset: int) -> Fields | None:
     """PyYAML knows YAML 1.1, which lacks such things as anchors in any script, and empty keys."""
     from ruamel.yaml import YAML
@@ -100,8 +92,12 @@ def _read_as_yaml_1_2(text: str, offset: int) -> Fields | None:
         return None
 
 
+def _plain_scalar(text: str) -> str:
+    return Bare(text) if not text or (len(text) < 40 and _TYPED.fullmatch(text)) else text
+
+
 def _is(event: Any, *kinds: str) -> bool:
-    """By name, since each parser has classes of its own."""
+    """Compare by class name, since each parser has classes of its own."""
     return type(event).__name__.removesuffix("Event") in kinds
 
 
@@ -121,12 +117,16 @@ def _in_plain_words(problem: str) -> str:
     return next((words for cue, words in causes if cue in problem), "this line does not fit the lines above it")
 
 
+class _Invalid(Exception):
+    pass
+
+
 class _Builder:
     def __init__(self, text: str, offset: int, events: Iterator[Any]) -> None:
         self.text = text
         self.events = events
         self.offset = offset
-        self.places: dict[Path, Place] = {}
+        self.places: dict[Path, FieldSpan] = {}
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, how many values it holds, its depth
         self.count = self.aliased = self.deepest = self.end = 0
 
@@ -152,7 +152,7 @@ class _Builder:
         if is_alias:
             value = self._alias(event, len(path))
         elif is_scalar:
-            value = event.value if event.style or event.tag else plain_scalar(event.value)
+            value = event.value if event.style or event.tag else _plain_scalar(event.value)
             self.end = start + len(self.text[start : event.end_mark.index].rstrip())
         else:
             if event.anchor:  # It may hold an alias of itself, which stays as it is written.
@@ -163,7 +163,7 @@ class _Builder:
         self.deepest = max(self.deepest, deepest_before)
         if path:
             tag = None if is_alias or not event.tag or _STANDARD_TAG.fullmatch(event.tag) else event.tag
-            self.places[path] = Place(self.offset + key_start, self.offset + start, self.offset + self.end, tag)
+            self.places[path] = FieldSpan(self.offset + key_start, self.offset + start, self.offset + self.end, tag)
         return value
 
     def _reach(self, depth: int) -> None:

@@ -9,7 +9,7 @@ from itertools import islice
 from memlint.document.blocks import wording
 from memlint.document.document import Document
 from memlint.fixes.fix import FileEdit, Fix
-from memlint.fixes.index_file import edits_between, place_of, with_lines, with_pointer, without_lines
+from memlint.fixes.index_file import edits_between, index_section, with_lines, with_pointer, without_lines
 from memlint.store.ages import Ages, days_since
 from memlint.store.index_file import IndexLine, index_lines, lines_of, linked_notes, links_to, measure
 from memlint.store.note import Note
@@ -17,7 +17,7 @@ from memlint.store.profiles import IndexLimit
 from memlint.store.snapshot import Snapshot
 
 _USUAL_HOT_DAYS = 7
-# Old lines make a little room, or the next memory would fall off the end again.
+# Old lines go until the index is this full, so that the next line added still loads.
 _FILL = 0.9
 # Files that one run writes differ in mtime by chance, which must not swap their lines in the next.
 _SAME_MOMENT_SECONDS = 60
@@ -25,7 +25,9 @@ _WORTH_A_POINTER = 8  # this many lines always take more room than the link to t
 _COLD_TITLE = "# Cold index\n"
 
 
-class Tiers:
+class IndexMover:
+    """Chooses the lines that go cold or come back, and builds the fixes that move them."""
+
     def __init__(self, snapshot: Snapshot, hot: Note, cold_name: str, limit: IndexLimit) -> None:
         self._snapshot = snapshot
         self._hot = hot
@@ -37,9 +39,9 @@ class Tiers:
 
     @cached_property
     def lines(self) -> list[IndexLine]:
-        """The hot lines that have an age, the first to go cold first."""
+        """The hot lines that may go cold, in the order in which they would."""
         lines = index_lines(self._snapshot, self._hot, self._ages.touched)
-        return sorted((line for line in lines if line.touched < math.inf), key=self._claim)
+        return sorted((line for line in lines if line.touched < math.inf), key=self._priority)
 
     def idle_days(self, line: IndexLine) -> int:
         return days_since(line.touched, self._snapshot.today)
@@ -55,13 +57,13 @@ class Tiers:
         return self._moving(list(filter(self.is_due, self._movable)), [])
 
     def surely_makes_room(self) -> bool:
-        """Known without asking git, or opening every topic, which a mere check should not wait for."""
+        """Whether `make_room` is sure to help. It does not ask git or open every topic, so a check stays quick."""
         lines = index_lines(self._snapshot, self._hot, lambda _: 0)
         movable = (line for line in lines if line.is_movable and not line.is_marked and line.touched < math.inf)
         return next(islice(movable, _WORTH_A_POINTER, None), None) is not None
 
     def make_room(self) -> Fix | None:
-        """As far as the movable lines allow. None if moving them would let no more load."""
+        """Move lines until the index fits, or none is left to move. None if no more of it would load."""
         count = self._fewest_to_cool(self._movable, [], self._limit)
         size = self._limit.size and int(self._limit.size * _FILL)
         roomy = self._limit._replace(lines=int(self._limit.lines * _FILL), size=size)
@@ -74,12 +76,12 @@ class Tiers:
         )
 
     def bring_back(self) -> Fix | None:
-        """The cold lines that were touched since, as many as fit. They push out only lines that are older."""
+        """Move back the cold lines that were touched since, as many as fit. They push out only lines that are older."""
         wanted = self._wanted_back()
 
         def older_than(coming: Sequence[IndexLine]) -> list[IndexLine]:
-            weakest = min(map(self._claim, coming), default=(-math.inf, 0))
-            return [line for line in self._movable if self._claim(line, _SAME_MOMENT_SECONDS) < weakest]
+            weakest = min(map(self._priority, coming), default=(-math.inf, 0))
+            return [line for line in self._movable if self._priority(line, _SAME_MOMENT_SECONDS) < weakest]
 
         def overflows(last: int) -> bool:
             coming = wanted[: last + 1]
@@ -89,8 +91,8 @@ class Tiers:
         older = older_than(coming)
         return self._moving(older[: self._fewest_to_cool(older, coming, self._limit)], coming)
 
-    def _claim(self, line: IndexLine, margin: float = 0) -> tuple[float, float]:
-        """To a place in the hot index. A note of no known type may be about the user, so it outlasts its peers."""
+    def _priority(self, line: IndexLine, margin: float = 0) -> tuple[float, float]:
+        """Sort key: lower lines go cold first. A note of no known type may be about the user, so it ranks higher."""
         grade = math.inf if line.touched == math.inf else 2 * (not self.is_old(line)) + (not line.is_typed)
         return grade, line.touched + margin
 
@@ -99,11 +101,11 @@ class Tiers:
         return [line for line in self.lines if line.is_movable and not line.is_marked]
 
     def _wanted_back(self) -> list[IndexLine]:
-        """In an order that does not hang on the time of day."""
+        """The cold lines that should be hot, in an order that does not depend on the time of day."""
         if self._cold is None:
             return []
         listed = {name for names in linked_notes(self._snapshot, self._hot).values() for name in names}
-        bar = self._claim(self._movable[0], _SAME_MOMENT_SECONDS) if self._movable else (math.inf, math.inf)
+        bar = self._priority(self._movable[0], _SAME_MOMENT_SECONDS) if self._movable else (math.inf, math.inf)
         cold_lines = index_lines(self._snapshot, self._cold, self._ages.touched)
         lines = [line._replace(touched=math.inf) if line.is_marked else line for line in cold_lines]
         wanted = [
@@ -111,12 +113,12 @@ class Tiers:
             for line in lines
             if line.is_movable
             and not listed.issuperset(line.topics)
-            and (not self.is_old(line) or (self._hot_days is None and self._claim(line) > bar))
+            and (not self.is_old(line) or (self._hot_days is None and self._priority(line) > bar))
         ]
 
         def rank(line: IndexLine) -> tuple[bool, float, float, int]:
             idle = -math.inf if line.touched == math.inf else self.idle_days(line)
-            return self._claim(line) <= bar, -self._claim(line)[0], idle, len(line.block.text)
+            return self._priority(line) <= bar, -self._priority(line)[0], idle, len(line.block.text)
 
         return sorted(wanted, key=rank)
 
@@ -148,8 +150,11 @@ class Tiers:
 
 
 def _exchanged(document: Document, leaving: list[IndexLine], other: Document, arriving: list[IndexLine]) -> Document:
-    """Without its own `leaving` lines, and with the `arriving` ones of the other index that it does not have."""
+    """The index without its `leaving` lines, and with the `arriving` ones of the other index that it does not have."""
     rest = without_lines(document, [line.block for line in leaving])
     present = {wording(entry.text) for entry in lines_of(rest)} if arriving else set()
     blocks = sorted((line.block for line in arriving), key=lambda block: block.start)
-    return with_lines(rest, ((place_of(other, b), b.text) for b in blocks if wording(b.text) not in present))
+    return with_lines(rest, ((index_section(other, b), b.text) for b in blocks if wording(b.text) not in present))
+
+
+Tiers = IndexMover  # OLD NAME

@@ -5,14 +5,15 @@ from collections import Counter
 from datetime import date
 from itertools import accumulate, takewhile
 
-from memlint.classify.changelog import Kind, judge
+from memlint.classify.changelog import EntryKind, judge
 from memlint.classify.metrics import find_metrics, is_only_metrics
 from memlint.classify.stamps import bare_text
 from memlint.classify.terms import terms
 from memlint.classify.words import sentences
-from memlint.document.frontmatter import Frontmatter, field_lines, read_fields
+from memlint.document.frontmatter import Frontmatter, field_lines
 from memlint.document.secrets import redact
 from memlint.document.source import Edit, apply_edits
+from memlint.document.yaml_reader import read_fields
 from memlint.fixes.fix import Fix, Piece
 from memlint.fixes.yaml_values import flow_list, scalar, set_value
 from memlint.store.ages import day_written
@@ -119,9 +120,9 @@ def _shorter_summary(summary: str, limit: int) -> str:
     """Repeats and changelog go, then sentences from the end. Empty if it was all changelog."""
     parts = list(dict.fromkeys(summary[start:end].strip() for start, end in sentences(summary)))
     verdicts = {part: judge(part).kind for part in parts if not is_only_metrics(part)}
-    kept = [part for part, kind in verdicts.items() if kind is not Kind.DUMP]
+    kept = [part for part, kind in verdicts.items() if kind is not EntryKind.DUMP]
     if len(" ".join(kept)) >= limit:
-        kept = [part for part in kept if verdicts[part] is Kind.KEEP] or kept
+        kept = [part for part in kept if verdicts[part] is EntryKind.KEEP] or kept
     text = ""
     for part in kept:
         longer = text + (" " if text and text[-1] not in "。！？" else "") + part
@@ -141,4 +142,4 @@ def cut_at_word(text: str, limit: int) -> str:
 
 
 def _is_changelog_tag(tag: str) -> bool:
-    return bool(re.match(r"(?i)(?:pr|issue)[\s#-]{0,2}\d+$", tag)) or (" " in tag and judge(tag).kind is Kind.DUMP)
+    return bool(re.match(r"(?i)(?:pr|issue)[\s#-]{0,2}\d+$", tag)) or (" " in tag and judge(tag).kind is EntryKind.DUMP)

@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 from memlint.classify.similarity import date_of, may_reverse
 from memlint.classify.stamps import bare_text, is_receipt
-from memlint.document.blocks import Block, Kind, structure, wording
+from memlint.document.blocks import LIST_MARKER, Block, Kind, structure, wording
 from memlint.document.dates import date_or_none
 from memlint.document.document import Document
 from memlint.document.frontmatter import Frontmatter, field_lines
 from memlint.document.links import MARKDOWN, MENTION, RELATED, WIKI, Link, find_links
-from memlint.document.source import CodeEdit, Edit, apply_edits
+from memlint.document.source import CodeEdit, Edit
 from memlint.fixes.fix import FileEdit, Fix, Piece
 from memlint.fixes.frontmatter import displaced_block
 from memlint.fixes.outline import (
     Addition,
+    Outline,
     gap_between,
     keep_receipts,
     last_safe_block,
-    place_in_sections,
     section_key,
     section_of,
 )
@@ -34,42 +34,25 @@ from memlint.store.snapshot import Snapshot
 
 _IMPORTANCE = ("low", "medium", "high")
 _PICK_DATE = {"created": min, "updated": max, "last_accessed": max}
-_RIVALS = 200  # how far back to look for an entry that another overrules
+_LOOK_BACK = 200  # how far back to look for an entry that another overrules
 _LABEL = r".{0,59}[^.!?。！？\n]"
 _CONTAINERS = "(?:details|div|table|section)\\b"
 
 _LINK_LABEL = r"(?<!\\)\[((?:[^\[\]\\]|\\.){1,999}+)\]"
-_DEFINITION = r"(?m)^(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+\[((?:[^\[\]\\\n]|\\.){1,999}+)\]:"
+_DEFINITION = rf"(?m)^(?:[ \t>]|{LIST_MARKER} )*+\[((?:[^\[\]\\\n]|\\.){{1,999}}+)\]:"
 # A footnote runs on over its paragraph and the indented ones below; a link has a target, and maybe a title.
 _FOOTNOTE_TEXT = r"(?:.|\n(?![ \t]*+(?:\n|\[.*\]:))|\n\s*\n(?=    |\t))*+"
 _LINK_TARGET = r"\s*+.*+(?:\n[ \t]*+[\"'(].*+)?"
 
 
-def mended(note: Note) -> Document | None:
-    """The note with sound frontmatter, or None if that takes a person."""
-    document = note.document
-    # Closing a fence that has swallowed headings would hide that it did.
-    if document.conflicts or any(re.search(r"\n\n#{2,6} ", document.text[a:b]) for a, b in document.unclosed_fences):
-        return None
-    if document.frontmatter and document.frontmatter.is_sound:
-        return document
-    if document.frontmatter:
-        fix = diagnose(document, note.schema).fix
-    elif not (note.schema and (fix := displaced_block(note))):
-        return document
-    repaired = Document.from_text(apply_edits(document.text, fix.edits)) if fix else None
-    return repaired if repaired and repaired.frontmatter and repaired.frontmatter.is_sound else None
-
-
 def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
+    """The fix that moves `old` into `new`. None if either has damage that a person must repair."""
     source, target = mended(old), mended(new)
     if source is None or target is None:
         return None
-    moved = Document.from_text(apply_edits(source.text, _rebased(source, old.name, new.name)))
+    moved = source.edited(_rebased(source, old.name, new.name))
     result = Document.from_text(merged(target, moved, new.stem))
-    result = Document.from_text(
-        apply_edits(result.text, _repointed(result, find_links(result), new.name, old.name, new.name))
-    )
+    result = result.edited(_repointed(result, find_links(result), new.name, old.name, new.name))
     others = [FileEdit(new.name, (_difference(new.document.text, result.text),))]
     stem = old.stem.casefold()
     for name in snapshot.names:
@@ -81,6 +64,38 @@ def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
             if edits := tuple(_repointed(note.document, note.links, name, old.name, new.name)):
                 others.append(FileEdit(name, edits))
     return Fix(pieces=(Piece("file", old.document.text),), others=tuple(others), delete_file=True)
+
+
+def mended(note: Note) -> Document | None:
+    """The note with its frontmatter repaired, or None if only a person can repair it."""
+    document = note.document
+    # Closing a fence that has swallowed headings would hide that it did.
+    if document.conflicts or any(re.search(r"\n\n#{2,6} ", document.text[a:b]) for a, b in document.unclosed_fences):
+        return None
+    if document.frontmatter and document.frontmatter.is_sound:
+        return document
+    if document.frontmatter:
+        fix = diagnose(document, note.schema).fix
+    elif not (note.schema and (fix := displaced_block(note))):
+        return document
+    repaired = document.edited(fix.edits) if fix else None
+    return repaired if repaired and repaired.frontmatter and repaired.frontmatter.is_sound else None
+
+
+def merged(target: Document, source: Document, name: str) -> str:
+    """The text of `target` with all of `source` in it. The frontmatter of both must be sound, or absent."""
+    source = _with_fence_closed(source.edited(relabelled(source, target)))
+    titles = [document.title.title.casefold() for document in (target, source) if document.title]
+    names = [name.casefold(), *(titles if len(titles) == 2 and titles[0] == titles[1] else ())]
+    source, result = _with_true_title(source, names), _with_true_title(_with_fence_closed(target), names)
+    additions = Outline(result, _lead_ins(result)).add(_additions(result, source))
+    result = _with_true_title(result.edited(additions), names)
+    result = result.edited(Outline(result, _lead_ins(result)).add(_other_descriptions(result, source)))
+    if source.frontmatter and result.frontmatter:
+        result = result.edited(_field_edits(result.text, result.frontmatter, source.text, source.frontmatter))
+    elif source.frontmatter:
+        result = result.edited([Edit(0, 0, source.text[source.frontmatter.fences.start : source.body_start] + "\n")])
+    return result.edited(keep_receipts(source.text, result)).text
 
 
 def _difference(old: str, new: str) -> Edit:
@@ -95,7 +110,7 @@ def _relative(name: str, source: str) -> str:
 
 
 def _rebased(document: Document, old: str, new: str) -> Iterator[Edit]:
-    """Links in the moved text start from another folder now."""
+    """Rewrite the relative links of text that moves to another folder."""
     top = old.partition("/")[0]
     for link in find_links(document):
         name = spellings(link, old)[0]
@@ -140,22 +155,6 @@ def _repointed(document: Document, links: list[Link], source: str, old: str, new
             yield set_value(document.text, frontmatter.places["related",], flow_list(kept))
 
 
-def merged(target: Document, source: Document, name: str) -> str:
-    """The text of `target` with all of `source` in it. The frontmatter of both must be sound, or absent."""
-    source = _with_fence_closed(_edited(source, list(relabelled(source, target))))
-    titles = [document.title.title.casefold() for document in (target, source) if document.title]
-    names = [name.casefold(), *(titles if len(titles) == 2 and titles[0] == titles[1] else ())]
-    source, result = _with_true_title(source, names), _with_true_title(_with_fence_closed(target), names)
-    additions = place_in_sections(result, _additions(result, source), _lead_ins(result))
-    result = _with_true_title(_edited(result, additions), names)
-    result = _edited(result, place_in_sections(result, _other_descriptions(result, source), _lead_ins(result)))
-    if source.frontmatter and result.frontmatter:
-        result = _edited(result, list(_field_edits(result.text, result.frontmatter, source.text, source.frontmatter)))
-    elif source.frontmatter:
-        result = _edited(result, [Edit(0, 0, source.text[source.frontmatter.fences.start : source.body_start] + "\n")])
-    return _edited(result, keep_receipts(source.text, result)).text
-
-
 def _with_true_title(document: Document, names: list[str]) -> Document:
     """The first of several level-one headings is a section like the others, unless it names the note."""
     title = document.title
@@ -172,12 +171,8 @@ def _with_fence_closed(document: Document) -> Document:
     """Code that runs to the end of its own file would swallow the rest of the other."""
     last = document.blocks[-1:]
     if last and last_safe_block(document, last) is not last[0] and (fence := re.match(r" *(`+|~+)", last[0].text)):
-        return _edited(document, [Edit(last[0].end, last[0].end, f"\n{fence[1]}")])
+        return document.edited([Edit(last[0].end, last[0].end, f"\n{fence[1]}")])
     return document
-
-
-def _edited(document: Document, edits: list[Edit]) -> Document:
-    return Document.from_text(apply_edits(document.text, edits)) if edits else document
 
 
 def _identity(block: Block) -> Hashable:
@@ -215,11 +210,13 @@ def _additions(target: Document, source: Document) -> Iterator[Addition]:
         for unit in units:
             keys = _keys(section, unit)
             if not unit.is_list:
-                loose += [] if _take(present, keys[0]) and not _follows_rival(unit.blocks[0], loose) else unit.blocks
+                loose += (
+                    [] if _take(present, keys[0]) and not _contradicts_added(unit.blocks[0], loose) else unit.blocks
+                )
             elif _take(present, keys[0]):
                 new: list[Block] = []
                 for item, key in zip(unit.blocks[1:], keys[1:], strict=True):
-                    if not _take(present, key) or _follows_rival(item, new):
+                    if not _take(present, key) or _contradicts_added(item, new):
                         new.append(item)
                 if new:
                     yield Addition(section, unit.blocks[0].text, _written(source, new))
@@ -236,11 +233,11 @@ def _take(present: Counter[Hashable], key: Hashable) -> bool:
     return present[key] >= 0
 
 
-def _follows_rival(block: Block, added: list[Block]) -> bool:
-    """Without it, a new entry that it overrules would stand last."""
-    rivals = (other for other in added[-_RIVALS:] if other.is_entry)
+def _contradicts_added(block: Block, added: list[Block]) -> bool:
+    """Whether the entry contradicts one just added. It is then repeated, so that it still comes last."""
+    recent = (other for other in added[-_LOOK_BACK:] if other.is_entry)
     is_plain = block.is_entry and not (block.has_code or block.introduces or is_definition(block.text))
-    return is_plain and any(may_reverse(other.text, block.text) for other in rivals)
+    return is_plain and any(may_reverse(other.text, block.text) for other in recent)
 
 
 class _Unit(NamedTuple):
@@ -337,7 +334,7 @@ def _field_edits(text: str, ours: Frontmatter, source_text: str, theirs: Frontma
 
 
 def _combined(key: str, ours: Frontmatter, theirs: Frontmatter) -> str | None:
-    """The value that says both, or None if there is none."""
+    """The two values of a key as one, or None if they cannot be combined."""
     values = [ours.values[key], theirs.values[key]]
     if all(isinstance(value, list) and all(isinstance(item, str) for item in value) for value in values):
         return united_list([*values[0], *values[1]])

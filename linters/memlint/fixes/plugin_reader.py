@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memlint.document.document import Document
 from memlint.document.frontmatter import Frontmatter
 from memlint.document.source import Edit, after_line, line_end, line_start
-from memlint.document.yaml_reader import Bare, Place
+from memlint.document.yaml_reader import Bare, FieldSpan
 from memlint.fixes.fix import Fix
 
 _FREE_TEXT = ("title", "summary", "source")
@@ -50,7 +50,7 @@ def _in_file(document: Document, frontmatter: Frontmatter) -> Iterator[Obstacle]
         yield Obstacle(fences.inner_end, "the block is closed by `...`", fix)
 
 
-def _indented_block(text: str, frontmatter: Frontmatter, first: Place) -> Obstacle:
+def _indented_block(text: str, frontmatter: Frontmatter, first: FieldSpan) -> Obstacle:
     indent = text[line_start(text, first.key_start) : first.key_start]
     edits, position = [], frontmatter.fences.inner_start
     while position < frontmatter.fences.inner_end:
@@ -60,7 +60,7 @@ def _indented_block(text: str, frontmatter: Frontmatter, first: Place) -> Obstac
     return Obstacle(first.key_start, "the keys are not at the margin", None if indent.strip() else Fix(tuple(edits)))
 
 
-def _in_value(text: str, key: str, place: Place, frontmatter: Frontmatter) -> str | None:
+def _in_value(text: str, key: str, place: FieldSpan, frontmatter: Frontmatter) -> str | None:
     value, raw = frontmatter.values[key], text[place.start : place.end]
     if not raw or isinstance(value, dict):
         return None
@@ -82,7 +82,7 @@ def _in_value(text: str, key: str, place: Place, frontmatter: Frontmatter) -> st
     return "has a comment on its line" if text[place.end : line_end(text, place.end)].strip() else None
 
 
-def _rewrite(text: str, key: str, place: Place, frontmatter: Frontmatter) -> Fix | None:
+def _rewrite(text: str, key: str, place: FieldSpan, frontmatter: Frontmatter) -> Fix | None:
     from memlint.fixes.yaml_values import flow_list, is_plain_item, reads_as, scalar, set_value
 
     value = frontmatter.values[key]

@@ -15,7 +15,8 @@ from typing import NamedTuple
 from memlint.document.blocks import paragraph_code_spans
 from memlint.document.document import Document
 from memlint.document.frontmatter import Frontmatter
-from memlint.document.source import CodeEdit, Edit, Span, apply_edits, line_end
+from memlint.document.source import CodeEdit, Edit, Span, line_end
+from memlint.document.yaml_reader import readable
 from memlint.store.note import overlaps
 
 # Without one of these, the only code is spans within a line, on which the two readings agree.
@@ -45,7 +46,7 @@ def code_survives_move(
     intended = dict(before)
     for name, its_edits in edits.items():
         if on_purpose := [edit for edit in its_edits if isinstance(edit, CodeEdit)]:
-            intended[name] = Document(apply_edits(before[name].text, on_purpose).encode(), before[name].separator)
+            intended[name] = before[name].edited(on_purpose)
     is_merge = before.keys() != after.keys()
     for read in (_scanned, _commonmark) if _needs_commonmark([*before.values(), *after.values()]) else (_scanned,):
         old = {name: Counter(map(_content, read(document))) for name, document in intended.items()}
@@ -211,8 +212,6 @@ def _others_agree(block: str, frontmatter: Frontmatter) -> bool:
     import ruamel.yaml.constructor
     import ruamel.yaml.error
     import yaml
-
-    from memlint.document.yaml_reader import readable
 
     fences = frontmatter.fences
     inner = readable(block[: fences.inner_end - fences.inner_start]).replace(":\t", ": ")

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from memlint.document.dates import date_or_none
 from memlint.document.document import Document
-from memlint.document.frontmatter import KEY, ODD_KEY, USUAL_KEYS, Fences, read_fields
+from memlint.document.frontmatter import KEY, ODD_KEY, USUAL_KEYS, Fences
 from memlint.document.source import Edit
+from memlint.document.yaml_reader import read_fields
 from memlint.fixes.fix import Fix
 from memlint.fixes.yaml_values import flow_list, quoted, reads_as, split_comment, split_list, united_list, unquoted
 

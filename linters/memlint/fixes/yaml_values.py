@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from memlint.document.dates import BadDate, parse_date
-from memlint.document.frontmatter import Frontmatter, field_lines, read_fields
+from memlint.document.frontmatter import Frontmatter, field_lines
 from memlint.document.source import Edit, Span, line_end, line_start
-from memlint.document.yaml_reader import Bare, Path, Place
+from memlint.document.yaml_reader import Bare, FieldSpan, Path, read_fields
 from memlint.errors import Unreadable, nearest_name
 from memlint.fixes.fix import Fix
 from memlint.store.note import Note
@@ -114,7 +114,7 @@ def _list_item(raw: str) -> str:
     return re.sub(r"(?<=\S) #", "#", raw.strip("\"'") if is_unpaired else raw).lstrip("#")
 
 
-def set_value(text: str, place: Place, raw: str) -> Edit:
+def set_value(text: str, place: FieldSpan, raw: str) -> Edit:
     """Replace a key's value with one line, wherever the old one started. Comments among its lines are kept."""
     colon = text.index(":", place.key_start) + 1
     if "\n" not in text[colon : place.end] and place.start > colon:
@@ -188,7 +188,7 @@ def _is_remark(raw: str, tail: str) -> bool:
     return isinstance(reads_as(raw), Bare) or (" " not in raw and not is_number)
 
 
-def _is_plain_text(block: str, place: Place) -> bool:
+def _is_plain_text(block: str, place: FieldSpan) -> bool:
     raw = block[place.start : place.end].lstrip()
     is_nested = "\n" in block[place.key_start : place.start] and (":" in raw or raw.startswith("-"))
     return raw[:1] not in tuple("\"'[{|>*") and not is_nested and isinstance(reads_as(raw), str)

@@ -12,9 +12,8 @@ from memlint import __version__
 from memlint.engine.linter import Finding, in_order
 from memlint.engine.run import Result
 from memlint.report.github import most_important_first, repo_name
-from memlint.report.manual import rule_page
 from memlint.report.terminal import printable, safe
-from memlint.report.text import advice
+from memlint.report.text import advice, rule_page
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import Rule
 from memlint.units import counted

@@ -152,7 +152,7 @@ def _named_loosely(snapshot: Snapshot, indexes: list[str]) -> Iterator[str]:
     for index in filter(None, map(snapshot.note, indexes)):
         text = index.document.text
         words.update(word.rstrip(".") for word in re.findall(r"[\w.-]++", text) if ".md" in word)
-        words.update(f"{span.removesuffix('.md')}.md" for span in re.findall(r"`([^`\n]{1,200}+)`", text))
+        words.update(text[start:end].strip("`").removesuffix(".md") + ".md" for start, end in index.document.code_spans)
         words.update(re.findall(r"(?<![\w.-])([\w.-]++/)(?![\w.-])", text))
     namesakes = Counter(map(posixpath.basename, snapshot.names))
     indexed = set(map(posixpath.dirname, indexes))

@@ -1,4 +1,4 @@
-"""The parts of an oh-my-claudecode notepad, and the entries of its Working Memory."""
+"""The parts of a notepad, and the entries of its Working Memory."""
 
 import re
 from datetime import date
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.dates import date_or_none
 from memlint.store.note import Note, once_per_note
+from memlint.store.profiles import NOTEPAD_TEMPLATE
 
 PRIORITY_CONTEXT, WORKING_MEMORY, MANUAL = "priority context", "working memory", "manual"
 PRIORITY_CHARACTERS = 500
@@ -14,7 +15,6 @@ NOTEPAD_BYTES = 8192
 WORKING_DAYS = 7
 
 _STAMP = r"(?m)^ {0,3}#{2,3} +(\d{4}-\d\d-\d\d)[ T]\d\d:\d\d"
-_TEMPLATE = r"<!--\s*+(?:Auto-managed by OMC|ALWAYS loaded|Session notes|User content)"
 
 
 class WorkingEntry(NamedTuple):
@@ -49,7 +49,7 @@ def priority_characters(note: Note) -> int:
 
 @once_per_note
 def working_entries(note: Note) -> list[WorkingEntry]:
-    """In order, dated or not. The template comments belong to none."""
+    """The entries of Working Memory in order, dated or not. The template comments belong to none."""
     return _with_originals(_split(note))
 
 
@@ -66,7 +66,7 @@ def _split(note: Note) -> list[WorkingEntry]:
             or (0 < block.level <= 2 and not opens_body)
             or any(map(_is_template, [*group[-1:], block]))
         ):
-            marks: list[Block] = []  # A mark above a heading speaks for what follows.
+            marks: list[Block] = []  # An ignore comment above a heading belongs to the next entry.
             while group and group[-1].kind is Kind.COMMENT and "memlint" in group[-1].text:
                 marks.insert(0, group.pop())
             groups.append(marks)
@@ -75,7 +75,7 @@ def _split(note: Note) -> list[WorkingEntry]:
     for group in filter(None, groups):
         first = next((block for block in group if block.kind is not Kind.COMMENT), None)
         stop = group[0].start + len(text[group[0].start : min(group[-1].end, end)].rstrip("\n"))
-        if first and not re.search(_TEMPLATE, text[group[0].start : stop]):
+        if first and not re.search(NOTEPAD_TEMPLATE, text[group[0].start : stop]):
             entries.append(_entry(gap, first, text[first.start : stop]))
         gap = stop
     return entries
@@ -105,4 +105,4 @@ def _is_stamp(block: Block) -> bool:
 
 
 def _is_template(block: Block) -> bool:
-    return block.kind is Kind.COMMENT and re.search(_TEMPLATE, block.text) is not None
+    return block.kind is Kind.COMMENT and re.search(NOTEPAD_TEMPLATE, block.text) is not None

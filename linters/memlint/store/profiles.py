@@ -44,6 +44,7 @@ class Evidence(NamedTuple):
     signs: tuple[Sign, ...] = ()  # or one of these is there
     fields: tuple[frozenset[str], ...] = ()  # a note has all the keys of one of these sets
     types: tuple[str, ...] = ()  # if set, a note beside the index must have one as its `type`, or be linked from it
+    fields_are_optional: bool = False  # a file without them may be a note all the same
 
 
 class IndexLimit(NamedTuple):
@@ -82,6 +83,22 @@ class Loading(NamedTuple):
     project_prefix: str | None = None  # a project's notes are called by this and its folder's name
 
 
+class Home(NamedTuple):
+    """A place outside the project where a host keeps a store.
+
+    It starts at the folder that `variable` names, or else at `default`. In `path`, `{path}` is the project's path with
+    a dash for each sign, and `{name}` is its folder's name, which a hash may follow.
+    """
+
+    variable: str = ""  # of the environment
+    default: str = ""  # relative to the user's home folder
+    path: str = ""
+    json_key: str = ""  # `path` is a JSON file, and this key of it names the store
+    overrides: bool = False  # if the variable is set, the homes after this one do not count
+    # Whether a store there has this profile: always, only if its content shows it, or it may have any.
+    profile: Literal["always", "if evident", "any"] = "always"
+
+
 class Profile(NamedTuple):
     name: str
     roles: tuple[tuple[str, Role | None], ...]  # the first glob that matches; None: not part of the store
@@ -101,9 +118,11 @@ class Profile(NamedTuple):
     orphans: tuple[str, ...] = ()  # the notes that an index must reach
     not_orphans: tuple[str, ...] = ()  # but for these, which the host finds by their names
     routed_folder: str | None = None  # holds a folder for each project that the routing file names
+    routing_file: str = ""  # the host's own, relative to the user's home folder
     sessions_folder: str | None = None
     control_state: tuple[str, ...] = ()  # state that points to large payloads instead of holding them
     loading: Loading = Loading()
+    homes: tuple[Home, ...] = ()
     host_locks: tuple[HostLock, ...] = ()
     size_limits: tuple[SizeLimit, ...] = ()
     entry_separator: str = ""  # a line that holds only this parts the entries
@@ -134,6 +153,13 @@ PROJECT_DOCS = (
     "agents.md", "claude.md", "gemini.md",
 )  # fmt: skip
 
+# Where projects keep a store whose folder name alone does not give it away.
+USUAL_FOLDERS = ("memory", ".memory", "opencode-memory", "app_data/opencode-memory", "wiki")
+# The comments that the host writes into a new notepad.
+NOTEPAD_TEMPLATE = r"<!--\s*+(?:Auto-managed by OMC|ALWAYS loaded|Session notes|User content)"
+# Of an artifact's descriptor, in any state file.
+DESCRIPTOR_SCHEMA = "omc-descriptor"
+
 _TOPIC_FIELDS = (frozenset({"name", "description"}), frozenset({"name", "type"}))
 
 OPENCODE = Profile(
@@ -156,6 +182,13 @@ OPENCODE = Profile(
     receipts=True,
     repos_folder="repos",
     loading=Loading(standing=("preferences/**",)),
+    homes=(
+        Home("OPENCODE_MEMORY_DIR", overrides=True),
+        Home("MEMORY_DIR", overrides=True, profile="any"),  # Other tools use this variable too.
+        Home(default="opencode-memory"),
+        Home("XDG_DATA_HOME", ".local/share", "opencode/opencode-memory"),
+        Home(default=".local/share/opencode/opencode-memory"),
+    ),
 )
 CLAUDE = Profile(
     name="claude",
@@ -184,6 +217,10 @@ CLAUDE = Profile(
     orphans=("**/*.md",),
     not_orphans=("**/readme*.md", "**/claude.md", "**/agents.md", "logs/**"),
     loading=Loading(project_prefix="project_"),
+    homes=(
+        Home("CLAUDE_CONFIG_DIR", ".claude", "settings.json", json_key="autoMemoryDirectory"),
+        Home("CLAUDE_CONFIG_DIR", ".claude", "projects/{path}/memory"),
+    ),
 )
 OMC = Profile(
     name="omc",
@@ -204,6 +241,7 @@ OMC = Profile(
     control_state=("state/**", "prompts/**"),
     host_locks=(HostLock("notepad.md"), HostLock("project-memory.json"), HostLock("wiki/**", "wiki/.wiki-lock.lock")),
     ignored_by_design=True,
+    homes=(Home("OMC_STATE_DIR", path="{name}"),),
 )
 TREE = Profile(
     name="tree",
@@ -240,6 +278,12 @@ TREE = Profile(
         "wiki/projects/*/open-questions.md",
     ),
     routed_folder="wiki/projects",
+    routing_file=".claude-memory-compiler/projects.json",
+    homes=(
+        Home("VAULT_DIR", overrides=True),
+        Home(default=".", profile="if evident"),
+        Home(default=".claude-memory-compiler", profile="if evident"),
+    ),
     loading=Loading(
         first=("memory.md", "wiki/memory.md", "wiki/projects/memory.md", "wiki/projects/_global/memory.md")
     ),
@@ -322,9 +366,15 @@ GENERIC = Profile(
     evidence=Evidence(
         index_file="MEMORY.md",
         fields=_TOPIC_FIELDS,
+        fields_are_optional=True,
         signs=tuple(Sign("MEMORY.md", name, is_weak=True) for name in (_DATED, "USER.md")),
     ),
 )  # fmt: skip
 
 # In the order in which a folder is tried.
 PROFILES = {profile.name: profile for profile in (OMC, TREE, CODEX, HERMES, OPENCLAW, OPENCODE, CLAUDE, GENERIC)}
+# For files that lie in no store.
+DEFAULT_PROFILE = GENERIC
+# The profiles that have `homes`, in the order in which their stores load.
+WITH_HOMES = (CLAUDE, OMC, OPENCODE, TREE)
+FRONTMATTER_SCHEMAS = tuple(profile.schema for profile in PROFILES.values() if profile.schema)

@@ -1,13 +1,14 @@
 """Load JSON Schemas, and check data against them.
 
-jsonschema stays the authority: any keyword that is not known here, and any doubt, goes to it.
-A property test holds that this never accepts what it rejects.
+jsonschema is slow to import, so `surely_valid` first checks the common keywords. Whatever it cannot accept goes to
+jsonschema. A property test holds that it never accepts what jsonschema rejects.
 """
 
 import json
 import os
 import re
 from collections.abc import Callable
+from datetime import date
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,8 +16,6 @@ from memlint.document.source import parse_json, read_text
 from memlint.document.yaml_reader import Bare, Path
 from memlint.errors import MemlintError, Unreadable
 from memlint.system.paths import shown
-
-FRONTMATTER_SCHEMAS = ("opencode", "claude")
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -37,15 +36,12 @@ class Violation(NamedTuple):
     message: str  # in plain words
 
 
-def folder() -> str:
-    """Where `schemas/` is installed. `importlib.resources` would add a fifth to the time of a small run."""
-    return str(__import__("memlint.schemas", fromlist=["__path__"]).__path__[0])
+def violations(schema: Any, value: Any) -> list[Violation]:
+    if surely_valid(schema, value):
+        return []
+    from memlint.store.schema_errors import explain
 
-
-@cache
-def built_in(name: str) -> Any:
-    with open(os.path.join(folder(), f"{name}.json"), encoding="utf-8") as file:
-        return json.load(file)
+    return [Violation(*row) for row in explain(schema, value)]
 
 
 def load(source: str) -> Any:
@@ -57,6 +53,17 @@ def load(source: str) -> Any:
     except OSError as error:
         raise MemlintError(f"{shown(source)}: cannot read the schema: {error.strerror}") from None
     return _own_schema(source, status.st_mtime_ns, status.st_size)
+
+
+@cache
+def built_in(name: str) -> Any:
+    with open(os.path.join(folder(), f"{name}.json"), encoding="utf-8") as file:
+        return json.load(file)
+
+
+def folder() -> str:
+    """Where `schemas/` is installed. `importlib.resources` would add a fifth to the time of a small run."""
+    return str(__import__("memlint.schemas", fromlist=["__path__"]).__path__[0])
 
 
 @cache
@@ -73,14 +80,6 @@ def _own_schema(path: str, *_version: int) -> Any:
     if fault:
         raise MemlintError(f"{shown(path)}: cannot use the schema: {fault}")
     return schema
-
-
-def violations(schema: Any, value: Any) -> list[Violation]:
-    if surely_valid(schema, value):
-        return []
-    from memlint.store.schema_errors import explain
-
-    return [Violation(*row) for row in explain(schema, value)]
 
 
 def typed(value: Any, schema: Any) -> Any:
@@ -109,13 +108,12 @@ def surely_valid(schema: Any, value: Any) -> bool:
     return True
 
 
-def is_iso_date(text: str) -> bool:
-    if len(text) != 10 or text[4] != "-" or text[7] != "-" or not (text[:4] + text[5:7] + text[8:]).isdecimal():
+def _is_iso_date(text: str) -> bool:
+    """`fromisoformat` alone also takes `20260102` and week dates."""
+    try:
+        return date.fromisoformat(text).isoformat() == text
+    except ValueError:
         return False
-    year, month, day = int(text[:4]), int(text[5:7]), int(text[8:])
-    leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
-    days = (31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
-    return text.isascii() and year > 0 and 1 <= month <= 12 and 1 <= day <= days[month - 1]
 
 
 def _has_type(names: str | list[str], value: Any, _: Any) -> bool:
@@ -131,7 +129,7 @@ _KEYWORDS: dict[str, tuple[Any, Callable[[Any, Any, Any], bool] | None]] = {
     "type": (object, _has_type),
     "enum": (object, lambda options, value, _: isinstance(value, str) and value in options),
     "anyOf": (object, lambda options, value, _: any(surely_valid(option, value) for option in options)),
-    "format": (str, lambda name, value, _: name == "date" and is_iso_date(value)),
+    "format": (str, lambda name, value, _: name == "date" and _is_iso_date(value)),
     "pattern": (str, lambda pattern, value, _: re.search(pattern, value) is not None),
     "minLength": (str, lambda least, value, _: len(value) >= least),
     "minimum": (int | float, lambda least, value, _: value >= least),

@@ -8,6 +8,7 @@ from memlint import units
 from memlint.document.source import read_text
 from memlint.errors import MemlintError, Unreadable
 from memlint.store import schemas
+from memlint.store.profiles import FRONTMATTER_SCHEMAS
 from memlint.system.git import repo_root
 from memlint.system.paths import is_within, matches_as_in_config, name_in, path_in, shown
 
@@ -148,7 +149,7 @@ def _settings(table: Any, path: str) -> Settings:
 
 
 def _schema_source(name: str, config: str) -> str:
-    if name in schemas.FRONTMATTER_SCHEMAS:
+    if name in FRONTMATTER_SCHEMAS:
         return name
     path = path_in(os.path.dirname(config), name.replace("\\", "/"))
     try:

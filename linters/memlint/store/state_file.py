@@ -14,12 +14,13 @@ from memlint.document.yaml_reader import Path, dotted
 from memlint.errors import Unreadable
 from memlint.store.ages import days_since, moment_of
 from memlint.store.note import Note, once_per_note
+from memlint.store.profiles import DESCRIPTOR_SCHEMA
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children, is_in_work_tree, is_within
 
 _PUNCTUATION = r"[\s,:]*+"
 
-SCHEMA = "omc-descriptor"
+SCHEMA = DESCRIPTOR_SCHEMA  # OLD NAME
 INLINE_BYTES = 2048
 _KEYS = ("descriptionArtifact", "resultArtifact", "contentArtifact", "promptArtifact", "responseArtifact")
 
@@ -29,7 +30,7 @@ _FALLBACK_SLUG = "_global"
 
 
 class State:
-    """A file that is not JSON has a `fault`, and no values."""
+    """A parsed state file. One that is not JSON has a `fault`, and no values."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -93,12 +94,12 @@ def state_of(note: Note) -> State:
 
 
 def shown_path(path: Path) -> str:
-    """Its keys are the user's text, so they are cut short and show no secret."""
+    """A path for a message. Its keys are the user's text, so they are cut short and show no secret."""
     return dotted(tuple(step if isinstance(step, int) else redact(step)[:60] for step in path))
 
 
 def descriptors(state: State) -> Iterator[tuple[Path, Any]]:
-    """What stands under the host's keys for them, and whatever else has their shape."""
+    """The artifact descriptors: the values of the host's keys for them, and any other object of that shape."""
     for path, value in state.walk():
         has_shape = isinstance(value, dict) and {"path", "retention"} <= value.keys() and "kind" in value
         if has_shape or (path and path[-1] in _KEYS and value is not None):
@@ -130,7 +131,7 @@ def staleness(snapshot: Snapshot, descriptor: dict[str, Any]) -> tuple[str, str]
 
 
 def _places(snapshot: Snapshot, written: str) -> list[str]:
-    """Where the artifact can be. None are outside the repository or, without one, the folder that holds the store."""
+    """Where the artifact can be: only inside the repository or, without one, the folder that holds the store."""
     root = snapshot.store.root
     project, own_name = os.path.split(root)
     bounds = snapshot.repo or project
@@ -155,7 +156,7 @@ class Route(NamedTuple):
 
 
 def routes_in(value: Any) -> Iterator[Route]:
-    """Those that are well formed."""
+    """The well-formed routes of a routing file."""
     listed = value.get("routes") if isinstance(value, dict) else None
     for number, route in enumerate(listed if isinstance(listed, list) else ()):
         if isinstance(route, dict) and isinstance(slug := route.get("slug"), str) and slug:
@@ -182,11 +183,11 @@ def routed_slug(value: Any, folders: list[str]) -> str | None:
 
 
 def project_slugs(snapshot: Snapshot) -> set[str] | None:
-    """The projects of the store's own tree, or of the one in `$VAULT_DIR`. None if there is no tree to look at."""
+    """The projects of the store's own tree, or of the one that its host's variable names. None without a tree."""
     inner = snapshot.store.profile.routed_folder or ""
     folders = [snapshot.store.path(name) for name in (inner, f"../{inner}") if snapshot.exists(name)]
-    if vault := os.environ.get("VAULT_DIR"):
-        folders.append(os.path.join(os.path.expanduser(vault), inner))
+    named = (os.environ.get(home.variable) for home in snapshot.store.profile.homes if home.variable)
+    folders += [os.path.join(os.path.expanduser(root), inner) for root in named if root]
     folder = next(filter(os.path.isdir, folders), None)
     return None if folder is None else {entry.name for entry in children(folder) if os.path.isdir(entry.path)}
 
