@@ -31,7 +31,7 @@ def test_every_way_of_running_gives_the_same_output(store, home):
 
 def test_unchanged_files_are_not_checked_again(store, monkeypatch):
     first = store.check(cache=True).findings
-    monkeypatch.setattr("memlint.engine.linter.note_problems", None)
+    monkeypatch.setattr("memlint.engine.linter.Linter.problems", None)
     assert store.check(cache=True).findings == first
 
 

@@ -22,6 +22,7 @@ from memlint.report.terminal import printable
 from memlint.report.text import findings_text
 from memlint.rules.catalog import FAMILIES, RULES
 from memlint.rules.rule import ERROR, Tier
+from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 from memlint.units import counted
 
@@ -78,8 +79,7 @@ def baseline_command(paths: tuple[str, ...], prune: bool, quiet: bool, **values:
     opened, run_id = open_stores(paths, options), new_run()
     refused: list[Finding] = []
     for snapshot in opened.snapshots:
-        recorded, notices = baseline.write(snapshot, options, prune, run_id)
-        console.notify(notices)
+        recorded = _write_baseline(snapshot, options, prune, run_id)
         refused += recorded.refused
         if not quiet:
             console.say([f"{printable(shown(snapshot.store.path(BASELINE)))}: {_outcome(recorded)}"])
@@ -92,8 +92,21 @@ def baseline_command(paths: tuple[str, ...], prune: bool, quiet: bool, **values:
     return int(any(finding.severity == ERROR for finding in refused))
 
 
+def _write_baseline(snapshot: Snapshot, options: Options, prune: bool, run_id: str) -> baseline.Recorded:
+    from memlint.engine.plan import Plan
+    from memlint.engine.write import Writer
+
+    writer = Writer(snapshot, "memlint baseline", run_id)
+    while True:
+        current = writer.read()
+        recorded = baseline.record(current, options, prune)
+        if writer.write(Plan.replacing(current, {BASELINE: recorded.data})):
+            console.notify(writer.notices)
+            return recorded
+
+
 def _outcome(recorded: baseline.Recorded) -> str:
-    total = len(recorded.known.marks)
+    total = len(recorded.baseline.marks)
     if not total:
         return "removed, since all its findings are fixed" if recorded.dropped else "not written; nothing to record"
     return f"{counted(total, 'finding')} recorded ({recorded.added:,} new, {recorded.dropped:,} dropped)"

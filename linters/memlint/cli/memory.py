@@ -79,8 +79,7 @@ def _as_typed(argument: str) -> str:
 
 def _restore(snapshots: list[Snapshot], wanted: str) -> int:
     from memlint.commands.recall import plan_restore
-    from memlint.disk.journal import new_run
-    from memlint.engine.write import plan_and_write
+    from memlint.engine.write import Writer
 
     hits = [hit for hit in search(snapshots, "")[0] if wanted and hit.record.id.startswith(wanted)]
     if len({hit.record.id for hit in hits}) != 1:
@@ -89,8 +88,12 @@ def _restore(snapshots: list[Snapshot], wanted: str) -> int:
     if len(roots := sorted({shown(hit.snapshot.store.root) for hit in hits})) > 1:
         raise MemlintError(f"`{wanted}` is in the archives of {' and '.join(roots)}; choose one with `--path`")
     snapshot, record = hits[0]
-    plan = plan_and_write(snapshot, lambda now, _: plan_restore(now, record), "memlint recall --restore", new_run())
-    console.notify(plan.notices)
+    writer = Writer(snapshot, "memlint recall --restore")
+    while True:
+        plan = plan_restore(writer.read(), record)
+        if writer.write(plan):
+            break
+    console.notify(writer.notices)
     places = [printable(shown(snapshot.store.path(change.name))) for change in plan.changes]
     console.say([f"Restored {wanted} to {places[0]}." if places else f"{printable(wanted)} is in its note already."])
     return 0

@@ -4,7 +4,6 @@ import math
 import posixpath
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 from unicodedata import normalize
@@ -98,7 +97,7 @@ def plan_restore(snapshot: Snapshot, record: Record) -> Plan:
         data = _with_record(note, record).document.data
     except Unreadable as error:
         raise MemlintError(f"cannot restore to {place}: {error.cause}") from None
-    return Plan(snapshot, snapshot.with_changes({name: data}), [], Counter(), [])
+    return Plan.replacing(snapshot, {name: data})
 
 
 def _home(snapshot: Snapshot, record: Record) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from memlint import units
-from memlint.engine.check import check_notes, selection_for
-from memlint.engine.linter import note_problems
-from memlint.engine.options import Options, Policy, Selection
+from memlint.engine.check import check_notes
+from memlint.engine.linter import Linter
+from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan, plan_fixes
 from memlint.engine.stores import open_stores
 from memlint.fixes.fix import Fix
@@ -95,8 +95,8 @@ def gather(paths: Sequence[str], options: Options) -> list[StoreStats]:
 
 def _store_stats(plan: Plan, options: Options) -> StoreStats:
     snapshot = plan.before
-    selection = selection_for(snapshot, options._replace(select=tuple(_SHARE_OF_RULE)))
-    findings = check_notes(snapshot, selection_for(snapshot, options), options)
+    linter = Linter(snapshot.store, options._replace(select=tuple(_SHARE_OF_RULE)))
+    findings = check_notes(snapshot, Linter(snapshot.store, options), options)
     flagged = {finding.path for finding in findings if finding.rule in _SHARE_OF_RULE}
     # What moves to the archive or the cold index no longer loads, so it is saved.
     changes = [c for c in plan.changes if c.is_note and snapshot.store.role(c.name) is not Role.COLD_INDEX]
@@ -106,7 +106,7 @@ def _store_stats(plan: Plan, options: Options) -> StoreStats:
         note, size = snapshot.note(name), len(snapshot.data(name) or b"")
         shares = dict.fromkeys(SHARES, 0) | {OTHER: size}
         if note and note.role in MEMORY:
-            shares = _shares(note, list(_marked(note, selection if name in flagged else None)))
+            shares = _shares(note, list(_marked(note, linter if name in flagged else None)))
         tokens, limits = (estimate_tokens(note.document.text), list(_limits(snapshot, note))) if note else (0, [])
         files.append(
             FileStats(name, shown(snapshot.store.path(name)), size, tokens, shares, savings.get(name, 0), limits)
@@ -115,12 +115,12 @@ def _store_stats(plan: Plan, options: Options) -> StoreStats:
     return StoreStats(shown(snapshot.store.root), snapshot.store.profile.name, files, sum(savings.values()))
 
 
-def _marked(note: Note, selection: Selection | None) -> Iterator[tuple[int, int, str]]:
+def _marked(note: Note, linter: Linter | None) -> Iterator[tuple[int, int, str]]:
     """The ranges that are not knowledge."""
     yield from ((start, end, OTHER) for start, end in note.logs)
     yield from ((e.gap, e.end, COPIES) for e in notepad.working_entries(note) if e.original is not None)
     order = list(_SHARE_OF_RULE)
-    problems = [pair for pair in note_problems(note, selection) if pair[0].name in order] if selection else []
+    problems = [pair for pair in linter.problems(note) if pair[0].name in order] if linter else []
     for rule, problem in sorted(problems, key=lambda pair: order.index(pair[0].name)):
         dropped = problem.fix.drop if isinstance(problem.fix, Fix) else ()
         for start, end in [(block.start, block.end) for block in dropped] or [(problem.start, problem.end)]:

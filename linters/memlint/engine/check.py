@@ -1,8 +1,13 @@
-"""All the findings of one store, or of one project."""
+"""Collect all the findings of one store, or of one project. A large store's notes are checked in parallel."""
 
-from memlint.engine.cache import Job, check_all
-from memlint.engine.linter import Checked, Finding, raw_problems, reported, store_problems
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+from memlint.engine.linter import Checked, Finding, Linter, make_finding, raw_problems
 from memlint.engine.options import KNOWN_NAMES, Options, Policy, Selection, is_named
+from memlint.errors import Unreadable
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import NOTICE, Rule, Scope, Tier
 from memlint.store.discover import Project
@@ -13,39 +18,52 @@ from memlint.system.paths import shown
 # Below this many named files, loading a whole store's cache costs more than checking them.
 _FEWEST_CACHED = 20
 
+_BYTES_PER_WORKER = 400_000
+_MOST_WORKERS = 8
+_FILES_PER_TASK = 16
 
-def selection_for(snapshot: Snapshot, options: Options) -> Selection:
-    return Selection(snapshot.store.settings, options, snapshot.store.profile)
+Job = tuple[str, bytes | Unreadable]  # a file's name and content
 
 
 def check_store(snapshot: Snapshot, options: Options) -> list[Finding]:
     """Unsorted, with paths as the user sees them."""
-    selection = selection_for(snapshot, options)
-    findings = check_notes(snapshot, selection, options)
-    trial = EngineTrial(snapshot, selection_for(snapshot, options._replace(select=None)))
-    for rule, problem in store_problems(snapshot, selection, trial):
-        if not problem.silent:
-            findings.append(reported(rule, problem, selection, problem.name, snapshot.note(problem.name)))
+    linter = Linter(snapshot.store, options)
+    findings = check_notes(snapshot, linter, options)
+    compacting = Linter(snapshot.store, options._replace(select=None))
+    findings += linter.store_findings(snapshot, RuleProbe(snapshot, compacting))
     paths = {name: shown(snapshot.store.path(name)) for name in {finding.path for finding in findings}}
     return [finding._replace(path=paths[finding.path]) for finding in findings]
 
 
-def check_notes(snapshot: Snapshot, selection: Selection, options: Options) -> list[Finding]:
+def check_project(project: Project, options: Options) -> tuple[list[Finding], list[str]]:
+    """Findings and notices."""
+    settings, selection = project.settings, Selection(project.settings, options)
+    findings, notices = [], []
+    for rule in selection.rules(Scope.PROJECT):
+        for problem in rule.check(project._replace(declared=options.declare_mirror)):
+            if problem.severity == NOTICE:
+                notices.append(problem.message)
+            elif not settings.excludes(problem.name) and not is_named(rule, settings.ignored_in(problem.name)):
+                findings.append(make_finding(rule, problem, selection, shown(problem.name)))
+    return findings, notices
+
+
+def check_notes(snapshot: Snapshot, linter: Linter, options: Options) -> list[Finding]:
     """The note rules' findings, with `path` as the name in the store."""
     cache = None
     if options.cache and (snapshot.target.folders or len(snapshot.focus) >= _FEWEST_CACHED):
         from memlint.engine.cache import Cache
 
-        cache = Cache(snapshot, selection)
+        cache = Cache(snapshot, linter.selection)
     results: dict[str, Checked] = {}
     jobs: list[Job] = []
     for name in snapshot.focus:
         content = snapshot.content(name)
-        if cache and isinstance(content, bytes) and (known := cache.get(name, content)):
-            results[name] = known
+        if cache and isinstance(content, bytes) and (cached := cache.get(name, content)):
+            results[name] = cached
         elif content is not None:  # None: it vanished after the listing.
             jobs.append((name, content))
-    for (name, content), checked in zip(jobs, check_all(snapshot, selection, jobs), strict=True):
+    for (name, content), checked in zip(jobs, _check_all(snapshot, linter, jobs), strict=True):
         results[name] = checked
         if cache and isinstance(content, bytes):
             cache.put(name, content, checked)
@@ -58,34 +76,65 @@ def check_notes(snapshot: Snapshot, selection: Selection, options: Options) -> l
     return [finding for checked in results.values() for finding in checked.findings]
 
 
-def check_project(project: Project, options: Options) -> tuple[list[Finding], list[str]]:
-    """Findings and notices."""
-    settings, selection = project.settings, Selection(project.settings, options)
-    findings, notices = [], []
-    for rule in selection.rules(Scope.PROJECT):
-        for problem in rule.check(project._replace(declared=options.declare_mirror)):
-            if problem.severity == NOTICE:
-                notices.append(problem.message)
-            elif not settings.excludes(problem.name) and not is_named(rule, settings.ignored_in(problem.name)):
-                findings.append(reported(rule, problem, selection, shown(problem.name)))
-    return findings, notices
+def _check_all(snapshot: Snapshot, linter: Linter, jobs: list[Job]) -> Iterator[Checked]:
+    """The results in the order of `jobs`, whichever way they were computed."""
+    done = 0
+    if (workers := _worker_count(jobs)) > 1:
+        for checked in _in_processes(snapshot, linter, jobs, workers):
+            done += 1
+            yield checked
+    for name, content in jobs[done:]:
+        # Through the snapshot, which keeps the parse for the store rules and the fixes.
+        note = snapshot.note(name)
+        yield (linter.check(note) if note else linter.check_bytes(name, content, snapshot.today))
 
 
-class EngineTrial:
-    def __init__(self, snapshot: Snapshot, selection: Selection, forecast: bool = True) -> None:
-        """`selection` is what `compact` would run. Without `forecast`, no compaction is tried."""
+def _worker_count(jobs: list[Job]) -> int:
+    if (wanted := os.environ.get("MEMLINT_JOBS", "")).isdecimal():
+        return min(int(wanted), len(jobs))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    size = sum(len(content) for _, content in jobs if isinstance(content, bytes))
+    return min(cores, _MOST_WORKERS, size // _BYTES_PER_WORKER, len(jobs) // _FILES_PER_TASK)
+
+
+def _in_processes(snapshot: Snapshot, linter: Linter, jobs: list[Job], workers: int) -> Iterator[Checked]:
+    """Stops early where processes cannot start or are killed, and leaves the rest to the caller."""
+    import contextlib
+    import multiprocessing
+    import signal
+    import threading
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    # A spawned worker imports the main module, which is only safe if that is memlint's own.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    if not can_fork and "memlint.cli" not in sys.modules:
+        return
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    check = partial(linter.check_bytes, today=snapshot.today)
+    with contextlib.suppress(OSError, NotImplementedError, ImportError, BrokenExecutor):
+        pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+        try:
+            yield from pool.map(check, *zip(*jobs, strict=True), chunksize=_FILES_PER_TASK)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+class RuleProbe:
+    """Implements `OtherRules`: answers a review rule by running the other rules in memory."""
+
+    def __init__(self, snapshot: Snapshot, compacting: Linter | None = None) -> None:
+        """`compacting` has the rules that `compact` would run. Without it, no compaction is tried."""
         self._snapshot = snapshot
-        self._selection = selection
-        self._forecast = forecast
+        self._compacting = compacting
         self._lines: dict[tuple[str, str | None], list[int]] = {}
         self._store_offsets: dict[str, dict[str, list[int]]] = {}
 
     def compacted(self, note: Note) -> Note:
-        if not self._forecast:
+        if self._compacting is None:
             return note
         from memlint.engine.fix_note import fix_note
 
-        return fix_note(note, self._selection, Policy(Tier.COMPACT)).note
+        return fix_note(note, self._compacting, Policy(Tier.COMPACT)).note
 
     def flagged_lines(self, name: str, rule_or_family: str | None) -> list[int] | None:
         note = self._snapshot.note(name)
@@ -103,11 +152,12 @@ class EngineTrial:
     def _offsets(self, rule: Rule, note: Note, by_name: bool) -> list[int]:
         if rule.scope is Scope.NOTE:
             return [problem.start for problem in raw_problems(rule, note)]
-        if rule.scope is Scope.PROJECT or rule.name == "unused-suppression" or not (rule.default or by_name):
+        if rule.scope is Scope.PROJECT or rule.checks_suppressions or not (rule.default or by_name):
             return []
         if rule.name not in self._store_offsets:
-            quiet = EngineTrial(self._snapshot, self._selection, forecast=False)
             found = self._store_offsets[rule.name] = {}
-            for problem in rule.check(self._snapshot, *([quiet] if rule.scope is Scope.REVIEW else [])):
+            for problem in rule.check(
+                self._snapshot, *([RuleProbe(self._snapshot)] if rule.scope is Scope.REVIEW else [])
+            ):
                 found.setdefault(problem.name, []).append(problem.start)
         return self._store_offsets[rule.name].get(note.name, [])

@@ -8,12 +8,12 @@ from memlint.classify.stamps import is_receipt
 from memlint.document.blocks import Block
 from memlint.document.dates import date_or_none
 from memlint.document.source import Edit, Span
-from memlint.engine.linter import allowed_fix, note_problems
-from memlint.engine.options import Policy, Selection
+from memlint.engine.linter import Linter, Proposal, allowed_fix
+from memlint.engine.options import Policy
 from memlint.errors import Unreadable
 from memlint.fixes.fix import Fix, Piece
 from memlint.fixes.outline import keep_receipts, left_empty, left_with_none, removal_edits
-from memlint.rules.rule import Problem, Rule, Tier
+from memlint.rules.rule import Tier
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
 
@@ -22,86 +22,21 @@ _MOST_REFUSALS = 20
 # An unattended run stops at this share of the size limit, which leaves room for the next saves.
 _UNATTENDED_FILL = 0.75
 
-Proposal = tuple[str, Fix]  # with its rule's name
-Removed = tuple[str, Piece]
+Removed = tuple[str, Piece]  # with its rule's name
 _CHANGES_CODE = "change code"
 
 
 class Fixed(NamedTuple):
+    """A note after some passes, and what they did."""
+
     note: Note
     removed: list[Removed]
     counts: Counter[str]  # findings fixed, by rule
     complaints: list[str]  # fixes that were dropped, and why
 
-
-def fix_note(note: Note, selection: Selection, policy: Policy) -> Fixed:
-    """A note whose fixes never settle is returned as it came."""
-    if policy.unattended and len(note.document.data) <= note.settings.max_file_size:
-        policy = policy._replace(tier=Tier.FIX)
-    compacting = policy.tier > Tier.FIX and not policy.unattended
-    done = Fixed(note, [], Counter(), [])
-    seen = {hash(note.document.data)}
-    for _ in range(MAX_PASSES):
-        problems = note_problems(done.note, selection, policy.tier)
-        proposals = [
-            (rule.name, fix) for rule, problem in problems if (fix := wanted_fix(rule, problem, done.note, policy))
-        ]
-        after = fix_once(done, _only_needed(done.note, proposals) if policy.unattended else proposals, compacting)
-        if after.note is done.note:
-            return after
-        done = after
-        if hash(done.note.document.data) in seen:
-            return Fixed(note, [], Counter(), ["its fixes undo each other, so none was made"])
-        seen.add(hash(done.note.document.data))
-    return Fixed(note, [], Counter(), [f"its fixes take more than {MAX_PASSES} passes, so none was made"])
-
-
-def _only_needed(note: Note, proposals: list[Proposal]) -> list[Proposal]:
-    """Of the removals that take judgement, keep the surest, and only enough to get well under the size limit."""
-    others = [(rule, fix) for rule, fix in proposals if not (fix.certain and fix.drop)]
-    excess = len(note.document.data) - _UNATTENDED_FILL * note.settings.max_file_size
-    excess -= sum(len(block.text.encode()) for _, fix in others for block in fix.drop)
-    removals, taken = [], set[Block]()
-    for rule, fix in sorted(proposals, key=lambda proposal: -proposal[1].confidence):
-        if fix.certain and fix.drop and excess > 0:
-            removals.append((rule, fix))
-            excess -= sum(len(block.text.encode()) for block in fix.drop if block not in taken)
-            taken.update(fix.drop)
-    return others + removals
-
-
-def fix_once(done: Fixed, proposals: list[Proposal], compacting: bool = False) -> Fixed:
-    """One pass that changes the note, if any of the proposals can."""
-    refusals = 0
-    while proposals:
-        try:
-            applied = apply_pass(done.note, proposals, compacting)
-            if applied.note.document.data != done.note.document.data:
-                counts = done.counts + Counter(rule for rule, _ in applied.proposals)
-                return Fixed(applied.note, done.removed + applied.removed, counts, done.complaints)
-            spent = applied.proposals
-        except Refused as refusal:
-            spent = refusal.proposals
-            if (refusals := refusals + 1) > _MOST_REFUSALS:  # Each costs a parse of the whole note.
-                spent = [proposal for proposal in proposals if proposal[0] == spent[0][0]]
-            complaint = f"dropped the `{spent[0][0]}` fix, which would {refusal.harm}"
-            done = done._replace(complaints=list(dict.fromkeys([*done.complaints, complaint])))
-        ids = {id(fix) for _, fix in spent}
-        proposals = [proposal for proposal in proposals if id(proposal[1]) not in ids]
-    return done
-
-
-def wanted_fix(rule: Rule, problem: Problem, note: Note | None, policy: Policy) -> Fix | None:
-    fix = allowed_fix(problem, note)
-    if fix is None or not (fix.edits or fix.drop or fix.others or fix.delete_file or fix.plain_encoding):
-        return None
-    return None if policy.unattended and rule.fixed_by is not Tier.FIX and not fix.certain else fix
-
-
-class Applied(NamedTuple):
-    note: Note
-    proposals: list[Proposal]  # those that this pass took
-    removed: list[Removed]
+    @classmethod
+    def unchanged(cls, note: Note, *complaints: str) -> "Fixed":
+        return cls(note, [], Counter(), list(complaints))
 
 
 class Refused(Exception):
@@ -113,34 +48,115 @@ class Refused(Exception):
         self.proposals = proposals
 
 
-def apply_pass(note: Note, proposals: list[Proposal], compacting: bool = False) -> Applied:
-    """Take as many as fit together; the rest wait for the next pass. Raises `Refused`."""
+def fix_note(note: Note, linter: Linter, policy: Policy) -> Fixed:
+    """Apply the note rules' fixes until none is left. If they never settle, the note is returned unchanged."""
+    if policy.unattended and len(note.document.data) <= note.settings.max_file_size:
+        policy = policy._replace(tier=Tier.FIX)
+    compacting = policy.tier > Tier.FIX and not policy.unattended
+    done = Fixed.unchanged(note)
+    seen = {hash(note.document.data)}
+    for _ in range(MAX_PASSES):
+        proposals = linter.fixes(done.note, policy)
+        after = fix_once(done, _only_needed(done.note, proposals) if policy.unattended else proposals, compacting)
+        if after.note is done.note:
+            return after
+        done = after
+        if hash(done.note.document.data) in seen:
+            return Fixed.unchanged(note, "its fixes undo each other, so none was made")
+        seen.add(hash(done.note.document.data))
+    return Fixed.unchanged(note, f"its fixes take more than {MAX_PASSES} passes, so none was made")
+
+
+def fix_once(done: Fixed, proposals: list[Proposal], compacting: bool = False) -> Fixed:
+    """One pass: apply the first batch of proposals that changes the note. The rest wait for the next pass."""
+    refusals = 0
+    while proposals:
+        try:
+            spent, step = _apply_next_batch(done.note, proposals, compacting)
+            if step.note.document.data != done.note.document.data:
+                return Fixed(step.note, done.removed + step.removed, done.counts + step.counts, done.complaints)
+        except Refused as refusal:
+            spent, rule = refusal.proposals, refusal.proposals[0].rule
+            if (refusals := refusals + 1) > _MOST_REFUSALS:  # Each costs a parse of the whole note.
+                spent = [proposal for proposal in proposals if proposal.rule == rule]
+            complaint = f"dropped the `{rule}` fix, which would {refusal.harm}"
+            done = done._replace(complaints=list(dict.fromkeys([*done.complaints, complaint])))
+        tried = set(spent)
+        proposals = [proposal for proposal in proposals if proposal not in tried]
+    return done
+
+
+def _only_needed(note: Note, proposals: list[Proposal]) -> list[Proposal]:
+    """Of the removals that take judgement, keep the surest, and only enough to get well under the size limit."""
+    others = [proposal for proposal in proposals if not (proposal.fix.certain and proposal.fix.drop)]
+    excess = len(note.document.data) - _UNATTENDED_FILL * note.settings.max_file_size
+    excess -= sum(len(block.text.encode()) for proposal in others for block in proposal.fix.drop)
+    removals, taken = [], set[Block]()
+    for proposal in sorted(proposals, key=lambda proposal: -proposal.fix.confidence):
+        if proposal.fix.certain and proposal.fix.drop and excess > 0:
+            removals.append(proposal)
+            excess -= sum(len(block.text.encode()) for block in proposal.fix.drop if block not in taken)
+            taken.update(proposal.fix.drop)
+    return others + removals
+
+
+def _apply_next_batch(note: Note, proposals: list[Proposal], compacting: bool) -> tuple[list[Proposal], Fixed]:
+    """The batch that was applied, and the result. Raises `Refused`."""
     batch = _next_batch(note, proposals)
     while True:
         try:
-            return _apply(note, batch, compacting)
+            return batch, apply_batch(note, batch, compacting)
         except Refused:
-            ids = list(dict.fromkeys(id(fix) for _, fix in batch))
-            if len(ids) == 1 or not _is_in_frontmatter(note, batch[0][1]):
+            if len(batch) == 1 or not _is_in_frontmatter(note, batch[0].fix):
                 raise
-            half = set(ids[: len(ids) // 2])  # Halving finds the one bad fix among many.
-            batch = [proposal for proposal in batch if id(proposal[1]) in half]
+            batch = batch[: len(batch) // 2]  # Halving finds the one bad fix among many.
 
 
-def _apply(note: Note, batch: list[Proposal], compacting: bool) -> Applied:
-    fixes = list({id(fix): (rule, fix) for rule, fix in batch}.values())
-    removed = [(rule, piece) for rule, fix in fixes for piece in fix.pieces]
-    edits = [edit for _, fix in fixes for edit in fix.edits]
-    if dropped := [block for _, fix in fixes for block in fix.drop]:
+def _next_batch(note: Note, proposals: list[Proposal]) -> list[Proposal]:
+    """Damage goes first, then the encoding, the frontmatter rule by rule, removals, and other edits."""
+    ready = [proposal for proposal in proposals if not proposal.fix.waits] or proposals
+    if mending := [proposal for proposal in ready if proposal.fix.reparses]:
+        return without_overlaps(mending)
+    if recoding := [proposal for proposal in ready if proposal.fix.plain_encoding]:
+        return recoding
+    if in_frontmatter := [proposal for proposal in ready if _is_in_frontmatter(note, proposal.fix)]:
+        return without_overlaps([proposal for proposal in in_frontmatter if proposal.rule == in_frontmatter[0].rule])
+    return without_overlaps([proposal for proposal in ready if proposal.fix.drop] or ready)
+
+
+def without_overlaps(proposals: list[Proposal]) -> list[Proposal]:
+    """Those that overlap no earlier one."""
+    taken: list[Span] = []
+    batch = []
+    for proposal in proposals:
+        spans = [(part.start, max(part.end, part.start + 1)) for part in proposal.fix.drop or proposal.fix.edits]
+        if not any(overlaps(taken, *span) for span in spans):
+            batch.append(proposal)
+            for span in spans:
+                insort(taken, span)
+    return batch
+
+
+def _is_in_frontmatter(note: Note, fix: Fix) -> bool:
+    body = max(note.document.body_start, 1)
+    return any(edit.start < body and edit.end <= body for edit in fix.edits)
+
+
+def apply_batch(note: Note, batch: list[Proposal], compacting: bool = False) -> Fixed:
+    """Apply proposals that do not overlap, and check that code and frontmatter survive. Raises `Refused`."""
+    fixes = [proposal.fix for proposal in batch]
+    removed = [(proposal.rule, piece) for proposal in batch for piece in proposal.fix.pieces]
+    edits = [edit for fix in fixes for edit in fix.edits]
+    if dropped := [block for fix in fixes for block in fix.drop]:
         nones = _removable(note, left_with_none(note.document, dropped)) if compacting else []
         empty = _removable(note, left_empty(note.document, dropped + nones)) + nones
-        removed += [(fixes[0][0], Piece.of(block)) for block in empty]
-        edits = removal_edits(note.document, dropped + empty)
+        removed += [(batch[0].rule, Piece.of(block)) for block in empty]
+        edits += removal_edits(note.document, dropped + empty)
     try:
         after = edited(note, edits)
-        if not batch[0][1].reparses and (guilty := _changing_code(note, after, edits)):
-            raise Refused(_behind(guilty, batch), _CHANGES_CODE)
-        if any(fix.plain_encoding for _, fix in fixes):
+        if not fixes[0].reparses and (guilty := _changing_code(note, after, edits)):
+            raise Refused(_proposals_behind(guilty, batch), _CHANGES_CODE)
+        if any(fix.plain_encoding for fix in fixes):
             after = after.with_bytes(after.document.text.encode())
         if note.profile.receipts or any(is_receipt(piece.text) for _, piece in removed):
             receipts = keep_receipts(note.document.text, after.document)
@@ -153,11 +169,12 @@ def _apply(note: Note, batch: list[Proposal], compacting: bool) -> Applied:
     grew_a_fence = dropped and after.document.frontmatter and not note.document.frontmatter
     if grew_a_fence or not _frontmatter_survives(note, after):
         raise Refused(batch[:1] if dropped else batch)
-    return Applied(after, batch, removed)
+    counts = Counter(proposal.rule for proposal in batch for _ in range(proposal.count))
+    return Fixed(after, removed, counts, [])
 
 
 def _removable(note: Note, blocks: list[Block]) -> list[Block]:
-    return [block for block in blocks if allowed_fix(Problem(0, 0, "", "", Fix.archiving([block])), note)]
+    return [block for block in blocks if allowed_fix(Fix.archiving([block]), note)]
 
 
 def _changing_code(before: Note, after: Note, edits: list[Edit]) -> list[Edit]:
@@ -168,11 +185,21 @@ def _changing_code(before: Note, after: Note, edits: list[Edit]) -> list[Edit]:
     return edits_that_change_code(before.document, after.document, edits)
 
 
-def _behind(edits: list[Edit], batch: list[Proposal]) -> list[Proposal]:
+def _proposals_behind(edits: list[Edit], batch: list[Proposal]) -> list[Proposal]:
     """The proposals that made these edits. Of several blocks that one edit removes, the last is blamed."""
-    starts = sorted({piece.start for _, fix in batch for piece in fix.drop or fix.edits})
+    own = {proposal: {part.start for part in proposal.fix.drop or proposal.fix.edits} for proposal in batch}
+    starts = sorted(set[int]().union(*own.values()))
     blamed = {starts[max(0, bisect_left(starts, max(edit.end, edit.start + 1)) - 1)] for edit in edits}
-    return [(rule, fix) for rule, fix in batch if any(piece.start in blamed for piece in fix.drop or fix.edits)]
+    return [proposal for proposal in batch if not blamed.isdisjoint(own[proposal])]
+
+
+def _frontmatter_survives(before: Note, after: Note) -> bool:
+    old, new = before.document, after.document
+    if old.text[: old.body_start] == new.text[: new.body_start]:
+        return True
+    from memlint.fixes.verify import frontmatter_survives
+
+    return frontmatter_survives(old, new)
 
 
 def edited(note: Note, edits: list[Edit] | tuple[Edit, ...]) -> Note:
@@ -192,45 +219,3 @@ def stamped_today(note: Note) -> Note:
         return note
     start = note.document.text.find(value, place.start, place.end)
     return edited(note, [Edit(start, start + len(value), today)]) if start >= 0 else note
-
-
-def _next_batch(note: Note, proposals: list[Proposal]) -> list[Proposal]:
-    """Damage goes first, then the encoding, the frontmatter rule by rule, removals, and other edits."""
-    ready = [(rule, fix) for rule, fix in proposals if not fix.waits] or proposals
-    if mending := [proposal for proposal in ready if proposal[1].reparses]:
-        return _apart(mending)
-    if recoding := [proposal for proposal in ready if proposal[1].plain_encoding]:
-        return recoding
-    if in_frontmatter := [proposal for proposal in ready if _is_in_frontmatter(note, proposal[1])]:
-        return _apart([proposal for proposal in in_frontmatter if proposal[0] == in_frontmatter[0][0]])
-    return _apart([proposal for proposal in ready if proposal[1].drop] or ready)
-
-
-def _is_in_frontmatter(note: Note, fix: Fix) -> bool:
-    body = max(note.document.body_start, 1)
-    return any(edit.start < body and edit.end <= body for edit in fix.edits)
-
-
-def _apart(proposals: list[Proposal]) -> list[Proposal]:
-    """Those that overlap no earlier one."""
-    taken: list[Span] = []
-    verdicts: dict[int, bool] = {}
-    batch = []
-    for rule, fix in proposals:
-        if id(fix) not in verdicts:
-            spans = [(piece.start, max(piece.end, piece.start + 1)) for piece in fix.drop or fix.edits]
-            verdicts[id(fix)] = not any(overlaps(taken, *span) for span in spans)
-            for span in spans if verdicts[id(fix)] else ():
-                insort(taken, span)
-        if verdicts[id(fix)]:
-            batch.append((rule, fix))
-    return batch
-
-
-def _frontmatter_survives(before: Note, after: Note) -> bool:
-    old, new = before.document, after.document
-    if old.text[: old.body_start] == new.text[: new.body_start]:
-        return True
-    from memlint.fixes.verify import frontmatter_survives
-
-    return frontmatter_survives(old, new)

@@ -1,30 +1,25 @@
-"""Run the selected rules on one note, and turn their problems into findings and allowed fixes."""
+"""Run the selected rules, and turn their problems into findings and into the fixes that are allowed."""
 
-import os
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from datetime import date
 from typing import NamedTuple
 
-from memlint import errors
 from memlint.document.blocks import wording
 from memlint.document.document import Document
 from memlint.document.links import Link
-from memlint.document.secrets import credentials_in_bytes, redact
+from memlint.document.secrets import find_credentials, redact
 from memlint.document.source import Span, line_end
-from memlint.engine.options import Selection, is_named
+from memlint.engine.options import Options, Policy, Selection, is_named
 from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.fixes.fix import Fix
+from memlint.rules.catalog import RULES
 from memlint.rules.integrity.damage import fence_closings
-from memlint.rules.integrity.files import secret, secret_problem, unreadable_file
-from memlint.rules.rule import MEMORY, Problem, Rule, Scope, Tier, Trial, hidden
-from memlint.store.note import Note, Store, overlaps
+from memlint.rules.rule import MEMORY, OtherRules, Problem, Rule, Scope, Tier, hidden
+from memlint.store.note import Note, Store, once_per_note, overlaps
 from memlint.store.snapshot import Snapshot
 
 _QUOTE_BEFORE, _QUOTE_AFTER = 200, 200
-
-# `keep` speaks for an entry's worth; it does not excuse damage.
-_KEPT_FROM = ("content", "stale-note", "cold-entry")
 
 
 class Finding(NamedTuple):
@@ -47,7 +42,181 @@ class Finding(NamedTuple):
         return self._replace(fix=None if tier is None else "fix" if tier is Tier.FIX else "compact")
 
 
-def make_finding(rule: Rule, severity: str, path: str, problem: Problem, document: Document | None) -> Finding:
+class Checked(NamedTuple):
+    """What checking one file gives."""
+
+    findings: list[Finding]  # `path` is the file's name in the store
+    links: list[Link]
+    cacheable: bool = True
+
+
+class Proposal:
+    """An allowed fix, with its rule's name and how many findings it clears. Compared by identity."""
+
+    def __init__(self, rule: str, fix: Fix, count: int = 1) -> None:
+        self.rule = rule
+        self.fix = fix
+        self.count = count
+
+
+class Linter:
+    """The rules that are selected for one store. Worker processes get a pickled copy."""
+
+    def __init__(self, store: Store, options: Options) -> None:
+        self.store = store
+        self.selection = Selection(store.settings, options, store.profile)
+
+    def check(self, note: Note) -> Checked:
+        """The findings of the note rules. A rule that crashes makes the file unreadable, and the run goes on."""
+        try:
+            findings = self._note_findings(note)
+            findings += self._below_open_fences(note, findings)
+            has_secret = note.document.credentials or any(RULES[found.rule].finds_secrets for found in findings)
+            # Whether a file is a leftover can depend on the files beside it.
+            return Checked(findings, note.links, cacheable=not (has_secret or note.leftover))
+        except Unreadable as error:
+            return self._check_unreadable(note.name, error, note.document.data)
+        except MemlintError:
+            raise
+        except Exception as error:
+            return self._check_unreadable(note.name, as_own_fault(error), note.document.data)
+
+    def check_bytes(self, name: str, content: bytes | Unreadable, today: date) -> Checked:
+        """As `check`, for a file that is not parsed yet and may be unreadable."""
+        if isinstance(content, Unreadable):
+            return self._check_unreadable(name, content, None)
+        try:
+            note = Note(self.store, name, content, today)
+        except Unreadable as error:
+            return self._check_unreadable(name, error, content)
+        return self.check(note)
+
+    def fixes(self, note: Note, policy: Policy) -> list[Proposal]:
+        """The fixes of the note rules that the policy and `allowed_fix` let through."""
+        groups = _by_fix(self.problems(note, policy.tier))
+        return [proposal for rule, problems in groups if (proposal := _propose(rule, problems, note, policy))]
+
+    def problems(self, note: Note, tier: Tier | None = None) -> Iterator[tuple[Rule, Problem]]:
+        """Those of the note rules that nothing silences. With a `tier`, only of the rules that it fixes."""
+        for rule in self._rules(tier, Scope.NOTE):
+            if (problems := raw_problems(rule, note)) and not is_named(rule, note.ignored):
+                silenced = _suppressed_lines(rule, note)
+                yield from ((rule, problem) for problem in problems if not _starts_in(silenced, problem, note))
+
+    def store_findings(self, snapshot: Snapshot, other_rules: OtherRules) -> list[Finding]:
+        """The findings of the rules that see the whole store."""
+        findings = []
+        for rule, problems in _by_fix(self._store_problems(snapshot, other_rules, None)):
+            for name in dict.fromkeys(problem.name for problem in problems):
+                in_file = [problem for problem in problems if problem.name == name]
+                findings += self._findings(rule, in_file, name, snapshot.note(name))
+        return findings
+
+    def store_fixes(
+        self, snapshot: Snapshot, other_rules: OtherRules, policy: Policy, changed: Set[str]
+    ) -> Iterator[tuple[str, Proposal]]:
+        """Their fixes, each with its file's name.
+
+        A fix that involves a file in `changed` is skipped before it is worked out. That set may grow between yields.
+        """
+        tier = Tier.FIX if policy.unattended else policy.tier
+        for rule, problems in _by_fix(self._store_problems(snapshot, other_rules, tier)):
+            free = [problem for problem in problems if changed.isdisjoint((problem.name, *problem.involves))]
+            if free and (proposal := _propose(rule, free, snapshot.note(free[0].name), policy)):
+                yield free[0].name, proposal
+
+    def _rules(self, tier: Tier | None, *scopes: Scope) -> list[Rule]:
+        rules = self.selection.rules(*scopes)
+        return rules if tier is None else [rule for rule in rules if rule.fixed_by and rule.fixed_by <= tier]
+
+    def _store_problems(
+        self, snapshot: Snapshot, other_rules: OtherRules, tier: Tier | None
+    ) -> Iterator[tuple[Rule, Problem]]:
+        """Those on the judged files, and those elsewhere that involve a judged or deleted file."""
+        store, concerned = self.store, {*snapshot.focus, *snapshot.target.deleted}
+        for rule in self._rules(tier, Scope.STORE, Scope.REVIEW):
+            silenced: dict[str, list[Span]] = {}
+            for problem in rule.check(snapshot, other_rules) if rule.scope is Scope.REVIEW else rule.check(snapshot):
+                name = problem.name
+                if concerned.isdisjoint((name, *problem.involves)) and not snapshot.was_deleted(name):
+                    continue
+                if snapshot.is_excluded(name) or is_named(rule, store.settings.ignored_in(store.path(name), name)):
+                    continue
+                note = snapshot.note(name)
+                if note and name not in silenced:
+                    silenced[name] = _suppressed_lines(rule, note)
+                if note is None or not _starts_in(silenced[name], problem, note):
+                    yield rule, problem
+
+    def _note_findings(self, note: Note) -> list[Finding]:
+        groups = _by_fix(self.problems(note))
+        return [finding for rule, problems in groups for finding in self._findings(rule, problems, note.name, note)]
+
+    def _findings(self, rule: Rule, problems: list[Problem], name: str, note: Note | None) -> list[Finding]:
+        """Of problems in one file that share a fix."""
+        problems = [problem for problem in problems if not problem.silent]
+        tier = rule.fixed_by if problems and note and _has_fix(problems[0], note) else None
+        document = note.document if note else None
+        return [make_finding(rule, problem, self.selection, name, document).fixed_by(tier) for problem in problems]
+
+    def _below_open_fences(self, note: Note, found: list[Finding]) -> list[Finding]:
+        """What the rules find in the text that unclosed fences hide. It has no fix until they are closed."""
+        document = note.document
+        closings = fence_closings(document) if note.role in MEMORY else []
+        if not closings:
+            return []
+        added = [document.line_of(edit.start) + count for count, edit in enumerate(closings, 1)]
+        seen = {(finding.rule, finding.line) for finding in found}
+        uncovered = []
+        for finding in self._note_findings(note.with_bytes(document.source.edited(closings))):
+            line, end_line = (number - bisect_right(added, number) for number in (finding.line, finding.end_line))
+            if finding.line > added[0] and (finding.rule, line) not in seen:
+                uncovered.append(finding._replace(line=line, end_line=end_line, fix=None))
+        return uncovered
+
+    def _check_unreadable(self, name: str, error: Unreadable, data: bytes | None) -> Checked:
+        path = self.store.path(name)
+        ignored = self.store.settings.ignored_in(path, name)
+        findings = [
+            make_finding(rule, problem, self.selection, name)._replace(line=line, end_line=line)
+            for rule in self.selection.rules(Scope.NOTE)
+            if rule.check_unreadable and not is_named(rule, ignored)
+            for line, problem in rule.check_unreadable(path, error, data)
+        ]
+        return Checked(findings, [], cacheable=False)
+
+
+def note_problems(note: Note, selection: Selection) -> Iterator[tuple[Rule, Problem]]:
+    linter = Linter(note.store, Options())
+    linter.selection = selection
+    return linter.problems(note)
+
+
+def raw_problems(rule: Rule, note: Note) -> list[Problem]:
+    """All that a note rule finds, silenced or not. It runs once per note, whichever linter asks."""
+    found = _problems_by_rule(note)
+    if rule.name not in found:
+        found[rule.name] = list(rule.check(note)) if note.role in rule.roles else []
+    return found[rule.name]
+
+
+@once_per_note
+def _problems_by_rule(note: Note) -> dict[str, list[Problem]]:
+    return {}
+
+
+def _by_fix(problems: Iterable[tuple[Rule, Problem]]) -> Iterable[tuple[Rule, list[Problem]]]:
+    """Group the problems that share one fix, so that it is checked and applied once."""
+    groups: dict[tuple[str, int], tuple[Rule, list[Problem]]] = {}
+    for rule, problem in problems:
+        identity = id(problem if problem.fix is None else problem.fix)
+        groups.setdefault((rule.name, identity), (rule, []))[1].append(problem)
+    return groups.values()
+
+
+def make_finding(
+    rule: Rule, problem: Problem, selection: Selection, path: str, document: Document | None = None
+) -> Finding:
     """`document` may be None for a problem with a whole file."""
     import hashlib  # A clean run has no findings, and saves loading OpenSSL.
 
@@ -62,9 +231,10 @@ def make_finding(rule: Rule, severity: str, path: str, problem: Problem, documen
         last = start + line_end(window, 0)
         marks = max(first, start - _QUOTE_BEFORE), start, min(end, last), last
         quote = hidden(document, *marks[0:2]), hidden(document, *marks[1:3]), hidden(document, *marks[2:4])
-        if words is None:  # Keys are written to files, except a secret's own.
-            words = wording(document.text[start:end] if rule.name == "secret" else hidden(document, start, end))
+        if words is None:  # Keys are saved in files, so they omit secrets. A secret's own key is never saved.
+            words = wording(document.text[start:end] if rule.finds_secrets else hidden(document, start, end))
     key = hashlib.sha256(f"{rule.name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
+    severity = selection.severity(rule, problem.severity)
     texts = redact(problem.message), redact(problem.help)
     return Finding(rule.name, severity, path, line, column, end_line, *texts, None, quote, key, problem.amount)
 
@@ -73,140 +243,15 @@ def in_order(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda found: (found.path, found.line, found.column, found.rule, found.message))
 
 
-class Checked(NamedTuple):
-    findings: list[Finding]  # `path` is the file's name in the store
-    links: list[Link]
-    cacheable: bool = True
-
-
-def check_bytes(store: Store, selection: Selection, today: date, name: str, content: bytes | Unreadable) -> Checked:
-    try:
-        note = content if isinstance(content, Unreadable) else Note(store, name, content, today)
-    except Unreadable as error:
-        note = error
-    if isinstance(note, Note):
-        return check_note(note, selection)
-    return _unreadable(store, selection, name, note, content if isinstance(content, bytes) else None)
-
-
-def check_note(note: Note, selection: Selection) -> Checked:
-    try:
-        findings = _findings(note, selection)
-        findings += _below_open_fences(note, selection, findings)
-        has_secret = note.document.credentials or any(finding.rule == secret.name for finding in findings)
-        # Whether a file is a leftover can depend on the files beside it.
-        return Checked(findings, note.links, cacheable=not (has_secret or note.leftover))
-    except Unreadable as error:
-        return _unreadable(note.store, selection, note.name, error, note.document.data)
-    except MemlintError:
-        raise
-    except Exception as error:
-        return _unreadable(note.store, selection, note.name, as_own_fault(error), note.document.data)
-
-
-def _findings(note: Note, selection: Selection) -> list[Finding]:
-    return [reported(rule, p, selection, note.name, note) for rule, p in note_problems(note, selection) if not p.silent]
-
-
-def _below_open_fences(note: Note, selection: Selection, known: list[Finding]) -> list[Finding]:
-    """What the rules find in the text that unclosed fences hide. It has no fix until they are closed."""
-    document = note.document
-    closings = fence_closings(document) if note.role in MEMORY else []
-    if not closings:
-        return []
-    added = [document.line_of(edit.start) + count for count, edit in enumerate(closings, 1)]
-    seen = {(finding.rule, finding.line) for finding in known}
-    uncovered = []
-    for finding in _findings(note.with_bytes(document.source.edited(closings)), selection):
-        line, end_line = (number - bisect_right(added, number) for number in (finding.line, finding.end_line))
-        if finding.line > added[0] and (finding.rule, line) not in seen:
-            uncovered.append(finding._replace(line=line, end_line=end_line, fix=None))
-    return uncovered
-
-
-def reported(rule: Rule, problem: Problem, selection: Selection, path: str, note: Note | None = None) -> Finding:
-    """The problem with the severity that the user chose, and with its fix if the guards allow that."""
-    severity = selection.severity(rule, problem.severity)
-    finding = make_finding(rule, severity, path, problem, note.document if note else None)
-    return finding.fixed_by(rule.fixed_by) if has_fix(problem, note) else finding
-
-
-def _unreadable(store: Store, selection: Selection, name: str, error: Unreadable, data: bytes | None) -> Checked:
-    """The secrets are findings of their own, since a baseline may cover the file's being unreadable."""
-    ignored = store.settings.ignored_in(store.path(name), name)
-    findings = []
-    if unreadable_file.name in selection.names and not is_named(unreadable_file, ignored):
-        # A file that is too big to search counts as new whenever it grows.
-        amount = _size_past_limit(store.path(name)) if data is None else 0
-        problem = Problem(0, 0, error.cause, error.remedy, key="", amount=amount)
-        findings.append(reported(unreadable_file, problem, selection, name))
-    if data and secret.name in selection.names and not is_named(secret, ignored):
-        for line, kind, value in credentials_in_bytes(data):
-            finding = reported(secret, secret_problem(kind)._replace(key=wording(value)), selection, name)
-            findings.append(finding._replace(line=line, end_line=line))
-    return Checked(findings, [], cacheable=False)
-
-
-def _size_past_limit(path: str) -> int:
-    try:
-        size = os.lstat(path).st_size
-    except OSError:
-        return 0
-    return size if size > errors.FILE_BYTES else 0
-
-
-def raw_problems(rule: Rule, note: Note) -> list[Problem]:
-    """A note rule runs once per note, however often it is asked."""
-    if rule.name not in note.memo:
-        note.memo[rule.name] = list(rule.check(note)) if note.role in rule.roles else []
-    problems: list[Problem] = note.memo[rule.name]
-    return problems
-
-
-def note_problems(note: Note, selection: Selection, tier: Tier | None = None) -> Iterator[tuple[Rule, Problem]]:
-    """With a `tier`, only of the rules that it fixes."""
-    for rule in _wanted(selection.rules(Scope.NOTE), tier):
-        for problem in raw_problems(rule, note):
-            if not is_named(rule, note.ignored) and not is_suppressed(rule, problem, note):
-                yield rule, problem
-
-
-def store_problems(
-    snapshot: Snapshot, selection: Selection, trial: Trial, tier: Tier | None = None
-) -> Iterator[tuple[Rule, Problem]]:
-    """Those on the judged files, and those elsewhere that involve a judged or deleted file."""
-    store, concerned = snapshot.store, {*snapshot.focus, *snapshot.target.deleted}
-    for rule in _wanted(selection.rules(Scope.STORE, Scope.REVIEW), tier):
-        for problem in rule.check(snapshot, trial) if rule.scope is Scope.REVIEW else rule.check(snapshot):
-            name = problem.name
-            if concerned.isdisjoint((name, *problem.involves)) and not snapshot.was_deleted(name):
-                continue
-            if snapshot.is_excluded(name) or is_named(rule, store.settings.ignored_in(store.path(name), name)):
-                continue
-            note = snapshot.note(name)
-            if note is None or not is_suppressed(rule, problem, note):
-                yield rule, problem
-
-
-def _wanted(rules: list[Rule], tier: Tier | None) -> list[Rule]:
-    return rules if tier is None else [rule for rule in rules if rule.fixed_by and rule.fixed_by <= tier]
-
-
-def is_suppressed(rule: Rule, problem: Problem, note: Note) -> bool:
-    if not note.directives:
-        return False
-    by_rule = note.memo.setdefault("suppressed lines", {})
-    if rule.name not in by_rule:
-        by_rule[rule.name] = _suppressed_lines(rule, note)
-    line = note.document.line_of(problem.start)
-    return overlaps(by_rule[rule.name], line, line + 1)
-
-
 def _suppressed_lines(rule: Rule, note: Note) -> list[Span]:
+    """The lines on which ignore and `keep` comments silence the rule, sorted and merged."""
     spans: list[Span] = []
     for directive in sorted(note.directives, key=lambda directive: directive.first_line):
-        names = _KEPT_FROM if directive.verb == "keep" else directive.names
-        if is_named(rule, names) or (not names and rule.name != "unused-suppression"):
+        if directive.verb == "keep":
+            silences = rule.excused_by_keep
+        else:
+            silences = is_named(rule, directive.names) if directive.names else not rule.checks_suppressions
+        if silences:
             start, end = directive.first_line, directive.last_line + 1
             if spans and start <= spans[-1][1]:
                 start, end = spans[-1][0], max(end, spans.pop()[1])
@@ -214,39 +259,47 @@ def _suppressed_lines(rule: Rule, note: Note) -> list[Span]:
     return spans
 
 
-def has_fix(problem: Problem, note: Note | None) -> bool:
-    """As `allowed_fix`, without working out a costly fix where nothing could forbid it."""
-    if callable(problem.fix) and note and not (note.protected or note.document.credentials):
-        return True
-    return allowed_fix(problem, note) is not None
+def _starts_in(lines: list[Span], problem: Problem, note: Note) -> bool:
+    if not lines:
+        return False
+    line = note.document.line_of(problem.start)
+    return overlaps(lines, line, line + 1)
 
 
-def allowed_fix(problem: Problem, note: Note | None) -> Fix | None:
-    fix = problem.fix() if callable(problem.fix) else problem.fix
-    if fix is None or note is None:
+def _propose(rule: Rule, problems: list[Problem], note: Note | None, policy: Policy) -> Proposal | None:
+    """The fix that the problems share, unless it changes nothing or is not allowed."""
+    fix = _fix_of(problems[0]) if note else None
+    if not (note and fix and (fix.edits or fix.drop or fix.others or fix.delete_file or fix.plain_encoding)):
         return None
-    if not (note.protected or note.document.credentials or note.directives):
-        return fix
-    verdicts = note.memo.setdefault("allowed", {})  # Many problems may share one large fix.
-    if id(fix) not in verdicts:
-        verdicts[id(fix)] = fix, _allowed(fix, note)
-    allowed: Fix | None = verdicts[id(fix)][1]
-    return allowed
+    if (policy.unattended and rule.fixed_by is not Tier.FIX and not fix.certain) or not allowed_fix(fix, note):
+        return None
+    return Proposal(rule.name, fix, sum(not problem.silent for problem in problems))
 
 
-def _allowed(fix: Fix, note: Note) -> Fix | None:
+def _has_fix(problem: Problem, note: Note) -> bool:
+    """A costly fix is worked out only if the note has something that could forbid it."""
+    if callable(problem.fix) and not (note.protected or note.document.credentials):
+        return True
+    fix = _fix_of(problem)
+    return fix is not None and allowed_fix(fix, note)
+
+
+def _fix_of(problem: Problem) -> Fix | None:
+    return problem.fix() if callable(problem.fix) else problem.fix
+
+
+def allowed_fix(fix: Fix, note: Note) -> bool:
+    """Whether the fix leaves the note's protected text alone, and takes no secret out of it."""
     spans: list[Span] = [(edit.start, edit.end) for edit in fix.edits] + [(b.start, b.end) for b in fix.drop]
     if fix.delete_file or fix.plain_encoding:
         spans.append((0, len(note.document.text)))
-    if any(overlaps(note.protected, start, end) for start, end in spans):
-        return None
-    return None if note.document.credentials and _takes_a_secret(fix, note) else fix
+    if note.protected and any(overlaps(note.protected, start, end) for start, end in spans):
+        return False
+    return not (note.document.credentials and _takes_a_secret(fix, note))
 
 
 def _takes_a_secret(fix: Fix, note: Note) -> bool:
     """A fix may re-quote a line that holds a secret, but never drop or archive it."""
-    from memlint.document.secrets import find_credentials
-
     text, secrets = note.document.text, note.document.credentials
 
     def within(start: int, end: int) -> list[str]:

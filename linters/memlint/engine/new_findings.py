@@ -1,12 +1,12 @@
 """Tell a store's new findings from those that it had before, though lines have moved and files were renamed.
 
-The baseline and `--since` differ only in where the earlier findings come from.
+The baseline, `--since` and the agent hook differ only in where the earlier findings come from.
 """
 
 import os
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 from memlint.engine.linter import Finding, in_order
@@ -17,9 +17,8 @@ from memlint.system.paths import name_in
 
 _TEXT_LENGTH = 80
 _SKETCH_LINES = 8
-# A short line, or a field, stands in many files by chance, so the same one elsewhere has not moved there.
+# A shorter line stands in many files by chance, so finding it in another file does not show a move.
 _SHORTEST_MOVED = 16
-_BOUND_TO_FILE = ("frontmatter", "size", "state")
 
 
 class Mark(NamedTuple):
@@ -32,12 +31,16 @@ class Mark(NamedTuple):
     amount: int
 
 
-class Known(NamedTuple):
+class EarlierFindings(NamedTuple):
+    """What a store had before: in its baseline, at a commit, or before an agent's write."""
+
     marks: list[Mark]
     sketches: dict[str, list[str]]  # by file name: a sample of its lines, to know it under another name
 
 
 class Pair(NamedTuple):
+    """One of today's findings, and the earlier one that it matches."""
+
     finding: Finding
     now: Mark
     earlier: Mark | None
@@ -45,6 +48,26 @@ class Pair(NamedTuple):
     @property
     def is_new(self) -> bool:
         return self.earlier is None or self.now.amount > self.earlier.amount
+
+
+def pair_up(
+    snapshot: Snapshot, findings: list[Finding], earlier: EarlierFindings, on_new_lines: Container[Finding] = ()
+) -> list[Pair]:
+    """Match today's findings with earlier ones, one to one, so a second identical fault is new.
+
+    Of two alike, the first in the file is taken for the old one, unless it is among `on_new_lines`.
+    """
+    findings = sorted(in_order(findings), key=on_new_lines.__contains__)
+    pairing = _Pairing(marks_of(snapshot, findings), earlier.marks)
+    pairing.within_files({})
+    if pairing.unmatched and pairing.unused:
+        gone = {name for name in {mark.name for mark in pairing.unused} if snapshot.exists(name) is False}
+        sketches = {name: earlier.sketches.get(name, []) for name in gone}
+        pairing.within_files(_renames(snapshot, sketches, {mark.name for mark in pairing.unmatched.values()}))
+        # A file that was not judged may well still have its finding.
+        left = gone.union(snapshot.focus)
+        pairing.match(as_moved, lambda mark: as_moved(mark) if mark.name in left else None)
+    return [Pair(*pair, pairing.found.get(n)) for n, pair in enumerate(zip(findings, pairing.marks, strict=True))]
 
 
 def marks_of(snapshot: Snapshot, findings: list[Finding]) -> list[Mark]:
@@ -57,37 +80,22 @@ def sketches_of(snapshot: Snapshot, names: Iterable[str]) -> dict[str, list[str]
     return {name: sorted(_line_sums(snapshot, name))[:_SKETCH_LINES] for name in set(names)}
 
 
-def pair_up(snapshot: Snapshot, findings: list[Finding], known: Known) -> list[Pair]:
-    """Each earlier finding stands for one of today's at most, so a second identical fault is new."""
-    findings = in_order(findings)
-    pairing = _Pairing(marks_of(snapshot, findings), known.marks)
-    pairing.within_files({})
-    if pairing.open and pairing.spare:
-        gone = {name for name in {mark.name for mark in pairing.spare} if snapshot.exists(name) is False}
-        sketches = {name: known.sketches.get(name, []) for name in gone}
-        pairing.within_files(_renames(snapshot, sketches, {mark.name for mark in pairing.open.values()}))
-        # A file that was not judged may well still have its finding.
-        left = gone.union(snapshot.focus)
-        pairing.match(as_moved, lambda mark: as_moved(mark) if mark.name in left else None)
-    return [Pair(*pair, pairing.found.get(n)) for n, pair in enumerate(zip(findings, pairing.marks, strict=True))]
-
-
 def as_moved(mark: Mark) -> object:
-    """What a finding keeps when its entry goes to another file. None if it cannot go."""
+    """What identifies a finding after its entry has moved to another file. None if it cannot move."""
     rule = RULES.get(mark.rule)
-    can_move = rule and rule.family not in _BOUND_TO_FILE and len(mark.text.encode()) >= _SHORTEST_MOVED
+    can_move = rule and rule.moves_with_entry and len(mark.text.encode()) >= _SHORTEST_MOVED
     return (mark.rule, mark.key, mark.text) if can_move else None
 
 
 class _Pairing:
     def __init__(self, marks: list[Mark], earlier: list[Mark]) -> None:
         self.marks = marks
-        self.open = dict(enumerate(marks))
-        self.spare = Counter(earlier)
+        self.unmatched = dict(enumerate(marks))
+        self.unused = Counter(earlier)
         self.found: dict[int, Mark] = {}
 
     def within_files(self, renames: dict[str, str]) -> None:
-        """The rest of the line goes first, to tell which of two equal faults is the old one."""
+        """Match on the line's text first, which tells two equal faults apart; then without it."""
         self.match(
             lambda m: (m.name, m.rule, m.key, m.text), lambda m: (renames.get(m.name, m.name), m.rule, m.key, m.text)
         )
@@ -95,19 +103,19 @@ class _Pairing:
 
     def match(self, of_today: Callable[[Mark], object], of_earlier: Callable[[Mark], object]) -> None:
         waiting: dict[object, deque[Mark]] = {}
-        for mark in self.spare.elements():
+        for mark in self.unused.elements():
             if (identity := of_earlier(mark)) is not None:
                 waiting.setdefault(identity, deque()).append(mark)
-        for number, mark in list(self.open.items()):
+        for number, mark in list(self.unmatched.items()):
             if queue := waiting.get(of_today(mark)):
                 self.found[number] = queue.popleft()
-                self.spare[self.found[number]] -= 1
-                del self.open[number]
-        self.spare = +self.spare
+                self.unused[self.found[number]] -= 1
+                del self.unmatched[number]
+        self.unused = +self.unused
 
 
 def _renames(snapshot: Snapshot, gone: dict[str, list[str]], candidates: set[str]) -> dict[str, str]:
-    """A file that is gone lives on in the one that has most of its sampled lines, and at least half."""
+    """New names by old. A file was renamed to the one with most of its sampled lines, and at least half."""
     owners: dict[str, list[str]] = {}
     for old, sketch in gone.items():
         for line in sketch:
@@ -140,3 +148,6 @@ def _line_sums(snapshot: Snapshot, name: str) -> set[str]:
 
 def _text(before: str, marked: str, after: str) -> str:
     return " ".join(f"{before[-_TEXT_LENGTH // 2 :]}{marked}{after}".split())[:_TEXT_LENGTH]
+
+
+Known = EarlierFindings

@@ -19,8 +19,6 @@ Progress = Callable[[int, int], None]  # files done, of how many
 Summarizer = Callable[[str], str | None]  # a section's text to a shorter one; None if that failed
 
 KNOWN_NAMES = [*RULES, *FAMILIES]
-# A file that was not read must not pass as clean, whatever is selected.
-_ALWAYS_SELECTED = "unreadable-file"
 
 
 class Policy(NamedTuple):
@@ -67,6 +65,8 @@ def is_named(rule: Rule, names: Iterable[str]) -> bool:
 
 
 class Selection:
+    """The rules that the flags and the config select, and their severities."""
+
     def __init__(self, settings: Settings, options: Options, profile: Profile | None = None) -> None:
         per_file = [name for names in settings.per_file_ignores.values() for name in names]
         named = [*(settings.select or ()), *settings.extend_select, *settings.ignore, *settings.severity, *per_file]
@@ -91,6 +91,6 @@ def _is_selected(rule: Rule, settings: Settings, options: Options) -> bool:
         if rule.name in ignore or (is_named(rule, ignore) and rule.name not in select):
             return False
         if rule.name in select:
-            return options.select is None or is_named(rule, options.select) or rule.name == _ALWAYS_SELECTED
+            return options.select is None or is_named(rule, options.select) or rule.always_selected
     select = options.select if options.select is not None else ("all",) if settings.select is None else configured
-    return rule.name == _ALWAYS_SELECTED or (rule.default and is_named(rule, select))
+    return rule.always_selected or (rule.default and is_named(rule, select))

@@ -1,16 +1,31 @@
-"""Fix a whole store in memory. The result is a plan; nothing is written here."""
+"""Work out a store's changes in memory. Nothing is written here: `write.Writer` takes the `Plan` to disk.
+
+`plan_fixes` plans what the rules propose, and `plan_from` plans the fixes that a command has chosen itself.
+"""
 
 import os
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from memlint.disk.journal import Ledger
-from memlint.engine.check import EngineTrial, check_notes, selection_for
-from memlint.engine.fix_note import Fixed, Proposal, Removed, edited, fix_note, fix_once, stamped_today, wanted_fix
-from memlint.engine.linter import store_problems
+from memlint.engine.check import RuleProbe, check_notes
+from memlint.engine.fix_note import (
+    Fixed,
+    Refused,
+    Removed,
+    apply_batch,
+    edited,
+    fix_note,
+    fix_once,
+    stamped_today,
+    without_overlaps,
+)
+from memlint.engine.linter import Linter, Proposal, allowed_fix
 from memlint.engine.options import Options, Policy
 from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.fixes.fix import Fix
+from memlint.rules.catalog import RULES
 from memlint.rules.rule import Tier
 from memlint.store.archive import Record, archive_files, new_record
 from memlint.store.note import OWN_FOLDER, Note, Store
@@ -35,6 +50,11 @@ class Plan(NamedTuple):
     counts: Counter[str]  # findings fixed, by rule
     notices: list[str]
 
+    @classmethod
+    def replacing(cls, snapshot: Snapshot, files: Mapping[str, bytes | None]) -> "Plan":
+        """A plan that sets the bytes of whole files, with no checks and no archive. None deletes a file."""
+        return cls(snapshot, snapshot.with_changes(files), [], Counter(), [])
+
     @property
     def changes(self) -> list[FileChange]:
         pairs = (FileChange(name, self.before.data(name), data) for name, data in sorted(self.after.changes.items()))
@@ -42,43 +62,85 @@ class Plan(NamedTuple):
 
 
 def plan_fixes(snapshot: Snapshot, options: Options, policy: Policy) -> Plan:
+    """Apply the selected rules' fixes until none is left."""
     planner = _Planner(snapshot, options, policy)
-    planner.settle()
+    planner.fix_all()
+    return planner.finish()
+
+
+def plan_from(snapshot: Snapshot, fixes: Iterable[tuple[Note, Fix]], reason: str) -> Plan:
+    """Apply the given fixes, under the same guards as a rule's. Raises `MemlintError` unless all can be made.
+
+    Each fix is made against its note as `snapshot` has it; for a new file, pass an empty `Note`. What the fixes
+    remove is archived, with `reason` in the place of a rule's name.
+    """
+    planner = _Planner(snapshot, Options(), Policy(Tier.FIX))
+    planner.apply_all([(note, Proposal(reason, fix)) for note, fix in fixes])
     return planner.finish()
 
 
 class _Planner:
+    """Holds a plan while it grows: `snapshot` has the changes so far."""
+
     def __init__(self, snapshot: Snapshot, options: Options, policy: Policy) -> None:
         self.start = self.snapshot = snapshot
         self.options = options
         self.policy = policy
-        self.selection = selection_for(snapshot, options)
+        self.linter = Linter(snapshot.store, options)
         self.records: list[Record] = []
         self.counts = Counter[str]()
         self.notices: list[str] = []
         self.compacted: set[str] = set()
 
-    def settle(self) -> None:
-        """Notes are fixed one by one; then the fixes that need the whole store may unsettle some again."""
-        findings = check_notes(self.snapshot, self.selection, self.options)
+    def fix_all(self) -> None:
+        """Fix the notes one by one, then make the store rules' fixes; repeat for the notes that those changed."""
+        findings = check_notes(self.snapshot, self.linter, self.options)
         wanted = ("fix",) if self.policy.tier is Tier.FIX else ("fix", "compact")
-        unsettled = {finding.path for finding in findings if finding.fix in wanted}
-        # A bare note may get real fields from its twin, so none are made up for it before the merges.
+        to_fix = {finding.path for finding in findings if finding.fix in wanted}
+        # A note without frontmatter may get real fields from its twin, so it waits for the merges.
         repos = f"{self.snapshot.store.profile.repos_folder}/"
-        bare = {f.path for f in findings if f.rule == "frontmatter-missing" and f.path.startswith(repos)} & unsettled
+        waiting = {f.path for f in findings if RULES[f.rule].fixed_after_merges and f.path.startswith(repos)} & to_fix
         states = set()
         while True:
-            self._fix_notes(sorted(unsettled - bare))
-            unsettled = self._fix_across_files()
-            if not unsettled and bare:
-                unsettled, bare = bare, set()
+            self._fix_notes(sorted(to_fix - waiting))
+            to_fix = self._fix_across_files()
+            if not to_fix and waiting:
+                to_fix, waiting = waiting, set()
                 continue
-            unsettled = unsettled or self._summarize()
-            if not unsettled:
+            to_fix = to_fix or self._summarize()
+            if not to_fix:
                 return
             if (state := hash(frozenset(self.snapshot.changes.items()))) in states:
                 raise MemlintError(f"{shown(self.snapshot.store.root)}: the fixes undo each other; nothing was changed")
             states.add(state)
+
+    def apply_all(self, proposals: list[tuple[Note, Proposal]]) -> None:
+        """Apply every proposal in one pass, or raise `MemlintError`."""
+        changes: dict[str, bytes | None] = {}
+        local: dict[str, tuple[Note, list[Proposal]]] = {}
+        for note, proposal in proposals:
+            if not allowed_fix(proposal.fix, note):
+                raise self._refusal(note, "the text is protected, or holds a secret")
+            if not _spans_files(proposal.fix):
+                local.setdefault(note.name, (note, []))[1].append(proposal)
+            elif not self._apply_spanning(note.name, proposal, changes):
+                raise self._refusal(note, "the change to several files cannot be made whole")
+        for note, batch in local.values():
+            if not self._may_change(note.name):
+                raise self._refusal(note, obstacle_to_writing(note.store, note.name) or "it is excluded")
+            if note.name in changes or without_overlaps(batch) != batch:
+                raise self._refusal(note, "two changes overlap")
+            try:
+                self._accept(note, apply_batch(note, _rebound(note, batch), compacting=True), changes)
+            except Refused as refusal:
+                raise self._refusal(note, f"that would {refusal.harm}") from None
+            except ValueError:  # A removal also takes blank lines and emptied headings, where an edit may lie.
+                raise self._refusal(note, "two changes overlap") from None
+        self.compacted.update(name for name, data in changes.items() if data is not None)
+        self.snapshot = self.snapshot.with_changes(changes)
+
+    def _refusal(self, note: Note, cause: str) -> MemlintError:
+        return MemlintError(f"cannot change {shown(note.store.path(note.name))}: {cause}; nothing was changed")
 
     def finish(self) -> Plan:
         notes = (self.snapshot.note(name) for name in sorted(self.compacted))
@@ -93,54 +155,36 @@ class _Planner:
         for number, name in enumerate(names, 1):
             if name in judged and (note := self.snapshot.note(name)):
                 try:
-                    self._accept(note, fix_note(note, self.selection, self.policy), changes)
+                    self._accept(note, fix_note(note, self.linter, self.policy), changes)
                 except MemlintError:
                     raise
                 except Exception as error:
-                    self._tell(name, f"left as it is: {as_own_fault(error).cause}")
+                    self._notify(name, f"left as it is: {as_own_fault(error).cause}")
             if self.options.progress:
                 self.options.progress(number, len(names))
         self.snapshot = self.snapshot.with_changes(changes)
 
     def _fix_across_files(self) -> set[str]:
-        """One pass. A fix that spans files has them to itself; others on those files wait for the next pass."""
+        """One pass of the store rules; returns the changed names. Each file takes one spanning fix at most."""
         snapshot, changes = self.snapshot, dict[str, bytes | None]()
-        tier = Tier.FIX if self.policy.unattended else self.policy.tier
-        shared: dict[int, object] = {}
         local: dict[str, list[Proposal]] = {}
-        for rule, problem in store_problems(
-            snapshot, self.selection, EngineTrial(snapshot, self.selection, False), tier
-        ):
-            if id(problem.fix) in shared:  # One fix may clear several findings.
-                self.counts[rule.name] += not problem.silent
-                continue
-            if not changes.keys().isdisjoint((problem.name, *problem.involves)):
-                continue
-            fix = wanted_fix(rule, problem, snapshot.note(problem.name), self.policy)
-            if fix and (fix.others or fix.delete_file):
-                if self._apply_spanning(rule.name, problem.name, fix, changes):
-                    shared[id(problem.fix)] = problem.fix
-                    self.counts[rule.name] += not problem.silent
-            elif fix:
-                local.setdefault(problem.name, []).append((rule.name, fix))
+        for name, proposal in self.linter.store_fixes(snapshot, RuleProbe(snapshot), self.policy, changes.keys()):
+            if _spans_files(proposal.fix):
+                self._apply_spanning(name, proposal, changes)
+            else:
+                local.setdefault(name, []).append(proposal)
         for name, proposals in local.items():
             if name not in changes and (note := snapshot.note(name)):
-                self._accept(note, fix_once(Fixed(note, [], Counter(), []), self._rebound(note, proposals)), changes)
+                self._accept(note, fix_once(Fixed.unchanged(note), _rebound(note, proposals)), changes)
         changes = {name: data for name, data in changes.items() if data != snapshot.data(name)}
         self.snapshot = snapshot.with_changes(changes)
         return set(changes)
 
-    @staticmethod
-    def _rebound(note: Note, proposals: list[Proposal]) -> list[Proposal]:
-        """A large store's note may have been parsed anew since the rule saw it."""
-        by_start = {block.start: block for block in note.document.blocks}
-        fixes = {id(fix): fix._replace(drop=tuple(by_start[b.start] for b in fix.drop)) for _, fix in proposals}
-        return [(rule, fixes[id(fix)]) for rule, fix in proposals]
-
-    def _apply_spanning(self, rule: str, name: str, fix: Fix, changes: dict[str, bytes | None]) -> bool:
+    def _apply_spanning(self, name: str, proposal: Proposal, changes: dict[str, bytes | None]) -> bool:
+        """Add to `changes` a fix that edits other files or deletes its own, whole or not at all."""
         from memlint.fixes.verify import code_survives_move, frontmatter_survives
 
-        snapshot = self.snapshot
+        snapshot, rule, fix = self.snapshot, proposal.rule, proposal.fix
         edits = {other.name: other.edits for other in fix.others} | ({name: fix.edits} if fix.edits else {})
         touched = [*edits, *([name] if fix.delete_file else [])]
         if any(other in changes for other in touched) or not all(map(self._may_change, touched)):
@@ -158,14 +202,15 @@ class _Planner:
             except Unreadable:
                 after = None
             if not (before and after and frontmatter_survives(before.document, after.document)):
-                self._tell(other, f"dropped the `{rule}` fix, which could not leave this file sound")
+                self._notify(other, f"dropped the `{rule}` fix, which could not leave this file sound")
                 return False
             results[other] = after.document.data
             old[other], new[other] = before.document, after.document
         if not code_survives_move(old, new, edits, "\n".join(p.text for p in fix.pieces if p.kind != "file")):
-            self._tell(name, f"dropped the `{rule}` fix, which would change code")
+            self._notify(name, f"dropped the `{rule}` fix, which would change code")
             return False
         changes.update(results)
+        self.counts[rule] += proposal.count
         self._archive(name, [(rule, piece) for piece in fix.pieces])
         if self.policy.tier > Tier.FIX and not self.policy.unattended:
             self.compacted.update(other for other in edits if results[other] != snapshot.data(other))
@@ -178,14 +223,14 @@ class _Planner:
                 from memlint.engine.summarize import summarize
 
                 if name not in self.policy.frozen and (note := self.snapshot.note(name)):
-                    self._accept(note, summarize(note, self.selection, summarizer), changes)
+                    self._accept(note, summarize(note, self.linter, summarizer), changes)
         self.policy = self.policy._replace(summarizer=None)
         self.snapshot = self.snapshot.with_changes(changes)
         return set(changes)
 
     def _accept(self, note: Note, fixed: Fixed, changes: dict[str, bytes | None]) -> None:
         for complaint in fixed.complaints:
-            self._tell(note.name, complaint)
+            self._notify(note.name, complaint)
         if fixed.note.document.data != note.document.data and self._may_change(note.name):
             changes[note.name] = fixed.note.document.data
             self.counts += fixed.counts
@@ -198,18 +243,32 @@ class _Planner:
         if name in self.policy.frozen or self.snapshot.is_excluded(name):
             return False
         if obstacle := obstacle_to_writing(self.snapshot.store, name):
-            self._tell(name, f"not fixed: {obstacle}")
+            self._notify(name, f"not fixed: {obstacle}")
         return obstacle is None
 
     def _archive(self, name: str, removed: list[Removed]) -> None:
         today = self.snapshot.today.isoformat()
         self.records += [new_record(today, name, p.section, p.lead_in, rule, p.kind, p.text) for rule, p in removed]
 
-    def _tell(self, name: str, words: str) -> None:
+    def _notify(self, name: str, words: str) -> None:
         self.notices.append(f"{shown(self.snapshot.store.path(name))}: {words}")
 
 
+def _spans_files(fix: Fix) -> bool:
+    return bool(fix.others or fix.delete_file)
+
+
+def _rebound(note: Note, proposals: list[Proposal]) -> list[Proposal]:
+    """The proposals with this note's own blocks: it may have been parsed again since they were made."""
+    by_start = {block.start: block for block in note.document.blocks}
+    return [
+        Proposal(p.rule, p.fix._replace(drop=tuple(by_start[block.start] for block in p.fix.drop)), p.count)
+        for p in proposals
+    ]
+
+
 def obstacle_to_writing(store: Store, name: str) -> str | None:
+    """Why the file cannot be written, or None."""
     path = os.path.realpath(store.path(name))
     if not is_within(path, store.root):
         return "it is a link to a file outside the store"

@@ -1,4 +1,4 @@
-"""One whole run: open the stores, fix them if asked, and check what is left."""
+"""One whole run: open the stores, fix them if asked, check what is left, and keep the findings that are new."""
 
 import os
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memlint.engine.check import check_project, check_store
 from memlint.engine.linter import Finding, in_order
 from memlint.engine.options import BASELINE, Options, Policy
-from memlint.engine.stores import open_stores
+from memlint.engine.stores import open_stores, untracked
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import ERROR
 from memlint.store.snapshot import Snapshot
@@ -46,58 +46,53 @@ class Result(NamedTuple):
 
 
 def run(paths: Sequence[str], options: Options) -> Result:
-    opened = open_stores(paths, options)
+    """Modules that only fixing, `--since` or a baseline need are imported where they are used, to start quickly."""
+    snapshots, projects = open_stores(paths, options)
+
+    plans = []
     if options.policy or options.since is not None:
-        _try_references(opened.snapshots, options)
-    plans = _fix(opened.snapshots, options, options.policy) if options.policy else []
-    snapshots = [plan.after for plan in plans] or opened.snapshots
+        _validate_since_and_baselines(snapshots, options)
+    if options.policy:
+        plans = _fix(snapshots, options, options.policy)
+        snapshots = [plan.after for plan in plans]
     notices = [notice for plan in plans for notice in plan.notices]
-    findings, found, outdated, resized = [], 0, 0, []
+
+    findings, total, outdated, resized = [], 0, 0, []
     for snapshot in snapshots:
-        in_store = check_store(snapshot, options)
-        found += len(in_store)
+        found = check_store(snapshot, options)
+        total += len(found)
         if options.since is not None:
             from memlint.engine.since import sift_store
 
-            in_store, changed = sift_store(snapshot, in_store, options.since, options)
+            found, changed = sift_store(snapshot, found, options.since, options)
             resized += changed
         elif _has_baseline(snapshot, options):
-            from memlint.engine.baseline import sift
+            from memlint.engine.baseline import not_in_baseline
 
-            in_store, fixed = sift(snapshot, in_store, options)
+            found, fixed = not_in_baseline(snapshot, found, options)
             outdated += fixed
-        findings += in_store
+        findings += found
         if _was_interrupted(snapshot):
             notices.append(f"{shown(snapshot.store.root)}: a run was interrupted; `memlint --fix` or `undo` settles it")
-    for project in opened.projects:
-        drift, remarks = check_project(project, options)
-        found += len(drift)
+
+    for project in projects:
+        found, remarks = check_project(project, options)
+        total += len(found)
         if options.since is not None:
             from memlint.engine.since import sift_project
 
-            drift = sift_project(project, drift, options.since)
-        findings += drift
+            found = sift_project(project, found, options.since)
+        findings += found
         notices += remarks
-    if options.policy:  # What has just survived a fix must not be promised to it again.
+
+    if options.policy:  # A finding that this command has just left is not offered as fixable by it.
         tier = options.policy.tier
         findings = [f.fixed_by(None) if (RULES[f.rule].fixed_by or tier + 1) <= tier else f for f in findings]
-    known = found - len(findings)
-    return Result(in_order(findings), snapshots, plans, notices, len(opened.projects), known, outdated, resized)
+    left_out = total - len(findings)
+    return Result(in_order(findings), snapshots, plans, notices, len(projects), left_out, outdated, resized)
 
 
-def _was_interrupted(snapshot: Snapshot) -> bool:
-    if not snapshot.store.has_interrupted_run:
-        return False
-    from memlint.disk.journal import Ledger, was_interrupted
-
-    return was_interrupted(Ledger.of_store(snapshot.store.root))
-
-
-def _has_baseline(snapshot: Snapshot, options: Options) -> bool:
-    return not options.no_baseline and os.path.lexists(snapshot.store.path(BASELINE))
-
-
-def _try_references(snapshots: list[Snapshot], options: Options) -> None:
+def _validate_since_and_baselines(snapshots: list[Snapshot], options: Options) -> None:
     """An unknown commit or a broken baseline must stop the run before it writes, not after."""
     for snapshot in snapshots:
         if options.since is not None:
@@ -112,18 +107,41 @@ def _try_references(snapshots: list[Snapshot], options: Options) -> None:
 
 
 def _fix(snapshots: list[Snapshot], options: Options, policy: Policy) -> "list[Plan]":
+    """Plan each store's fixes and, unless this is a preview, write them."""
     from memlint.disk.journal import new_run
-    from memlint.engine.plan import plan_fixes
-    from memlint.engine.write import plan_and_write
-
-    def make_plan(snapshot: Snapshot, busy: frozenset[str]) -> "Plan":
-        if options.pre_commit:
-            from memlint.engine.stores import untracked
-
-            busy |= untracked(snapshot)
-        return plan_fixes(snapshot, options, policy._replace(frozen=policy.frozen | busy))
+    from memlint.engine.write import Writer
 
     if options.preview:
-        return [make_plan(snapshot, frozenset()) for snapshot in snapshots]
-    run_id = new_run()
-    return [plan_and_write(snapshot, make_plan, policy.tier.command, run_id) for snapshot in snapshots]
+        return [_plan(snapshot, options, policy) for snapshot in snapshots]
+    plans, run_id = [], new_run()
+    for snapshot in snapshots:
+        writer = Writer(snapshot, policy.tier.command, run_id)
+        while True:  # If someone else writes first, read the store and plan again.
+            plan = _plan(writer.read(), options, policy._replace(frozen=policy.frozen | writer.busy))
+            if writer.write(plan):
+                break
+        busy = [
+            f"{shown(snapshot.store.path(n))}: not fixed: it keeps changing; run again" for n in sorted(writer.busy)
+        ]
+        plans.append(plan._replace(notices=writer.notices + busy + plan.notices))
+    return plans
+
+
+def _plan(snapshot: Snapshot, options: Options, policy: Policy) -> "Plan":
+    from memlint.engine.plan import plan_fixes
+
+    if options.pre_commit:
+        policy = policy._replace(frozen=policy.frozen | untracked(snapshot))
+    return plan_fixes(snapshot, options, policy)
+
+
+def _has_baseline(snapshot: Snapshot, options: Options) -> bool:
+    return not options.no_baseline and os.path.lexists(snapshot.store.path(BASELINE))
+
+
+def _was_interrupted(snapshot: Snapshot) -> bool:
+    if not snapshot.store.has_interrupted_run:
+        return False
+    from memlint.disk.journal import Ledger, was_interrupted
+
+    return was_interrupted(Ledger.of_store(snapshot.store.root))

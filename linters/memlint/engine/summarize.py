@@ -7,15 +7,16 @@ from itertools import groupby
 from memlint.document.blocks import Block, Kind
 from memlint.document.source import Edit
 from memlint.engine.fix_note import Fixed, edited
-from memlint.engine.linter import allowed_fix, note_problems
-from memlint.engine.options import Selection, Summarizer
+from memlint.engine.linter import Linter, allowed_fix
+from memlint.engine.options import Summarizer
 from memlint.errors import Unreadable
 from memlint.fixes.fix import Fix, Piece
 from memlint.fixes.verify import edits_that_change_code
-from memlint.rules.rule import MEMORY, Problem, excerpt
+from memlint.rules.catalog import RULES
+from memlint.rules.rule import MEMORY, excerpt
 from memlint.store.note import Note
 
-RULE = "file-size"
+_RULE = next(rule.name for rule in RULES.values() if rule.fixed_by_summary)
 _SMALLEST_SECTION = 200
 _MOST_REJECTED = 3
 _MUST_STAY = (
@@ -24,9 +25,9 @@ _MUST_STAY = (
 )
 
 
-def summarize(note: Note, selection: Selection, summarizer: Summarizer) -> Fixed:
+def summarize(note: Note, linter: Linter, summarizer: Summarizer) -> Fixed:
     """Largest first, until the note is under its limit."""
-    done, tried = Fixed(note, [], Counter(), []), set[str]()
+    done, tried = Fixed.unchanged(note), set[str]()
     while note.role in MEMORY and len(note.document.data) > note.settings.max_file_size:
         sections = [(note.document.text[run[0].start : run[-1].end], run) for run in _sections(note)]
         text, run = max((pair for pair in sections if pair[0] not in tried), key=lambda p: len(p[0]), default=("", []))
@@ -35,9 +36,9 @@ def summarize(note: Note, selection: Selection, summarizer: Summarizer) -> Fixed
         tried.add(text)
         piece = Piece("section", text, run[0].section)
         is_marked = any(run[0].start <= directive.start <= run[-1].end for directive in note.directives)
-        if is_marked or not allowed_fix(Problem(0, 0, "", "", Fix(drop=tuple(run), pieces=(piece,))), note):
+        if is_marked or not allowed_fix(Fix(drop=tuple(run), pieces=(piece,)), note):
             continue
-        outcome = _with_answer(note, run, summarizer(text), selection)
+        outcome = _with_answer(note, run, summarizer(text), linter)
         if isinstance(outcome, str):
             heading = run[0].heading
             title = f"`{excerpt(note.document, heading.start, heading.end)}`" if heading else "the first section"
@@ -45,7 +46,7 @@ def summarize(note: Note, selection: Selection, summarizer: Summarizer) -> Fixed
         else:
             note, answer = outcome
             tried.add(answer)
-            done = Fixed(note, [*done.removed, (RULE, piece)], done.counts + Counter([RULE]), done.complaints)
+            done = Fixed(note, [*done.removed, (_RULE, piece)], done.counts + Counter([_RULE]), done.complaints)
     return done
 
 
@@ -55,7 +56,7 @@ def _sections(note: Note) -> list[list[Block]]:
     return [list(run) for is_boundary, run in groups if not is_boundary]
 
 
-def _with_answer(note: Note, run: list[Block], answer: str | None, selection: Selection) -> tuple[Note, str] | str:
+def _with_answer(note: Note, run: list[Block], answer: str | None, linter: Linter) -> tuple[Note, str] | str:
     """The changed note and the text taken, or why the answer is not good enough."""
     if answer is None:
         return "the command failed or timed out"
@@ -85,6 +86,6 @@ def _with_answer(note: Note, run: list[Block], answer: str | None, selection: Se
     marks = [secret.start for secret in after.document.credentials] + [mark.start for mark in after.directives]
     if any(start <= mark < stop for mark in marks):
         return "the answer holds a secret or an ignore comment"
-    problems = note_problems(after, selection)
+    problems = linter.problems(after)
     faults = [rule.name for rule, problem in problems if problem.end and start <= problem.start < stop]
     return f"the answer has a `{faults[0]}` finding" if faults else (after, answer)

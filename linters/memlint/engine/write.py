@@ -1,104 +1,94 @@
-"""Hand a plan to `disk`, and plan again when someone else wrote first."""
+"""Write a plan as one transaction that `memlint undo` takes back. Every command that changes a store does so here:
+
+writer = Writer(snapshot, "memlint COMMAND")
+while True:
+    plan = plan_from(writer.read(), ...)
+    if writer.write(plan):
+        break
+"""
 
 import os
 import re
 import time
-from collections.abc import Callable
-from typing import NamedTuple
+from collections import Counter
 
 from memlint.disk import access, files, journal, transaction
 from memlint.disk.host_lock import host_locks
 from memlint.disk.journal import Change, Ledger
+from memlint.engine import baseline
 from memlint.engine.options import BASELINE
 from memlint.engine.plan import FileChange, Plan
 from memlint.store import archive
 from memlint.store.note import Store
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import children, name_in, shown
+from memlint.system.paths import children, name_in
 
 _TRIES_PER_FILE = 4
-# One file may gain a heading, rule or field and another lose it by chance.
+# Headings, rules and fields stand in many files, so they are no sign that text has moved.
 _COMMON_LINE = re.compile(rb"#|---|[a-z_]+: ")
 
 
-class Start(NamedTuple):
-    """What a plan is made from."""
+class Writer:
+    """Writes one plan to one store, and says when it must be made again because someone else wrote first."""
 
-    snapshot: Snapshot
-    revision: object
-    notices: list[str]
+    def __init__(self, snapshot: Snapshot, command: str, run_id: str = "") -> None:
+        """`command` is what `undo` calls the change. Stores that are written with one `run_id` are undone together."""
+        self.notices: list[str] = []
+        self._snapshot = snapshot
+        self._command = command
+        self._run_id = run_id
+        self._ledger = Ledger.of_store(snapshot.store.root, snapshot.store.profile.host_locks)
+        self._revision: object = None
+        self._conflicts = Counter[str]()
 
+    @property
+    def busy(self) -> frozenset[str]:
+        """The files that keep changing. The next plan should leave them alone."""
+        return frozenset(name for name, count in self._conflicts.items() if count >= _TRIES_PER_FILE)
 
-class Overtaken(transaction.Conflict):
-    """Another run wrote while this one was planning, so the plan may rest on files that it does not change."""
+    def read(self) -> Snapshot:
+        """The store as it is now, to plan from. Waits for a run that is writing, and recovers an interrupted one."""
+        if journal.is_unsettled(self._ledger):
+            with self._ledger.locked():
+                self.notices += transaction.recover(self._ledger)
+        self._revision = journal.revision(self._ledger)
+        return self._snapshot.reread()
 
+    def write(self, plan: Plan) -> bool:
+        """False if the store has changed since `read`, and nothing was written: read and plan again.
 
-def start(snapshot: Snapshot) -> Start:
-    """Wait for a run that is writing, settle one that was cut short, and read the store afresh."""
-    ledger, notices = _ledger(snapshot.store), []
-    if journal.is_unsettled(ledger):
-        with ledger.locked():
-            notices = transaction.recover(ledger)
-    revision = journal.revision(ledger)
-    return Start(snapshot.reread(), revision, notices)
-
-
-def plan_and_write(
-    snapshot: Snapshot, make_plan: Callable[[Snapshot, frozenset[str]], Plan], command: str, run: str
-) -> Plan:
-    """`make_plan` gets a fresh snapshot for each try, and the names that it must leave alone."""
-    root = snapshot.store.root
-    notices: list[str] = []
-    conflicts: list[str] = []
-    while True:
-        snapshot, revision, settled = start(snapshot)
-        notices += settled
-        busy = frozenset(name for name in conflicts if conflicts.count(name) >= _TRIES_PER_FILE)
-        plan = make_plan(snapshot, busy)
+        Raises `transaction.Conflict` if the plan touches a `busy` file, and that has changed again.
+        """
         try:
-            notices += write_plan(plan, command, run, revision)
-        except Overtaken:
-            continue
+            return self._commit(plan)
         except transaction.Conflict as conflict:
-            conflicts.append(name_in(root, conflict.path))
-            if conflicts.count(conflicts[-1]) > _TRIES_PER_FILE:
+            name = name_in(self._snapshot.store.root, conflict.path)
+            if name in self.busy:
                 raise
+            self._conflicts[name] += 1
             time.sleep(0.05)
-            continue
-        notices += [
-            f"{shown(snapshot.store.path(name))}: not fixed: it keeps changing; run again" for name in sorted(busy)
-        ]
-        return plan._replace(notices=notices + plan.notices)
+            return False
 
-
-def write_plan(plan: Plan, command: str, run: str = "", revision: object = None) -> list[str]:
-    """One transaction. Returns notices.
-
-    Raises `transaction.Conflict` if a file is not as it was read, or another run has written since `revision`.
-    """
-    store, changes = plan.before.store, plan.changes
-    if not changes:
-        return []
-    ledger = _ledger(store)
-    with ledger.locked():
-        if revision is not None and revision != journal.revision(ledger):
-            raise Overtaken(store.root)
-        notices = transaction.recover(ledger)
-        with host_locks(ledger, (store.path(change.name) for change in changes)):
-            sources = _sources(plan, changes)
-            on_disk = [_on_disk(store, change, sources[change.name]) for change in changes]
-            # A run that started first may write last, and `undo` goes by the ids.
-            is_latest = run > max(journal.runs(ledger, journal.DONE), default="")
-            transaction.commit(ledger, on_disk, command, run if is_latest else journal.new_run())
-    return notices
-
-
-def _ledger(store: Store) -> Ledger:
-    return Ledger.of_store(store.root, store.profile.host_locks)
+    def _commit(self, plan: Plan) -> bool:
+        store, changes, ledger = plan.before.store, plan.changes, self._ledger
+        if not changes:
+            return True
+        with ledger.locked():
+            # After another run's write, even the files that this plan only read may be out of date.
+            if self._revision != journal.revision(ledger):
+                return False
+            self.notices += transaction.recover(ledger)
+            with host_locks(ledger, (store.path(change.name) for change in changes)):
+                sources = _sources(plan, changes)
+                on_disk = [_on_disk(store, change, sources[change.name]) for change in changes]
+                # A run that started first may write last, and `undo` goes by the ids.
+                is_latest = self._run_id > max(journal.runs(ledger, journal.DONE), default="")
+                transaction.commit(ledger, on_disk, self._command, self._run_id if is_latest else journal.new_run())
+        return True
 
 
 def _on_disk(store: Store, change: FileChange, sources: set[str]) -> Change:
-    """Text that moves to another file gains no readers by it."""
+    """The change, with permissions that let nobody read moved text who could not read it before."""
     path = os.path.realpath(store.path(change.name))
     origins = [os.path.realpath(store.path(name)) for name in sorted(sources)]
     plain, allowed = Change(path, change.before, change.after), access.for_text_of(origins, path)
@@ -139,10 +129,8 @@ def _sources(plan: Plan, changes: list[FileChange]) -> dict[str, set[str]]:
 
 
 def _quoted_in_baseline(plan: Plan) -> set[str]:
-    from memlint.engine.baseline import read
-
-    known = read(plan.after)
-    return {mark.name for mark in known.marks if mark.text and "\0" not in mark.name} if known else set()
+    earlier = baseline.read(plan.after)
+    return {mark.name for mark in earlier.marks if mark.text and "\0" not in mark.name} if earlier else set()
 
 
 def _archives_of(plan: Plan, note: str) -> set[str]:

@@ -9,8 +9,8 @@ from typing import Any
 
 from memlint.classify.stamps import is_receipt
 from memlint.document.source import decode
-from memlint.engine.check import check_store, selection_for
-from memlint.engine.linter import Finding, in_order
+from memlint.engine.check import check_store
+from memlint.engine.linter import Finding, Linter, in_order
 from memlint.engine.options import Options
 from memlint.errors import Unreadable
 from memlint.report.terminal import clipped, printable, safe
@@ -57,7 +57,8 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     if earlier == source.text:
         return []
     new_lines = _new_lines(earlier, source.text)
-    rules = tuple(rule for rule in selection_for(snapshot, Options()).names if rule not in (*_PREMATURE, _ACROSS_FILES))
+    selected = Linter(store, Options()).selection.names
+    rules = tuple(rule for rule in selected if rule not in (*_PREMATURE, _ACROSS_FILES))
     found = _findings(snapshot, name, rules)
     if "similar-entry" in rules and _ACROSS_FILES not in store.settings.ignore:
         found += _copies_elsewhere(snapshot, name, new_lines)
@@ -67,7 +68,15 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     if not (doubtful and earlier.strip()):
         return found
     before = source.mark + earlier.replace("\n", source.newline).encode(source.encoding, "replace")
-    return _brought_in(found, _findings(snapshot.with_changes({name: before}), name, doubtful), touched)
+    return _only_new(snapshot, found, _findings(snapshot.with_changes({name: before}), name, doubtful), touched)
+
+
+def _only_new(snapshot: Snapshot, found: list[Finding], before: list[Finding], touched: set[Finding]) -> list[Finding]:
+    """The findings that were not there before, and those on new lines that got worse."""
+    from memlint.engine.new_findings import EarlierFindings, marks_of, pair_up
+
+    pairs = pair_up(snapshot, found, EarlierFindings(marks_of(snapshot, before), {}), touched)
+    return in_order([p.finding for p in pairs if p.earlier is None or (p.is_new and p.finding in touched)])
 
 
 def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> list[Finding]:
@@ -103,18 +112,6 @@ def _new_lines(earlier: str, now: str) -> set[int]:
         if unmatched[line] < 0:
             numbers.add(number)
     return numbers
-
-
-def _brought_in(found: list[Finding], known: list[Finding], touched: set[Finding]) -> list[Finding]:
-    """Those that were not there before, and those that the new lines made worse."""
-    unmatched = Counter(finding.key for finding in known)
-    amounts = {finding.key: finding.amount for finding in known}
-    new = []
-    for finding in sorted(found, key=touched.__contains__):  # Of two alike, the one on old lines is the known one.
-        unmatched[finding.key] -= 1
-        if unmatched[finding.key] < 0 or (finding in touched and finding.amount > amounts[finding.key]):
-            new.append(finding)
-    return in_order(new)
 
 
 def earlier_text(now: str, arguments: Fields, response: Fields) -> str | None:

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
-from memlint.disk.transaction import Conflict
 from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan, plan_fixes
-from memlint.engine.write import start, write_plan
+from memlint.engine.write import Writer
 from memlint.errors import MemlintError
 from memlint.hooks import git_push
 from memlint.hooks.git_secrets import conflicts_in, secrets_in, staged_files
@@ -29,8 +28,6 @@ from memlint.units import counted
 _PLACES_SHOWN = 10
 _FILES_NAMED = 3
 _ARCHIVINGS_KEPT = 5
-
-_TRIES = 3
 
 
 class Outcome(NamedTuple):
@@ -114,18 +111,10 @@ def staged_stores(index: Index) -> list[Snapshot]:
 
 
 def heal(index: Index, snapshot: Snapshot) -> Healed:
-    notices: list[str] = []
-
-    def attempt() -> Healed:
-        current, revision, settled = start(snapshot)
-        notices.extend(settled)
-        healed = _Healer(index, current).run(revision)
-        return healed._replace(notices=notices + healed.notices)
-
-    for _ in range(_TRIES - 1):
-        with contextlib.suppress(Conflict):  # The agent wrote again. Next time that file counts as partly staged.
-            return attempt()
-    return attempt()
+    writer = Writer(snapshot, "memlint hook git")
+    while True:  # If the agent writes meanwhile, that file counts as partly staged in the next try.
+        if (healed := _Healer(index, writer.read()).run(writer)) is not None:
+            return healed
 
 
 class _Healer:
@@ -137,13 +126,14 @@ class _Healer:
         self.as_staged = {name: staged.get(self.prefix + name) for name in disk.target.files}
         self.partly_staged = {name for name in disk.target.files if self._has_unstaged_edits(name)}
 
-    def run(self, revision: object) -> Healed:
+    def run(self, writer: Writer) -> Healed | None:
+        """None if someone else wrote first, and nothing was changed."""
         plan = self._plan()
         changes = {change.name: change.after for change in plan.changes}
         on_disk = {name: data for name, data in changes.items() if name not in self.partly_staged}
-        notices = write_plan(
-            plan._replace(after=plan.before.with_changes(on_disk)), "memlint hook git", revision=revision
-        )
+        if not writer.write(plan._replace(after=plan.before.with_changes(on_disk))):
+            return None
+        notices = list(writer.notices)
         changes |= self._unstaged_archives() | archive.archive_files(plan.records)
         if changes:
             self.index.stage({self.prefix + name: data for name, data in changes.items()})

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from memlint.document.document import Document
 from memlint.document.secrets import Leak, credentials_in_bytes
-from memlint.engine.linter import check_bytes
-from memlint.engine.options import Options, Selection, is_named
+from memlint.engine.linter import Linter
+from memlint.engine.options import Options, is_named
 from memlint.errors import Unreadable
 from memlint.rules.integrity.files import conflict_marker, secret
 from memlint.rules.rule import Rule
@@ -154,8 +154,8 @@ def _not_excused(path: str, data: bytes, leaks: list[Leak]) -> list[Leak]:
     with contextlib.suppress(Exception):
         store, name = _store_of(path)
         text = Document(data).text
-        selection = Selection(store.settings, Options(select=(secret.name,)), store.profile)
-        findings = check_bytes(store, selection, date.today(), name, data).findings
+        linter = Linter(store, Options(select=(secret.name,)))
+        findings = linter.check_bytes(name, data, date.today()).findings
         if all(finding.rule == secret.name for finding in findings):
             lines = {finding.line for finding in findings}
             return [leak for leak in leaks if leak.line in lines or leak.value not in text]

@@ -2,7 +2,7 @@
 
 from memlint.rules import frontmatter, mirror, paths, size, state
 from memlint.rules.content import changelog, clutter, copies, metrics
-from memlint.rules.integrity import damage, files, suppressions
+from memlint.rules.integrity import damage, files, loss, suppressions
 from memlint.rules.rule import Rule
 
 _ALL = (
@@ -23,9 +23,9 @@ _ALL = (
     changelog.repeated_receipt,
     files.unreadable_file,
     files.conflict_marker,
-    files.elided_content,
+    loss.elided_content,
     damage.damaged_text,
-    files.lost_content,
+    loss.lost_content,
     files.secret,
     suppressions.unused_suppression,
     size.file_size,

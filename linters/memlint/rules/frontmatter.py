@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _NOTES = frozenset({Role.NOTE})
 
 
-@note_rule("frontmatter", ERROR, Tier.FIX)
+@note_rule("frontmatter", ERROR, Tier.FIX, fixed_after_merges=True)
 def frontmatter_missing(note: Note) -> Iterator[Problem]:
     """A note has no frontmatter, though its store needs it.
 

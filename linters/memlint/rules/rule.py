@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from memlint.document.document import Document
 from memlint.document.secrets import Credential, redact
+from memlint.errors import Unreadable
 from memlint.fixes.fix import Fix
 from memlint.store.discover import Project
 from memlint.store.note import Note
@@ -47,15 +48,15 @@ class Problem(NamedTuple):
     # A function, if working it out is costly; it is called only when fixing.
     fix: Fix | Callable[[], Fix | None] | None = None
     name: str = ""  # store rules: the file's name in the store. Project rules: its absolute path
-    involves: tuple[str, ...] = ()  # other files whose change makes this the commit's business
+    involves: tuple[str, ...] = ()  # it is also reported when only one of these other files is judged
     key: str | None = None  # what identifies it across edits; by default the words from `start` to `end`
     amount: int = 0  # a known finding counts as new again when this grows
     severity: str | None = None
     silent: bool = False  # fixed, but not reported
 
 
-class Trial(Protocol):
-    """What a review rule may ask the engine."""
+class OtherRules(Protocol):
+    """What a review rule may ask about the other rules."""
 
     def compacted(self, note: Note) -> Note:
         """The note as `memlint compact` would leave it."""
@@ -67,6 +68,10 @@ class Trial(Protocol):
         """Every rule and family."""
 
 
+# Gets a file's path, why it is unreadable, and its bytes if there are any. Yields each problem with its line.
+UnreadableCheck = Callable[[str, Unreadable, bytes | None], Iterator[tuple[int, Problem]]]
+
+
 class Rule(NamedTuple):
     name: str
     family: str
@@ -75,7 +80,26 @@ class Rule(NamedTuple):
     check: Callable[..., Iterator[Problem]]
     fixed_by: Tier | None = None
     roles: frozenset[Role] = MEMORY  # note rules: the files that it judges
-    default: bool = True
+    default: bool = True  # False: it runs only when selected by its own name
+    always_selected: bool = False  # it runs whatever is selected, unless it is ignored
+    check_unreadable: UnreadableCheck | None = None  # note rules: runs instead of `check` on a file that is no note
+    excused_by_keep: bool = False  # a `keep` comment silences it; true of the whole content family
+    checks_suppressions: bool = False  # it judges ignore comments, so only one that names it silences it
+    finds_secrets: bool = False  # its fingerprint is of the unredacted text
+    compares_with_head: bool = False  # its finding lasts only until the next commit
+    depends_on_one_file: bool = False  # store rules: no change to another file can bring on its finding
+    fixed_after_merges: bool = False  # a merge of twin files may make its fix needless
+    fixed_by_summary: bool = False  # `--summarize-with` counts and archives its work under this rule
+
+    @property
+    def can_be_baselined(self) -> bool:
+        """A secret has to be revoked, and a finding that the next commit ends needs no record."""
+        return not (self.finds_secrets or self.compares_with_head)
+
+    @property
+    def moves_with_entry(self) -> bool:
+        """Whether its finding is still the same one after the entry has moved to another file."""
+        return self.family not in ("frontmatter", "size", "state")
 
     @property
     def manual(self) -> str:
@@ -95,33 +119,34 @@ def _is_indented(lines: list[str]) -> bool:
 
 NoteCheck = Callable[[Note], Iterator[Problem]]
 StoreCheck = Callable[[Snapshot], Iterator[Problem]]
-ReviewCheck = Callable[[Snapshot, Trial], Iterator[Problem]]
+ReviewCheck = Callable[[Snapshot, OtherRules], Iterator[Problem]]
 ProjectCheck = Callable[[Project], Iterator[Problem]]
 
 
-def _declare(scope: Scope, family: str, severity: str, **options: Any) -> Callable[[Any], Rule]:
-    return lambda check: Rule(check.__name__.replace("_", "-"), family, severity, scope, check, **options)
-
-
 def note_rule(
-    family: str, severity: str, fixed_by: Tier | None = None, roles: frozenset[Role] = MEMORY
+    family: str, severity: str, fixed_by: Tier | None = None, roles: frozenset[Role] = MEMORY, **fields: Any
 ) -> Callable[[NoteCheck], Rule]:
-    """The rule is named after the function."""
-    return _declare(Scope.NOTE, family, severity, fixed_by=fixed_by, roles=roles)
+    """The rule is named after the function. `fields` are further fields of `Rule`."""
+    return _declare(Scope.NOTE, family, severity, fixed_by=fixed_by, roles=roles, **fields)
 
 
-def store_rule(
-    family: str, severity: str, fixed_by: Tier | None = None, default: bool = True
-) -> Callable[[StoreCheck], Rule]:
-    return _declare(Scope.STORE, family, severity, fixed_by=fixed_by, default=default)
+def store_rule(family: str, severity: str, fixed_by: Tier | None = None, **fields: Any) -> Callable[[StoreCheck], Rule]:
+    return _declare(Scope.STORE, family, severity, fixed_by=fixed_by, **fields)
 
 
-def review_rule(family: str, severity: str, fixed_by: Tier | None = None) -> Callable[[ReviewCheck], Rule]:
-    return _declare(Scope.REVIEW, family, severity, fixed_by=fixed_by)
+def review_rule(
+    family: str, severity: str, fixed_by: Tier | None = None, **fields: Any
+) -> Callable[[ReviewCheck], Rule]:
+    return _declare(Scope.REVIEW, family, severity, fixed_by=fixed_by, **fields)
 
 
 def project_rule(family: str, severity: str) -> Callable[[ProjectCheck], Rule]:
     return _declare(Scope.PROJECT, family, severity)
+
+
+def _declare(scope: Scope, family: str, severity: str, **fields: Any) -> Callable[[Any], Rule]:
+    fields.setdefault("excused_by_keep", family == "content")
+    return lambda check: Rule(check.__name__.replace("_", "-"), family, severity, scope, check, **fields)
 
 
 def hidden(document: Document, start: int, end: int) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from memlint import units
 from memlint.fixes.fix import Fix
-from memlint.rules.rule import ERROR, MEMORY, WARNING, Problem, Tier, Trial, excerpt, review_rule, store_rule
+from memlint.rules.rule import ERROR, MEMORY, WARNING, OtherRules, Problem, Tier, excerpt, review_rule, store_rule
 from memlint.store.note import Note
 from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 _NAMED = 5
 
 
-@review_rule("size", ERROR, Tier.COMPACT)
-def file_size(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
+@review_rule("size", ERROR, Tier.COMPACT, depends_on_one_file=True, fixed_by_summary=True)
+def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """A file is over 100 KB (102,400 bytes), or over its host's own limit.
 
     The finding says how many bytes `compact` would free. No knowledge is ever dropped to meet a size, so if the file
@@ -37,10 +37,14 @@ def file_size(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
     host_limited = tuple(one.glob for one in snapshot.store.profile.size_limits)
     for name in snapshot.focus:
         size = len(snapshot.data(name) or b"")
-        if host_limited and matches_any(host_limited, name) and (problem := _over_host_limit(snapshot, name, trial)):
+        if (
+            host_limited
+            and matches_any(host_limited, name)
+            and (problem := _over_host_limit(snapshot, name, other_rules))
+        ):
             yield problem
         elif size > limit and (note := snapshot.note(name)) and note.role in MEMORY - {Role.COLD_INDEX}:
-            compacted = trial.compacted(note)
+            compacted = other_rules.compacted(note)
             left = len(compacted.document.data)
             message = f"the file has {units.size(size)}, over the limit of {units.size(limit)}"
             if left < size:
@@ -54,14 +58,14 @@ def file_size(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
             yield Problem(0, 0, message, remedy, Fix() if left < size else None, name, key="", amount=size)
 
 
-def _over_host_limit(snapshot: Snapshot, name: str, trial: Trial) -> Problem | None:
+def _over_host_limit(snapshot: Snapshot, name: str, other_rules: OtherRules) -> Problem | None:
     note = snapshot.note(name)
     if note is None or note.size_limit is None:
         return None
     used, allowed = snapshot.characters(note, note.size_limit)
     if used <= allowed:
         return None
-    left, _ = snapshot.characters(trial.compacted(note), note.size_limit)
+    left, _ = snapshot.characters(other_rules.compacted(note), note.size_limit)
     limit = f"the limit of {allowed:,}"
     if allowed < note.size_limit.characters:
         limit = f"the {allowed:,} that the files before it leave of {note.size_limit.total:,}"
@@ -112,7 +116,7 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
         yield Problem(load.cut, end, message, remedy, fix, index.name, key="", amount=end - load.cut)
 
 
-@store_rule("size", WARNING, Tier.COMPACT)
+@store_rule("size", WARNING, Tier.COMPACT, excused_by_keep=True)
 def cold_entry(snapshot: Snapshot) -> Iterator[Problem]:
     """With `hot-days` set: nothing has touched a project or reference note in the index for that long.
 

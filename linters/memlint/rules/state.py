@@ -52,7 +52,7 @@ def notepad_size(note: Note) -> Iterator[Problem]:
         yield Problem(0, 0, message, remedy, Fix() if left < size else None, key="", amount=size)
 
 
-@note_rule("state", WARNING, Tier.COMPACT, _NOTEPAD)
+@note_rule("state", WARNING, Tier.COMPACT, _NOTEPAD, excused_by_keep=True)
 def stale_note(note: Note) -> Iterator[Problem]:
     """A Working Memory entry is more than 7 days old, or is a copy that the notepad's writer left behind.
 

@@ -1,29 +1,39 @@
 """Unreadable files, merge conflicts and secrets."""
 
-import re
+import os
 from collections.abc import Iterator
 
+from memlint import errors
+from memlint.document.blocks import wording
 from memlint.document.secrets import credentials_in_bytes
-from memlint.rules.rule import ERROR, MEMORY, WARNING, Problem, note_rule, store_rule
+from memlint.errors import Unreadable
+from memlint.rules.rule import ERROR, MEMORY, Problem, note_rule
 from memlint.store.note import Note
 from memlint.store.profiles import Role
-from memlint.store.snapshot import Snapshot
-
-# A short line that opens as a placeholder does. A stamped entry or a task opens with a bracket too.
-_ASIDE = re.compile(
-    r"\n[ \t>*_#/-]{0,12}+(?:\[(?![ x]\]|\d{4})|[{(（【<…]|\.\.\.|(?:The r|R)e(?:st|maining) |Остальн|其[余餘])"
-    r"[^\n]{3,140}+(?![^\n])"
-)
 
 
-@note_rule("integrity", ERROR, roles=frozenset())
+def _why_unreadable(path: str, error: Unreadable, data: bytes | None) -> Iterator[tuple[int, Problem]]:
+    # A file that is too big to search counts as new whenever it grows.
+    amount = _size_past_limit(path) if data is None else 0
+    yield 1, Problem(0, 0, error.cause, error.remedy, key="", amount=amount)
+
+
+def _size_past_limit(path: str) -> int:
+    try:
+        size = os.lstat(path).st_size
+    except OSError:
+        return 0
+    return size if size > errors.FILE_BYTES else 0
+
+
+@note_rule("integrity", ERROR, roles=frozenset(), always_selected=True, check_unreadable=_why_unreadable)
 def unreadable_file(note: Note) -> Iterator[Problem]:
     """A file is not text, cannot be opened, or is past a hard limit.
 
     A byte-order mark names the encoding; without one it is UTF-8. The message says where reading fails. The file is
     never changed, its bytes are still searched for a `secret`, and the run goes on.
     """
-    yield from ()  # There is no note to look at, so the engine reports this one.
+    yield from ()  # A note is readable; `_why_unreadable` reports the other files.
 
 
 @note_rule("integrity", ERROR, roles=MEMORY | {Role.OTHER})
@@ -47,47 +57,13 @@ def conflict_marker(note: Note) -> Iterator[Problem]:
         )
 
 
-@note_rule("integrity", ERROR)
-def elided_content(note: Note) -> Iterator[Problem]:
-    """A placeholder stands where the agent left out the text while rewriting the file.
-
-    It is a line of its own, and speaks of the text itself. A remark such as `(existing users are kept)` is no finding.
-
-    ## Flagged
-    ```markdown
-    [... remaining entries unchanged ...]
-    ```
-    """
-    document = note.document
-    for match in _ASIDE.finditer(f"\n{document.text}"):
-        from memlint.rules.integrity.damage import is_elision
-
-        start, end = match.start(), match.end() - 1
-        if is_elision(match[0][1:]) and document.prose[start:end].strip(" \x1a"):
-            yield Problem(start, end, "a placeholder stands for text that was left out", "Bring it back from git.")
+def _secrets_in_bytes(path: str, error: Unreadable, data: bytes | None) -> Iterator[tuple[int, Problem]]:
+    """These are findings of their own, since a baseline may cover the file's being unreadable."""
+    for line, kind, value in credentials_in_bytes(data) if data else ():
+        yield line, _secret_problem(kind)._replace(key=wording(value))
 
 
-@store_rule("integrity", WARNING)
-def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
-    """A file has lost more than half of the entries that the last commit holds.
-
-    Agents sometimes overwrite a file that they meant to extend. Entries that were reworded, moved to another file or
-    archived are not lost, and neither is changelog. At least five entries must be gone; child items and table rows
-    count as entries here.
-    """
-    judged = set(snapshot.focus)
-    for name, before in sorted(snapshot.committed.items()):
-        if snapshot.data(name) != before and (name in judged or snapshot.was_deleted(name)):
-            from memlint.rules.integrity.loss import lost_entries
-
-            lost, total = lost_entries(snapshot, name, before)
-            if lost:
-                message = f"{lost} of the {total} entries that the last commit has are gone, and are nowhere else"
-                remedy = "If that was not meant, see `git diff HEAD` for this file and bring them back."
-                yield Problem(0, 0, message, remedy, name=name, key="")
-
-
-@note_rule("integrity", ERROR, roles=frozenset(Role))
+@note_rule("integrity", ERROR, roles=frozenset(Role), finds_secrets=True, check_unreadable=_secrets_in_bytes)
 def secret(note: Note) -> Iterator[Problem]:
     """The file holds a credential: a known token shape, a private key, or a password.
 
@@ -100,12 +76,12 @@ def secret(note: Note) -> Iterator[Problem]:
     """
     document = note.document
     for start, end, kind in document.credentials:
-        yield secret_problem(kind, start, end)
+        yield _secret_problem(kind, start, end)
     if document.source.encoding != "utf-8":  # UTF-8 that was appended to such a file is not in its text.
         for _, kind, value in credentials_in_bytes(document.data):
             if value not in document.text.replace("\0", ""):
-                yield secret_problem(kind)._replace(key=value)
+                yield _secret_problem(kind)._replace(key=value)
 
 
-def secret_problem(kind: str, start: int = 0, end: int = 0) -> Problem:
+def _secret_problem(kind: str, start: int = 0, end: int = 0) -> Problem:
     return Problem(start, end, f"this looks like {kind}", "Revoke it, and write down where it is kept instead.")

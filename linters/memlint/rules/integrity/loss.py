@@ -1,6 +1,7 @@
-"""Count the knowledge that a file had at the last commit and that is now nowhere."""
+"""Text that a rewrite lost: placeholders in its place, and entries gone since the last commit."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from memlint.classify.stamps import bare_text, is_receipt
@@ -9,10 +10,52 @@ from memlint.document.blocks import Block, Kind, wording
 from memlint.document.document import Document
 from memlint.errors import Unreadable
 from memlint.rules.content.changelog import changelog_entries
-from memlint.store.archive import read_archive
+from memlint.rules.rule import ERROR, WARNING, Problem, note_rule, store_rule
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
+
+# A short line that opens as a placeholder does. A stamped entry or a task opens with a bracket too.
+_ASIDE = re.compile(
+    r"\n[ \t>*_#/-]{0,12}+(?:\[(?![ x]\]|\d{4})|[{(（【<…]|\.\.\.|(?:The r|R)e(?:st|maining) |Остальн|其[余餘])"
+    r"[^\n]{3,140}+(?![^\n])"
+)
+_REST = (
+    r"(?:the )?(?:all )?(?:rest|remainder|remaining|other|previous|existing|earlier|original|everything else|same"
+    r"|content|sections?|entries|unchanged)\b"
+)
+_SAME = (
+    r"(?:unchanged|as before|as above|as is|the same|omitted|truncated|preserved|not shown|(?:goes?|continues?) here"
+    r"|remains?|kept)"
+)
+_PART = r"(?:file|contents?|document|notes?|list|sections?|entries|items|lines|memory|text|code)"
+_REST_RU = r"(?:вс[её] )?(?:остальн|проч|предыдущ|существующ|содержим|далее|дальше)\w*"
+_SAME_RU = r"(?:без изменени\w|как раньше|как прежде|как было|не измен\w+|не меня\w+|опущен\w*|прежни\w+|сохранен\w*)"
+_PART_RU = r"(?:раздел|секци|запис|содерж|файл|документ|текст|пункт|заметк|част|строк)\w*"
+_REST_ZH = r"(?:其[余餘他它]|以[下上]|[后後][续續面]|之前|前面|原有|[现現]有|剩[余餘]|此[处處])"
+_SAME_ZH = r"(?:不[变變]|省略|同上|同前|未[变變改]|原[样樣])"
+_PART_ZH = r"(?:[内內]容|部分|章[节節]|[条條]目|文[件档檔]|[记記][录錄])"
+
+# Plain enough with no bracket at all, since it speaks of the text itself.
+_NAMES_THE_TEXT = (
+    rf"{_REST}(?: of)?(?: the| this)? {_PART}(?: is| are| stays?)?(?: {_SAME}){{1,2}}(?: for brevity)?"
+    rf"|{_REST_RU}(?: {_PART_RU}){{1,2}}(?: оста\w+)? {_SAME_RU}"
+    rf"|{_REST_ZH}的?{_PART_ZH}(?:保持|均|已)?{_SAME_ZH}"
+)
+# Round brackets also hold ordinary remarks, so the words must have no subject but the text.
+_IN_ROUND_BRACKETS = (
+    rf"{_NAMES_THE_TEXT}"
+    rf"|{_REST}(?: (?:of|the|this|is|are|stays?|left|above|below|{_PART}))*+(?: {_SAME}){{1,2}}(?: for brevity)?"
+    rf"|(?:the )?(?:rest|remainder) of (?:the )?{_PART}|(?:existing|previous|unchanged) {_PART}(?: here)?"
+    r"|(?:omitted|truncated) for brevity"
+    rf"|{_REST_RU}(?: оста\w+)? {_SAME_RU}|{_REST_ZH}(?:保持|均|已)?{_SAME_ZH}"
+)
+_CLEARLY_MARKED = (
+    rf"{_IN_ROUND_BRACKETS}|(?:keep |\d+ )?{_REST}.{{0,60}}?\b{_SAME}(?: \w+){{0,3}}"
+    rf"|(?:keep (?:the )?|no changes to (?:the )?)?(?:existing|previous|earlier|remaining|other) {_PART}"
+    rf"|\d+ (?:more|other) {_PART}(?: {_SAME})?|unchanged|truncated|omitted|snip|без изменений|省略|不[变變]"
+    rf"|{_REST_RU}.{{0,60}}?{_SAME_RU}|{_REST_ZH}.{{0,20}}?{_SAME_ZH}.{{0,8}}"
+)
 
 _FEWEST_LOST = 5
 _SHARED_TERMS = 0.6
@@ -21,7 +64,60 @@ _CONDENSING = 3
 _PART_BREAK = r"\n(?= *+(?:[-*+] |\d{1,9}[.)] |\|))|(?<=[.。])\n"
 
 
-def lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, int]:
+@note_rule("integrity", ERROR)
+def elided_content(note: Note) -> Iterator[Problem]:
+    """A placeholder stands where the agent left out the text while rewriting the file.
+
+    It is a line of its own, and speaks of the text itself. A remark such as `(existing users are kept)` is no finding.
+
+    ## Flagged
+    ```markdown
+    [... remaining entries unchanged ...]
+    ```
+    """
+    document = note.document
+    for match in _ASIDE.finditer(f"\n{document.text}"):
+        start, end = match.start(), match.end() - 1
+        if _is_elision(match[0][1:]) and document.prose[start:end].strip(" \x1a"):
+            yield Problem(start, end, "a placeholder stands for text that was left out", "Bring it back from git.")
+
+
+@store_rule("integrity", WARNING, compares_with_head=True)
+def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
+    """A file has lost more than half of the entries that the last commit holds.
+
+    Agents sometimes overwrite a file that they meant to extend. Entries that were reworded, moved to another file or
+    archived are not lost, and neither is changelog. At least five entries must be gone; child items and table rows
+    count as entries here.
+    """
+    judged = set(snapshot.focus)
+    for name, before in sorted(snapshot.committed.items()):
+        if snapshot.data(name) != before and (name in judged or snapshot.was_deleted(name)):
+            lost, total = _lost_entries(snapshot, name, before)
+            if lost:
+                message = f"{lost} of the {total} entries that the last commit has are gone, and are nowhere else"
+                remedy = "If that was not meant, see `git diff HEAD` for this file and bring them back."
+                yield Problem(0, 0, message, remedy, name=name, key="")
+
+
+def _is_elision(line: str) -> bool:
+    if "](" in line:
+        return False
+    marked = line.lower().lstrip(" \t>*_#/-").rstrip(" \t*_")
+    words = re.sub(r"[,:;()…]|\.\.\.", "", marked.lstrip("[{(（【<!-. ").rstrip(" ->]})）】.。"))
+    if "..." in marked or "…" in marked or (marked[0] in "[{【<" and marked[-1] in "]}】>"):
+        pattern = _CLEARLY_MARKED
+    elif marked[0] in "(（":
+        continues_an_entry = line[0] in " \t" and line.lstrip()[0] in "(（"
+        pattern = _NAMES_THE_TEXT if continues_an_entry else _IN_ROUND_BRACKETS
+    elif line.lstrip()[:2] in ("- ", "* "):
+        return False
+    else:
+        pattern = _NAMES_THE_TEXT
+    return bool(re.fullmatch(pattern, " ".join(words.split())))
+
+
+def _lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, int]:
     """How many entries are lost, of how many; the first is 0 unless that is most of them."""
     try:
         old = Note(snapshot.store, name, committed, snapshot.today)
@@ -76,6 +172,8 @@ def _not_reworded(gone: list[str], added: str) -> list[str]:
 
 @lru_cache(maxsize=1)
 def _archived(snapshot: Snapshot) -> set[str]:
+    from memlint.store.archive import read_archive
+
     return {record.text for record in read_archive(snapshot)[0]}
 
 

@@ -6,13 +6,13 @@ from memlint.document.directives import Directive
 from memlint.errors import did_you_mean
 from memlint.fixes.fix import Fix, Piece
 from memlint.rules.content.clutter import comment_removal
-from memlint.rules.rule import WARNING, Problem, Tier, Trial, review_rule
+from memlint.rules.rule import WARNING, OtherRules, Problem, Tier, review_rule
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 
 
-@review_rule("integrity", WARNING, Tier.FIX)
-def unused_suppression(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
+@review_rule("integrity", WARNING, Tier.FIX, checks_suppressions=True)
+def unused_suppression(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """An ignore comment hides nothing.
 
     It would hide a later, real finding. A misspelt rule name is reported but not removed.
@@ -33,17 +33,17 @@ def unused_suppression(snapshot: Snapshot, trial: Trial) -> Iterator[Problem]:
         note = snapshot.note(name) if b"<!--" in data or b"\0" in data else None
         for directive in note.directives if note else ():
             if note and directive.verb != "keep" and "unused-suppression" not in directive.names:
-                yield from _judge_directive(note, directive, trial)
+                yield from _judge_directive(note, directive, other_rules)
 
 
-def _judge_directive(note: Note, directive: Directive, trial: Trial) -> Iterator[Problem]:
+def _judge_directive(note: Note, directive: Directive, other_rules: OtherRules) -> Iterator[Problem]:
     unused, hints = [], []
     for rule in directive.names or (None,):
-        lines = trial.flagged_lines(note.name, rule)
+        lines = other_rules.flagged_lines(note.name, rule)
         if not directive.covers_any(lines or []):
             unused.append(rule)
         if rule and lines is None:
-            hints.append(f"there is no rule `{rule}`{did_you_mean(rule, trial.known_names())}")
+            hints.append(f"there is no rule `{rule}`{did_you_mean(rule, other_rules.known_names())}")
     if not unused:
         return
     start, end, text = directive.start, directive.end, note.document.text
