@@ -7,9 +7,7 @@ import pytest
 
 from harness import DUMP, TODAY, Folder, note, token, topic
 from memlint.commands.context import gather, render
-from memlint.commands.context_sources import stores_for
-from memlint.engine.options import Options
-from memlint.store.project import Workplace
+from memlint.store.project import WorkingFolder, stores_for
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -144,8 +142,8 @@ def test_a_match_is_preferred(folder, query, entry):
 def test_every_budget_is_kept_with_whole_entries(folder):
     entries = [*knowledge("shop"), "Deploy like this:\n\n```\nmake ship\n```", "- Parent\n  - child"]
     folder.write({"memory-bank/заметки.md": "# Shop\n\n" + "\n\n".join(entries), "memory-bank/b.md": body("blog")})
-    place = Workplace(".")
-    found = gather(stores_for(place, Options()), place, "")
+    place = WorkingFolder(".")
+    found = gather(stores_for(place), place, "")
     for budget in range(1, 7000, 53):
         text = "".join(f"{line}\n" for line in render(found, budget))
         assert len(text.encode()) <= budget

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from memlint import units
 from memlint.classify.stamps import is_receipt
 from memlint.classify.terms import terms
-from memlint.commands.context_sources import Part, Source, sort_files
+from memlint.commands.context_sources import Part, sort_files
 from memlint.document.blocks import Block, Kind, is_item
 from memlint.document.secrets import redact
 from memlint.engine.linter import note_problems
@@ -19,7 +19,7 @@ from memlint.rules.rule import hidden
 from memlint.store import notepad
 from memlint.store.note import Note, field
 from memlint.store.profiles import Role
-from memlint.store.project import Workplace
+from memlint.store.project import ProjectStore, WorkingFolder
 from memlint.store.state_file import state_of
 from memlint.system.paths import matches, shown
 
@@ -28,16 +28,16 @@ _ON_DEMAND = (Part.REST, Part.FOREIGN)
 _BLOAT_RULES = ("changelog-dump", "pr-metrics", "duplicate-entry")
 _NOT_CONTENT = (Kind.HEADING, Kind.COMMENT, Kind.SEPARATOR, Kind.RECEIPTS)
 # The lists of project-memory.json that hold memory, each with its items' text key and its part.
-_STATE_LISTS = {"userDirectives": ("directive", Part.FIRST), "customNotes": ("content", Part.BRANCH)}
+_STATE_LISTS = {"userDirectives": ("directive", Part.FIRST), "customNotes": ("content", Part.PROJECT)}
 _STATE_TEXTS = {"directives": Part.FIRST} | dict.fromkeys(
-    ("techStack", "build", "conventions", "structure", "notes"), Part.BRANCH
+    ("techStack", "build", "conventions", "structure", "notes"), Part.PROJECT
 )
 
 _TITLES = {
     Part.FIRST: "Priority notes",
     Part.STANDING: "Priority notes",
     Part.INDEX: "Index",
-    Part.BRANCH: "This project",
+    Part.PROJECT: "This project",
     Part.REST: "Matches elsewhere",
     Part.FOREIGN: "Matches in other projects",
 }
@@ -47,7 +47,7 @@ _OUTSIZE_BYTES = 2000
 
 
 class Passage(NamedTuple):
-    """Its text holds no secret."""
+    """An entry, or blocks that belong together, with any secret hidden."""
 
     part: Part
     root: str  # of its store
@@ -64,7 +64,8 @@ class Context(NamedTuple):
     unopened: int  # notes left out as not this project's
 
 
-def gather(sources: list[Source], place: Workplace, query: str) -> Context:
+def gather(sources: list[ProjectStore], place: WorkingFolder, query: str) -> Context:
+    """The passages that the project needs, and those that match the query."""
     wanted = set(terms(query))
     found: list[Passage] = []
     on_demand = set[tuple[str, str]]()
@@ -86,7 +87,32 @@ def gather(sources: list[Source], place: Workplace, query: str) -> Context:
     return Context([passage for passage, _ in kept], ranked, bloat, len(unopened))
 
 
-def _of_host_files(source: Source) -> Iterator[Passage]:
+def render(context: Context, budget: int) -> list[str]:
+    """Lines that take at most `budget` bytes of UTF-8, line ends included. None if there is nothing to load."""
+    page = _Page(context.passages)
+    everything = range(len(context.passages))
+    if not everything:
+        return []
+    lines = page.lines(everything) + _left_out(context, [], 0)
+    if _size(lines) <= budget:
+        return lines
+    # With a small budget, say only how many entries were left out.
+    brief = [f"Left out: {units.counted(len(everything), 'entry', 'entries')}."]
+    longest = _size(_left_out(context, context.passages, 0)) + _NAMES_BYTES
+    is_brief = longest > budget // 4
+    chosen = _choose(context, page, budget - (_size(brief) if is_brief else longest))
+    missing = [passage for number, passage in enumerate(context.passages) if number not in chosen]
+    lines = page.lines(sorted(chosen))
+    accounts = (
+        _left_out(context, missing, _FILES_NAMED),
+        _left_out(context, missing, 0),
+        [f"Left out: {units.counted(len(missing) + context.bloat, 'entry', 'entries')}."],
+        [f"Left out: {units.counted(len(missing), 'entry', 'entries')}."],
+    )
+    return next((lines + account for account in accounts if _size(lines + account) <= budget), lines)
+
+
+def _of_host_files(source: ProjectStore) -> Iterator[Passage]:
     snapshot = source.snapshot
     for name in snapshot.focus if source.is_own else ():
         has_schema = any(matches(glob, name) for glob, _ in snapshot.store.profile.state_schemas)
@@ -95,7 +121,11 @@ def _of_host_files(source: Source) -> Iterator[Passage]:
 
 
 def _scores(passages: list[Passage], wanted: set[str]) -> list[float]:
-    """Rare words count most. Other notes must have half of the query; another project's, all that ours lacks."""
+    """How well each passage matches the query; rare words count most.
+
+    A passage that loads on demand needs half of the query's words. One of another project needs all of them, and
+    counts only if no other passage has them all.
+    """
     if not wanted:
         return [0.0] * len(passages)
     found = [wanted.intersection(terms(" ".join([*p.above, p.text]))) for p in passages]
@@ -122,14 +152,14 @@ def notepad_passages(note: Note) -> Iterator[Passage]:
     root, document = note.store.root, note.document
     for block in notepad.section(note, notepad.PRIORITY_CONTEXT):
         yield Passage(Part.FIRST, root, note.name, ("### Priority Context",), hidden(document, block.start, block.end))
-    for passage in _from_blocks(note, notepad.section(note, notepad.MANUAL), Part.BRANCH):
+    for passage in _from_blocks(note, notepad.section(note, notepad.MANUAL), Part.PROJECT):
         yield passage._replace(above=tuple(line for line in passage.above if line != "### Notepad"))
     kept = {directive.start for directive in note.directives if directive.verb == "keep"}
     for entry in reversed(notepad.working_entries(note)):
         if entry.original is None and (not entry.is_old(note.today) or any(entry.gap <= at < entry.end for at in kept)):
             text = hidden(document, entry.start, entry.end)
             lines = [line for line in text.split("\n") if not line.startswith("<!-- memlint:")]
-            yield Passage(Part.BRANCH, root, note.name, ("### Working Memory",), "\n".join(lines))
+            yield Passage(Part.PROJECT, root, note.name, ("### Working Memory",), "\n".join(lines))
 
 
 def state_passages(note: Note) -> Iterator[Passage]:
@@ -172,51 +202,26 @@ def _bloat(note: Note) -> set[Block]:
     return {block for problem in problems if isinstance(problem.fix, Fix) for block in problem.fix.drop}
 
 
-def render(context: Context, budget: int) -> list[str]:
-    """Lines that take at most `budget` bytes of UTF-8, line ends included. None if there is nothing to load."""
-    page = _Page(context.passages)
-    everything = range(len(context.passages))
-    if not everything:
-        return []
-    lines = page.lines(everything) + _left_out(context, [], 0)
-    if _size(lines) <= budget:
-        return lines
-    # A small budget is better spent on memory than on the account of what is missing.
-    brief = [f"Left out: {units.counted(len(everything), 'entry', 'entries')}."]
-    longest = _size(_left_out(context, context.passages, 0)) + _NAMES_BYTES
-    is_brief = longest > budget // 4
-    chosen = _choose(context, page, budget - (_size(brief) if is_brief else longest))
-    missing = [passage for number, passage in enumerate(context.passages) if number not in chosen]
-    lines = page.lines(sorted(chosen))
-    accounts = (
-        _left_out(context, missing, _FILES_NAMED),
-        _left_out(context, missing, 0),
-        [f"Left out: {units.counted(len(missing) + context.bloat, 'entry', 'entries')}."],
-        [f"Left out: {units.counted(len(missing), 'entry', 'entries')}."],
-    )
-    return next((lines + account for account in accounts if _size(lines + account) <= budget), lines)
-
-
 def _choose(context: Context, page: "_Page", room: int) -> set[int]:
-    """The project's branch goes before the index if that lets it load whole; if not, they share the room."""
+    """The project's notes go before the index if that lets them load whole; if not, they share the room."""
     parts = {part: [n for n, passage in enumerate(context.passages) if passage.part is part] for part in Part}
-    own = [n for n in context.matches if context.passages[n].part <= Part.BRANCH]
+    own = [n for n in context.matches if context.passages[n].part <= Part.PROJECT]
     room -= page.take([*(n for n in own if context.passages[n].part is Part.FIRST), *parts[Part.FIRST]], room)
     room -= page.take(context.matches[:1], room)
     room -= page.take(context.matches, room // 3)
-    if page.cost(parts[Part.BRANCH]) <= room:
-        room -= page.take(parts[Part.BRANCH], room)
+    if page.cost(parts[Part.PROJECT]) <= room:
+        room -= page.take(parts[Part.PROJECT], room)
     room -= page.take(own, room)
     room -= page.take_openings(parts[Part.STANDING], room // 3)
     room -= page.take_openings(parts[Part.INDEX], room // 2)
-    for part in (Part.BRANCH, Part.INDEX, Part.STANDING):
+    for part in (Part.PROJECT, Part.INDEX, Part.STANDING):
         room -= page.take_openings(parts[part], room)
     page.take(context.matches, room)
     return page.taken
 
 
 class _Page:
-    """A passage brings the headings above it, which cost room only the first time."""
+    """The output as it is filled. A passage brings the headings above it, which cost room only the first time."""
 
     def __init__(self, passages: list[Passage]) -> None:
         self.taken = set[int]()
@@ -241,7 +246,7 @@ class _Page:
         return _size(texts) + sum(not is_item(text) for text in texts)
 
     def take(self, numbers: Iterable[int], room: int) -> int:
-        """Each that still fits. Returns the bytes spent."""
+        """Take each passage that still fits. Returns the bytes spent."""
         spent = 0
         for number in numbers:
             if (cost := self.cost([number])) <= room - spent:
@@ -251,7 +256,7 @@ class _Page:
         return spent
 
     def take_openings(self, numbers: list[int], room: int) -> int:
-        """From each file in turn, so that all get a say. A file ends at the cut, unless that entry is outsize."""
+        """Take one passage from each file in turn. A file stops at the first that does not fit, unless that is huge."""
         files: dict[tuple[str, str], list[int]] = {}
         for number in reversed(numbers):
             files.setdefault(self._files[number], []).append(number)

@@ -1,154 +1,49 @@
-"""Find the stores that serve a project, and sort their files by how much the project needs them.
-
-No folder tree is walked, since a session may start anywhere.
-"""
+"""Choose the stores that `memlint context` reads, and sort their files by how much the project needs them."""
 
 import os
 import posixpath
-import re
-from collections.abc import Iterator
-from datetime import date
 from enum import IntEnum
-from typing import Any, NamedTuple
 
-from memlint.document.source import read_text
 from memlint.engine.options import Options
-from memlint.errors import Unreadable
-from memlint.store import state_file
-from memlint.store.discover import Target
+from memlint.errors import MemlintError
+from memlint.store import project, state_file
 from memlint.store.index_file import linked_notes
 from memlint.store.note import PERSONAL_TYPES, field, is_pinned, type_of
-from memlint.store.profiles import CLAUDE, OMC, OPENCODE, PROFILES, TREE, Role
-from memlint.store.project import Workplace, name_key
-from memlint.store.recognize import Locator, evident_profile, marked_profile, may_lead_to_store
-from memlint.store.settings import Configs
+from memlint.store.profiles import Role
+from memlint.store.project import ProjectStore, WorkingFolder, name_key, whole_store
 from memlint.store.snapshot import Snapshot
-from memlint.store.state_file import TOOL_HOME, State, state_of
-from memlint.system.paths import children, is_within, matches_any, user_folder
-
-# Where projects keep a store whose folder name alone does not give it away.
-_USUAL_FOLDERS = ("memory", ".memory", "opencode-memory", "app_data/opencode-memory", "wiki")
-
-
-class Source(NamedTuple):
-    snapshot: Snapshot
-    is_own: bool  # the whole store is this project's
-
-
-def stores_for(place: Workplace, options: Options) -> list[Source]:
-    """Nearest first. A subagent's memory is its own, and is not among them."""
-    found: dict[str, Source] = {}
-    for root, profile, is_own in (*_at_or_above(place, options), *_of_hosts(place)):
-        if os.path.isdir(root) and (snapshot := _open_store(root, options._replace(profile=profile))):
-            found.setdefault(snapshot.store.root, Source(snapshot, is_own))
-    return list(found.values())
-
-
-def named_store(path: str, options: Options) -> Source | None:
-    """A store that the user names counts as the project's own, unless its notes' names say otherwise."""
-    snapshot = _open_store(path, options)
-    return Source(snapshot, is_own=True) if snapshot else None
-
-
-def _open_store(path: str, options: Options) -> Snapshot | None:
-    """The whole store that has `path` as its root or as a part."""
-    real = os.path.realpath(path)
-    folder = real if os.path.isdir(real) else os.path.dirname(real)
-    locator = Locator(Configs(options.config), options.profile)
-    locator.anchor(folder)
-    store = locator.around(folder)
-    return store and Snapshot.of(Target(store, ("",)), locator, options.today or date.today())
-
-
-def read_json(path: str) -> Any:
-    """None for a file that is missing or damaged, which the hosts also pass over."""
-    try:
-        return State(read_text(path) or "").value
-    except Unreadable:
-        return None
-
-
-def _claude_slug(folder: str) -> str:
-    return re.sub("[^A-Za-z0-9]", "-", folder)
-
-
-def _at_or_above(place: Workplace, options: Options) -> Iterator[tuple[str, str | None, bool]]:
-    """Of each kind of store, the nearest."""
-    locator, seen = Locator(Configs(options.config)), set[str]()
-    if store := locator.around(place.folder):
-        yield store.root, None, place.holds(store.root)
-    for folder in [*place.above, *place.checkouts[1:]]:
-        for path in _possible_roots(folder):
-            name, real = path[len(folder) :].lstrip(os.sep), os.path.realpath(path)
-            # A link in a stranger's checkout must not put other files into the prompt.
-            is_safe = is_within(real, folder) or folder == place.home
-            if name not in seen and is_safe and (marked_profile(path) or locator.around(real)):
-                seen.add(name)
-                profile = marked_profile(path) if real != path else None
-                yield path, profile.name if profile else None, place.holds(folder)
-
-
-def _possible_roots(folder: str) -> Iterator[str]:
-    markers = (marker for profile in PROFILES.values() if profile.loading.for_projects for marker in profile.markers)
-    nested = [marker for marker in markers if "/" in marker and "*" not in marker]
-    yield from (e.path for e in children(folder) if marked_profile(e.path) and not may_lead_to_store(folder))
-    yield from filter(os.path.isdir, (os.path.join(folder, *name.split("/")) for name in (*nested, *_USUAL_FOLDERS)))
-
-
-def _of_hosts(place: Workplace) -> Iterator[tuple[str, str | None, bool]]:
-    yield from ((root, CLAUDE.name, is_own) for root, is_own in _claude_folders(place))
-    if state := _named_folder("OMC_STATE_DIR"):
-        project = os.path.basename(place.checkouts[-1] if place.checkouts else place.folder)
-        own = [e.path for e in children(state) if re.fullmatch(rf"{re.escape(project)}(?:-[0-9a-f]{{8,}})?", e.name)]
-        yield from ((root, OMC.name, True) for root in own if len(own) == 1)
-    usual = (
-        os.path.join(place.home, "opencode-memory"),
-        os.path.join(user_folder("XDG_DATA_HOME", ".local/share"), "opencode", "opencode-memory"),
-        os.path.join(place.home, ".local", "share", "opencode", "opencode-memory"),
-    )
-    if named := _named_folder("OPENCODE_MEMORY_DIR"):
-        yield named, OPENCODE.name, False
-    elif named := _named_folder("MEMORY_DIR"):
-        yield named, None, False  # Other tools use this name too, so the content must tell.
-    else:
-        yield from ((root, OPENCODE.name, False) for root in usual)
-    if vault := _named_folder("VAULT_DIR"):
-        yield vault, TREE.name, False
-    else:
-        homes = (place.home, os.path.join(place.home, TOOL_HOME))
-        yield from ((root, TREE.name, False) for root in homes if evident_profile(root) is TREE)
-
-
-def _claude_folders(place: Workplace) -> Iterator[tuple[str, bool]]:
-    """The project's own, else that of the nearest folder above, from which the user may run all projects."""
-    config = _named_folder("CLAUDE_CONFIG_DIR") or os.path.join(place.home, ".claude")
-    settings = read_json(os.path.join(config, "settings.json"))
-    if isinstance(settings, dict) and isinstance(moved := settings.get("autoMemoryDirectory"), str):
-        yield os.path.expanduser(moved), False
-    for folder in (*place.checkouts[::-1], *place.spellings, *place.above):
-        root = os.path.join(config, "projects", _claude_slug(folder), "memory")
-        if children(root):
-            yield root, folder in place.spellings or place.holds(folder)
-            return
-
-
-def _named_folder(variable: str) -> str:
-    return os.path.expanduser(os.environ.get(variable, ""))
+from memlint.store.state_file import read_json, state_of
+from memlint.system.paths import children, matches_any
 
 
 class Part(IntEnum):
-    """In the order in which they print."""
+    """The parts of the output, in the order in which they print."""
 
     FIRST = 0  # pinned, or loaded in every session by design
     STANDING = 1  # about the user, or of high importance
     INDEX = 2
-    BRANCH = 3
+    PROJECT = 3
     REST = 4  # loads only where it matches the query
     FOREIGN = 5  # another project's
 
 
-def sort_files(source: Source, place: Workplace) -> dict[str, Part]:
-    """The Markdown memory of a store, but for its logs and its notepad."""
+def find_sources(path: str | None, options: Options) -> tuple[WorkingFolder, list[ProjectStore]]:
+    """The project and its stores. `path` names one store, which counts as the project's own, or another project."""
+    if path is not None and not os.path.exists(path):
+        raise MemlintError(f"{path}: no such file or folder")
+    here = WorkingFolder(".")
+    if (path or options.profile) and (
+        named := whole_store(path or ".", options.config, options.profile, options.today)
+    ):
+        return here, [ProjectStore(named, is_own=True)]
+    if path and not os.path.isdir(path):
+        raise MemlintError(f"{path}: not in a memory store; name a store's or a project's folder")
+    place = WorkingFolder(path) if path else here
+    return place, project.stores_for(place, options.config, options.today)
+
+
+def sort_files(source: ProjectStore, place: WorkingFolder) -> dict[str, Part]:
+    """The part that each Markdown file of a store belongs to. Logs and the notepad are left out."""
     snapshot, profile = source.snapshot, source.snapshot.store.profile
     roles = (Role.INDEX, Role.NOTE, Role.PAGE)
     names = [name for name in snapshot.focus if snapshot.store.role(name) in roles]
@@ -160,7 +55,7 @@ def sort_files(source: Source, place: Workplace) -> dict[str, Part]:
     elif profile.loading.project_prefix:
         parts = _by_name(source, names, profile.loading.project_prefix, place)
     else:
-        parts = dict.fromkeys(names, Part.BRANCH if source.is_own else Part.REST)
+        parts = dict.fromkeys(names, Part.PROJECT if source.is_own else Part.REST)
     indexes_first = sorted(names, key=lambda name: snapshot.store.role(name) is not Role.INDEX)
     return {name: _part(snapshot, name, parts.get(name, Part.REST)) for name in indexes_first}
 
@@ -183,22 +78,23 @@ def _part(snapshot: Snapshot, name: str, by_project: Part) -> Part:
     return Part.STANDING if type_of(note) in PERSONAL_TYPES or (is_standing and by_project is Part.REST) else by_project
 
 
-def _by_route(snapshot: Snapshot, names: list[str], folder: str, place: Workplace) -> dict[str, Part]:
+def _by_route(snapshot: Snapshot, names: list[str], folder: str, place: WorkingFolder) -> dict[str, Part]:
     slugs = {
         name: name.split("/")[folder.count("/") + 1]
         for name in names
         if posixpath.dirname(name).startswith(f"{folder}/")
     }
     tables = [state_of(note).value for note in map(snapshot.note, snapshot.with_role(Role.STATE)) if note]
-    tables.append(read_json(os.path.join(place.home, state_file.TOOL_HOME, state_file.FILE)))
+    if routing_file := snapshot.store.profile.routing_file:
+        tables.append(read_json(os.path.join(place.home, routing_file)))
     by_key = {name_key(slug): slug for slug in slugs.values()}
     guesses = [state_file.routed_slug(table, place.spellings) for table in tables]
     guesses += [by_key.get(name) for name in place.names]
     slug = next(filter(None, guesses), None) or state_file.fallback_slug(next(filter(None, tables), None))
-    return {name: Part.BRANCH if slugs[name] == slug else Part.FOREIGN for name in slugs}
+    return {name: Part.PROJECT if slugs[name] == slug else Part.FOREIGN for name in slugs}
 
 
-def _by_remote(names: list[str], folder: str, place: Workplace) -> dict[str, Part]:
+def _by_remote(names: list[str], folder: str, place: WorkingFolder) -> dict[str, Part]:
     """A repository's note, and those in a folder of its name. With no remote, a note that alone has its name."""
     paths = {n: n[len(folder) + 1 : -3].lower().removesuffix(".git") for n in names if n.startswith(f"{folder}/")}
     wanted = [remote.lower() for remote in place.remotes]
@@ -214,10 +110,10 @@ def _by_remote(names: list[str], folder: str, place: Workplace) -> dict[str, Par
             for name, path in paths.items()
             if f"/{path}".endswith(repository) or f"/{path}" == repository[repository.rfind("/") :]
         }
-    return {name: Part.BRANCH if name in own else Part.FOREIGN for name in paths}
+    return {name: Part.PROJECT if name in own else Part.FOREIGN for name in paths}
 
 
-def _by_name(source: Source, names: list[str], prefix: str, place: Workplace) -> dict[str, Part]:
+def _by_name(source: ProjectStore, names: list[str], prefix: str, place: WorkingFolder) -> dict[str, Part]:
     """`project_shop.md` and `project_shop_deploy.md` for the folder `shop`; else all hot notes of its own store."""
     keys = {name: name_key(posixpath.basename(name)[:-3]) for name in names}
     projects = {name: key.removeprefix(prefix) for name, key in keys.items() if key.startswith(prefix)}
@@ -230,14 +126,26 @@ def _by_name(source: Source, names: list[str], prefix: str, place: Workplace) ->
         }
         if own:
             others = Part.REST if source.is_own else Part.FOREIGN
-            return {name: Part.BRANCH if name in own else others for name in projects}
+            return {name: Part.PROJECT if name in own else others for name in projects}
     serves_the_neighbours = len(neighbours.intersection(projects.values())) > 1
     if serves_the_neighbours or not source.is_own:
         return dict.fromkeys(projects, Part.FOREIGN)
     cold = _listed(source.snapshot, Role.COLD_INDEX) - _listed(source.snapshot, Role.INDEX)
-    return {name: Part.BRANCH for name in names if name not in cold}
+    return {name: Part.PROJECT for name in names if name not in cold}
 
 
 def _listed(snapshot: Snapshot, role: Role) -> set[str]:
     indexes = filter(None, map(snapshot.note, snapshot.with_role(role)))
     return {name for index in indexes for names in linked_notes(snapshot, index).values() for name in names}
+
+
+Source = ProjectStore  # OLD NAME
+
+
+def named_store(path: str, options: Options) -> ProjectStore | None:  # OLD NAME
+    snapshot = whole_store(path, options.config, options.profile, options.today)
+    return ProjectStore(snapshot, is_own=True) if snapshot else None
+
+
+def stores_for(place: WorkingFolder, options: Options) -> list[ProjectStore]:  # OLD NAME
+    return project.stores_for(place, options.config, options.today)

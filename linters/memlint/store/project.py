@@ -1,15 +1,29 @@
-"""The project that a folder belongs to, by each of the names that memory knows it under."""
+"""The project that a folder belongs to, and the stores that serve it.
+
+No folder tree is walked, since a session may start anywhere.
+"""
 
 import os
 import re
+from collections.abc import Iterator
+from datetime import date
 from functools import cached_property
+from typing import NamedTuple
 
+from memlint.store.discover import Target
+from memlint.store.profiles import PROFILES, USUAL_FOLDERS, WITH_HOMES, Home
+from memlint.store.recognize import Locator, evident_profile, marked_profile, may_lead_to_store
+from memlint.store.settings import Configs
+from memlint.store.snapshot import Snapshot
+from memlint.store.state_file import read_json
 from memlint.system.git import GitError, Repo, repo_root
-from memlint.system.paths import ancestors, is_within
+from memlint.system.paths import ancestors, children, is_within, user_folder
 from memlint.system.remote import repo_path
 
 
-class Workplace:
+class WorkingFolder:
+    """The folder that an agent works in, with each path and name that memory may know its project by."""
+
     def __init__(self, folder: str) -> None:
         self.folder = os.path.realpath(folder)
         self.home = os.path.realpath(os.path.expanduser("~"))
@@ -65,6 +79,104 @@ class Workplace:
         return folder == self.folder or not is_within(self.home, folder)
 
 
+class ProjectStore(NamedTuple):
+    snapshot: Snapshot
+    is_own: bool  # the whole store is this project's
+
+
+class _Candidate(NamedTuple):
+    root: str
+    profile: str | None  # None: the folder's path or content must show it
+    is_own: bool
+
+
+def stores_for(place: WorkingFolder, config: str | None = None, today: date | None = None) -> list[ProjectStore]:
+    """The stores of a project, nearest first, then those that hosts keep elsewhere. A subagent's is not among them."""
+    found: dict[str, ProjectStore] = {}
+    for root, profile, is_own in (*_at_or_above(place, config), *_in_homes(place)):
+        if os.path.isdir(root) and (snapshot := whole_store(root, config, profile, today)):
+            found.setdefault(snapshot.store.root, ProjectStore(snapshot, is_own))
+    return list(found.values())
+
+
+def whole_store(path: str, config: str | None, profile: str | None, today: date | None) -> Snapshot | None:
+    """The store that has `path` as its root or as a part."""
+    real = os.path.realpath(path)
+    folder = real if os.path.isdir(real) else os.path.dirname(real)
+    locator = Locator(Configs(config), profile)
+    locator.anchor(folder)
+    store = locator.around(folder)
+    return store and Snapshot.of(Target(store, ("",)), locator, today or date.today())
+
+
 def name_key(name: str) -> str:
     """`My-App`, `my_app` and `my.app` are one name."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def _at_or_above(place: WorkingFolder, config: str | None) -> Iterator[_Candidate]:
+    """The nearest store of each folder name."""
+    locator, seen = Locator(Configs(config)), set[str]()
+    if store := locator.around(place.folder):
+        yield _Candidate(store.root, None, place.holds(store.root))
+    for folder in [*place.above, *place.checkouts[1:]]:
+        for path in _possible_roots(folder):
+            name, real = path[len(folder) :].lstrip(os.sep), os.path.realpath(path)
+            # A link in a stranger's checkout must not put other files into the prompt.
+            is_safe = is_within(real, folder) or folder == place.home
+            if name not in seen and is_safe and (marked_profile(path) or locator.around(real)):
+                seen.add(name)
+                profile = marked_profile(path) if real != path else None
+                yield _Candidate(path, profile.name if profile else None, place.holds(folder))
+
+
+def _possible_roots(folder: str) -> Iterator[str]:
+    markers = (marker for profile in PROFILES.values() if profile.loading.for_projects for marker in profile.markers)
+    nested = [marker for marker in markers if "/" in marker and "*" not in marker]
+    yield from (e.path for e in children(folder) if marked_profile(e.path) and not may_lead_to_store(folder))
+    yield from filter(os.path.isdir, (os.path.join(folder, *name.split("/")) for name in (*nested, *USUAL_FOLDERS)))
+
+
+def _in_homes(place: WorkingFolder) -> Iterator[_Candidate]:
+    for profile in WITH_HOMES:
+        for home in profile.homes:
+            for root, is_own in _roots_in(home, place):
+                if home.profile != "if evident" or evident_profile(root) is profile:
+                    yield _Candidate(root, None if home.profile == "any" else profile.name, is_own)
+            if home.overrides and os.environ.get(home.variable):
+                break
+
+
+def _roots_in(home: Home, place: WorkingFolder) -> list[tuple[str, bool]]:
+    """The store that a home has for this project, if any, and whether it is the project's own."""
+    base = _base_folder(home, place)
+    if not base:
+        return []
+    if home.json_key:
+        settings = read_json(os.path.join(base, home.path))
+        named = settings.get(home.json_key) if isinstance(settings, dict) else None
+        return [(os.path.expanduser(named), False)] if isinstance(named, str) else []
+    if "{path}" in home.path:
+        # The project's own, else that of the nearest folder above, from which the user may run all projects.
+        for folder in (*place.checkouts[::-1], *place.spellings, *place.above):
+            root = os.path.join(base, *home.path.format(path=re.sub("[^A-Za-z0-9]", "-", folder)).split("/"))
+            if children(root):
+                return [(root, folder in place.spellings or place.holds(folder))]
+        return []
+    if "{name}" in home.path:
+        project = os.path.basename(place.checkouts[-1] if place.checkouts else place.folder)
+        pattern = rf"{re.escape(home.path.format(name=project))}(?:-[0-9a-f]{{8,}})?"
+        roots = [entry.path for entry in children(base) if re.fullmatch(pattern, entry.name)]
+        return [(roots[0], True)] if len(roots) == 1 else []
+    return [(os.path.join(base, *home.path.split("/")) if home.path else base, False)]
+
+
+def _base_folder(home: Home, place: WorkingFolder) -> str:
+    """Empty if the home has only a variable, and that is not set."""
+    if home.variable.startswith("XDG_"):  # These count only if they are absolute.
+        return user_folder(home.variable, home.default)
+    named = os.path.expanduser(os.environ.get(home.variable, "")) if home.variable else ""
+    return named or (home.default and os.path.normpath(os.path.join(place.home, home.default)))
+
+
+Workplace = WorkingFolder  # OLD NAME

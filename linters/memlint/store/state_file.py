@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memlint.document.secrets import redact
-from memlint.document.source import Span, parse_json, read_bytes
+from memlint.document.source import Span, parse_json, read_bytes, read_text
 from memlint.document.yaml_reader import Path, dotted
 from memlint.errors import Unreadable
 from memlint.store.ages import days_since, moment_of
@@ -24,8 +24,6 @@ SCHEMA = DESCRIPTOR_SCHEMA  # OLD NAME
 INLINE_BYTES = 2048
 _KEYS = ("descriptionArtifact", "resultArtifact", "contentArtifact", "promptArtifact", "responseArtifact")
 
-FILE = "projects.json"
-TOOL_HOME = ".claude-memory-compiler"
 _FALLBACK_SLUG = "_global"
 
 
@@ -91,6 +89,14 @@ class State:
 @once_per_note
 def state_of(note: Note) -> State:
     return State(note.document.text)
+
+
+def read_json(path: str) -> Any:
+    """None for a file that is missing or damaged, which the hosts also pass over."""
+    try:
+        return State(read_text(path) or "").value
+    except Unreadable:
+        return None
 
 
 def shown_path(path: Path) -> str:
