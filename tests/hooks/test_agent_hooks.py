@@ -119,8 +119,10 @@ def test_other_files_cost_no_import(folder, name):
     folder.write({name: DUMP, "pyproject.toml": "", ".git/HEAD": "", ".claude/memory/a.md": topic("a")})
     call = json.dumps({"tool_name": "Write", "tool_input": {"file_path": str(folder.root / name), "content": DUMP}})
     done = folder.run(sys.executable, "-X", "importtime", "-m", "memlint", "hook", "claude", input=call)
-    assert done.stdout == "" and "memlint.hosts" in done.stderr
-    assert [module for module in ("typing", "click", "memlint.store") if f" {module}\n" in done.stderr] == []
+    assert done.stdout == "" and "memlint.hooks.agent" in done.stderr
+    unwanted = ["click", "memlint.store.recognize", "memlint.document", "memlint.system.git"]
+    unwanted += ["typing", "memlint.store"] if name.endswith(".py") else []  # The others need the profiles.
+    assert [module for module in unwanted if f" {module}\n" in done.stderr] == []
 
 
 def layouts():

@@ -1,20 +1,18 @@
 """Read an agent's tool call from standard input, and answer with advice. Nothing here may block the agent.
 
-This runs after every write to any file, so until a file may be memory it imports almost nothing.
-
-`store/locator.py` has the last word. The tests hold the two together, so a new profile cannot be missed here.
+This runs after every write to any file, so it imports almost nothing until `may_be_memory` says yes. That quick test
+may say yes too often, but never no to a file that `store/recognize.py` accepts.
 """
 
 import json
 import os
 import sys
 
-_WRITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
+from memlint.system.paths import ancestors, children, matches, matches_any
 
+_WRITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
 _SUFFIXES = (".md", ".markdown", ".json")
-_MARKED_NAMES = (".omc", "notepads", "memories", ".claude-memory-compiler")
-_CATEGORIES = ("repos", "technical", "preferences", "people", "workflows", "snippets", "notes")
-_SIGNS = ("MEMORY.md", "USER.md", "SOUL.md", "memory_summary.md", "memlint.toml", ".memlint.toml", "wiki/projects")
+_CONFIG_FILES = ("memlint.toml", ".memlint.toml")
 _ENTRIES_TRIED = 300
 
 
@@ -52,7 +50,6 @@ def _advice(payload: bytes) -> str:
         return ""
     from memlint.store.recognize import Locator
     from memlint.store.settings import Configs
-    from memlint.system.paths import ancestors
 
     locator = Locator(Configs())
     for above in ancestors(os.path.dirname(spelled)):
@@ -66,7 +63,7 @@ def _advice(payload: bytes) -> str:
 
 
 def may_be_memory(path: str) -> bool:
-    """`path` is absolute."""
+    """Whether a folder above this absolute path looks like the root of a store."""
     if not path.lower().endswith(_SUFFIXES):
         return False
     folder = os.path.dirname(path)
@@ -80,43 +77,46 @@ def may_be_memory(path: str) -> bool:
 
 
 def _may_be_root(folder: str) -> bool:
-    parent, name = os.path.split(folder.lower())
-    if name in _MARKED_NAMES or ("memory" in name and name.endswith("bank")):
-        return True
-    if (name == "memory" or "agent-memory" in parent) and ".claude" in parent:
-        return True
-    if (name == "memory" and ".gemini" in parent) or parent.endswith(".openclaw"):
-        return True
+    from memlint.store.profiles import PROFILES
+
+    markers = tuple(f"**/{marker}" for profile in PROFILES.values() for marker in profile.markers)
+    evidence = [profile.evidence for profile in PROFILES.values() if profile.evidence]
+    names = {*_CONFIG_FILES, *(e.index_file for e in evidence), *(sign.file for e in evidence for sign in e.signs)}
     return (
-        any(os.path.exists(f"{folder}/{sign}") for sign in _SIGNS)
-        or any(_may_hold_notes(f"{folder}/{category}") for category in _CATEGORIES)
+        matches_any(markers, folder.replace(os.sep, "/"))
+        or any(os.path.exists(f"{folder}/{name}") for name in names if name)
+        or any(_has_folders(folder, e.layout.split("/")[:-1]) for e in evidence if e.layout)
+        or any(_may_hold_notes(f"{folder}/{name}", e.fields) for e in evidence for name in e.folders)
         or b"memlint" in _start_of(f"{folder}/pyproject.toml", -1)
     )
 
 
-def _may_hold_notes(top: str) -> bool:
-    """Many a project has a `notes/` or `workflows/` folder, but without frontmatter or a `repos/HOST/` in it."""
+def _has_folders(top: str, globs: list[str]) -> bool:
+    """Whether `top` holds nested folders that match `globs`, one for each level."""
+    if not globs:
+        return os.path.isdir(top)
+    first, *rest = globs
+    names = [entry.name for entry in children(top) if matches(first, entry.name)] if "*" in first else [first]
+    return any(_has_folders(f"{top}/{name}", rest) for name in names)
+
+
+def _may_hold_notes(top: str, fields: tuple[frozenset[str], ...]) -> bool:
+    """Many projects have a `notes/` or `workflows/` folder, so look for a note with the profile's fields."""
     pending, tried = [top], 0
     while pending:
-        try:
-            with os.scandir(folder := pending.pop()) as listing:
-                entries = list(listing)
-        except OSError:
-            continue
-        if folder.endswith("/repos") and any("." in entry.name and entry.is_dir() for entry in entries):
-            return True
+        entries = children(pending.pop())
         for entry in () if any(entry.name == ".git" for entry in entries) else entries:
             tried += 1
-            if tried > _ENTRIES_TRIED or (entry.name.lower().endswith(".md") and _has_fields(entry.path)):
+            if tried > _ENTRIES_TRIED or (entry.name.lower().endswith(".md") and _has_fields(entry.path, fields)):
                 return True
             if entry.is_dir(follow_symlinks=False):
                 pending.append(entry.path)
     return False
 
 
-def _has_fields(path: str) -> bool:
+def _has_fields(path: str, fields: tuple[frozenset[str], ...]) -> bool:
     start = _start_of(path, 16384).lower()
-    return b"---" in start and (b"importance" in start or b"summary" in start)
+    return b"---" in start and any(all(key.encode() in start for key in keys) for keys in fields)
 
 
 def _start_of(path: str, size: int) -> bytes:
