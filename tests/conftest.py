@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from harness import PROJECT, Folder
 from in_process import in_process as in_process
-from memlint.commands.memory_repo import Verdict
+from memlint.commands.memory_repo import Status
 from memlint.commands.setup import set_up
 from syncing import make_remote
 
@@ -83,5 +83,5 @@ def memory(tmp_path, folder, monkeypatch):
 
 @pytest.fixture
 def ready(memory, remote):
-    assert all(step.verdict is not Verdict.PROBLEM for step in set_up(str(memory.root), str(remote), 60))
+    assert all(step.status is not Status.PROBLEM for step in set_up(str(memory.root), str(remote), 60))
     return memory

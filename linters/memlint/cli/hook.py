@@ -27,7 +27,7 @@ def git_hook(blocked_status: int) -> int:
     from memlint.hooks.git_commit import before_commit
 
     outcome = before_commit()
-    with contextlib.suppress(OSError):  # The verdict holds even if nobody can be told.
+    with contextlib.suppress(OSError):  # Keep the exit code even if standard error is closed.
         console.notify(outcome.messages)
     return blocked_status * outcome.blocked
 
@@ -74,14 +74,14 @@ def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
         raise click.UsageError("--dir is for the git hooks; use --project for one project")
     remarks: list[str] = []
     if name == "claude":
-        from memlint.hooks.agent_install import set_hooks, settings_path
+        from memlint.hooks.agent_install import claude_settings_path, set_hooks
 
-        what, place = "the PostToolUse and SessionStart hooks", settings_path(project)
+        what, place = "the PostToolUse and SessionStart hooks", claude_settings_path(project)
         changed = set_hooks(place, wanted=not remove)
     elif name == "opencode":
-        from memlint.hooks.agent_install import plugin_path, set_plugin
+        from memlint.hooks.agent_install import opencode_plugin_path, set_plugin
 
-        what, place = "the opencode plugin", plugin_path(project)
+        what, place = "the opencode plugin", opencode_plugin_path(project)
         changed = set_plugin(place, wanted=not remove)
     else:
         from memlint.hooks import git_install, git_push
@@ -89,7 +89,7 @@ def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
         repo = _repository(folder or ".")
         what, place = "the pre-commit and post-commit hooks", Repo(repo).hooks_folder()
         changed, remarks = (git_install.remove(repo), []) if remove else git_install.install(repo)
-        remarks += [] if remove else [git_push.describe(repo)]
+        remarks += [] if remove else [git_push.describe_pushing(repo)]
     outcome = (("Already installed", "Installed"), ("Not installed", "Removed"))[remove][changed]
     console.say(map(safe, [f"{outcome}: {what} ({shown(place)})", *(f"  {remark}" for remark in remarks)]))
     return 0

@@ -6,15 +6,15 @@ import click
 
 from memlint.cli import console
 from memlint.commands import memory_repo
-from memlint.commands.doctor import examine, patient
-from memlint.commands.memory_repo import Verdict
+from memlint.commands.doctor import diagnose, repo_to_check
+from memlint.commands.memory_repo import Status
 from memlint.commands.setup import STEPS, set_up
 from memlint.errors import MemlintError
 from memlint.report.terminal import printable, safe
 from memlint.system.remote import ANSWER_SECONDS
 from memlint.units import counted
 
-_LABELS = {Verdict.NOTE: ("warning", "yellow"), Verdict.PROBLEM: ("error", "red")}
+_LABELS = {Status.NOTE: ("warning", "yellow"), Status.PROBLEM: ("error", "red")}
 
 timeout_option = click.option(
     "--timeout",
@@ -24,7 +24,7 @@ timeout_option = click.option(
     help=f"How long to wait for the remote to answer (default: {ANSWER_SECONDS}).",
 )
 
-_COLOURS = {Verdict.OK: "green", Verdict.NOTE: "yellow", Verdict.PROBLEM: "red"}
+_COLOURS = {Status.OK: "green", Status.NOTE: "yellow", Status.PROBLEM: "red"}
 
 
 @click.command("setup", short_help="Make the memory repo ready on this machine.")
@@ -47,9 +47,9 @@ def setup_command(remote: str | None, folder: str | None, timeout: float) -> int
         raise MemlintError(f"no remote: set {memory_repo.REMOTE_VARIABLE} or pass --remote URL. Nothing was changed.")
     style, failed = console.style_of(sys.stdout), False
     for number, step in enumerate(set_up(memory_repo.memory_folder(folder), url, timeout)):
-        label = f"{style.paint(*_LABELS[step.verdict], 'bold')}: " if step.verdict in _LABELS else ""
+        label = f"{style.paint(*_LABELS[step.status], 'bold')}: " if step.status in _LABELS else ""
         console.say([f"[{number + 1}/{len(STEPS)}] {STEPS[number]:6}  {label}{printable(safe(step.text))}"])
-        failed |= step.verdict is Verdict.PROBLEM
+        failed |= step.status is Status.PROBLEM
     return int(failed)
 
 
@@ -67,12 +67,12 @@ def doctor_command(path: str | None, folder: str | None, remote: str | None, off
 
     Exit code: 1 if there is a problem; notes do not count.
     """
-    repo, wanted = patient(folder or path), memory_repo.wanted_remote(remote)
+    repo, wanted = repo_to_check(folder or path), memory_repo.wanted_remote(remote)
     style, problems = console.style_of(sys.stdout), 0
     console.say([style.paint(printable(safe(repo)), "bold")])
-    for verdict, text, remedy in examine(repo, wanted, None if offline else timeout):
-        console.say([f"  {style.paint(f'{verdict.value:7}', _COLOURS[verdict])}  {printable(safe(text))}"])
+    for status, text, remedy in diagnose(repo, wanted, None if offline else timeout):
+        console.say([f"  {style.paint(f'{status.value:7}', _COLOURS[status])}  {printable(safe(text))}"])
         console.say([f"{'':11}{style.paint(printable(safe(remedy)), 'cyan')}"] if remedy else [])
-        problems += verdict is Verdict.PROBLEM
+        problems += status is Status.PROBLEM
     console.say([f"{counted(problems, 'problem')}." if problems else "No problems."])
     return int(problems > 0)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from memlint.commands import memory_repo
-from memlint.commands.memory_repo import Diagnosis, git_command, note, ok, problem, reconciling
+from memlint.commands.memory_repo import Diagnosis, git_command, note, ok, problem, rejoin_command
 from memlint.commands.setup import is_repository
 from memlint.engine.linter import Finding
 from memlint.engine.options import Options
@@ -13,7 +13,7 @@ from memlint.engine.run import run
 from memlint.errors import MemlintError
 from memlint.hooks import git_install, git_push
 from memlint.hooks.git_install import PUSH_KEY, PYTHON_KEY
-from memlint.hooks.git_push import is_memory_repo, pushes, secret_to_push, upstream_of
+from memlint.hooks.git_push import auto_push_is_on, is_memory_repo, secret_to_push, upstream_of
 from memlint.rules.rule import ERROR
 from memlint.store.discover import MIRROR_SOURCE
 from memlint.store.recognize import is_shared_folder
@@ -27,7 +27,24 @@ _DRIFT = "mirror-drift"
 _EXAMPLES = 3
 
 
-def patient(given: str | None) -> str:
+def diagnose(repo: str, wanted: str | None, seconds: float | None) -> Iterator[Diagnosis]:
+    if os.path.isdir(repo) and is_repository(repo):
+        wanted = wanted or Repo(repo).setting(memory_repo.REMOTE_KEY, local=True)
+        is_synced = auto_push_is_on(repo) or not is_shared_folder(repo)  # memlint does not sync a code project.
+        yield from _check_hooks(repo)
+        if is_synced:
+            yield _check_origin(repo, wanted)
+            yield from _check_history(repo, wanted or next(iter(memory_repo.origin_urls(repo)), None), seconds)
+        yield _check_changes(repo, is_synced)
+        yield from _check_notes(repo)
+        yield from _remarks(repo, wanted, is_synced)
+    else:
+        state = "is not a git repository" if os.path.exists(repo) else "does not exist"
+        yield problem(f"{shown(repo)} {state}", f"Run {_setup_command(repo, wanted)}, or name the folder with --dir.")
+        yield from _check_mirror([], repo)
+
+
+def repo_to_check(given: str | None) -> str:
     """The folder that was named; else the current repository, if it is memory or there is no other; else setup's."""
     folder, here = memory_repo.memory_folder(given), repo_root(os.getcwd())
     if given and os.path.isdir(folder) and (top := repo_root(folder)) and is_memory_repo(top):
@@ -38,23 +55,6 @@ def patient(given: str | None) -> str:
     return here if is_ours else folder
 
 
-def examine(repo: str, wanted: str | None, seconds: float | None) -> Iterator[Diagnosis]:
-    if os.path.isdir(repo) and is_repository(repo):
-        wanted = wanted or Repo(repo).setting(memory_repo.REMOTE_KEY, local=True)
-        is_synced = pushes(repo) or not is_shared_folder(repo)  # A code project's branches are its own business.
-        yield from _check_hooks(repo)
-        if is_synced:
-            yield check_origin(repo, wanted)
-            yield from check_history(repo, wanted or next(iter(memory_repo.origin_urls(repo)), None), seconds)
-        yield _check_changes(repo, is_synced)
-        yield from _check_notes(repo)
-        yield from _remarks(repo, wanted, is_synced)
-    else:
-        state = "is not a git repository" if os.path.exists(repo) else "does not exist"
-        yield problem(f"{shown(repo)} {state}", f"Run {setup_command(repo, wanted)}, or name the folder with --dir.")
-        yield from _check_mirror([], repo)
-
-
 def _check_hooks(repo: str) -> Iterator[Diagnosis]:
     remedy = f"Run `memlint hook install git{'' if shown(repo) == '.' else f' --dir {shell_word(repo)}'}`."
     if missing := git_install.missing_hooks(repo):
@@ -63,6 +63,70 @@ def _check_hooks(repo: str) -> Iterator[Diagnosis]:
         yield problem(f"the hooks run memlint with {python}, which is gone", remedy)
     else:
         yield ok("the pre-commit and post-commit hooks are installed")
+
+
+def _check_origin(repo: str, wanted: str | None) -> Diagnosis:
+    urls, remedy = memory_repo.origin_urls(repo), f"Run {_setup_command(repo, wanted)}."
+    if not urls:
+        return problem("there is no remote called origin, so memory stays on this machine", remedy)
+    if wanted and not memory_repo.is_same_remote(repo, urls[0], wanted):
+        return problem(without_password(f"wrong remote: origin is {urls[0]} instead of {wanted}"), remedy)
+    if wanted and (strays := memory_repo.stray_push_urls(repo, wanted)):
+        return problem(without_password(f"wrong remote: pushes go to {strays[0]} instead of {wanted}"), remedy)
+    return ok(without_password(f"origin is {urls[0]}"))
+
+
+def _check_history(repo: str, wanted: str | None, seconds: float | None) -> Iterator[Diagnosis]:
+    """With `seconds` None, the remote is not asked, and the last fetch or push stands for it."""
+    git = Repo(repo)
+    if (branch := git.branch()) is None:
+        remedy = f"Finish the rebase or switch to a branch; see `{git_command(repo)} status`."
+        yield problem("HEAD is on no branch, so commits are not pushed", remedy)
+        return
+    upstream, unreachable = upstream_of(repo, branch), ""
+    ours, last_seen = git.commit("HEAD"), git.commit(upstream.tracking_ref)
+    theirs = last_seen
+    if seconds and git.setting(f"remote.{upstream.remote}.url"):
+        try:
+            heads = git.remote_heads(upstream.remote, seconds, branch)
+            theirs = heads.commits.get(branch)
+            if heads.default not in (None, branch):
+                text = f"this is branch {branch}, but other machines follow {heads.default}"
+                yield note(text, f"Run {_setup_command(repo, wanted)}.")
+        except RemoteError as error:
+            unreachable = f"cannot reach the remote: {error}"
+    is_fetched = theirs is None or git.commit(theirs) is not None
+    pushed = theirs if is_fetched else last_seen
+    ahead = git.count_ahead(ours, pushed)
+    is_behind = not is_fetched or git.count_ahead(theirs, ours) > 0
+    if ahead and ours and (place := secret_to_push(repo, ours, [pushed] if pushed else [])):
+        remedy = "Revoke it, and take it out of that commit with `git commit --amend` or `git rebase -i`."
+        yield problem(f"{counted(ahead, 'commit')} not pushed: {place}", remedy)
+    elif ahead and is_behind:
+        text = f"the history has diverged: {counted(ahead, 'commit')} not pushed, and the remote has others"
+        yield problem(text, f"Run {rejoin_command(repo, *upstream)}.")
+    elif ahead:
+        yield _not_pushed(repo, ahead, unreachable)
+    elif unreachable:
+        yield note(f"nothing waits to be pushed, but memlint {unreachable}")
+    elif is_behind:
+        yield note("the remote has newer commits", f"Run {_setup_command(repo, wanted)} to pull them.")
+    else:
+        yield ok(f"every commit on {branch} is pushed")
+
+
+def _not_pushed(repo: str, count: int, unreachable: str) -> Diagnosis:
+    remedy = f"`{git_command(repo)} push origin HEAD`"
+    failures = [
+        f"the push at {event.when} failed: {event.text}" for event in git_push.events(repo, git_push.NOT_PUSHED)
+    ]
+    if cause := failures[-1] if failures else unreachable:
+        remedy = f"Once the remote is reachable and lets you in, run {remedy}; the next commit tries again too."
+    elif auto_push_is_on(repo):
+        cause, remedy = "no push has finished since", f"Run {remedy}."
+    else:
+        cause, remedy = "automatic pushing is off", f"Run {remedy}, and `{git_command(repo)} config {PUSH_KEY} true`."
+    return problem(f"{counted(count, 'commit')} not pushed: {cause}", remedy)
 
 
 def _check_changes(repo: str, is_synced: bool) -> Diagnosis:
@@ -125,13 +189,13 @@ def _remarks(repo: str, wanted: str | None, is_synced: bool) -> Iterator[Diagnos
         remedy = "`memlint recall QUERY` searches the archive." if event is archived[-1] else ""
         yield note(f"the git hook archived {event.text} at {event.when}", remedy)
     if is_synced and memory_repo.rag_program() is None:
-        yield note(memory_repo.NO_PROGRAM)
+        yield note(memory_repo.NO_RAG)
     elif is_synced and not memory_repo.has_index(repo):
-        yield note("there is no RAG index", f"Run {setup_command(repo, wanted)}.")
+        yield note("there is no RAG index", f"Run {_setup_command(repo, wanted)}.")
 
 
-def setup_command(repo: str, remote: str | None) -> str:
-    """With only the options that it needs here."""
+def _setup_command(repo: str, remote: str | None) -> str:
+    """The `memlint setup` command to suggest, with only the options that it needs."""
     import shlex
 
     words = ["memlint setup"] + ([] if repo == memory_repo.memory_folder(None) else [f"--dir {shell_word(repo)}"])
@@ -139,67 +203,3 @@ def setup_command(repo: str, remote: str | None) -> str:
         can_be_pasted = remote and "***" not in without_password(remote)
         words.append(f"--remote {shlex.quote(remote) if remote and can_be_pasted else 'URL'}")
     return f"`{' '.join(words)}`"
-
-
-def check_origin(repo: str, wanted: str | None) -> Diagnosis:
-    urls, remedy = memory_repo.origin_urls(repo), f"Run {setup_command(repo, wanted)}."
-    if not urls:
-        return problem("there is no remote called origin, so memory stays on this machine", remedy)
-    if wanted and not memory_repo.is_same_remote(repo, urls[0], wanted):
-        return problem(without_password(f"wrong remote: origin is {urls[0]} instead of {wanted}"), remedy)
-    if wanted and (strays := memory_repo.stray_push_urls(repo, wanted)):
-        return problem(without_password(f"wrong remote: pushes go to {strays[0]} instead of {wanted}"), remedy)
-    return ok(without_password(f"origin is {urls[0]}"))
-
-
-def check_history(repo: str, wanted: str | None, seconds: float | None) -> Iterator[Diagnosis]:
-    """With `seconds` None, the remote is not asked, and the last fetch or push stands for it."""
-    git = Repo(repo)
-    if (branch := git.branch()) is None:
-        remedy = f"Finish the rebase or switch to a branch; see `{git_command(repo)} status`."
-        yield problem("HEAD is on no branch, so commits are not pushed", remedy)
-        return
-    upstream, unreachable = upstream_of(repo, branch), ""
-    ours, last_seen = git.commit("HEAD"), git.commit(upstream.tracking_ref)
-    theirs = last_seen
-    if seconds and git.setting(f"remote.{upstream.remote}.url"):
-        try:
-            heads = git.remote_heads(upstream.remote, seconds, branch)
-            theirs = heads.commits.get(branch)
-            if heads.default not in (None, branch):
-                text = f"this is branch {branch}, but other machines follow {heads.default}"
-                yield note(text, f"Run {setup_command(repo, wanted)}.")
-        except RemoteError as error:
-            unreachable = f"cannot reach the remote: {error}"
-    is_fetched = theirs is None or git.commit(theirs) is not None
-    pushed = theirs if is_fetched else last_seen
-    ahead = git.count_ahead(ours, pushed)
-    is_behind = not is_fetched or git.count_ahead(theirs, ours) > 0
-    if ahead and ours and (place := secret_to_push(repo, ours, [pushed] if pushed else [])):
-        remedy = "Revoke it, and take it out of that commit with `git commit --amend` or `git rebase -i`."
-        yield problem(f"{counted(ahead, 'commit')} not pushed: {place}", remedy)
-    elif ahead and is_behind:
-        text = f"the history has diverged: {counted(ahead, 'commit')} not pushed, and the remote has others"
-        yield problem(text, f"Run {reconciling(repo, *upstream)}.")
-    elif ahead:
-        yield _not_pushed(repo, ahead, unreachable)
-    elif unreachable:
-        yield note(f"nothing waits to be pushed, but memlint {unreachable}")
-    elif is_behind:
-        yield note("the remote has newer commits", f"Run {setup_command(repo, wanted)} to pull them.")
-    else:
-        yield ok(f"every commit on {branch} is pushed")
-
-
-def _not_pushed(repo: str, count: int, unreachable: str) -> Diagnosis:
-    remedy = f"`{git_command(repo)} push origin HEAD`"
-    failures = [
-        f"the push at {event.when} failed: {event.text}" for event in git_push.events(repo, git_push.NOT_PUSHED)
-    ]
-    if cause := failures[-1] if failures else unreachable:
-        remedy = f"Once the remote is reachable and lets you in, run {remedy}; the next commit tries again too."
-    elif pushes(repo):
-        cause, remedy = "no push has finished since", f"Run {remedy}."
-    else:
-        cause, remedy = "automatic pushing is off", f"Run {remedy}, and `{git_command(repo)} config {PUSH_KEY} true`."
-    return problem(f"{counted(count, 'commit')} not pushed: {cause}", remedy)

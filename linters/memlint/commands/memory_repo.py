@@ -18,33 +18,37 @@ DEFAULT_FOLDER = "~/.local/share/opencode/opencode-memory"
 # What `setup` was last given, so that `doctor` can tell a wrong origin without being told.
 REMOTE_KEY = "memlint.remote"
 
-FOLDER = ".rag"
-NO_PROGRAM = "`rag` is not installed, so memory has keyword search only"
+RAG_FOLDER = ".rag"
+NO_RAG = "`rag` is not installed, so memory has keyword search only"
 _BUILD_SECONDS = 600
 
 
-class Verdict(Enum):
+class Status(Enum):
     OK = "ok"
     NOTE = "note"
     PROBLEM = "problem"
 
 
 class Diagnosis(NamedTuple):
-    verdict: Verdict
+    status: Status
     text: str
     remedy: str = ""
 
 
+class NotPulled(MemlintError):
+    """The remote answered, but only a person can bring the two sides together."""
+
+
 def ok(text: str) -> Diagnosis:
-    return Diagnosis(Verdict.OK, text)
+    return Diagnosis(Status.OK, text)
 
 
 def note(text: str, remedy: str = "") -> Diagnosis:
-    return Diagnosis(Verdict.NOTE, text, remedy)
+    return Diagnosis(Status.NOTE, text, remedy)
 
 
 def problem(text: str, remedy: str = "") -> Diagnosis:
-    return Diagnosis(Verdict.PROBLEM, text, remedy)
+    return Diagnosis(Status.PROBLEM, text, remedy)
 
 
 def memory_folder(given: str | None) -> str:
@@ -65,7 +69,7 @@ def origin_urls(repo: str, key: str = "url") -> list[str]:
 
 
 def is_same_remote(repo: str, one: str, other: str) -> bool:
-    """Whatever the protocol and the credentials."""
+    """Ignores the protocol and the credentials."""
 
     def identity(url: str) -> str:
         url = url.removeprefix("file://")
@@ -75,13 +79,13 @@ def is_same_remote(repo: str, one: str, other: str) -> bool:
 
 
 def stray_push_urls(repo: str, remote: str) -> list[str]:
-    """Those that send every push to some other repository."""
+    """The push URLs, if they send every push to some other repository."""
     urls = origin_urls(repo, "pushurl")
     return [] if any(is_same_remote(repo, url, remote) for url in urls) else urls
 
 
 def correct_origin(repo: str, remote: str) -> str:
-    """Says what it did."""
+    """Point origin at `remote`. Returns what it did, for the user."""
     urls, strays = origin_urls(repo), stray_push_urls(repo, remote)
     git = Repo(repo)
     if not urls:
@@ -92,7 +96,7 @@ def correct_origin(repo: str, remote: str) -> str:
         git.configure("remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
     if strays:
         git.unset("remote.origin.pushurl")
-    if urls and not is_same_remote(repo, urls[0], remote):  # What the old remote held says nothing of the new one.
+    if urls and not is_same_remote(repo, urls[0], remote):  # The tracking refs describe the old remote.
         git.delete_refs("refs/remotes/origin/")
         git_push.clear(repo, git_push.NOT_PUSHED)
     git.configure(REMOTE_KEY, without_password(remote))
@@ -106,16 +110,12 @@ def _is_path(remote: str) -> bool:
     return ":" not in remote.partition("/")[0] or os.path.isabs(remote)
 
 
-class NotPulled(MemlintError):
-    """The remote answered, but only a person can bring the two sides together."""
-
-
 def git_command(repo: str) -> str:
     """The start of a command that the user can paste."""
     return "git" if shown(repo) == "." else f"git -C {shell_word(repo)}"
 
 
-def reconciling(repo: str, remote: str, branch: str) -> str:
+def rejoin_command(repo: str, remote: str, branch: str) -> str:
     import shlex
 
     start, target = git_command(repo), shlex.join([remote, branch])
@@ -144,13 +144,13 @@ def pull(repo: str, seconds: float) -> str:
     git.fetch(f"+refs/heads/{branch}:{tracking}")
     theirs = git.commit(tracking)
     try:
-        _follow(repo, branch, theirs, git.branch() in heads.commits)
+        _switch_to_default(repo, branch, theirs, git.branch() in heads.commits)
         ours = git.commit("HEAD")
         ahead, behind = git.count_ahead(ours, theirs), git.count_ahead(theirs, ours)
         if ahead and behind:
             raise NotPulled(
                 f"the history has diverged: {counted(ahead, 'commit')} only here, {behind:,} only on the remote. "
-                f"Nothing was reset. Join them with {reconciling(repo, 'origin', branch)}"
+                f"Nothing was reset. Join them with {rejoin_command(repo, 'origin', branch)}"
             )
         if behind:
             git.fast_forward(tracking)
@@ -159,7 +159,7 @@ def pull(repo: str, seconds: float) -> str:
     return f"pulled {counted(behind, 'commit')} into {branch}" if behind else f"{branch} is up to date"
 
 
-def _follow(repo: str, branch: str, theirs: str | None, remote_has_ours: bool) -> None:
+def _switch_to_default(repo: str, branch: str, theirs: str | None, remote_has_ours: bool) -> None:
     """Get onto the remote's default branch, unless that would leave commits behind."""
     git = Repo(repo)
     current, ref = git.branch(), f"refs/heads/{branch}"
@@ -178,7 +178,7 @@ def _follow(repo: str, branch: str, theirs: str | None, remote_has_ours: bool) -
 
 
 def rag_program() -> str | None:
-    """Never from the current folder, which may be a stranger's."""
+    """The path of `rag`. Never one in the current folder, which may be untrusted."""
     import shutil
 
     found = shutil.which("rag")
@@ -186,12 +186,12 @@ def rag_program() -> str | None:
 
 
 def has_index(repo: str) -> bool:
-    return os.path.isdir(os.path.join(repo, FOLDER))
+    return os.path.isdir(os.path.join(repo, RAG_FOLDER))
 
 
 def build_index(repo: str, program: str) -> None:
-    if os.path.islink(target := os.path.join(repo, FOLDER)):
-        raise MemlintError(f"{FOLDER} is a link, so `rag` was not run")
+    if os.path.islink(target := os.path.join(repo, RAG_FOLDER)):
+        raise MemlintError(f"{RAG_FOLDER} is a link, so `rag` was not run")
     try:
         done = run_program([program, "index", repo, "-o", target], _BUILD_SECONDS, folder=repo)
     except OSError as error:
@@ -203,9 +203,9 @@ def build_index(repo: str, program: str) -> None:
         raise MemlintError(f"`rag index` failed: {last_words or f'exit code {done.status}'}")
 
 
-def hide_from_git(repo: str) -> None:
-    """Every save is a `git add -A`, which would commit the index."""
-    path, line = os.path.join(Repo(repo).git_folder(), "info", "exclude"), f"/{FOLDER}/".encode()
+def exclude_index(repo: str) -> None:
+    """Hide the search index from git, since every save runs `git add -A`."""
+    path, line = os.path.join(Repo(repo).git_folder(), "info", "exclude"), f"/{RAG_FOLDER}/".encode()
     lines = (files.current(path) or b"").splitlines()
     if line not in lines:
         files.replace(path, b"\n".join([*lines, line, b""]))

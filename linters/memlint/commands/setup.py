@@ -1,4 +1,4 @@
-"""From any machine to a working memory repository, in six steps that can be run again and again."""
+"""`memlint setup`: clone or update the memory repo and make it ready, in six steps that are safe to repeat."""
 
 import os
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
     is_new = not os.listdir(folder)
     cloned = memory_repo.clone(folder, remote, seconds) if is_new else ""
     before = Repo(folder).commit("HEAD")
-    corrected = memory_repo.correct_origin(folder, remote)  # Ahead of its turn, so that a wrong remote is never pulled.
+    corrected = memory_repo.correct_origin(folder, remote)  # Before the pull, so that a wrong remote is never pulled.
     yield ok(cloned) if is_new else _pull(folder, seconds)
     yield ok(corrected)
     yield _install_hooks(folder)
@@ -78,9 +78,9 @@ def _install_hooks(repo: str) -> Diagnosis:
 
 
 def _index(repo: str, has_news: bool) -> Diagnosis:
-    memory_repo.hide_from_git(repo)
+    memory_repo.exclude_index(repo)
     if (program := memory_repo.rag_program()) is None:
-        return note(memory_repo.NO_PROGRAM)
+        return note(memory_repo.NO_RAG)
     if memory_repo.has_index(repo) and not has_news:
         return ok("the RAG index is there")
     try:

@@ -36,7 +36,7 @@ def set_owner(file: str | int, owner: Owner) -> None:
 
 
 def hand_over(path: str) -> None:
-    """What root has made in a user's folder becomes that user's, or they could not write there again."""
+    """When run as root, give a new file to its folder's owner, who could otherwise not write it."""
     if is_root():
         with contextlib.suppress(OSError):
             status, owner = os.lstat(path), owner_of(os.path.dirname(path))
@@ -70,12 +70,12 @@ def for_text_of(sources: Iterable[str], path: str) -> Access | None:
 
 
 def as_for_others(mode: int) -> int:
-    """The mode for a file of another group than the one that it was meant for."""
+    """The mode to use if the file could not be given the intended group."""
     return mode & (0o707 | (mode & 0o007) << 3)
 
 
 def _open_bits(source: str, destination: str) -> int:
-    """The file's mode, less what its folders withhold that do not also hold the destination."""
+    """The file's mode, without the access that its folders deny. Folders above `destination` do not count."""
     status = os.stat(source)
     bits = status.st_mode & 0o777
     if _ACL in _attributes(source):  # The group's bits are then only an upper limit.

@@ -1,4 +1,4 @@
-"""The file operations that the rest of this package is made of."""
+"""Basic file operations: read, create, replace, swap, lock and remove."""
 
 import contextlib
 import os

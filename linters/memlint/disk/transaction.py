@@ -85,7 +85,7 @@ def commit(
 
 
 def recover(ledger: Ledger) -> list[str]:
-    """Settle the runs that were cut short, and say how."""
+    """Finish or roll back the interrupted runs. Returns messages for the user."""
     return [recovered.notice for recovered in settle(ledger)]
 
 
@@ -186,7 +186,7 @@ class _Stage:
         self._keep_time(change, slot)
 
     def _keep_time(self, change: Change, path: str) -> None:
-        """Agents read a note's age from its time. At an equal size it moves, or sync tools would miss the edit."""
+        """Keep the mtime, which agents read as a note's age. At an equal size, shift it for sync tools to see."""
         if change.modified is not None and not self.ledger.trusted:
             is_same_size = change.before is not None and len(change.before) == len(change.after or b"")
             files.set_time(path, change.modified + 10**9 * is_same_size)
@@ -232,7 +232,7 @@ class _Stage:
             except FileExistsError:
                 raise Conflict(path) from None
         elif os.stat(path).st_nlink > 1 or access.owner_of(slot) != access.owner_of(path):
-            # A swap would part the file from its other names, or from its owner.
+            # A swap would break the file's hard links, or change its owner.
             files.remove(slot)
             files.sync_folder(os.path.dirname(slot))
             files.overwrite(path, change.after, len(change.before))

@@ -30,28 +30,44 @@ class _Hook(NamedTuple):
 _HOOKS = (_Hook("PostToolUse", ["hook", "claude"], "Write|Edit|MultiEdit"), _Hook("SessionStart", ["context"]))
 
 
-def settings_path(project: bool) -> str:
+def claude_settings_path(project: bool) -> str:
     """The commands hold this machine's paths, so a project gets them in its unshared file."""
     if project:
-        return in_project(".claude/settings.local.json")
+        return _project_path(".claude/settings.local.json")
     folder = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
     return os.path.abspath(os.path.join(folder, "settings.json"))
 
 
 def set_hooks(path: str, wanted: bool) -> bool:
-    """Returns whether anything changed."""
-    before = read(path)
-    source, settings = _parse(path, before or b"")
+    """Add or remove the Claude Code hooks. Returns whether anything changed."""
+    before = _read_host_file(path)
+    source, settings = _parse_settings(path, before or b"")
     changed = copy.deepcopy(settings)
     for hook in _HOOKS:
-        (_add if wanted else _remove)(changed, hook)
+        (_add_hook if wanted else _remove_hook)(changed, hook)
     if changed == settings:
         return False
-    write(path, before, _in_style_of(source, changed))
+    _write_host_file(path, before, _in_style_of(source, changed))
     return True
 
 
-def _parse(path: str, data: bytes) -> tuple[Source, dict[str, Any]]:
+def opencode_plugin_path(project: bool) -> str:
+    if project:
+        return _project_path(".opencode/plugins/memlint.js")
+    return os.path.join(user_folder("XDG_CONFIG_HOME", ".config"), "opencode", "plugins", "memlint.js")
+
+
+def set_plugin(path: str, wanted: bool) -> bool:
+    """Add or remove the opencode plugin. Returns whether anything changed."""
+    before, after = _read_host_file(path), _plugin_source() if wanted else None
+    if before is not None and _FIRST_WORDS not in before[:100]:
+        raise MemlintError(f"{shown(path)}: this is not memlint's plugin; rename it. Nothing was changed")
+    if before != after:
+        _write_host_file(path, before, after)
+    return before != after
+
+
+def _parse_settings(path: str, data: bytes) -> tuple[Source, dict[str, Any]]:
     try:
         source = decode(data)
         settings = parse_json(source.text if source.text.strip() else "{}")
@@ -74,9 +90,9 @@ def _shape_fault(settings: Any) -> str:
     return next((f"`hooks.{event}` is not a list" for event in faults), "")
 
 
-def _add(settings: dict[str, Any], hook: _Hook) -> None:
+def _add_hook(settings: dict[str, Any], hook: _Hook) -> None:
     groups = settings.setdefault("hooks", {}).setdefault(hook.event, [])
-    command = shlex.join([*launcher(), *hook.arguments])
+    command = shlex.join([*_memlint_command(), *hook.arguments])
     present = [handler for group in groups for handler in _handlers(group) if _options(handler, hook) is not None]
     for handler in present:
         if not _options(handler, hook):  # With options of its own, the command is the user's.
@@ -86,8 +102,8 @@ def _add(settings: dict[str, Any], hook: _Hook) -> None:
         groups.append({**group, "hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]})
 
 
-def _remove(settings: dict[str, Any], hook: _Hook) -> None:
-    """Whatever becomes empty by this goes too."""
+def _remove_hook(settings: dict[str, Any], hook: _Hook) -> None:
+    """Lists and objects that this leaves empty are removed too."""
     groups = settings.get("hooks", {}).get(hook.event, [])
     for group in list(groups):
         for handler in [handler for handler in _handlers(group) if _options(handler, hook) == []]:
@@ -125,29 +141,13 @@ def _in_style_of(source: Source, settings: dict[str, Any]) -> bytes:
     return source.mark + text.replace("\n", source.newline).encode(source.encoding, "backslashreplace")
 
 
-def plugin_path(project: bool) -> str:
-    if project:
-        return in_project(".opencode/plugins/memlint.js")
-    return os.path.join(user_folder("XDG_CONFIG_HOME", ".config"), "opencode", "plugins", "memlint.js")
-
-
-def set_plugin(path: str, wanted: bool) -> bool:
-    """Returns whether anything changed."""
-    before, after = read(path), _plugin() if wanted else None
-    if before is not None and _FIRST_WORDS not in before[:100]:
-        raise MemlintError(f"{shown(path)}: this is not memlint's plugin; rename it. Nothing was changed")
-    if before != after:
-        write(path, before, after)
-    return before != after
-
-
-def _plugin() -> bytes:
+def _plugin_source() -> bytes:
     with open(SOURCE, "rb") as file:
-        return file.read().replace(b"INSTALLED = [];", f"INSTALLED = {json.dumps(launcher())};".encode())
+        return file.read().replace(b"INSTALLED = [];", f"INSTALLED = {json.dumps(_memlint_command())};".encode())
 
 
-def in_project(name: str) -> str:
-    """The path of a file in the current project, which a link from a stranger's branch cannot lead elsewhere."""
+def _project_path(name: str) -> str:
+    """The path of a file in the current project. Refuses a link that leads out of it."""
     here = os.path.realpath(os.getcwd())
     path = path_in(root := repo_root(here) or here, name)
     if not is_within(os.path.realpath(path), root):
@@ -155,20 +155,20 @@ def in_project(name: str) -> str:
     return path
 
 
-def read(path: str) -> bytes | None:
+def _read_host_file(path: str) -> bytes | None:
     try:
         return read_bytes(path)
     except Unreadable as error:
         raise MemlintError(f"{shown(path)}: {error.cause}. {error.remedy}") from None
 
 
-def write(path: str, before: bytes | None, after: bytes | None) -> None:
+def _write_host_file(path: str, before: bytes | None, after: bytes | None) -> None:
     """A link stays a link, and a write by the agent in the meantime is not overwritten."""
     real = os.path.realpath(path)
     transaction.write(Ledger.of_user(real), [Change(real, before, after)], "memlint hook install")
 
 
-def launcher() -> list[str]:
+def _memlint_command() -> list[str]:
     """The script that is running, or else this Python. `-P` keeps a project's own files off its import path."""
     script = os.path.abspath(sys.argv[0])
     if os.path.basename(script) == "memlint" and os.access(script, os.X_OK) and os.path.isfile(script):

@@ -1,7 +1,7 @@
 """Install and remove the git hooks' scripts, beside whatever hooks are there.
 
-They name no path of this machine, since a hooks folder may be committed or serve many repositories. Each repository
-switches them on with `memlint.python` in its own git config.
+The scripts name no path of this machine, since a hooks folder may be committed or serve many repositories. Each
+repository switches them on with `memlint.python` in its own git config.
 """
 
 import os
@@ -49,20 +49,11 @@ _BODIES = {
 HOOKS = tuple(_BODIES)
 
 
-def missing_hooks(repo: str) -> list[str]:
-    """Those that are absent, or that git would not run."""
-    folder = Repo(repo).hooks_folder()
-    if Repo(repo).setting(PYTHON_KEY, local=True) is None:
-        return list(HOOKS)
-    paths = {hook: (_place(folder, hook), os.path.join(folder, hook)) for hook in HOOKS}
-    return [h for h in HOOKS if MARK not in _text(paths[h][0]) or not all(os.access(p, os.X_OK) for p in paths[h])]
-
-
 def install(repo: str) -> tuple[bool, list[str]]:
-    """Whether anything changed, and what became of other hooks."""
+    """Returns whether anything changed, and what became of other hooks."""
     folder = _usable_folder(repo)
     python, remarks = sys.executable.replace(os.sep, "/"), list[str]()
-    changed = [_install(repo, folder, hook, remarks) for hook in HOOKS]
+    changed = [_install_hook(repo, folder, hook, remarks) for hook in HOOKS]
     if is_new := Repo(repo).setting(PYTHON_KEY, local=True) != python:
         Repo(repo).configure(PYTHON_KEY, python)
     if _is_shared(repo, folder):
@@ -78,7 +69,7 @@ def remove(repo: str) -> bool:
         _set_users(folder, others := _users(folder) - {Repo(repo).git_folder()})
         if others:
             return was_on
-    ours = {hook: path for hook in HOOKS if MARK in _text(path := _place(folder, hook))}
+    ours = {hook: path for hook in HOOKS if MARK in _read_script(path := _script_path(folder, hook))}
     for hook, path in ours.items():
         earlier = (os.path.join(folder, hook + suffix) for suffix in (KEPT, _REPLACED))
         if kept := next(filter(os.path.lexists, earlier), None):
@@ -88,31 +79,42 @@ def remove(repo: str) -> bool:
     return was_on or bool(ours)
 
 
-def _install(repo: str, folder: str, hook: str, remarks: list[str]) -> bool:
-    path, kept = _place(folder, hook), os.path.join(folder, hook + KEPT)
-    if os.path.lexists(path) and MARK not in (theirs := _text(path)):
-        if hook == "post-commit" and is_silent_push(theirs) and not _is_shared(repo, folder):
+def missing_hooks(repo: str) -> list[str]:
+    """The hooks that are absent, or that git would not run."""
+    folder = Repo(repo).hooks_folder()
+    if Repo(repo).setting(PYTHON_KEY, local=True) is None:
+        return list(HOOKS)
+    paths = {hook: (_script_path(folder, hook), os.path.join(folder, hook)) for hook in HOOKS}
+    return [
+        h for h in HOOKS if MARK not in _read_script(paths[h][0]) or not all(os.access(p, os.X_OK) for p in paths[h])
+    ]
+
+
+def _install_hook(repo: str, folder: str, hook: str, remarks: list[str]) -> bool:
+    path, kept = _script_path(folder, hook), os.path.join(folder, hook + KEPT)
+    if os.path.lexists(path) and MARK not in (theirs := _read_script(path)):
+        if hook == "post-commit" and _is_silent_push(theirs) and not _is_shared(repo, folder):
             files.move(path, os.path.join(folder, hook + _REPLACED))
             Repo(repo).configure(PUSH_KEY, "true")
             remarks.append("replaced the post-commit hook that pushed silently")
         else:
-            if os.path.lexists(kept) and _text(kept) != theirs:  # Another installer has put this one out of use.
+            if os.path.lexists(kept) and _read_script(kept) != theirs:  # Another installer has put this one out of use.
                 files.move(kept, next(f"{kept}.{n}" for n in count(1) if not os.path.lexists(f"{kept}.{n}")))
             files.move(path, kept)
             remarks.append(f"kept the other {hook} hook as {os.path.basename(kept)}")
-    wanted = script(hook, _text(kept))
-    if _text(path) == wanted and os.access(path, os.X_OK):
+    wanted = _script(hook, _read_script(kept))
+    if _read_script(path) == wanted and os.access(path, os.X_OK):
         return False
     files.replace(path, wanted.encode(), mode=0o755)
     return True
 
 
-def _place(folder: str, hook: str) -> str:
+def _script_path(folder: str, hook: str) -> str:
     path = os.path.join(folder, hook)
-    return f"{path}.legacy" if is_frameworks(_text(path)) else path
+    return f"{path}.legacy" if _is_framework_script(_read_script(path)) else path
 
 
-def _text(path: str) -> str:
+def _read_script(path: str) -> str:
     return (files.current(path) or b"").decode("utf-8", "replace")
 
 
@@ -142,7 +144,7 @@ def _set_users(folder: str, users: set[str]) -> None:
         files.remove(os.path.join(folder, _USERS))
 
 
-def script(hook: str, kept: str) -> str:
+def _script(hook: str, kept: str) -> str:
     """`kept` is the text of the hook that was there before, if any."""
     run = '"$kept"'
     # Dispatchers such as husky's look at their own name, so a shell script that does is given the old one.
@@ -153,7 +155,7 @@ def script(hook: str, kept: str) -> str:
     return _START + _BODIES[hook] + end
 
 
-def is_silent_push(text: str) -> bool:
+def _is_silent_push(text: str) -> bool:
     """The hook of the memory plugin's setup script, which does nothing but push and hide the outcome."""
     lines = [line.strip() for line in text.split("\n")]
     commands = [line for line in lines if line and not re.fullmatch(r"#.*|exit 0|set -\w+(?: pipefail)?", line)]
@@ -161,6 +163,6 @@ def is_silent_push(text: str) -> bool:
     return len(commands) == 1 and re.fullmatch(push, commands[0]) is not None
 
 
-def is_frameworks(text: str) -> bool:
+def _is_framework_script(text: str) -> bool:
     """pre-commit and prek own their script, and run `HOOK.legacy` first."""
     return "generated by pre-commit" in text or "generated by prek" in text

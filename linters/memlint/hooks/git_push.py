@@ -31,39 +31,18 @@ class Upstream(NamedTuple):
         return f"refs/remotes/{self.remote}/{self.branch}"
 
 
-def upstream_of(repo: str, branch: str) -> Upstream:
-    """A branch that tracks another name, as a worktree's may, is still pushed under its own."""
-    remote = Repo(repo).setting(f"branch.{branch}.remote")
-    return Upstream("origin" if remote in (None, ".") else str(remote), branch)
+class Event(NamedTuple):
+    time: float
+    text: str
 
-
-def is_memory_repo(repo: str) -> bool:
-    """Whether the repository is a store as a whole, rather than a project that has one."""
-    if is_shared_folder(repo):
-        return False
-    try:
-        return Locator(Configs()).around(repo) is not None
-    except MemlintError:  # A broken config must not stop the syncing.
-        return evident_profile(repo) is not None
-
-
-def pushes(repo: str) -> bool:
-    """Nobody wants a code project pushed behind their back."""
-    chosen = Repo(repo).flag(PUSH_KEY)
-    return is_memory_repo(repo) if chosen is None else chosen
-
-
-def describe(repo: str) -> str:
-    if pushes(repo):
-        return f"each commit is pushed; `git config {PUSH_KEY} false` turns that off"
-    if Repo(repo).setting(PUSH_KEY) is None and not is_shared_folder(repo):
-        return f"commits are not pushed unless the whole repository is memory; `git config {PUSH_KEY}` overrides that"
-    return f"commits are not pushed; `git config {PUSH_KEY} true` turns that on"
+    @property
+    def when(self) -> str:
+        return time.strftime("%Y-%m-%d %H:%M", time.localtime(self.time))
 
 
 def start_push(repo: str) -> list[str]:
-    """Returns at once, with a word about the last push if that failed."""
-    if not pushes(repo):
+    """Start a push in the background. Returns a message if the last one failed."""
+    if not auto_push_is_on(repo):
         return []
     failures = events(repo, NOT_PUSHED)
     variables = {key: value for key, value in os.environ.items() if key != "GIT_INDEX_FILE"}
@@ -82,12 +61,12 @@ def start_push(repo: str) -> list[str]:
 
 
 def push(repo: str) -> str | None:
-    """Returns why it failed. One push runs at a time, and takes along the commits made meanwhile."""
+    """Returns why it failed, or None. One push runs at a time, and takes along the commits made meanwhile."""
     branch = Repo(repo).branch()
     if branch is None:
         return None
     upstream, tried, failure = upstream_of(repo, branch), None, None
-    with Ledger(own_folder(repo), repo, trusted=True).locked():
+    with Ledger(_state_folder(repo), repo, trusted=True).locked():
         while (commit := Repo(repo).commit(f"refs/heads/{branch}")) and commit != tried:
             tried, failure = commit, None
             try:
@@ -118,29 +97,50 @@ def _push(repo: str, upstream: Upstream, commit: str) -> None:
 
 
 def secret_to_push(repo: str, commit: str, pushed: list[str]) -> str | None:
-    """Where the first one is. A rebase, a cherry-pick and `--no-verify` make commits that no hook has searched."""
+    """Where the first unpushed secret is. A rebase, a cherry-pick and `--no-verify` all skip the commit hook."""
     from memlint.hooks.git_secrets import unpushed_secrets
 
     return next(unpushed_secrets(repo, commit, pushed), None)
 
 
-class Event(NamedTuple):
-    time: float
-    text: str
-
-    @property
-    def when(self) -> str:
-        return time.strftime("%Y-%m-%d %H:%M", time.localtime(self.time))
+def upstream_of(repo: str, branch: str) -> Upstream:
+    """A branch that tracks another name, as a worktree's may, is still pushed under its own."""
+    remote = Repo(repo).setting(f"branch.{branch}.remote")
+    return Upstream("origin" if remote in (None, ".") else str(remote), branch)
 
 
-def own_folder(repo: str) -> str:
+def is_memory_repo(repo: str) -> bool:
+    """Whether the repository is a store as a whole, rather than a project that has one."""
+    if is_shared_folder(repo):
+        return False
+    try:
+        return Locator(Configs()).around(repo) is not None
+    except MemlintError:  # A broken config must not stop the syncing.
+        return evident_profile(repo) is not None
+
+
+def auto_push_is_on(repo: str) -> bool:
+    """Unless the config says otherwise, only a repository that is all memory is pushed."""
+    chosen = Repo(repo).flag(PUSH_KEY)
+    return is_memory_repo(repo) if chosen is None else chosen
+
+
+def describe_pushing(repo: str) -> str:
+    if auto_push_is_on(repo):
+        return f"each commit is pushed; `git config {PUSH_KEY} false` turns that off"
+    if Repo(repo).setting(PUSH_KEY) is None and not is_shared_folder(repo):
+        return f"commits are not pushed unless the whole repository is memory; `git config {PUSH_KEY}` overrides that"
+    return f"commits are not pushed; `git config {PUSH_KEY} true` turns that on"
+
+
+def _state_folder(repo: str) -> str:
     return os.path.join(Repo(repo).git_folder(), "memlint")
 
 
 def events(repo: str, kind: str) -> list[Event]:
     """Oldest first. A damaged record, or one from a newer memlint, counts as none."""
     try:
-        record = json.loads(files.current(_path(repo, kind)) or b"")
+        record = json.loads(files.current(_events_path(repo, kind)) or b"")
         found = [Event(float(moment), str(text)) for moment, text in record["events"]]
         return found if record["version"] <= FORMAT_VERSION and all(event.when for event in found) else []
     except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError):
@@ -148,16 +148,16 @@ def events(repo: str, kind: str) -> list[Event]:
 
 
 def add(repo: str, kind: str, text: str, keep: int = 1) -> None:
-    """A record that cannot be written must not cost the commit."""
+    """Keep the last `keep` events. Write errors are ignored, so that they cannot fail the commit."""
     record = {"version": FORMAT_VERSION, "events": [*events(repo, kind), Event(int(time.time()), safe(text))][-keep:]}
     with contextlib.suppress(OSError):
-        files.replace(_path(repo, kind), json.dumps(record).encode(), durable=False)
+        files.replace(_events_path(repo, kind), json.dumps(record).encode(), durable=False)
 
 
 def clear(repo: str, kind: str) -> None:
     with contextlib.suppress(OSError):
-        files.remove(_path(repo, kind))
+        files.remove(_events_path(repo, kind))
 
 
-def _path(repo: str, kind: str) -> str:
-    return os.path.join(own_folder(repo), f"{kind}.json")
+def _events_path(repo: str, kind: str) -> str:
+    return os.path.join(_state_folder(repo), f"{kind}.json")

@@ -32,10 +32,10 @@ def base_to_compare(paths: Sequence[str]) -> tuple[str | None, str | None]:
     choice = _input("only-new").lower() or "auto"
     if choice not in ("true", "false", "auto"):
         raise MemlintError(f"the input `only-new` must be true, false or auto, not `{choice}`")
-    if choice == "false" or (choice == "auto" and not is_pull_request()):
+    if choice == "false" or (choice == "auto" and not _is_pull_request()):
         return None, None
     repo = repo_root(os.path.realpath(paths[0] if paths else "."))
-    if commit := base_commit(repo) if repo else None:
+    if commit := _base_commit(repo) if repo else None:
         return commit, None
     return None, (
         "there is no base commit to compare with, or it could not be fetched, so old findings are reported too. "
@@ -58,21 +58,16 @@ def publish(errors: int, warnings: int, page: str) -> None:
             files.append(path, text.encode())
 
 
-def _input(name: str) -> str:
-    """A composite action gets no INPUT_ variables by itself; action.yml sets these."""
-    return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
-
-
-def is_pull_request() -> bool:
+def _is_pull_request() -> bool:
     return os.environ.get("GITHUB_EVENT_NAME") in ("pull_request", "pull_request_target", "merge_group")
 
 
-def base_commit(repo: str) -> str | None:
-    """None if there is none, or it cannot be had."""
+def _base_commit(repo: str) -> str | None:
+    """The commit that the event's changes start from. None if there is none, or it cannot be fetched."""
     event = _event()
     if queued := _field(event, "merge_group", "base_sha"):
         return _fetched(repo, queued)
-    if is_pull_request():
+    if _is_pull_request():
         return _pull_request_base(repo, event)
     before = _field(event, "before")
     if before.strip("0") and not event.get("forced") and (commit := _fetched(repo, before)):
@@ -97,7 +92,7 @@ def _pull_request_base(repo: str, event: dict[str, Any]) -> str | None:
 
 
 def _fork_point(repo: str, tip: str | None) -> str | None:
-    """Else what the base has fixed since the branch left it would count against the branch."""
+    """The merge base. Against the tip, findings that the base has since fixed would count as new."""
     if tip is None:
         return None
     git = Repo(repo)
@@ -110,12 +105,17 @@ def _fork_point(repo: str, tip: str | None) -> str | None:
 
 
 def _fetched(repo: str, ref: str) -> str | None:
-    """`ref` is a commit's id or a full branch name."""
+    """The commit of an id or a full branch name, fetched if need be."""
     if not (ref.startswith("refs/heads/") or ref.isalnum()) or set(ref) & set(":*"):
         return None
     git = Repo(repo)
     known = git.commit(ref.replace("refs/heads/", "refs/remotes/origin/", 1))
     return known or (git.commit("FETCH_HEAD") if git.try_fetch(1, ref) else None)
+
+
+def _input(name: str) -> str:
+    """A composite action gets no INPUT_ variables by itself; action.yml sets these."""
+    return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
 
 
 def _event() -> dict[str, Any]:

@@ -26,34 +26,34 @@ _SHORTEST_MOVED = 12
 Lines = frozenset[bytes] | None  # None: no such file. As a set, so that git's line ends make no difference.
 
 
-class Verdict(NamedTuple):
+class Outcome(NamedTuple):
     lines: list[str]
     refused: bool = False
 
 
-def keep_whole(result: Result) -> Verdict:
+def keep_whole(result: Result) -> Outcome:
     repo = repo_root(os.getcwd())
     snapshots = [s for s in result.snapshots if s.repo == repo and os.path.isdir(s.store.path(OWN_FOLDER))]
     if repo is None or not snapshots:
-        return Verdict([])
+        return Outcome([])
     git = Repo(repo, check=False)
     staged, tracked = {change.name for change in git.staged()}, set(git.tracked())
     written = {name_in(repo, plan.before.store.path(c.name)) for plan in result.plans for c in plan.changes}
     archives = [name for s in snapshots for name in _unstaged_archives(s, repo, tracked, staged, written)]
     lines, refused = _stage(repo, sorted(set(archives)))
-    if behind := sorted({name for s in snapshots for name in left_behind(s.store.root, repo, staged)} - written):
+    if behind := sorted({name for s in snapshots for name in _left_behind(s.store.root, repo, staged)} - written):
         lines.append("A fix moved text between files, and this commit holds only part of it. Stage the rest:")
         lines += [_git_add(repo, behind), "If you took that fix back on purpose, commit with --no-verify."]
     if fixed := sorted(written & tracked):
         new = [name for name in written - tracked - set(archives) if os.path.lexists(path_in(repo, name))]
         lines += ["Review the fixes, stage them, and commit again:", _git_add(repo, [*fixed, *sorted(new)])]
-    return Verdict(lines, refused or bool(behind))
+    return Outcome(lines, refused or bool(behind))
 
 
 def _unstaged_archives(
     snapshot: Snapshot, repo: str, tracked: set[str], staged: set[str], written: set[str]
 ) -> list[str]:
-    """Those that this run wrote, and those that hold text from a file of the commit."""
+    """The archive files that this run wrote, and those that hold text from a file of the commit."""
     store, names = snapshot.store, []
     folder = store.path(archive.FOLDER)
     for entry in children(folder) if os.path.realpath(folder) == folder else ():
@@ -73,23 +73,23 @@ def _is_merged(sources: set[str], tracked: set[str], staged: set[str]) -> bool:
     return any(os.path.basename(name).casefold() in stems for name in staged)
 
 
-def _stage(repo: str, names: list[str]) -> Verdict:
+def _stage(repo: str, names: list[str]) -> Outcome:
     if not names:
-        return Verdict([])
+        return Outcome([])
     try:
         Repo(repo).stage(names)
     except GitError as error:
         cause = printable(str(error).partition("\n")[0].rstrip(":."))
         why = f"This commit removes memory, but its archive could not be staged ({cause}). Stage it:"
-        return Verdict([why, _git_add(repo, names, "-f ")], refused=True)
-    return Verdict([f"Staged the archive {printable(shown(path_in(repo, name)))}" for name in names])
+        return Outcome([why, _git_add(repo, names, "-f ")], refused=True)
+    return Outcome([f"Staged the archive {printable(shown(path_in(repo, name)))}" for name in names])
 
 
 def _git_add(repo: str, names: list[str], flags: str = "") -> str:
     return printable(f"  git add {flags}{' '.join(shell_word(path_in(repo, name)) for name in names)}")
 
 
-class _File(NamedTuple):
+class _ChangedFile(NamedTuple):
     name: str  # in the repository
     before: Lines
     after: Lines
@@ -103,8 +103,8 @@ class _File(NamedTuple):
         return (self.after or frozenset()) - (self.before or frozenset())
 
 
-def left_behind(root: str, repo: str, staged: set[str]) -> Iterator[str]:
-    """Names in the repository. `staged` are those that the commit changes."""
+def _left_behind(root: str, repo: str, staged: set[str]) -> Iterator[str]:
+    """The files that a recent fix moved text between, and that the commit leaves out."""
     for files in _recent_runs(root, repo) if staged else ():
         if staged.isdisjoint(file.name for file in files):
             continue
@@ -117,16 +117,16 @@ def left_behind(root: str, repo: str, staged: set[str]) -> Iterator[str]:
 
 
 def _lacks(staged: Lines, moved: frozenset[bytes]) -> bool:
-    """Some of the moved lines may have been reworded since, but hardly all."""
+    """Whether the staged file has none of the moved lines. Some may have been reworded since."""
     return not any(_is_text(line) for line in moved.intersection(staged or ()))
 
 
 def _is_text(line: bytes) -> bool:
-    """Many files gain the same heading or frontmatter line by chance."""
+    """Skips short lines, headings and frontmatter, which many files share by chance."""
     return len(line) >= _SHORTEST_MOVED and not re.match(rb"#|[a-z_]+: ", line)
 
 
-def _recent_runs(root: str, repo: str) -> Iterator[list[_File]]:
+def _recent_runs(root: str, repo: str) -> Iterator[list[_ChangedFile]]:
     ledger = Ledger.of_store(root)
     for run in journal.runs(ledger, journal.DONE)[-_RUNS_READ:]:
         try:
@@ -135,10 +135,10 @@ def _recent_runs(root: str, repo: str) -> Iterator[list[_File]]:
             continue  # `memlint undo` reports a damaged journal; it is no reason to stop a commit.
         notes = [change for change in changes if not name_in(root, change.path).startswith(f"{OWN_FOLDER}/")]
         if len(notes) > 1:
-            yield [_File(name_in(repo, note.path), _lines(note.before), _lines(note.after)) for note in notes]
+            yield [_ChangedFile(name_in(repo, note.path), _lines(note.before), _lines(note.after)) for note in notes]
 
 
-def _moves(files: list[_File]) -> Iterator[tuple[_File, list[_File], list[_File]]]:
+def _moves(files: list[_ChangedFile]) -> Iterator[tuple[_ChangedFile, list[_ChangedFile], list[_ChangedFile]]]:
     """Each file that gave text away, those that took it, and those whose links to it were re-pointed."""
     takers: dict[bytes, list[int]] = {}
     for number, file in enumerate(files):

@@ -7,8 +7,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from memlint.errors import Unreadable
-from memlint.mirror.files import Kind, Side, Spot, is_generated, source_names, takes_part
-from memlint.mirror.history import History, Write, digest, distance, recall_writes, with_lf
+from memlint.mirror.files import FileInfo, FileType, Side, is_generated, is_mirrored, source_names
+from memlint.mirror.history import History, Write, digest, distance, read_writes, with_lf
 from memlint.mirror.pairs import Basis, Pair
 from memlint.system.paths import name_in, path_in, shell_word, shown
 
@@ -35,11 +35,11 @@ class Entry(NamedTuple):
 
     name: str
     state: State
-    source: Spot
-    copy: Spot
+    source: FileInfo
+    copy: FileInfo
     source_data: bytes | None = None
     copy_data: bytes | None = None
-    cause: str = ""  # in words, and never any of the copy's
+    cause: str = ""  # for the user; never quotes the copy
     diverged: bool = False  # edited, but the source has changed too
 
 
@@ -62,12 +62,12 @@ class Comparison(NamedTuple):
 
 def compare(pair: Pair, wanted: Collection[str] = ("",), also: Collection[str] = ()) -> Comparison:
     """Keeps the entries at or under the `wanted` names. `also` are names to look at though the source lacks them."""
-    judge = _Judge(pair)
-    entries = judge.entries(also)
+    comparer = _Comparer(pair)
+    entries = comparer.entries(also)
     if "" not in wanted:
         entries = [entry for entry in entries if any(name in wanted for name in _with_folders(entry.name))]
-    is_mirror = pair.basis is Basis.CONFIG or judge.has_evidence
-    return Comparison(pair, judge.history, entries, os.path.exists(pair.target), is_mirror)
+    is_mirror = pair.basis is Basis.CONFIG or comparer.has_evidence
+    return Comparison(pair, comparer.history, entries, os.path.exists(pair.target), is_mirror)
 
 
 def under_pre_commit() -> bool:
@@ -80,32 +80,34 @@ def _with_folders(name: str) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
-class _Judge:
+class _Comparer:
     def __init__(self, pair: Pair) -> None:
         self.pair = pair
         self.history = History(pair.source)
         self.has_evidence = False
         self._source, self._copy = Side(pair.source), Side(pair.target)
         self._names = source_names(pair, self.history)
-        self._writes = recall_writes(pair)
+        self._writes = read_writes(pair)
 
     def entries(self, also: Collection[str]) -> list[Entry]:
         pair, history = self.pair, self.history
         former = {*history.committed, *self._writes, *also} - self._names if os.path.isdir(pair.source) else set()
-        names = self._names | {name for name in former if takes_part(pair, name) and not is_generated(pair, name)}
+        names = self._names | {name for name in former if is_mirrored(pair, name) and not is_generated(pair, name)}
         found = [entry for entry in map(self._look, sorted(names)) if entry]
         # Ids settle most differences. Only the rest need the contents of their versions, and the other branches.
         found = [self._as_known_version(entry) or entry for entry in found]
-        history.load(blob for entry in found if _is_open(entry) for blob in history.anywhere(self._origin(entry)))
+        history.load(
+            blob for entry in found if _is_unexplained(entry) for blob in history.anywhere(self._origin(entry))
+        )
         return [self._as_known_version(entry) or self._explained(entry) for entry in found]
 
     def _look(self, name: str) -> Entry | None:
-        """Whether the sides differ, but not yet why. None: the name is nobody's concern."""
-        source, copy = (Spot(path_in(side, name), Kind.OTHER) for side in (self.pair.source, self.pair.target))
+        """Whether the sides differ, but not yet why. None: there is nothing to report."""
+        source, copy = (FileInfo(path_in(side, name), FileType.OTHER) for side in (self.pair.source, self.pair.target))
         entry = Entry(name, State.SKIPPED, source, copy)
         try:
-            entry = entry._replace(source=self._source.spot(name), copy=self._copy.spot(name))
-            if name in self._names and entry.source.kind in (Kind.FILE, Kind.LINK):
+            entry = entry._replace(source=self._source.info(name), copy=self._copy.info(name))
+            if name in self._names and entry.source.kind in (FileType.FILE, FileType.LINK):
                 return self._look_at_present(entry)
             return self._look_at_deleted(entry)
         except Unreadable as error:
@@ -113,40 +115,40 @@ class _Judge:
 
     def _look_at_deleted(self, entry: Entry) -> Entry | None:
         is_sparse = entry.name in self.history.index and self.history.index[entry.name].is_sparse
-        if entry.copy.kind is not Kind.FILE or entry.source.kind in (Kind.FILE, Kind.LINK) or is_sparse:
+        if entry.copy.kind is not FileType.FILE or entry.source.kind in (FileType.FILE, FileType.LINK) or is_sparse:
             return None
         return entry._replace(state=State.UNKNOWN, copy_data=entry.copy.read())
 
     def _look_at_present(self, entry: Entry) -> Entry:
         source, copy = entry.source, entry.copy
-        if self.pair.source == self.pair.target or (copy.kind is Kind.LINK and _lead_to_one_file(source, copy)):
-            self.has_evidence |= source.kind is Kind.FILE
+        if self.pair.source == self.pair.target or (copy.kind is FileType.LINK and _lead_to_one_file(source, copy)):
+            self.has_evidence |= source.kind is FileType.FILE
             return entry._replace(state=State.SAME)
-        if source.kind is Kind.LINK:
+        if source.kind is FileType.LINK:
             linked = name_in(self.pair.source, os.path.realpath(source.path))
-            if linked not in self._names or (source := self._source.spot(linked)).kind is not Kind.FILE:
+            if linked not in self._names or (source := self._source.info(linked)).kind is not FileType.FILE:
                 return entry._replace(cause="the source is a link, and not to one of the mirrored files")
-        if source.runs and self.history.denies_run_bit(name_in(self.pair.source, source.path)):
+        if source.is_executable and self.history.denies_run_bit(name_in(self.pair.source, source.path)):
             source = source._replace(mode=source.mode & 0o666)
         entry = entry._replace(source=source)
-        if copy.kind is Kind.LINK:
+        if copy.kind is FileType.LINK:
             return entry._replace(cause="the copy is behind a link that does not lead to the source")
-        if copy.kind is Kind.ABSENT:
+        if copy.kind is FileType.ABSENT:
             return entry._replace(state=State.MISSING, cause="the copy lacks this file")
-        if copy.kind is Kind.OTHER:
+        if copy.kind is FileType.OTHER:
             return entry._replace(state=State.UNKNOWN, cause="the copy has something else in this file's place")
         ours, theirs = source.read(), copy.read()
         if ours != theirs and with_lf(ours) != with_lf(theirs):
             return entry._replace(state=State.UNKNOWN, source_data=ours, copy_data=theirs)
         self._note_match(entry.name, theirs)
-        if source.runs and not copy.runs:
+        if source.is_executable and not copy.is_executable:
             cause = "the copy has lost its run bit"
             return entry._replace(state=State.NOT_EXECUTABLE, source_data=theirs, copy_data=theirs, cause=cause)
         return entry._replace(state=State.SAME)
 
     def _as_known_version(self, entry: Entry) -> Entry | None:
         """The entry, if the copy holds what this branch once had, or what `sync` or `adopt` carried over."""
-        if not _is_open(entry):
+        if not _is_unexplained(entry):
             return None
         data, writes = entry.copy_data or b"", self._writes.get(entry.name, [])
         if self.history.holds(self.history.on_branch(self._origin(entry)), data):
@@ -162,7 +164,7 @@ class _Judge:
         return self._behind(entry, cause)
 
     def _explained(self, entry: Entry) -> Entry:
-        if not _is_open(entry):
+        if not _is_unexplained(entry):
             return entry
         history, origin, theirs = self.history, self._origin(entry), entry.copy_data or b""
         if entry.source_data is None:
@@ -194,13 +196,13 @@ class _Judge:
         return name_in(self.pair.source, entry.source.path)
 
 
-def _is_open(entry: Entry) -> bool:
+def _is_unexplained(entry: Entry) -> bool:
     """The contents differ, and no reason has been found yet."""
     return entry.state is State.UNKNOWN and not entry.cause
 
 
-def _lead_to_one_file(source: Spot, copy: Spot) -> bool:
-    """Or are the same link, as `cp -a` leaves them."""
+def _lead_to_one_file(source: FileInfo, copy: FileInfo) -> bool:
+    """Whether both resolve to one file, or are the same link, as `cp -a` leaves them."""
     if os.path.islink(source.path) and os.path.islink(copy.path) and os.readlink(source.path) == os.readlink(copy.path):
         return True
     return os.path.realpath(source.path) == os.path.realpath(copy.path)
@@ -237,7 +239,7 @@ def advice(pair: Pair, entry: Entry) -> str:
 
 
 def command(pair: Pair, action: str) -> str:
-    """As it can be pasted in the current folder."""
+    """The command line, as it can be pasted in the current folder."""
     is_here = os.path.realpath(pair.project.root) == os.getcwd()
     return f"memlint mirror {action}" if is_here else f"memlint mirror {action} {shell_word(pair.source)}"
 

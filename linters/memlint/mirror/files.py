@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memlint.document.source import read_bytes
 from memlint.errors import Unreadable
 from memlint.mirror.history import History
-from memlint.mirror.pairs import Basis, Pair, is_gits
+from memlint.mirror.pairs import Basis, Pair, is_in_git_folder
 from memlint.store.discover import Ignores
 from memlint.system.paths import children, name_in, path_in
 
@@ -19,20 +19,20 @@ _MADE_BY_TOOLS = frozenset({"node_modules", "__pycache__", ".DS_Store", "Thumbs.
 _STAGED = re.compile(r"\.memlint-\d+\.tmp")
 
 
-class Kind(Enum):
+class FileType(Enum):
     FILE = "file"
     ABSENT = "absent"
     LINK = "link"  # the name itself, or a folder above it
     OTHER = "other"  # a folder or a pipe, or a file where a folder should be
 
 
-class Spot(NamedTuple):
+class FileInfo(NamedTuple):
     path: str
-    kind: Kind
+    kind: FileType
     mode: int = 0
 
     @property
-    def runs(self) -> bool:
+    def is_executable(self) -> bool:
         return os.name != "nt" and bool(self.mode & stat.S_IXUSR)
 
     def read(self) -> bytes:
@@ -47,20 +47,20 @@ class Side:
         self._root = root
         self._modes: dict[str, int | None] = {}
 
-    def spot(self, name: str) -> Spot:
-        """Raises `Unreadable` if a folder on the way is closed."""
+    def info(self, name: str) -> FileInfo:
+        """Raises `Unreadable` if a folder on the way cannot be read."""
         path, parts = path_in(self._root, name), name.split("/")
         for depth in range(1, len(parts) + 1):
             mode = self._mode("/".join(parts[:depth]))
             if mode is None:
-                return Spot(path, Kind.ABSENT)
+                return FileInfo(path, FileType.ABSENT)
             if stat.S_ISLNK(mode):
-                return Spot(path, Kind.LINK)
+                return FileInfo(path, FileType.LINK)
             if depth == len(parts) and stat.S_ISREG(mode):
-                return Spot(path, Kind.FILE, stat.S_IMODE(mode) & 0o777)
+                return FileInfo(path, FileType.FILE, stat.S_IMODE(mode) & 0o777)
             if not stat.S_ISDIR(mode):
                 break
-        return Spot(path, Kind.OTHER)
+        return FileInfo(path, FileType.OTHER)
 
     def _mode(self, name: str) -> int | None:
         if name not in self._modes:
@@ -84,7 +84,7 @@ def source_names(pair: Pair, history: History) -> set[str]:
     names = {name for name, tracked in history.index.items() if tracked.mode != "160000"}  # not submodules
     if pair.basis is Basis.CONFIG or not ignores.hides(pair.source, True):
         names.update(name for name in files_under(pair.source, "", ignores) if not is_generated(pair, name))
-    return {name for name in names if takes_part(pair, name)}
+    return {name for name in names if is_mirrored(pair, name)}
 
 
 def files_under(side: str, folder: str, ignores: Ignores | None = None) -> Iterator[str]:
@@ -105,11 +105,11 @@ def files_under(side: str, folder: str, ignores: Ignores | None = None) -> Itera
                 yield name_in(side, entry.path)
 
 
-def takes_part(pair: Pair, name: str) -> bool:
-    """A commit can be crafted to hold any name, such as `../x`."""
+def is_mirrored(pair: Pair, name: str) -> bool:
+    """False for excluded names, and for unsafe ones such as `../x`, which a crafted commit can hold."""
     parts = set(name.split("/"))
     is_plain = parts.isdisjoint(("", ".", "..")) and not (os.name == "nt" and ("\\" in name or ":" in name))
-    return is_plain and not is_gits(name) and not pair.excludes(name)
+    return is_plain and not is_in_git_folder(name) and not pair.excludes(name)
 
 
 def is_generated(pair: Pair, name: str) -> bool:

@@ -1,6 +1,6 @@
 """Earlier versions of mirrored files: those in git, and those that `sync` or `adopt` wrote.
 
-It is kept in the user's state folder, where no branch can forge it. It holds digests, never content.
+The record of those writes is in the user's state folder, where no branch can forge it. It holds only digests.
 """
 
 import hashlib
@@ -104,13 +104,13 @@ class Write(NamedTuple):
     new_lines: tuple[str, ...] = ()  # adopt: digests of the lines that the edit brought
 
     def accounts_for(self, copy: bytes, source: bytes) -> bool:
-        """Once an adopted edit has left the source, as after `undo`, the copy is again its only home."""
+        """Whether this write explains the copy. Not if the source has lost the adopted lines, as after `undo`."""
         return digest(copy) == self.digest and (not self.new_lines or line_digests(source) >= set(self.new_lines))
 
 
-def recall_writes(pair: Pair) -> dict[str, list[Write]]:
+def read_writes(pair: Pair) -> dict[str, list[Write]]:
     """By name, oldest first. A damaged record counts as empty, which only makes `sync` more careful."""
-    path = _path(pair)
+    path = _record_path(pair)
     try:
         record = json.loads(read_bytes(path) or b"")
         if record["version"] > FORMAT_VERSION:
@@ -123,15 +123,15 @@ def recall_writes(pair: Pair) -> dict[str, list[Write]]:
         return {}
 
 
-def remember_writes(pair: Pair, writes: dict[str, Write]) -> None:
+def record_writes(pair: Pair, writes: dict[str, Write]) -> None:
     """The caller holds the ledger's lock."""
-    known = recall_writes(pair)
+    known = read_writes(pair)
     for name, write in writes.items():
         known[name] = [*known.get(name, []), write][-_KEPT_PER_FILE:]
-    files.replace(_path(pair), json.dumps({"version": FORMAT_VERSION, "files": known}).encode(), mode=0o600)
+    files.replace(_record_path(pair), json.dumps({"version": FORMAT_VERSION, "files": known}).encode(), mode=0o600)
 
 
-def _path(pair: Pair) -> str:
+def _record_path(pair: Pair) -> str:
     key = digest(os.fsencode(f"{pair.source}\0{pair.target}"))
     return Ledger.of_user(pair.top).part("mirror", f"{key}.json")
 

@@ -62,6 +62,32 @@ class Pair(NamedTuple):
         return inside | {"" for path in paths if is_within(self.source, path)}
 
 
+def locate(paths: tuple[str, ...], config: str | None) -> list[tuple[Pair, set[str]]]:
+    """The pairs at `paths`, or around the current folder, each with the names that the paths pick out.
+
+    A path need not exist, since a left-over file has no source.
+    """
+    configs, here = Configs(config), os.getcwd()
+    found: dict[tuple[str, str], tuple[Pair, set[str]]] = {}
+    for path in [_resolved(path) for path in paths] or [here]:
+        pairs = _pairs_around(path, configs) or _pairs_under(path, configs) or _pairs_around(here, configs)
+        if not pairs:
+            raise MemlintError(
+                f"no mirror found in {'this folder' if path == here else shown(path)}. Run this in a project that "
+                f"has {MIRROR_SOURCE}/, or name a source and a target in a [[mirror]] table in memlint.toml."
+            )
+        picked = [(pair, pair.names_for((path,)) if paths else {""}) for pair in pairs]
+        if not any(names for _, names in picked):
+            sources = ", ".join(shown(pair.source) for pair in pairs)
+            raise MemlintError(f"{shown(path)} is not in a mirror's source ({sources})")
+        if not any(_is_on_a_side(pair, name) for pair, names in picked for name in names):
+            raise MemlintError(f"{shown(path)}: no such file or folder, in the source or in the copy")
+        for pair, names in picked:
+            if names:
+                found.setdefault((pair.source, pair.target), (pair, set()))[1].update(names)
+    return list(found.values())
+
+
 def pairs_of(project: Project) -> list[Pair]:
     """Raises `MemlintError` for a `[[mirror]]` table that cannot work."""
     settings = project.settings
@@ -71,12 +97,23 @@ def pairs_of(project: Project) -> list[Pair]:
     pairs = [_configured(table, project) for table in settings.mirror if is_own_config]
     in_a_table = any(_overlap(source, _source_of(table, settings)) for table in settings.mirror)
     is_sound = source == target or (is_within(source, _top(project)) and not _overlap(source, target))
-    if os.path.isdir(source) and is_sound and not in_a_table and not is_gits(name_in(_top(project), source)):
+    if os.path.isdir(source) and is_sound and not in_a_table and not is_in_git_folder(name_in(_top(project), source)):
         pairs.append(Pair(source, target, Basis.HOOK if project.declared else Basis.GUESS, project))
     return pairs
 
 
-def is_gits(name: str) -> bool:
+def refusal(pair: Pair, allowed: tuple[str, ...] = ()) -> str | None:
+    """Why the pair is left alone, unless the user has named its target in `allowed`."""
+    if pair.basis is not Basis.CONFIG or pair.target in allowed or not _is_sensitive(pair):
+        return None
+    return (
+        f"{shown(pair.project.settings.file or pair.top)}: the [[mirror]] target {shown(pair.target)} may hold "
+        "credentials or startup files, so it was not read. If you wrote that table, run "
+        f"`memlint mirror --allow-target {shell_word(pair.target)}`"
+    )
+
+
+def is_in_git_folder(name: str) -> bool:
     """Windows ignores dots and spaces at the end of a folder's name."""
     return any(part.rstrip(". ") == ".git" for part in name.replace("\\", "/").lower().split("/"))
 
@@ -91,7 +128,7 @@ def _configured(table: MirrorPair, project: Project) -> Pair:
         raise _fault(settings, f"the source `{table.source}` is outside the repository")
     if not os.path.exists(source):
         raise _fault(settings, f"the source `{table.source}` does not exist")
-    if is_gits(name_in(top, source)) or is_gits(target):
+    if is_in_git_folder(name_in(top, source)) or is_in_git_folder(target):
         raise _fault(settings, "git's own folder cannot be mirrored")
     if not os.path.isabs(written) and is_within(spelt, top) and not is_within(target, top):
         raise _fault(settings, f"the target `{table.target}` is a link that leads out of the repository")
@@ -109,7 +146,7 @@ def _source_of(table: MirrorPair, settings: Settings) -> str:
 
 
 def _expanded(target: str, settings: Settings) -> str:
-    """Only variables that name a folder are known: the target gets printed, and any other may hold a secret."""
+    """Expand only the variables that name a folder: the target gets printed, and others may hold a secret."""
     home, config = os.path.expanduser("~"), user_folder("XDG_CONFIG_HOME", ".config")
     folders = {"~": home, "$HOME": home, "${HOME}": home, "$XDG_CONFIG_HOME": config, "${XDG_CONFIG_HOME}": config}
     target = target.replace("\\", "/")
@@ -142,29 +179,6 @@ def _fault(settings: Settings, cause: str) -> MemlintError:
     return MemlintError(f"{shown(settings.file or settings.folder)}: [[mirror]]: {cause}")
 
 
-def locate(paths: tuple[str, ...], config: str | None) -> list[tuple[Pair, set[str]]]:
-    """A path need not exist: a left-over file has no source. With none, the pairs around the current folder."""
-    configs, here = Configs(config), os.getcwd()
-    found: dict[tuple[str, str], tuple[Pair, set[str]]] = {}
-    for path in [_resolved(path) for path in paths] or [here]:
-        pairs = _pairs_around(path, configs) or _pairs_under(path, configs) or _pairs_around(here, configs)
-        if not pairs:
-            raise MemlintError(
-                f"no mirror found in {'this folder' if path == here else shown(path)}. Run this in a project that "
-                f"has {MIRROR_SOURCE}/, or name a source and a target in a [[mirror]] table in memlint.toml."
-            )
-        picked = [(pair, pair.names_for((path,)) if paths else {""}) for pair in pairs]
-        if not any(names for _, names in picked):
-            sources = ", ".join(shown(pair.source) for pair in pairs)
-            raise MemlintError(f"{shown(path)} is not in a mirror's source ({sources})")
-        if not any(_is_on_a_side(pair, name) for pair, names in picked for name in names):
-            raise MemlintError(f"{shown(path)}: no such file or folder, in the source or in the copy")
-        for pair, names in picked:
-            if names:
-                found.setdefault((pair.source, pair.target), (pair, set()))[1].update(names)
-    return list(found.values())
-
-
 def _is_on_a_side(pair: Pair, name: str) -> bool:
     return any(os.path.lexists(path_in(side, name)) for side in (pair.source, pair.target))
 
@@ -190,18 +204,7 @@ def _pairs_under(path: str, configs: Configs) -> list[Pair]:
     return [pair for project in projects for pair in pairs_of(project)]
 
 
-def refusal(pair: Pair, allowed: tuple[str, ...] = ()) -> str | None:
-    """Why the pair is left alone, unless the user has named its target in `allowed`."""
-    if pair.basis is not Basis.CONFIG or pair.target in allowed or not _is_guarded(pair):
-        return None
-    return (
-        f"{shown(pair.project.settings.file or pair.top)}: the [[mirror]] target {shown(pair.target)} may hold "
-        "credentials or startup files, so it was not read. If you wrote that table, run "
-        f"`memlint mirror --allow-target {shell_word(pair.target)}`"
-    )
-
-
-def _is_guarded(pair: Pair) -> bool:
+def _is_sensitive(pair: Pair) -> bool:
     home = os.path.realpath(os.path.expanduser("~"))
     folder, name = os.path.split(pair.target)
     if folder == home and name.startswith(".") and not os.path.isdir(pair.source):

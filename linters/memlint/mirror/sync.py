@@ -10,8 +10,8 @@ from memlint.disk.journal import Change, Ledger
 from memlint.document.secrets import credentials_in_bytes
 from memlint.errors import MemlintError, Unreadable
 from memlint.mirror.compare import SAFE_TO_SYNC, Comparison, Entry, State, advice
-from memlint.mirror.files import Kind, Spot, files_under, is_generated
-from memlint.mirror.history import Write, digest, line_digests, remember_writes, with_line_ends_of
+from memlint.mirror.files import FileInfo, FileType, files_under, is_generated
+from memlint.mirror.history import Write, digest, line_digests, record_writes, with_line_ends_of
 from memlint.mirror.pairs import Basis, Pair
 from memlint.system.paths import name_in, path_in, shown
 
@@ -31,14 +31,14 @@ class Reconciliation(NamedTuple):
 
 def plan_sync(comparison: Comparison, named: set[str], force: bool) -> Reconciliation:
     pair, steps = comparison.pair, []
-    # An absent copy, or one with only what opencode generates, is nobody's own config.
-    is_welcome = comparison.is_mirror or all(is_generated(pair, name) for name in files_under(pair.target, ""))
+    # A copy that is absent, or holds only generated files, has nothing of the user's to overwrite.
+    may_write = comparison.is_mirror or all(is_generated(pair, name) for name in files_under(pair.target, ""))
     for entry in comparison.entries:
         if entry.state in (State.SAME, State.OWN):
             continue
-        if entry.state is State.SKIPPED or entry.copy.kind is Kind.OTHER:
+        if entry.state is State.SKIPPED or entry.copy.kind is FileType.OTHER:
             steps.append(Step(entry, held=entry.cause))
-        elif not (is_welcome or force or entry.name in named):
+        elif not (may_write or force or entry.name in named):
             steps.append(Step(entry, held=_NO_EVIDENCE))
         elif entry.state in SAFE_TO_SYNC or force:
             steps.append(_copying(entry, entry.source, entry.source_data, entry.copy, entry.copy_data))
@@ -55,7 +55,7 @@ def plan_adopt(comparison: Comparison, named: set[str], force: bool) -> Reconcil
         is_named = entry.name in named
         if entry.state is State.SAME or not (is_named or entry.state in (State.EDITED, State.UNKNOWN)):
             continue
-        if entry.copy_data is None or entry.source.kind is Kind.OTHER or entry.state is State.NOT_EXECUTABLE:
+        if entry.copy_data is None or entry.source.kind is FileType.OTHER or entry.state is State.NOT_EXECUTABLE:
             steps.append(Step(entry, held=f"{entry.cause}; there is nothing to adopt"))
         elif not force and (doubt := _doubt_about_adopting(comparison, entry, is_named)):
             steps.append(Step(entry, held=doubt))
@@ -77,7 +77,7 @@ def new_in_copy(pair: Pair, named: set[str]) -> set[str]:
 def carry_out(
     pairs: list[Pair], make_plans: Callable[[], list[Reconciliation]], command: str
 ) -> tuple[list[Reconciliation], list[str]]:
-    """One transaction, in the ledger that `memlint undo` finds from anywhere in the repo. Also returns notices."""
+    """Plan, and write in one transaction that `memlint undo` finds from anywhere in the repo. Also returns notices."""
     notices = []
     for ledger in map(Ledger.of_user, sorted({pair.top for pair in pairs})):
         if journal.is_unsettled(ledger):  # A plan must not rest on files that are about to be rolled back.
@@ -127,7 +127,7 @@ def _remember(plan: Reconciliation) -> None:
             if new_lines := line_digests(change.after) - line_digests(b"\n".join(earlier)):
                 writes[entry.name] = Write(digest(change.after), new_lines=tuple(sorted(new_lines)))
     if writes:
-        remember_writes(pair, writes)
+        record_writes(pair, writes)
 
 
 def _doubt_about_adopting(comparison: Comparison, entry: Entry, is_named: bool) -> str:
@@ -150,11 +150,11 @@ def _credentials(data: bytes | None) -> set[str]:
     return {leak.value for leak in credentials_in_bytes(data or b"")}
 
 
-def _copying(entry: Entry, origin: Spot, data: bytes | None, place: Spot, before: bytes | None) -> Step:
+def _copying(entry: Entry, origin: FileInfo, data: bytes | None, place: FileInfo, before: bytes | None) -> Step:
     """Make `place` like `origin`, whose content is `data` if that has been read."""
     if before is not None and not os.access(place.path, os.W_OK):
         return Step(entry, held=f"{shown(place.path)} is read-only")
-    if origin.kind is not Kind.FILE:
+    if origin.kind is not FileType.FILE:
         return Step(entry, Change(place.path, before, None))
     try:
         data = origin.read() if data is None else data
@@ -163,4 +163,6 @@ def _copying(entry: Entry, origin: Spot, data: bytes | None, place: Spot, before
     if before is None:
         return Step(entry, Change(place.path, None, data, origin.mode & 0o755 | 0o600))
     runnable = place.mode | 0o100 | (place.mode & 0o044) >> 2
-    return Step(entry, Change(place.path, before, data, runnable if origin.runs and not place.runs else None))
+    return Step(
+        entry, Change(place.path, before, data, runnable if origin.is_executable and not place.is_executable else None)
+    )

@@ -1,6 +1,6 @@
 """Path arithmetic, folder listing and globs. Paths are absolute strings; names are relative and use `/`.
 
-No regular expression is built from a whole glob, so one from a stranger's config cannot hang a run.
+No regular expression is built from a whole glob, so one from an untrusted config cannot hang a run.
 """
 
 import os
@@ -75,7 +75,7 @@ def matches_any(globs: tuple[str, ...], name: str) -> bool:
 
 
 def first_match(globs: tuple[str, ...], name: str) -> int | None:
-    """The place of the first glob that matches. Folders repeat, so what depends on them is remembered."""
+    """The index of the first glob that matches. The work on the folder part is cached."""
     folder, slash, file = name.lower().rpartition("/")
     for index, fits in _file_tests(globs, folder if slash else None):
         if fits(file):
