@@ -98,7 +98,7 @@ def correct_origin(repo: str, remote: str) -> str:
         git.unset("remote.origin.pushurl")
     if urls and not is_same_remote(repo, urls[0], remote):  # The tracking refs describe the old remote.
         git.delete_refs("refs/remotes/origin/")
-        git_push.clear(repo, git_push.NOT_PUSHED)
+        git_push.clear_events(repo, git_push.NOT_PUSHED)
     git.configure(REMOTE_KEY, without_password(remote))
     if earlier := [url for url in (*urls[:1], *strays) if url != remote]:
         return without_password(f"corrected to {remote} (it was {earlier[0]})")

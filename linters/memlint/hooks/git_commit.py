@@ -20,8 +20,7 @@ from memlint.store.note import Store
 from memlint.store.recognize import Locator
 from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
-from memlint.system import git
-from memlint.system.git import Index
+from memlint.system.git import Index, Repo, repo_root
 from memlint.system.paths import name_in, path_in
 from memlint.units import counted
 
@@ -35,16 +34,23 @@ class Outcome(NamedTuple):
     blocked: bool = False
 
 
+class _Fixed(NamedTuple):
+    files: list[str]  # names in the repository
+    counts: Counter[str]  # findings, by rule
+    archived: Counter[str]  # pieces, by file
+    notices: list[str]
+
+
 def before_commit() -> Outcome:
-    repo = git.repo_root(os.getcwd())
+    repo = repo_root(os.getcwd())
     if repo is None:
         return Outcome(["this is no git repository, so there is no commit to check"])
     messages: list[str] = []
     faults: list[str] = []
     secrets: list[str] = []
-    with _surviving(faults):
+    with _collecting_errors(faults):
         index = Index(repo)
-        with _surviving(faults):
+        with _collecting_errors(faults):
             files = staged_files(index)
             secrets = secrets_in(repo, files)
             if conflicts := conflicts_in(repo, files):
@@ -52,15 +58,15 @@ def before_commit() -> Outcome:
                 messages.append(
                     f"the commit goes ahead with conflict markers in {places}; resolve them and commit again"
                 )
-        for snapshot in [] if secrets else staged_stores(index):
-            with _surviving(faults):
-                messages += _tell(repo, heal(index, snapshot))
-    with _surviving([]):
+        for snapshot in [] if secrets else _staged_stores(index):
+            with _collecting_errors(faults):
+                messages += _describe_fixes(repo, _fix_store(index, snapshot))
+    with _collecting_errors([]):
         for kind, texts in ((git_push.BLOCKED, secrets), (git_push.FAILED, faults)):
             if texts:
-                git_push.add(repo, kind, "; ".join(texts[:_FILES_NAMED]))
+                git_push.record_event(repo, kind, "; ".join(texts[:_FILES_NAMED]))
             else:
-                git_push.clear(repo, kind)
+                git_push.clear_events(repo, kind)
     if secrets:
         places = "".join(f"  {place}\n" for place in secrets[:_PLACES_SHOWN])
         remedy = "Take it out, revoke it, and stage the file again. If it is none: <!-- memlint: ignore secret -->"
@@ -68,38 +74,7 @@ def before_commit() -> Outcome:
     return Outcome(messages + [f"the commit goes ahead without fixes: {fault}" for fault in faults])
 
 
-@contextlib.contextmanager
-def _surviving(faults: list[str]) -> Iterator[None]:
-    """Only a bug's type is named, since its text may quote a secret."""
-    try:
-        yield
-    except (MemlintError, OSError) as error:
-        faults.append(str(error))
-    except Exception as error:
-        faults.append(f"memlint failed ({type(error).__name__}); please report it")
-
-
-class Healed(NamedTuple):
-    files: list[str]  # names in the repository
-    fixed: Counter[str]  # findings, by rule
-    archived: Counter[str]  # pieces, by file
-    notices: list[str]
-
-
-def _tell(repo: str, healed: Healed) -> list[str]:
-    messages = []
-    if healed.files:
-        where = ", ".join(healed.files) if len(healed.files) <= _FILES_NAMED else counted(len(healed.files), "file")
-        messages.append(f"fixed and staged {where} ({', '.join(sorted(healed.fixed))})")
-    if healed.archived:
-        source = ", ".join(healed.archived) if len(healed.archived) <= _FILES_NAMED else f"{len(healed.archived)} files"
-        what = f"{counted(healed.archived.total(), 'piece')} from {source}"
-        git_push.add(repo, git_push.ARCHIVED, what, keep=_ARCHIVINGS_KEPT)
-        messages.append(f"archived {what}; `memlint recall` searches the archive")
-    return messages + healed.notices
-
-
-def staged_stores(index: Index) -> list[Snapshot]:
+def _staged_stores(index: Index) -> list[Snapshot]:
     locator = Locator(Configs())
     parts: dict[str, tuple[Store, list[str], list[str]]] = {}
     for name in (*index.staged, *index.deleted):
@@ -110,14 +85,14 @@ def staged_stores(index: Index) -> list[Snapshot]:
     return [Snapshot.of(target, locator, date.today()) for target in targets]
 
 
-def heal(index: Index, snapshot: Snapshot) -> Healed:
+def _fix_store(index: Index, snapshot: Snapshot) -> _Fixed:
     writer = Writer(snapshot, "memlint hook git")
     while True:  # If the agent writes meanwhile, that file counts as partly staged in the next try.
-        if (healed := _Healer(index, writer.read()).run(writer)) is not None:
-            return healed
+        if (fixed := _StagedFixer(index, writer.read()).run(writer)) is not None:
+            return fixed
 
 
-class _Healer:
+class _StagedFixer:
     def __init__(self, index: Index, disk: Snapshot) -> None:
         self.index = index
         self.disk = disk
@@ -126,7 +101,7 @@ class _Healer:
         self.as_staged = {name: staged.get(self.prefix + name) for name in disk.target.files}
         self.partly_staged = {name for name in disk.target.files if self._has_unstaged_edits(name)}
 
-    def run(self, writer: Writer) -> Healed | None:
+    def run(self, writer: Writer) -> _Fixed | None:
         """None if someone else wrote first, and nothing was changed."""
         plan = self._plan()
         changes = {change.name: change.after for change in plan.changes}
@@ -141,10 +116,10 @@ class _Healer:
         archived = Counter(self.prefix + record.file for record in {r.id: r for r in plan.records}.values())
         for name in self._too_big(plan.after, plan.after.focus):
             notices.append(f"{self.prefix}{name} is still over the size limit; see `memlint compact --diff`")
-        return Healed(files, plan.counts, archived, notices + plan.notices)
+        return _Fixed(files, plan.counts, archived, notices + plan.notices)
 
     def _plan(self) -> Plan:
-        """On the store as the commit will have it. A fix that would reach a file with unstaged edits is left."""
+        """Plan on the store as the commit will have it. Skip fixes that would reach a file with unstaged edits."""
         untracked = {name for name in self.disk.names if self.prefix + name not in self.index.entries}
         view = self.disk.with_changes(dict.fromkeys(untracked) | {n: self.as_staged[n] for n in self.partly_staged})
         options, frozen = Options(cache=False), frozenset(untracked)
@@ -166,9 +141,8 @@ class _Healer:
         return not (is_as_staged or self.index.holds(self.prefix + name, data))
 
     def _unstaged_archives(self) -> dict[str, bytes]:
-        """What an earlier run took from the staged notes. `commit -a` would leave it behind, being untracked."""
-        options = ("-z", "--others", "--exclude-standard", "--", self.prefix + archive.FOLDER)
-        names = [name[len(self.prefix) :] for name in git.split_names(git.git(self.index.repo, "ls-files", *options))]
+        """Untracked archive files with text from the staged notes, which `commit -a` would leave behind."""
+        names = [name[len(self.prefix) :] for name in Repo(self.index.repo).untracked(self.prefix + archive.FOLDER)]
         notes = {*self.disk.target.files, *self.disk.target.deleted} - self.partly_staged
         files = {name: self.disk.on_disk(name) or b"" for name in names if name.endswith(".jsonl")}
         return {name: data for name, data in files.items() if not notes.isdisjoint(archive.notes_in(data))}
@@ -177,3 +151,27 @@ class _Healer:
     def _too_big(snapshot: Snapshot, names: Iterable[str]) -> list[str]:
         limit = snapshot.store.settings.max_file_size
         return sorted(name for name in names if name.endswith(".md") and len(snapshot.data(name) or b"") > limit)
+
+
+def _describe_fixes(repo: str, fixed: _Fixed) -> list[str]:
+    messages = []
+    if fixed.files:
+        where = ", ".join(fixed.files) if len(fixed.files) <= _FILES_NAMED else counted(len(fixed.files), "file")
+        messages.append(f"fixed and staged {where} ({', '.join(sorted(fixed.counts))})")
+    if fixed.archived:
+        source = ", ".join(fixed.archived) if len(fixed.archived) <= _FILES_NAMED else f"{len(fixed.archived)} files"
+        what = f"{counted(fixed.archived.total(), 'piece')} from {source}"
+        git_push.record_event(repo, git_push.ARCHIVED, what, keep=_ARCHIVINGS_KEPT)
+        messages.append(f"archived {what}; `memlint recall` searches the archive")
+    return messages + fixed.notices
+
+
+@contextlib.contextmanager
+def _collecting_errors(faults: list[str]) -> Iterator[None]:
+    """Add any error to `faults` and go on. For a bug only its type is given, since its text may quote a secret."""
+    try:
+        yield
+    except (MemlintError, OSError) as error:
+        faults.append(str(error))
+    except Exception as error:
+        faults.append(f"memlint failed ({type(error).__name__}); please report it")

@@ -71,9 +71,9 @@ def push(repo: str) -> str | None:
             tried, failure = commit, None
             try:
                 _push(repo, upstream, commit)
-                clear(repo, NOT_PUSHED)
+                clear_events(repo, NOT_PUSHED)
             except MemlintError as error:
-                add(repo, NOT_PUSHED, failure := str(error))
+                record_event(repo, NOT_PUSHED, failure := str(error))
     return failure
 
 
@@ -147,14 +147,14 @@ def events(repo: str, kind: str) -> list[Event]:
         return []
 
 
-def add(repo: str, kind: str, text: str, keep: int = 1) -> None:
+def record_event(repo: str, kind: str, text: str, keep: int = 1) -> None:
     """Keep the last `keep` events. Write errors are ignored, so that they cannot fail the commit."""
     record = {"version": FORMAT_VERSION, "events": [*events(repo, kind), Event(int(time.time()), safe(text))][-keep:]}
     with contextlib.suppress(OSError):
         files.replace(_events_path(repo, kind), json.dumps(record).encode(), durable=False)
 
 
-def clear(repo: str, kind: str) -> None:
+def clear_events(repo: str, kind: str) -> None:
     with contextlib.suppress(OSError):
         files.remove(_events_path(repo, kind))
 

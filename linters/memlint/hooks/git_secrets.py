@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import islice
-from typing import NamedTuple
 
 from memlint.document.document import Document
 from memlint.document.secrets import Leak, credentials_in_bytes
@@ -18,8 +17,7 @@ from memlint.rules.rule import Rule
 from memlint.store.note import Store
 from memlint.store.recognize import Locator, is_shared_folder
 from memlint.store.settings import Configs, Settings
-from memlint.system import git
-from memlint.system.git import Index
+from memlint.system.git import Index, Repo
 from memlint.system.paths import name_in, path_in
 
 _VERSIONS_AT_ONCE = 200  # A first push takes the whole history, which need not fit in memory.
@@ -30,16 +28,8 @@ class _NoConfigs(Configs):
         return Settings()
 
 
-class _Version(NamedTuple):
-    """A file as one commit changed it."""
-
-    commit: str
-    name: str
-    blob: str
-
-
 def staged_files(index: Index) -> dict[str, bytes]:
-    """Those to search: in a code project only memory, elsewhere every file."""
+    """The staged files to search: in a code project only memory, elsewhere every file."""
     return index.contents(_searched(index.repo, index.staged))
 
 
@@ -61,7 +51,7 @@ def conflicts_in(repo: str, files: dict[str, bytes]) -> list[str]:
             starts = [start for start, _ in document.conflicts]
             # In a code block they are a sample, unless a merge has just written them or the block never ends.
             marker = None if starts else re.search(r"(?m)^<{7} ", document.text)
-            if marker and (document.unclosed_fences or git.commit_named(repo, "MERGE_HEAD")):
+            if marker and (document.unclosed_fences or Repo(repo).commit("MERGE_HEAD")):
                 starts = [marker.start()]
             if starts and not _is_ignored(conflict_marker, path_in(repo, name)):
                 places.append(f"{name}:{document.line_of(starts[0])}")
@@ -69,40 +59,26 @@ def conflicts_in(repo: str, files: dict[str, bytes]) -> list[str]:
 
 
 def unpushed_secrets(repo: str, tip: str, pushed: Iterable[str]) -> Iterator[str]:
-    """Those that the commits up to `tip` bring in, oldest first. One that a later commit deletes is pushed as well."""
-    revisions = "".join([f"{tip}\n", *(f"^{commit}\n" for commit in pushed)]).encode()
-    listing = git.git(repo, "rev-list", "--reverse", "--ignore-missing", "--stdin", stdin=revisions)
-    versions, replaced = _changes(repo, listing)
-    names = set(_searched(repo, {version.name for version in versions}))
-    waiting = (version for version in versions if version.name in names)
+    """The secrets that the commits up to `tip` add, oldest first, even if a later commit deletes them."""
+    git = Repo(repo)
+    commits = git.commits_ahead(tip, pushed)
+    changes = git.changes_in(commits)
+    replaced: dict[str, list[str]] = {}  # by commit, the blobs that it replaces
+    for change in changes:
+        replaced.setdefault(change.commit, []).extend(change.old_blobs)
+    names = set(_searched(repo, {change.name for change in changes}))
+    waiting = (change for change in changes if change.name in names)
     while batch := list(islice(waiting, _VERSIONS_AT_ONCE)):
-        blobs = git.read_blobs(repo, (version.blob for version in batch))
-        for commit, name, blob in batch:
-            data = blobs.get(blob, b"")
+        blobs = git.blobs(change.blob for change in batch)
+        for change in batch:
+            commit, name, data = change.commit, change.name, blobs.get(change.blob, b"")
             if leaks := _not_excused(path_in(repo, name), data, credentials_in_bytes(data)):
-                passed = _values(git.read_blobs(repo, replaced[commit]).values()) | _excused_at(repo, tip, name)
+                passed = _values(git.blobs(replaced[commit]).values()) | _excused_at(repo, tip, name)
                 new = (leak for leak in leaks if leak.value not in passed)
                 yield from (f"commit {commit[:7]} holds {leak.kind} in {name}:{leak.line}" for leak in new)
-    if listing:
-        options = ("--no-walk=unsorted", "--stdin", "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H%B")
-        for message in git.git(repo, "log", *options, stdin=listing).split(b"\0"):
-            for leak in credentials_in_bytes(message[len(tip) :]):
-                yield f"commit {message[:7].decode()} holds {leak.kind} in its message"
-
-
-def _changes(repo: str, commits: bytes) -> tuple[list[_Version], dict[str, list[str]]]:
-    """What they add or change, and by commit the blobs that it replaces. A merge has only what no parent had."""
-    options = ("--stdin", "-r", "-c", "--root", "--raw", "-z", "--no-renames", "--no-abbrev")
-    fields = iter(git.split_names(git.git(repo, "diff-tree", *options, stdin=commits)))
-    versions, replaced, commit = [], dict[str, list[str]](), ""
-    for field in fields:
-        if field.startswith(":"):
-            *before, blob = field.split()[field.count(":") + 1 : -1]
-            versions.append(_Version(commit, next(fields), blob))
-            replaced.setdefault(commit, []).extend(before)
-        else:
-            commit = field
-    return versions, replaced
+    for commit, message in git.messages(commits):
+        for leak in credentials_in_bytes(message):
+            yield f"commit {commit[:7]} holds {leak.kind} in its message"
 
 
 def _values(files: Iterable[bytes]) -> set[str]:
@@ -110,8 +86,8 @@ def _values(files: Iterable[bytes]) -> set[str]:
 
 
 def _excused_at(repo: str, tip: str, name: str) -> set[str]:
-    """An ignore comment that came later speaks for the earlier commits too."""
-    data = git.try_git(repo, "cat-file", "blob", f"{tip}:{name}") or b""
+    """The values that are ignored at `tip`. Such an ignore comment covers the earlier commits too."""
+    data = Repo(repo).file_at(tip, name) or b""
     leaks = credentials_in_bytes(data)
     return {leak.value for leak in leaks} - {leak.value for leak in _not_excused(path_in(repo, name), data, leaks)}
 
@@ -124,7 +100,7 @@ def _searched(repo: str, names: Iterable[str]) -> list[str]:
 
 
 def _is_memory(path: str, locators: tuple[Locator, ...]) -> bool:
-    """By the first locator that can tell."""
+    """Asks the first locator that does not fail."""
     for locator in locators:
         with contextlib.suppress(Exception):
             return locator.store_of(path) is not None
@@ -132,14 +108,14 @@ def _is_memory(path: str, locators: tuple[Locator, ...]) -> bool:
 
 
 def _store_of(path: str) -> tuple[Store, str]:
-    """With the file's name in it."""
+    """The file's store, and its name in that store."""
     locator = Locator(Configs())
     store = locator.store_of(path) or locator.loose_store(os.path.dirname(path))
     return store, name_in(store.root, path)
 
 
 def _is_ignored(rule: Rule, path: str) -> bool:
-    """If the config is unreadable, nothing is."""
+    """If the config is unreadable, apply no ignores."""
     with contextlib.suppress(Exception):
         store, name = _store_of(path)
         settings = store.settings
@@ -148,7 +124,7 @@ def _is_ignored(rule: Rule, path: str) -> bool:
 
 
 def _not_excused(path: str, data: bytes, leaks: list[Leak]) -> list[Leak]:
-    """Without those that the config or an ignore comment lets pass. If these are unreadable, none passes."""
+    """The leaks that neither the config nor an ignore comment allows. If those are unreadable, all of them."""
     if not leaks or _is_ignored(secret, path):
         return []
     with contextlib.suppress(Exception):

@@ -493,24 +493,3 @@ def _lines(items: Iterable[str]) -> bytes:
 
 def _seconds(text: str) -> float | None:
     return float(text) if text.isdecimal() else None
-
-
-# Until hooks/git_commit.py and hooks/git_secrets.py use `Repo`.
-def git(root: str, *args: str, stdin: bytes = b"") -> bytes:
-    return Repo(root)._run(*args, stdin=stdin)
-
-
-def try_git(root: str, *args: str) -> bytes | None:
-    return Repo(root)._try(*args)
-
-
-def commit_named(root: str, ref: str) -> str | None:
-    return Repo(root).commit(ref)
-
-
-def read_blobs(root: str, ids: Iterable[str]) -> dict[str, bytes]:
-    return Repo(root).blobs(ids)
-
-
-def split_names(output: bytes) -> list[str]:
-    return [os.fsdecode(name) for name in output.split(b"\0") if name]
