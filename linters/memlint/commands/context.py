@@ -11,8 +11,8 @@ from memlint.classify.terms import terms
 from memlint.commands.context_sources import Part, sort_files
 from memlint.document.blocks import Block, Kind, is_item
 from memlint.document.secrets import redact
-from memlint.engine.linter import note_problems
-from memlint.engine.options import Options, Selection
+from memlint.engine.linter import Linter
+from memlint.engine.options import Options
 from memlint.fixes.fix import Fix
 from memlint.report.terminal import safe
 from memlint.rules.rule import hidden
@@ -197,8 +197,8 @@ def _from_blocks(note: Note, blocks: list[Block], part: Part) -> Iterator[Passag
 
 def _bloat(note: Note) -> set[Block]:
     """What `compact` would remove whole."""
-    selection = Selection(note.settings, Options(select=_BLOAT_RULES), note.profile)
-    problems = [problem for rule, problem in note_problems(note, selection) if rule.name in _BLOAT_RULES]
+    linter = Linter(note.store, Options(select=_BLOAT_RULES))
+    problems = [problem for rule, problem in linter.problems(note) if rule.name in _BLOAT_RULES]
     return {block for problem in problems if isinstance(problem.fix, Fix) for block in problem.fix.drop}
 
 

@@ -98,6 +98,8 @@ class Block:
 
 
 class Body(NamedTuple):
+    """The result of a scan."""
+
     blocks: list[Block]
     code: list[Span]  # the lines of each code block, nested ones too
     unclosed_fences: list[Span]  # those of the code blocks that open with a fence which nothing closes
@@ -139,7 +141,10 @@ def code_spans(text: str) -> list[Span]:
 
 
 def paragraph_code_spans(text: str) -> list[Span]:
-    """A run of backticks closes at the next run of its length. One that is escaped or in a comment opens nothing."""
+    """The code spans of one paragraph.
+
+    A run of backticks closes at the next run of its length. One that is escaped or in a comment opens nothing.
+    """
     if "``" not in text and "\\`" not in text and "<!--" not in text:
         return [span.span() for span in re.finditer("`[^`]++`", text)]
     runs: dict[int, list[int]] = {}  # where they start, by length

@@ -23,6 +23,8 @@ _CLOSER = re.compile(r"(?m)^(?:-{3,}+|\.\.\.)[ \t]*+(?:\n|\Z)")
 
 
 class Fences(NamedTuple):
+    """Where a frontmatter block and its `---` lines are."""
+
     start: int  # of the opening line
     inner_start: int
     inner_end: int
@@ -142,7 +144,7 @@ def _is_prose(line: str) -> bool:
 
 
 def _is_field(line: str) -> bool:
-    """A key as people write them in frontmatter, unlike the `Note:` that starts a sentence."""
+    """Whether the line has a key as people write them in frontmatter, unlike the `Note:` that starts a sentence."""
     match = KEY.match(line)
     return bool(match and (match[2].lower() in USUAL_KEYS or (match[2].isascii() and match[2][0].islower())))
 

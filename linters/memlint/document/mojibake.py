@@ -42,7 +42,7 @@ _Encode = Callable[[str, str], bytes]  # text and how to treat errors
 
 
 class Garbled(NamedTuple):
-    """One line."""
+    """A garbled line."""
 
     start: int
     end: int
@@ -52,14 +52,14 @@ class Garbled(NamedTuple):
 
 
 def find_garbled(text: str) -> list[Garbled]:
-    """In order, and at most one for a line."""
+    """The garbled lines, in order."""
     found: dict[int, Garbled] = {}
     for line in (*_misread_utf8(text), *_misread_as_gbk(text), *_misread_as_utf16(text), *_beyond_repair(text)):
         known = found.get(line.start)
         if known is None or (line.restored and not known.restored):
             found[line.start] = line
     lines = sorted(line for line in found.values() if not re.search(_ABOUT_ENCODINGS, text[line.start : line.end]))
-    # If all of the text goes back, so do the lines that have too few letters to tell by themselves.
+    # If the whole text can be restored, also restore the lines that are too short to judge alone.
     if lines and (encode := lines[0].encode) and _restored(text, encode):
         spans = _lines_at(text, _matches(r"[^\x00-\x7f]++", text))
         return [Garbled(start, end, lines[0].cause, _restored(text[start:end], encode)) for start, end in spans]
@@ -102,7 +102,7 @@ def _encoder(name: str) -> _Encode:
 
 
 def _restored(line: str, encode: _Encode) -> str | None:
-    """None unless every character of the line goes back."""
+    """The line as it was written, or None unless every character can be restored."""
     try:
         restored = encode(line, "strict").decode().replace("\ufeff", "")
     except UnicodeError:

@@ -25,7 +25,7 @@ class Unclosed(NamedTuple):
 
 
 def find_unclosed(document: Document) -> Iterator[Unclosed]:
-    """Also a fence that only the end of a later code block closes."""
+    """The fences that never close, and those that only the end of a later code block closes."""
     text, never_closed = document.text, set(document.unclosed_fences)
     for start, end in document.code_blocks:
         is_open = (start, end) in never_closed
@@ -63,7 +63,7 @@ def _closing(text: str, start: int, end: int, fence: str, language: str) -> Edit
 
 
 def _closing_at_end(text: str, start: int, end: int, fence: str) -> Edit | None:
-    """For a short snippet with nothing below it."""
+    """Close a short snippet that has nothing below it."""
     code = text[line_end(text, start) : end]
     is_snippet = "\n\n" not in code and code.count("\n") <= _SHORT_SNIPPET and _is_whole_code(code)
     has_prose = re.search(rf"(?m)^(?:{_ITEM}|{_SENTENCE}|#{{2,6}} )", code)
@@ -71,7 +71,7 @@ def _closing_at_end(text: str, start: int, end: int, fence: str) -> Edit | None:
 
 
 def _is_whole_code(code: str) -> bool:
-    """It leaves no bracket, string or here-document open, and holds no prose and no mistyped fence."""
+    """Whether the code leaves no bracket, string or here-document open, and holds no prose and no mistyped fence."""
     is_balanced = all(code.count(left) == code.count(right) for left, right in ("{}", "[]", "()"))
     is_open = any(code.count(mark) % 2 for mark in ('"', "`", "'''")) or re.search(r"``|~~~|<<-? ?['\"]?\w", code)
     return bool(code.strip()) and is_balanced and not is_open and not re.search(_WORDS, f"\n{code}")

@@ -136,7 +136,7 @@ class Leak(NamedTuple):
 
 
 def find_credentials(text: str) -> list[Credential]:
-    """In order, never overlapping. Placeholders and documentation samples are left out."""
+    """The credentials in order, never overlapping. Placeholders and documentation samples are left out."""
     found = [*_tokens(text, _TOKENS, _around_long_words(text)), *_tokens(text, [_AWS_SECRET], text)]
     if "PRIVATE KEY" in text:
         keys = (key for key in re.finditer(_PRIVATE_KEY, text) if len(set(key[1])) > 8)
@@ -145,7 +145,7 @@ def find_credentials(text: str) -> list[Credential]:
         urls = (url for url in re.finditer(_URL_PASSWORD, text) if _is_real_password(url[1], url[2], url[3]))
         found += [Credential(*url.span(2), "a password in a URL") for url in urls]
     shaped = sorted(found)
-    found += [Credential(*span, kind) for span, kind in find_passwords(text) if not _starts_in(span, shaped)]
+    found += [Credential(*span, kind) for span, kind in _find_passwords(text) if not _starts_in(span, shaped)]
     apart: list[Credential] = []
     for credential in sorted(found):
         if apart and credential.start < apart[-1].end:
@@ -156,7 +156,7 @@ def find_credentials(text: str) -> list[Credential]:
 
 
 def credentials_in_bytes(data: bytes) -> list[Leak]:
-    """Those of a file in any encoding, in a mix of several, or damaged."""
+    """The credentials of a file in any encoding, in a mix of several, or damaged."""
     # A credential is ASCII, so without the zero bytes of UTF-16 it shows in all of them.
     texts = [data.replace(b"\0", b"").decode("utf-8", "replace").replace("\r\n", "\n")]
     with contextlib.suppress(Unreadable):
@@ -182,7 +182,7 @@ def redact(text: str, credentials: list[Credential] | None = None) -> str:
 
 
 def _starts_in(span: Span, credentials: list[Credential]) -> bool:
-    """Whether one of the sorted `credentials` does. Its shape says more about it than its name."""
+    """Whether one of the sorted `credentials` starts in the range. A match by shape wins over one by name."""
     index = bisect_left(credentials, span[0], key=lambda credential: credential.start)
     return index < len(credentials) and credentials[index].start < span[1]
 
@@ -230,8 +230,8 @@ def _is_real_password(user: str, password: str, host: str) -> bool:
     return not re.search(_PLACEHOLDER, password) and not re.fullmatch(_STOCK_PASSWORD, password)
 
 
-def find_passwords(text: str) -> Iterator[tuple[Span, str]]:
-    """Each with what it is."""
+def _find_passwords(text: str) -> Iterator[tuple[Span, str]]:
+    """The passwords in the text, each with its description."""
     for position in _name_starts(text):
         # Most such words have nothing like a password after them, and the full pattern is slow to compile.
         if re.search(r"[\d!#$%&+@^][A-Za-z]|[a-z][A-Z]++[a-z]{0,2}[A-Z\d]", text[position : position + 120]):
@@ -274,7 +274,7 @@ def _assigned_at(text: str, position: int) -> Iterator[tuple[Span, str]]:
 
 
 def _is_secret(value: str, sign: str, is_password: bool) -> bool:
-    """The less `sign` is an assignment, the less the value may look like a commit's id or a name."""
+    """Whether a value is a secret. Unless `sign` clearly assigns, one that looks like a commit id or a name is not."""
     if not (is_password or (sign and len(value) >= _SHORTEST_KEY)):
         return False
     if sign not in ("=", ":", "：", "＝", "=>", ":=", ">", "是", "为", "為"):
@@ -283,7 +283,7 @@ def _is_secret(value: str, sign: str, is_password: bool) -> bool:
 
 
 def _is_random(value: str) -> bool:
-    """It changes often between small letters, capitals, digits and signs, and little of it can be pronounced."""
+    """Whether it often switches between small letters, capitals, digits and signs, and is hard to pronounce."""
     if len(value) < 8 or len(set(value)) < 6 or re.search(_NOT_A_VALUE, value, re.IGNORECASE):
         return False
     parts = re.split(r"[-_./:]", value)
@@ -299,7 +299,7 @@ def _is_random(value: str) -> bool:
 
 
 def _is_word(letters: str) -> bool:
-    """By English syllables, or for a long one by its share of vowels."""
+    """Whether it looks like a word: by English syllables, or for a long one by its share of vowels."""
     if len(letters) >= 6 and 3 * len(re.findall("[aeiou]", letters)) >= len(letters):
         return True
     return len(letters) >= 3 and bool(re.fullmatch(_WORD, letters))

@@ -43,33 +43,9 @@ class CodeEdit(Edit):
     __slots__ = ()
 
 
-def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """Apply edits that do not overlap. Insertions at one place keep their order."""
-    parts, position = [], 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        if edit.start < position:
-            raise ValueError("edits overlap")
-        parts += [text[position : edit.start], edit.text]
-        position = edit.end
-    return "".join([*parts, text[position:]])
-
-
-def line_start(text: str, offset: int) -> int:
-    return text.rfind("\n", 0, offset) + 1
-
-
-def line_end(text: str, offset: int) -> int:
-    """Where the line stops, before its line end."""
-    end = text.find("\n", offset)
-    return len(text) if end < 0 else end
-
-
-def after_line(text: str, offset: int) -> int:
-    """Where the next line starts, or the end of the text."""
-    return min(line_end(text, offset) + 1, len(text))
-
-
 class Source(NamedTuple):
+    """A decoded file: `text` has LF line ends, and `original` has those of the file."""
+
     text: str
     original: str
     encoding: str
@@ -87,6 +63,7 @@ class Source(NamedTuple):
         return text.replace("\n", self.newline).encode(self.encoding)
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
+        """The bytes of the file after edits to `text`."""
         newline = self.newline
         places, shifts = [], [0]
         if len(self.original) != len(self.text):
@@ -101,24 +78,10 @@ class Source(NamedTuple):
         return self.mark + apply_edits(self.original, mapped).encode(self.encoding)
 
 
-def decode(data: bytes) -> Source:
-    """Read text in the encoding that its byte-order mark names, or else UTF-8. Raises `Unreadable` with the place."""
-    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
-    try:
-        original = data[len(mark) :].decode(encoding)
-    except UnicodeDecodeError as error:
-        offset = len(mark) + error.start
-        line = data.count("\n".encode(encoding), 0, offset) + 1
-        raise Unreadable(f"not valid {encoding.upper()} (line {line}, byte {offset:,})", _SAVE_AGAIN) from None
-    if "\0" in original and (original.count("\0") > _STRAY_ZEROS or re.search(r"(?s)\0.?\0", original)):
-        line = original.count("\n", 0, original.index("\0")) + 1
-        raise Unreadable(f"zero bytes (line {line}): binary data, or UTF-16 with no byte-order mark", _SAVE_AGAIN)
-    text = original
-    if "\r" in text:
-        text = re.sub(_LONG_LINE_END, "\n", text) if "\n" in text else text.replace("\r", "\n")
-    if len(text) > errors.FILE_LINES and text.count("\n") > errors.FILE_LINES:
-        raise Unreadable(f"more lines than the limit of {errors.FILE_LINES:,}", "Split the file, or exclude it.")
-    return Source(text, original, encoding, mark)
+def read_text(path: str) -> str | None:
+    """A file in any Unicode encoding, as text with LF line ends. None if it is missing; may raise `Unreadable`."""
+    data = read_bytes(path)
+    return None if data is None else decode(data).text
 
 
 def read_bytes(path: str, limit: int = errors.FILE_BYTES) -> bytes | None:
@@ -144,10 +107,50 @@ def read_bytes(path: str, limit: int = errors.FILE_BYTES) -> bytes | None:
         raise Unreadable(f"cannot be read: {error.strerror}", "Check the file's permissions and links.") from None
 
 
-def read_text(path: str) -> str | None:
-    """Text with LF line ends, in any Unicode encoding. None and `Unreadable` as for `read_bytes`."""
-    data = read_bytes(path)
-    return None if data is None else decode(data).text
+def decode(data: bytes) -> Source:
+    """Read text in the encoding that its byte-order mark names, or else UTF-8. Raises `Unreadable` with the place."""
+    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
+    try:
+        original = data[len(mark) :].decode(encoding)
+    except UnicodeDecodeError as error:
+        offset = len(mark) + error.start
+        line = data.count("\n".encode(encoding), 0, offset) + 1
+        raise Unreadable(f"not valid {encoding.upper()} (line {line}, byte {offset:,})", _SAVE_AGAIN) from None
+    if "\0" in original and (original.count("\0") > _STRAY_ZEROS or re.search(r"(?s)\0.?\0", original)):
+        line = original.count("\n", 0, original.index("\0")) + 1
+        raise Unreadable(f"zero bytes (line {line}): binary data, or UTF-16 with no byte-order mark", _SAVE_AGAIN)
+    text = original
+    if "\r" in text:
+        text = re.sub(_LONG_LINE_END, "\n", text) if "\n" in text else text.replace("\r", "\n")
+    if len(text) > errors.FILE_LINES and text.count("\n") > errors.FILE_LINES:
+        raise Unreadable(f"more lines than the limit of {errors.FILE_LINES:,}", "Split the file, or exclude it.")
+    return Source(text, original, encoding, mark)
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that do not overlap. Insertions at one place keep their order."""
+    parts, position = [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if edit.start < position:
+            raise ValueError("edits overlap")
+        parts += [text[position : edit.start], edit.text]
+        position = edit.end
+    return "".join([*parts, text[position:]])
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1
+
+
+def line_end(text: str, offset: int) -> int:
+    """Where the line stops, before its line end."""
+    end = text.find("\n", offset)
+    return len(text) if end < 0 else end
+
+
+def after_line(text: str, offset: int) -> int:
+    """Where the next line starts, or the end of the text."""
+    return min(line_end(text, offset) + 1, len(text))
 
 
 def parse_json(text: str) -> Any:

@@ -65,7 +65,7 @@ def read_fields(text: str, offset: int = 0) -> Fields:
         mark = error.context_mark if "expected" in str(error.problem) and error.context_mark else error.problem_mark
         if error.context and "block" in error.context:
             mark = error.problem_mark
-        index, cause = mark.index if mark else 0, _in_plain_words(f"{error.context} {error.problem}")
+        index, cause = mark.index if mark else 0, _explained(f"{error.context} {error.problem}")
     except (yaml.YAMLError, ValueError):
         index, cause = 0, "it holds a character that YAML does not allow"
     return Fields({}, {}, Fault(offset + max(0, min(index, len(text) - 1)), cause))
@@ -105,7 +105,7 @@ def _too_deep() -> Unreadable:
     return Unreadable(f"the frontmatter nests past the limit of {errors.NESTING} levels", "Flatten it.")
 
 
-def _in_plain_words(problem: str) -> str:
+def _explained(problem: str) -> str:
     causes = (
         ("quoted scalar", "a quoted value is not closed, or has a bad escape"),
         ("flow", "a `[` or `{` is not closed properly"),
@@ -122,6 +122,8 @@ class _Invalid(Exception):
 
 
 class _Builder:
+    """Builds values and their positions from a parser's events."""
+
     def __init__(self, text: str, offset: int, events: Iterator[Any]) -> None:
         self.text = text
         self.events = events

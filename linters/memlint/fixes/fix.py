@@ -36,7 +36,7 @@ class Fix(NamedTuple):
     delete_file: bool = False
     plain_encoding: bool = False  # save as UTF-8 with LF and no byte-order mark
     certain: bool = False  # a removal that is safe with no one watching
-    reparses: bool = False  # mends damage that hid the structure: goes first, and may turn code into prose
+    reparses: bool = False  # repairs damage that hid the structure: goes first, and may turn code into prose
     waits: bool = False  # applied once no other fix is left
     confidence: float = 1.0  # where only some removals are needed, the highest go first
 

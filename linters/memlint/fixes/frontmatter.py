@@ -25,11 +25,6 @@ _TOP_CHARACTERS = 4000
 _DISPLACED = r"(?m)(?:\A|^---\n)((?:[a-z_]+:.*\n(?:[ -] .*\n)*+)++)---\n"
 
 
-def wanted_keys(note: Note) -> list[str]:
-    needs = note.schema.get("dependentRequired", {})
-    return list(dict.fromkeys([*note.schema.get("required", ()), *(k for keys in needs.values() for k in keys)]))
-
-
 def displaced_block(note: Note) -> Fix | None:
     """Fields near the top that lack their opening `---`, or that text was put above, move to the top."""
     document = note.document
@@ -43,12 +38,12 @@ def displaced_block(note: Note) -> Fix | None:
 
 
 def dated_block(note: Note) -> Fix | None:
-    """With the day when the note was last written. That takes git, so only a run that fixes asks for it."""
+    """A new block, dated when the note was last written. That takes git, so only a run that fixes calls this."""
     return new_block(note, day_written(note) if {"created", "updated"} & set(wanted_keys(note)) else note.today)
 
 
 def new_block(note: Note, day: date) -> Fix | None:
-    """None if the schema asks for something that the note does not tell."""
+    """A block made from the note's name and text. None if the schema asks for more."""
     title = redact(note.document.title.title if note.document.title else "") or note.stem
     wanted = wanted_keys(note)
     # With no field for the title, the description has to say what the note is about.
@@ -66,21 +61,26 @@ def new_block(note: Note, day: date) -> Fix | None:
     return Fix.editing(0, 0, f"---\n{''.join(lines)}---\n{gap}")
 
 
+def wanted_keys(note: Note) -> list[str]:
+    needs = note.schema.get("dependentRequired", {})
+    return list(dict.fromkeys([*note.schema.get("required", ()), *(k for keys in needs.values() for k in keys)]))
+
+
 def _gist(note: Note) -> str:
     """The first sentence of the first entry that says something by itself."""
     for entry in note.document.entries[:20]:
         text = " ".join(bare_text(redact(entry.text)[:2000].partition("\n\n")[0]).replace("**", "").split())
         if text and not entry.has_code and "<!--" not in text and not text.endswith((":", "：")):
             start, end = next(iter(sentences(text)), (0, len(text)))
-            return cut_at_word(text[start:end], min(_GIST_CHARACTERS, note.settings.max_field_length))
+            return _cut_at_word(text[start:end], min(_GIST_CHARACTERS, note.settings.max_field_length))
     return ""
 
 
 def shortened_field(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
-    """It waits for the other fixes, so that tags are weighed against the body that stays."""
+    """Shorten a summary or a list of tags. It runs after the other fixes, since tags are ranked by the body."""
     text, limit = note.document.text, note.settings.max_field_length
     if summary := frontmatter.text(key):
-        value = scalar(_shorter_summary(summary, limit) or cut_at_word(frontmatter.text("title") or note.name, limit))
+        value = scalar(_shorter_summary(summary, limit) or _cut_at_word(frontmatter.text("title") or note.name, limit))
     else:
         value = flow_list(_shorter_tags(frontmatter.texts(key), text[note.document.body_start :], limit))
     return _replaced(text, frontmatter, key, value)._replace(certain=True, waits=True)
@@ -99,7 +99,7 @@ def _replaced(text: str, frontmatter: Frontmatter, key: str, value: str) -> Fix:
 
 
 def _shorter_tags(tags: list[str], body: str, limit: int) -> list[str]:
-    """Repeats and changelog go, then the tags that the body uses least. The order stays."""
+    """Drop repeats and changelog, then the tags that the body uses least. The order stays."""
     unique: dict[str, str] = {}
     for tag in tags:
         unique.setdefault(tag.casefold(), tag)
@@ -117,7 +117,7 @@ def _shorter_tags(tags: list[str], body: str, limit: int) -> list[str]:
 
 
 def _shorter_summary(summary: str, limit: int) -> str:
-    """Repeats and changelog go, then sentences from the end. Empty if it was all changelog."""
+    """Drop repeats and changelog, then sentences from the end. Empty if it was all changelog."""
     parts = list(dict.fromkeys(summary[start:end].strip() for start, end in sentences(summary)))
     verdicts = {part: judge(part).kind for part in parts if not is_only_metrics(part)}
     kept = [part for part, kind in verdicts.items() if kind is not EntryKind.DUMP]
@@ -127,13 +127,13 @@ def _shorter_summary(summary: str, limit: int) -> str:
     for part in kept:
         longer = text + (" " if text and text[-1] not in "。！？" else "") + part
         if len(longer) >= limit:
-            return text or cut_at_word(part, limit)
+            return text or _cut_at_word(part, limit)
         text = longer
     return text
 
 
-def cut_at_word(text: str, limit: int) -> str:
-    """For a single sentence that is too long: shorter than `limit`, and marked as cut."""
+def _cut_at_word(text: str, limit: int) -> str:
+    """Cut a sentence to fewer than `limit` characters, and mark the cut with an ellipsis."""
     if len(text) < limit:
         return text
     head = text[: max(0, limit - 2)]

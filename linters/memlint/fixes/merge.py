@@ -84,7 +84,7 @@ def mended(note: Note) -> Document | None:
 
 def merged(target: Document, source: Document, name: str) -> str:
     """The text of `target` with all of `source` in it. The frontmatter of both must be sound, or absent."""
-    source = _with_fence_closed(source.edited(relabelled(source, target)))
+    source = _with_fence_closed(source.edited(_relabelled(source, target)))
     titles = [document.title.title.casefold() for document in (target, source) if document.title]
     names = [name.casefold(), *(titles if len(titles) == 2 and titles[0] == titles[1] else ())]
     source, result = _with_true_title(source, names), _with_true_title(_with_fence_closed(target), names)
@@ -236,7 +236,7 @@ def _take(present: Counter[Hashable], key: Hashable) -> bool:
 def _contradicts_added(block: Block, added: list[Block]) -> bool:
     """Whether the entry contradicts one just added. It is then repeated, so that it still comes last."""
     recent = (other for other in added[-_LOOK_BACK:] if other.is_entry)
-    is_plain = block.is_entry and not (block.has_code or block.introduces or is_definition(block.text))
+    is_plain = block.is_entry and not (block.has_code or block.introduces or _is_definition(block.text))
     return is_plain and any(may_reverse(other.text, block.text) for other in recent)
 
 
@@ -270,7 +270,7 @@ def _lead_ins(document: Document) -> dict[Block, Block]:
     for previous, block in pairwise(block for block in document.blocks if block.kind is not Kind.COMMENT):
         if block.kind is not Kind.ITEM or previous.kind is not Kind.ITEM:
             is_label = previous.kind is Kind.PARAGRAPH and re.fullmatch(_LABEL, previous.text)
-            lead_in = previous if is_label and block.kind is Kind.ITEM and not is_definition(previous.text) else None
+            lead_in = previous if is_label and block.kind is Kind.ITEM and not _is_definition(previous.text) else None
         elif previous.text.endswith((":", "：")):
             lead_in = previous
         if leading := block.lead_in or lead_in:
@@ -349,7 +349,7 @@ def _combined(key: str, ours: Frontmatter, theirs: Frontmatter) -> str | None:
     return None
 
 
-def relabelled(source: Document, target: Document) -> Iterator[Edit]:
+def _relabelled(source: Document, target: Document) -> Iterator[Edit]:
     """Edits to `source` for each label that means something else in `target`. The first definition would win."""
     ours, theirs = _definitions(source), _definitions(target)
     if not ours and not theirs:
@@ -384,7 +384,7 @@ def relabelled(source: Document, target: Document) -> Iterator[Edit]:
             yield Edit(end, end + 2 * source.prose.startswith("[]", end), f"[{written}{names[key]}]")
 
 
-def is_definition(text: str) -> bool:
+def _is_definition(text: str) -> bool:
     return bool(re.match(_DEFINITION, text))
 
 

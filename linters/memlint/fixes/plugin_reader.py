@@ -23,7 +23,7 @@ class Obstacle(NamedTuple):
 
 
 def obstacles(document: Document, frontmatter: Frontmatter, keys: dict[str, object]) -> Iterator[Obstacle]:
-    """`keys` are those that the plugin reads."""
+    """Each thing that the plugin would misread. `keys` are those that it reads."""
     yield from _in_file(document, frontmatter)
     text = document.text
     places = [(key, frontmatter.places[key,]) for key in frontmatter.values if (key,) in frontmatter.places]

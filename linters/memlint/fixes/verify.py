@@ -31,12 +31,12 @@ class _Code(NamedTuple):
 
 
 def edits_that_change_code(before: Document, after: Document, edits: Iterable[Edit]) -> list[Edit]:
-    """Those of `edits` that are to blame. Code may be added or removed whole, and a `CodeEdit` may change it."""
+    """The edits that changed code. Code may be added or removed whole, and a `CodeEdit` may change it."""
     change = _Change(before, after, edits)
-    guilty = set(change.blamed(_scanned(before), _scanned(after)))
+    harmful = set(change.harmful_edits(_scanned(before), _scanned(after)))
     if _needs_commonmark([before, after]):
-        guilty.update(change.blamed(_commonmark(before), _commonmark(after)))
-    return sorted(guilty)
+        harmful.update(change.harmful_edits(_commonmark(before), _commonmark(after)))
+    return sorted(harmful)
 
 
 def code_survives_move(
@@ -62,6 +62,26 @@ def code_survives_move(
     return True
 
 
+def frontmatter_survives(before: Document, after: Document) -> bool:
+    """Whether the frontmatter still parses, keeps its data, and means the same to other YAML readers."""
+    old, new = before.frontmatter, after.frontmatter
+    if new is None:
+        return old is None
+    block = _block(after, new)
+    if old is not None and _block(before, old) == block and bool(old.stacked) >= bool(new.stacked):
+        return True
+    gained_second_block = new.stacked is not None and not (old and old.stacked)
+    if new.fault or not new.fences.closed or gained_second_block:
+        return False
+    # The reader puts this sign in place of control characters, and it must not reach the file.
+    if "\ufffd" in block and "\ufffd" not in before.text:
+        return False
+    if old is None or old.fault:
+        return _other_readers_agree(block, new)
+    keeps_data = _keeps_data(before.text, old, after.text, new)
+    return keeps_data and (_other_readers_agree(block, new) or not _other_readers_agree(_block(before, old), old))
+
+
 def _content(code: _Code) -> tuple[bool, str]:
     return code.is_block, code.text
 
@@ -78,7 +98,7 @@ class _Change:
         ]
         self._on_purpose = [(edit.start - 1, edit.end + 1) for edit in self._edits if isinstance(edit, CodeEdit)]
 
-    def blamed(self, old: list[_Code], new: list[_Code]) -> Iterator[Edit]:
+    def harmful_edits(self, old: list[_Code], new: list[_Code]) -> Iterator[Edit]:
         """For each piece of code that changed, the nearest edit in or above it."""
         unexplained = {code.start: code for code in new}
         # A repair may move the end of the frontmatter, whose lines are not Markdown.
@@ -148,25 +168,6 @@ def _commonmark(document: Document) -> list[_Code]:
     return found
 
 
-def frontmatter_survives(before: Document, after: Document) -> bool:
-    old, new = before.frontmatter, after.frontmatter
-    if new is None:
-        return old is None
-    block = _block(after, new)
-    if old is not None and _block(before, old) == block and bool(old.stacked) >= bool(new.stacked):
-        return True
-    grew_a_twin = new.stacked is not None and not (old and old.stacked)
-    if new.fault or not new.fences.closed or grew_a_twin:
-        return False
-    # The reader puts this sign in place of control characters, and it must not reach the file.
-    if "\ufffd" in block and "\ufffd" not in before.text:
-        return False
-    if old is None or old.fault:
-        return _others_agree(block, new)
-    keeps_data = _keeps_data(before.text, old, after.text, new)
-    return keeps_data and (_others_agree(block, new) or not _others_agree(_block(before, old), old))
-
-
 def _keeps_data(old_text: str, old: Frontmatter, new_text: str, new: Frontmatter) -> bool:
     """A field that is written as before has its old value, also through an alias. No value or tag disappears."""
     names = {key.casefold() for key in new.values}
@@ -206,7 +207,7 @@ def _block(document: Document, frontmatter: Frontmatter) -> str:
     return document.text[frontmatter.fences.inner_start : frontmatter.fences.end]
 
 
-def _others_agree(block: str, frontmatter: Frontmatter) -> bool:
+def _other_readers_agree(block: str, frontmatter: Frontmatter) -> bool:
     """ruamel.yaml stands for YAML 1.2 readers, and python-frontmatter for the scripts that people write."""
     import frontmatter as python_frontmatter
     import ruamel.yaml.constructor

@@ -33,43 +33,44 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(document: Document, schema: Any) -> Diagnosis:
+    """What is wrong with the block, and one fix for all of it."""
     frontmatter, text = document.frontmatter, document.text
     if frontmatter is None:
         return Diagnosis([], None)
     fences, stacked = frontmatter.fences, frontmatter.stacked
     lines = lines_of(text, fences)
-    flaws, edits = _mend_lines(lines, schema), []
+    flaws, edits = _repair_lines(lines, schema), []
     if not fences.closed:
         flaws.insert(0, Flaw(fences.start, "the frontmatter has no closing `---`"))
-        edits.append(Edit(fences.end, fences.end, "---\n" if joined(lines).endswith("\n") else "\n---\n"))
+        edits.append(Edit(fences.end, fences.end, "---\n" if _joined(lines).endswith("\n") else "\n---\n"))
     for start in fences.indented:
         flaws.append(Flaw(start, "the `---` has a stray indent"))
         if not (stacked and start == fences.inner_end):  # That line goes anyway.
             edits.append(Edit(start, text.index("-", start)))
     if stacked:
         second = lines_of(text, stacked)
-        flaws += _mend_lines(second, schema)
-        if conflicts := conflicting_keys(lines, second):
+        flaws += _repair_lines(second, schema)
+        if conflicts := _conflicting_keys(lines, second):
             keys = ", ".join(f"`{key}`" for key in conflicts)
             return Diagnosis([*flaws, Flaw(stacked.start, f"a second frontmatter block disagrees on {keys}")], None)
         flaws.append(Flaw(stacked.start, "a second frontmatter block stands below the first"))
         lines += second
-        list(mend_duplicates(lines))
+        list(_repair_duplicates(lines))
         between = text[fences.end : stacked.start].strip()
         edits += [
             Edit(fences.inner_end, stacked.inner_start),
             Edit(stacked.end, stacked.end, between and f"{between}\n"),
         ]
-    if fault := read_fields(joined(lines)).fault:
+    if fault := read_fields(_joined(lines)).fault:
         position = 0
         culprit = next((line for line in lines if (position := position + len(line.text)) > fault.offset), lines[-1])
         others = [flaw for flaw in flaws if flaw.offset != culprit.offset]
         return Diagnosis(sorted([*others, Flaw(culprit.offset, f"not valid YAML: {fault.cause}")]), None)
-    return Diagnosis(sorted(flaws), Fix(edits=(*line_edits(lines), *edits)))
+    return Diagnosis(sorted(flaws), Fix(edits=(*_line_edits(lines), *edits)))
 
 
 class Line:
-    """`text` is what the line is to become, with its line end; empty if it goes."""
+    """A line under repair. `text` is what it is to become, with its line end; empty if it goes."""
 
     def __init__(self, offset: int, text: str) -> None:
         self.offset = offset
@@ -103,14 +104,14 @@ class Line:
         self.text = indent + self.text[len(self.indent) :]
 
 
-def _mend_lines(lines: list[Line], schema: Any) -> list[Flaw]:
+def _repair_lines(lines: list[Line], schema: Any) -> list[Flaw]:
     def rejected() -> bool:
-        return read_fields(joined(lines)).fault is not None
+        return read_fields(_joined(lines)).fault is not None
 
-    flaws = list(mend_colons(lines)) if rejected() else []
-    flaws += mend_indents(lines, schema, rejected())
-    for mend in (mend_values, mend_duplicates):
-        flaws += mend(lines) if rejected() else ()
+    flaws = list(_repair_colons(lines)) if rejected() else []
+    flaws += _repair_indents(lines, schema, rejected())
+    for repair in (_repair_values, _repair_duplicates):
+        flaws += repair(lines) if rejected() else ()
     return flaws
 
 
@@ -119,12 +120,12 @@ def lines_of(text: str, fences: Fences) -> list[Line]:
     return [Line(fences.inner_start + match.start(), match[0]) for match in re.finditer(r".+\n?|\n", inner)]
 
 
-def joined(lines: list[Line]) -> str:
+def _joined(lines: list[Line]) -> str:
     return "".join(line.text for line in lines)
 
 
-def line_edits(lines: list[Line]) -> list[Edit]:
-    """Line ends stay out of the edits, so that they keep their bytes."""
+def _line_edits(lines: list[Line]) -> list[Edit]:
+    """An edit for each changed line. Line ends stay out of them, so that they keep their bytes."""
     edits = []
     for line in lines:
         if line.text != line.original:
@@ -135,7 +136,7 @@ def line_edits(lines: list[Line]) -> list[Edit]:
     return edits
 
 
-def top_level_fields(lines: list[Line]) -> list[list[Line]]:
+def _top_level_fields(lines: list[Line]) -> list[list[Line]]:
     """Each key at the margin, with the lines that belong to it."""
     fields: list[list[Line]] = []
     for line in lines:
@@ -146,25 +147,25 @@ def top_level_fields(lines: list[Line]) -> list[list[Line]]:
     return fields
 
 
-def anchors_in(lines: list[Line]) -> set[str]:
-    return set(re.findall(r"(?<![^\s\[{,])&([^\s\[\]{},]+)", joined(lines)))
+def _anchors_in(lines: list[Line]) -> set[str]:
+    return set(re.findall(r"(?<![^\s\[{,])&([^\s\[\]{},]+)", _joined(lines)))
 
 
-def is_valid(text: str, anchors: set[str]) -> bool:
+def _is_valid(text: str, anchors: set[str]) -> bool:
     """Whether some fields are YAML on their own, given the anchors that the rest of their block sets."""
     used = [f"&{name} x" for name in re.findall(r"\*([^\s\[\]{},]+)", text) if name in anchors]
     return read_fields(f"(anchors): [{', '.join(used)}]\n{text}" if used else text).fault is None
 
 
-def valid_lines(lines: list[Line]) -> set[Line]:
-    """Those of the fields that are YAML on their own. A fault elsewhere in the block is no reason to change them."""
-    anchors = anchors_in(lines)
-    return {line for field in top_level_fields(lines) if is_valid(joined(field), anchors) for line in field}
+def _valid_lines(lines: list[Line]) -> set[Line]:
+    """The lines of the fields that are valid YAML on their own, which no repair should change."""
+    anchors = _anchors_in(lines)
+    return {line for field in _top_level_fields(lines) if _is_valid(_joined(field), anchors) for line in field}
 
 
-def mend_colons(lines: list[Line]) -> Iterator[Flaw]:
-    """Only for a block that YAML rejects."""
-    valid = valid_lines(lines)
+def _repair_colons(lines: list[Line]) -> Iterator[Flaw]:
+    """Repair full-width colons and missing spaces, in a block that YAML rejects."""
+    valid = _valid_lines(lines)
     for line in lines:
         match = KEY.match(line.text)
         if match and (not line.indent or (match[2] in USUAL_KEYS and line not in valid)) and " " not in match[2]:
@@ -175,9 +176,9 @@ def mend_colons(lines: list[Line]) -> Iterator[Flaw]:
                 yield Flaw(line.offset, f"`{match[2]}` is followed by {cause}")
 
 
-def mend_indents(lines: list[Line], schema: Any, rejected: bool) -> Iterator[Flaw]:
-    """In a block that YAML accepts, only a known key that is missing at the margin is moved there."""
-    valid = valid_lines(lines) if rejected else set(lines)
+def _repair_indents(lines: list[Line], schema: Any, rejected: bool) -> Iterator[Flaw]:
+    """Repair stray indents. If YAML accepts the block, only a known key that is missing at the margin moves there."""
+    valid = _valid_lines(lines) if rejected else set(lines)
     required = set((schema or {}).get("required", ())).union(*(schema or {}).get("dependentRequired", {}).values())
     known = (schema or {}).get("properties", {})
     filled = [line for line in lines if not line.is_filler]
@@ -198,7 +199,7 @@ def mend_indents(lines: list[Line], schema: Any, rejected: bool) -> Iterator[Fla
             ):
                 valid.difference_update(rest)
                 line.reindent("")
-                list(mend_colons([line]))
+                list(_repair_colons([line]))
                 inside = f", so YAML reads it as part of `{parent.key}`" if parent and not stray else ""
                 yield Flaw(line.offset, f"`{key}` has a stray indent{inside}")
         if not line.indent:
@@ -252,18 +253,18 @@ def _is_swallowed(parent: Line, rest: list[Line], known: dict[str, Any], absent:
     return all(line.key in absent for line in rest)
 
 
-def mend_values(lines: list[Line]) -> Iterator[Flaw]:
-    anchors = anchors_in(lines)
-    for first, *rest in top_level_fields(lines):
-        if not first.key or is_valid(joined([first, *rest]), anchors):
+def _repair_values(lines: list[Line]) -> Iterator[Flaw]:
+    anchors = _anchors_in(lines)
+    for first, *rest in _top_level_fields(lines):
+        if not first.key or _is_valid(_joined([first, *rest]), anchors):
             continue
         if not re.fullmatch(r"(?:[&!]\S++ *+)*+", split_comment(first.value)[0]):
-            yield from _mend_value(first, rest, anchors)
+            yield from _repair_value(first, rest, anchors)
         else:
-            yield from _mend_nested(rest, anchors)
+            yield from _repair_nested(rest, anchors)
 
 
-def _mend_nested(lines: list[Line], anchors: set[str]) -> Iterator[Flaw]:
+def _repair_nested(lines: list[Line], anchors: set[str]) -> Iterator[Flaw]:
     position = 0
     while position < len(lines):
         line = lines[position]
@@ -271,16 +272,18 @@ def _mend_nested(lines: list[Line], anchors: set[str]) -> Iterator[Flaw]:
         if line.value_start and line.value and not line.is_filler:
             depth = line.value_start if line.key is None else len(line.indent) + 1
             below = list(takewhile(lambda other: len(other.indent) >= depth, lines[position:]))  # noqa: B023
-            if below and is_valid(joined([line, *below]) if line.key else f"key:\n{joined([line, *below])}", anchors):
+            if below and _is_valid(
+                _joined([line, *below]) if line.key else f"key:\n{_joined([line, *below])}", anchors
+            ):
                 position += len(below)
             else:
-                yield from _mend_value(line, [], anchors)
+                yield from _repair_value(line, [], anchors)
 
 
-def _mend_value(line: Line, wrapped: list[Line], anchors: set[str]) -> Iterator[Flaw]:
+def _repair_value(line: Line, wrapped: list[Line], anchors: set[str]) -> Iterator[Flaw]:
     raw = line.value
     opening = "key: " if line.key else "key:\n- "
-    if is_valid(f"{opening}{raw}\n{joined(wrapped)}", anchors) or _BLOCK_HEADER.fullmatch(split_comment(raw)[0]):
+    if _is_valid(f"{opening}{raw}\n{_joined(wrapped)}", anchors) or _BLOCK_HEADER.fullmatch(split_comment(raw)[0]):
         return
     is_structure = r"\s*+(?:- |#)" + (r"|\s" if raw[0] in "[{" else "")
     if any(other.key is None and re.match(is_structure, other.text) for other in wrapped):
@@ -290,10 +293,10 @@ def _mend_value(line: Line, wrapped: list[Line], anchors: set[str]) -> Iterator[
     if unquoted(value + comment) is not None or not (comment.startswith("  ") or unquoted(value) is not None):
         value, comment = value + comment, ""
     if line.key in LIST_KEYS and not value.startswith("[["):
-        mended, cause = flow_list(split_list(value)), "is not a well-formed list"
+        repaired, cause = flow_list(split_list(value)), "is not a well-formed list"
     else:
-        mended, cause = quoted(unquoted(value) or value), _why_rejected(value, bool(wrapped))
-    line.text = f"{line.text[: line.value_start]}{mended}{comment}\n"
+        repaired, cause = quoted(unquoted(value) or value), _why_rejected(value, bool(wrapped))
+    line.text = f"{line.text[: line.value_start]}{repaired}{comment}\n"
     for other in wrapped:
         other.text = ""
     yield Flaw(line.offset, f"the value of `{line.key}` {cause}" if line.key else f"this list item {cause}")
@@ -309,21 +312,21 @@ def _why_rejected(value: str, wrapped: bool) -> str:
     return "goes on over a line that is not indented" if wrapped else "needs quotes"
 
 
-def conflicting_keys(first: list[Line], second: list[Line]) -> list[str]:
+def _conflicting_keys(first: list[Line], second: list[Line]) -> list[str]:
     """The keys to which two blocks give different values."""
-    values = {field[0].key: _meaning(field) for field in top_level_fields(first)}
+    values = {field[0].key: _meaning(field) for field in _top_level_fields(first)}
     values.pop(None, None)  # Odd keys have no name here; the parser finds those that clash.
-    return [str(f[0].key) for f in top_level_fields(second) if values.get(f[0].key, _meaning(f)) != _meaning(f)]
+    return [str(f[0].key) for f in _top_level_fields(second) if values.get(f[0].key, _meaning(f)) != _meaning(f)]
 
 
-def mend_duplicates(lines: list[Line]) -> Iterator[Flaw]:
+def _repair_duplicates(lines: list[Line]) -> Iterator[Flaw]:
     """Lists are united and dates compared. Otherwise readers take the last value, so the other becomes a comment."""
-    anchors = anchors_in(lines)
+    anchors = _anchors_in(lines)
     by_key: dict[str | None, list[list[Line]]] = {}
-    for field in top_level_fields(lines):
+    for field in _top_level_fields(lines):
         by_key.setdefault(field[0].key, []).append(field)
     for key, fields in by_key.items():
-        if key and len(fields) > 1 and not is_valid("".join(map(joined, fields)), anchors):  # `1` and `"1"` differ.
+        if key and len(fields) > 1 and not _is_valid("".join(map(_joined, fields)), anchors):  # `1` and `"1"` differ.
             yield from (Flaw(field[0].offset, f"`{key}` is set twice") for field in fields[1:])
             reduce(_keep_one, _with_lists_united(fields))
 
@@ -335,7 +338,7 @@ def _with_lists_united(fields: list[list[Line]]) -> list[list[Line]]:
         if isinstance(value := _meaning(field), list) and value and all(isinstance(item, str) for item in value):
             lists.append(field)
             items += value
-    if len({joined(field) for field in lists}) > 1:
+    if len({_joined(field) for field in lists}) > 1:
         key = lists[-1][0].key
         for field in lists:
             remarks = [split_comment(line.text)[1].strip() for line in field]
@@ -348,9 +351,9 @@ def _with_lists_united(fields: list[list[Line]]) -> list[list[Line]]:
 def _keep_one(earlier: list[Line], later: list[Line]) -> list[Line]:
     key, old, new = earlier[0].key, _meaning(earlier), _meaning(later)
     dates = [date_or_none(value) if isinstance(value, str) else None for value in (old, new)]
-    kept, other, as_comment = later, earlier, " #" in joined(earlier)
+    kept, other, as_comment = later, earlier, " #" in _joined(earlier)
     if old == new or not new:
-        kept, other, as_comment = earlier, later, " #" in joined(later)
+        kept, other, as_comment = earlier, later, " #" in _joined(later)
     elif dates[0] and dates[1] and key in _EARLIEST_WINS + _LATEST_WINS:
         if (dates[0] < dates[1]) == (key in _EARLIEST_WINS):
             kept, other = earlier, later
@@ -362,5 +365,5 @@ def _keep_one(earlier: list[Line], later: list[Line]) -> list[Line]:
 
 
 def _meaning(field: list[Line]) -> object:
-    fields = read_fields(joined(field))
-    return joined(field) if fields.fault else next(iter(fields.values.values()), "")
+    fields = read_fields(_joined(field))
+    return _joined(field) if fields.fault else next(iter(fields.values.values()), "")

@@ -29,6 +29,78 @@ _SYNONYMS = {
 }
 
 
+class Cut(NamedTuple):
+    """A value of which YAML drops a part, taking it for a comment, an anchor or a tag."""
+
+    path: Path
+    lines: Span
+    dropped: Span
+    fix: Fix | None
+
+
+def repair(note: Note, frontmatter: Frontmatter, violation: Violation) -> tuple[str, Fix | None]:
+    """The message for a schema violation, with more detail where it is known, and the fix if there is one."""
+    path, text = violation.path, note.document.text
+    if violation.keyword == "required":
+        return _missing_key(note, frontmatter, violation)
+    if path not in frontmatter.places or frontmatter.places[path].tag or not isinstance(violation.schema, dict):
+        return violation.message, None
+    place = frontmatter.places[path]
+    value: Any = frontmatter.values
+    for step in path:
+        value = value[step]
+    raw, kind = text[place.start : place.end], violation.schema.get("type")
+    kind = kind[0] if isinstance(kind, list) and kind[1:] == ["null"] else kind
+    mended = None
+    if not raw and len(path) == 1 and kind != "array" and path[0] not in note.schema.get("required", ()):
+        needed = any(path[0] in keys for keys in note.schema.get("dependentRequired", {}).values())
+        has_comment = "#" in text[slice(*field_lines(text, place))]
+        return violation.message, None if needed or has_comment else Fix.editing(*field_lines(text, place))
+    if isinstance(value, str):
+        if violation.keyword == "enum":
+            mended = _option(note, str(path[-1]), value, violation.schema["enum"])
+        elif violation.schema.get("format") == "date" and value:
+            try:
+                mended = parse_date(value).isoformat()
+            except BadDate as cause:
+                return f"{violation.message}, and this one {cause}", None
+        elif kind == "array":
+            mended = flow_list(split_list(value) if raw.lower() not in ("~", "null") else [])
+        elif kind in ("integer", "number", "boolean") and re.fullmatch(r"\d{1,18}|true|false", value):
+            mended = str(value)
+    elif kind == "string" and "\n" not in raw and raw[0] in "[{" and isinstance(path[-1], str):
+        mended = quoted(raw)
+    if mended is None or mended == raw or isinstance(path[-1], int):
+        return violation.message, None
+    return violation.message, Fix(edits=(set_value(text, place, mended),))
+
+
+def find_cuts(text: str, frontmatter: Frontmatter, schema: Any) -> Iterator[Cut]:
+    """The unquoted values that YAML reads only in part."""
+    block = text[: frontmatter.end]
+    shapes = (schema or {}).get("properties", {})
+    aliases = set(re.findall(r"[\s,\[{]\*([^\s,\]}]+)", block))
+    for path, place in frontmatter.places.items():
+        raw, start = block[place.start : place.end], line_start(block, place.key_start)
+        is_prose = len(path) == 1 and path[0] in _PROSE_KEYS
+        if raw.startswith(("&", "!")):
+            # `&mut self` reads as an anchor and the value `self`. Only its writer knows which was meant.
+            mark = raw.split()[0]
+            is_meant = mark[1:] in aliases if raw[0] == "&" else not place.tag
+            if is_prose and not is_meant and _is_plain_text(block, place._replace(start=place.start + len(mark))):
+                yield Cut(path, (start, place.end), (place.start, place.start + len(mark)), None)
+            continue
+        if not block[place.end : place.end + 200].lstrip(" \t").startswith("#") or not _is_plain_text(block, place):
+            continue
+        whole, _ = split_comment(block[place.start : line_end(block, place.end)])
+        tail, end = whole[len(raw) :], place.start + len(whole)
+        if not tail or (raw and _is_comment(tail, shapes.get(path[0]))) or _is_in_brackets(block, frontmatter, path):
+            continue
+        if is_prose or path[0] == "tags" or not _is_remark(raw, tail):
+            fix = Fix.editing(place.start, end, " " * (not raw) + _written_whole(path, whole))
+            yield Cut(path, (start, end), (place.end, end), fix)
+
+
 def reads_as(raw: str) -> object:
     """What YAML makes of `key: RAW`; None if that is an error."""
     try:
@@ -38,7 +110,7 @@ def reads_as(raw: str) -> object:
 
 
 def quoted(text: str) -> str:
-    """On one line, in the quotes that need the fewest escapes."""
+    """The text on one line, in the quotes that need the fewest escapes."""
     from ruamel.yaml import YAML
     from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
@@ -72,7 +144,7 @@ def _as_valid_escape(match: re.Match[str]) -> str:
 
 
 def scalar(text: str) -> str:
-    """On one line, and unquoted wherever every YAML reader takes that for the same text."""
+    """The text on one line, unquoted wherever every YAML reader takes that for the same text."""
     text = " ".join(text.split())
     value = reads_as(text)
     retyped = isinstance(value, Bare) or re.fullmatch(r"(?i)y|n|yes|no|on|off|[\d:._+-]+|=|<<", text)
@@ -138,40 +210,8 @@ def split_comment(raw: str) -> tuple[str, str]:
     return raw.rstrip(), raw[len(raw.rstrip()) :]
 
 
-class Cut(NamedTuple):
-    path: Path
-    lines: Span
-    dropped: Span
-    fix: Fix | None
-
-
-def find_cuts(text: str, frontmatter: Frontmatter, schema: Any) -> Iterator[Cut]:
-    block = text[: frontmatter.end]
-    shapes = (schema or {}).get("properties", {})
-    aliases = set(re.findall(r"[\s,\[{]\*([^\s,\]}]+)", block))
-    for path, place in frontmatter.places.items():
-        raw, start = block[place.start : place.end], line_start(block, place.key_start)
-        is_prose = len(path) == 1 and path[0] in _PROSE_KEYS
-        if raw.startswith(("&", "!")):
-            # `&mut self` reads as an anchor and the value `self`. Only its writer knows which was meant.
-            mark = raw.split()[0]
-            is_meant = mark[1:] in aliases if raw[0] == "&" else not place.tag
-            if is_prose and not is_meant and _is_plain_text(block, place._replace(start=place.start + len(mark))):
-                yield Cut(path, (start, place.end), (place.start, place.start + len(mark)), None)
-            continue
-        if not block[place.end : place.end + 200].lstrip(" \t").startswith("#") or not _is_plain_text(block, place):
-            continue
-        whole, _ = split_comment(block[place.start : line_end(block, place.end)])
-        tail, end = whole[len(raw) :], place.start + len(whole)
-        if not tail or (raw and _is_comment(tail, shapes.get(path[0]))) or _is_in_brackets(block, frontmatter, path):
-            continue
-        if is_prose or path[0] == "tags" or not _is_remark(raw, tail):
-            fix = Fix.editing(place.start, end, " " * (not raw) + _written_whole(path, whole))
-            yield Cut(path, (start, end), (place.end, end), fix)
-
-
 def _is_in_brackets(block: str, frontmatter: Frontmatter, path: Path) -> bool:
-    """There, the rest of the line may hold more than this value."""
+    """Whether the value is inside `[...]` or `{...}`, where the rest of the line may hold other values."""
     holder = frontmatter.places.get(path[:-1])
     start, end = (
         (holder.start, holder.end) if holder else (frontmatter.fences.inner_start, frontmatter.fences.inner_end)
@@ -181,7 +221,7 @@ def _is_in_brackets(block: str, frontmatter: Frontmatter, path: Path) -> bool:
 
 
 def _is_remark(raw: str, tail: str) -> bool:
-    """In a field that is not prose: `8080 #default`, `active #todo`, or `#fill this in` for a value."""
+    """Whether the tail is a comment, in a field that is not prose: `8080 #default`, `active #todo`, `#fill this in`."""
     is_number = bool(re.match(r"\s*#\d", tail))
     if not raw:
         return not is_number and " " in tail.strip() and " #" not in tail.strip()
@@ -195,7 +235,7 @@ def _is_plain_text(block: str, place: FieldSpan) -> bool:
 
 
 def _is_comment(tail: str, shape: Any) -> bool:
-    """`#word` is one if it is set off by more than a space, or follows a value of fixed form, such as a date."""
+    """`#word` is a comment if more than a space sets it off, or it follows a value of fixed form, such as a date."""
     is_set_off = tail.startswith(("  ", "\t")) and not re.match(r"\s*#\d", tail)
     return is_set_off or (isinstance(shape, dict) and not {"enum", "format"}.isdisjoint(shape))
 
@@ -207,43 +247,6 @@ def _written_whole(path: Path, whole: str) -> str:
     if path[0] == "tags" and len(items) == 1:
         return items[0]
     return quoted(" ".join(line.strip() for line in whole.strip().split("\n")))
-
-
-def repair(note: Note, frontmatter: Frontmatter, violation: Violation) -> tuple[str, Fix | None]:
-    """The message, sharpened where more is known, and the fix if there is one."""
-    path, text = violation.path, note.document.text
-    if violation.keyword == "required":
-        return _missing_key(note, frontmatter, violation)
-    if path not in frontmatter.places or frontmatter.places[path].tag or not isinstance(violation.schema, dict):
-        return violation.message, None
-    place = frontmatter.places[path]
-    value: Any = frontmatter.values
-    for step in path:
-        value = value[step]
-    raw, kind = text[place.start : place.end], violation.schema.get("type")
-    kind = kind[0] if isinstance(kind, list) and kind[1:] == ["null"] else kind
-    mended = None
-    if not raw and len(path) == 1 and kind != "array" and path[0] not in note.schema.get("required", ()):
-        needed = any(path[0] in keys for keys in note.schema.get("dependentRequired", {}).values())
-        has_comment = "#" in text[slice(*field_lines(text, place))]
-        return violation.message, None if needed or has_comment else Fix.editing(*field_lines(text, place))
-    if isinstance(value, str):
-        if violation.keyword == "enum":
-            mended = _option(note, str(path[-1]), value, violation.schema["enum"])
-        elif violation.schema.get("format") == "date" and value:
-            try:
-                mended = parse_date(value).isoformat()
-            except BadDate as cause:
-                return f"{violation.message}, and this one {cause}", None
-        elif kind == "array":
-            mended = flow_list(split_list(value) if raw.lower() not in ("~", "null") else [])
-        elif kind in ("integer", "number", "boolean") and re.fullmatch(r"\d{1,18}|true|false", value):
-            mended = str(value)
-    elif kind == "string" and "\n" not in raw and raw[0] in "[{" and isinstance(path[-1], str):
-        mended = quoted(raw)
-    if mended is None or mended == raw or isinstance(path[-1], int):
-        return violation.message, None
-    return violation.message, Fix(edits=(set_value(text, place, mended),))
 
 
 def _option(note: Note, key: str, value: str, options: list[Any]) -> str | None:

@@ -91,7 +91,7 @@ def _between_anchors(old: list[str], new: list[str]) -> Iterator[tuple[str, str]
 
 
 def _hunks(script: list[tuple[str, str]]) -> Iterator[tuple[int, int, list[tuple[str, str]]]]:
-    """With how many old and new lines come before each."""
+    """The hunks, each with the number of old and new lines before it."""
     ranges: list[list[int]] = []
     for index in (index for index, (sign, _) in enumerate(script) if sign != " "):
         if ranges and index - _CONTEXT <= ranges[-1][1]:

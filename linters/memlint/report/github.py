@@ -134,7 +134,7 @@ def _size_changes(resized: Sequence[Resized]) -> list[str]:
 
 
 def _sizes(result: Result) -> list[str]:
-    """With nothing to compare with: the files that have findings, largest first."""
+    """For a run with no base to compare with: the files that have findings, largest first."""
     here, faulty = os.getcwd(), {finding.path for finding in result.findings}
     files = ((shown(s.store.path(name)), len(s.data(name) or b"")) for s in result.snapshots for name in s.focus)
     largest: Iterable[tuple[str, int]] = sorted(files, key=lambda file: -file[1]) if faulty else ()

@@ -108,7 +108,7 @@ def summary_lines(
 
 
 def clearing_commands(result: Result, arguments: str) -> list[tuple[str, int]]:
-    """The mildest first, each with the number of findings that only it, or a stronger one, clears."""
+    """The commands that clear findings, mildest first, each with the number that no milder one clears."""
     by_tier = Counter(RULES[finding.rule].fixed_by for finding in result.findings if finding.fix)
     return [(tier.command + arguments, by_tier[tier]) for tier in Tier if by_tier[tier]]
 
@@ -162,7 +162,7 @@ def rule_page(rule: Rule, level: int = 1) -> str:
 
 
 def rules_document() -> str:
-    """docs/rules.md."""
+    """The text of docs/rules.md."""
     lines = ["# Rules", "", "<!-- Made by `memlint rule --markdown` from the rules' docstrings. -->", ""]
     lines += [
         "Rules judge entries: paragraphs, and outermost list items with all that is nested in them.",

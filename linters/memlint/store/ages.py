@@ -1,6 +1,6 @@
 """When a file was last touched: by its frontmatter, else by git, and by mtime only where there is neither.
 
-memlint's own edits are no touch. It keeps a note's mtime, and in git they are known by what they change.
+memlint's own edits do not count. It keeps a note's mtime, and in git they are known by what they change.
 """
 
 import os
@@ -74,7 +74,7 @@ def day_written(note: Note) -> date:
 
 
 class Ages:
-    """The changes that a run has planned do not count, so that it and the next run agree."""
+    """When each file of a store was last touched. Planned changes do not count, so that two runs agree."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -138,7 +138,7 @@ class Ages:
         return times
 
     def _history(self, repo: str, folder: str) -> dict[str, list[_Version]]:
-        """Newest first, by name in the store."""
+        """The versions of each file, newest first, by its name in the store."""
         history: dict[str, list[_Version]] = {}
         for moment, change in Repo(repo, check=False).log(folder or "."):
             version = _Version(self._now if moment is None else moment, change.old_blobs[0], change.blob)

@@ -34,7 +34,7 @@ class Record(NamedTuple):
 
 
 def new_record(date: str, file: str, section: tuple[str, ...], lead_in: str, rule: str, kind: str, text: str) -> Record:
-    """The id leaves the date out, so that every clone gives a piece the same one."""
+    """A record whose id leaves the date out, so that every clone gives a piece the same one."""
     digest = hashlib.sha256(json.dumps([file, section, text]).encode()).hexdigest()
     return Record(digest[:10], date, file, section, lead_in, rule, kind, text)
 

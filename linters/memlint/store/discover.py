@@ -67,7 +67,7 @@ def list_names(store: Store, locator: Locator) -> list[str]:
 
 
 class Ignores:
-    """Answers for the paths under `top`. Ask from the top down: what is inside an ignored folder is not listed."""
+    """What git ignores under `top`. Ask from the top down: what is inside an ignored folder is not listed."""
 
     def __init__(self, top: str) -> None:
         self._top = top
@@ -186,7 +186,7 @@ class _Found:
                         pending.append((entry.path, ignores, ignored))
 
     def _add_linked_store(self, link: str, bounds: str) -> None:
-        """The link may be a stranger's, so it must stay in bounds. One that does not can still be named."""
+        """A link may come from an untrusted branch, so it must stay in bounds. The user can still name its target."""
         real = os.path.realpath(link)
         if os.path.isdir(real) and not is_within(link, real) and is_within(real, bounds):
             self.locator.follow(link)

@@ -24,29 +24,6 @@ _PERSONAL_HEADING = (
 NO_LINE_LIMIT = 1 << 60
 
 
-def lines_of(index: Document) -> list[Block]:
-    """Its entries and table rows, in order."""
-    return [line for block in index.blocks for line in ([block] if block.is_entry else rows_of(block))]
-
-
-def header_of(table: Block) -> str:
-    """The line of column names and the rule below it; empty if the block has no such lines."""
-    lines = table.text.split("\n", 2)[:2] if table.kind is Kind.TABLE else []
-    return "\n".join(lines) if len(lines) == 2 and "-" in lines[1] and not lines[1].strip("|-: \t") else ""
-
-
-def rows_of(table: Block) -> list[Block]:
-    """Each has the header as its lead-in."""
-    if not (header := header_of(table)):
-        return []
-    rows = [Block(Kind.TABLE, table.start, header)]
-    for line in table.text.split("\n")[2:]:
-        row = Block(Kind.TABLE, rows[-1].end + 1, line)
-        row.heading, row.lead_in = table.heading, rows[0]
-        rows.append(row)
-    return rows[1:]
-
-
 class IndexLine(NamedTuple):
     block: Block
     topics: tuple[str, ...]
@@ -54,6 +31,23 @@ class IndexLine(NamedTuple):
     is_marked: bool  # a comment pins it
     is_movable: bool
     is_typed: bool  # else it goes cold only to make room
+
+
+def index_lines(snapshot: Snapshot, index: Note, touched: Callable[[str], float]) -> Iterator[IndexLine]:
+    """The lines that lead to notes, in order. One that leads to another index is left out, so it never moves."""
+    document = index.document
+    marks = [d for d in index.directives if d.verb == "keep" or (d.verb == "ignore" and _pins(d.names))]
+    marked = {line for mark in marks for line in range(mark.first_line, mark.last_line + 1)}
+    for block, names in linked_notes(snapshot, index).items():
+        types = {_topic_type(snapshot.note(name), block) for name in names}
+        # A link's definition, and a line that introduces others, mean nothing elsewhere.
+        is_tied = block.introduces or bool(re.match(r" *\[[^\]\n]*+\]:", block.text))
+        is_movable = not (is_tied or any(block.start <= secret.start < block.end for secret in document.credentials))
+        is_marked = document.line_of(block.start) in marked
+        if not types.isdisjoint(("pinned", *PERSONAL_TYPES)):
+            yield IndexLine(block, names, math.inf, is_marked, is_movable, True)
+        elif None not in types:
+            yield IndexLine(block, names, max(map(touched, names)), is_marked, is_movable, types <= {*PASSING_TYPES})
 
 
 def linked_notes(snapshot: Snapshot, index: Note) -> dict[Block, tuple[str, ...]]:
@@ -68,21 +62,27 @@ def linked_notes(snapshot: Snapshot, index: Note) -> dict[Block, tuple[str, ...]
     return {block: tuple(found[block]) for block in lines if block in found}
 
 
-def index_lines(snapshot: Snapshot, index: Note, touched: Callable[[str], float]) -> Iterator[IndexLine]:
-    """In the index's order. A line that leads to another index is left out: it stays in whichever tier it is."""
-    document = index.document
-    marks = [d for d in index.directives if d.verb == "keep" or (d.verb == "ignore" and _pins(d.names))]
-    marked = {line for mark in marks for line in range(mark.first_line, mark.last_line + 1)}
-    for block, names in linked_notes(snapshot, index).items():
-        kinds = {_kind(snapshot.note(name), block) for name in names}
-        # A link's definition, and a line that introduces others, mean nothing elsewhere.
-        is_tied = block.introduces or bool(re.match(r" *\[[^\]\n]*+\]:", block.text))
-        is_movable = not (is_tied or any(block.start <= secret.start < block.end for secret in document.credentials))
-        is_marked = document.line_of(block.start) in marked
-        if not kinds.isdisjoint(("pinned", *PERSONAL_TYPES)):
-            yield IndexLine(block, names, math.inf, is_marked, is_movable, True)
-        elif None not in kinds:
-            yield IndexLine(block, names, max(map(touched, names)), is_marked, is_movable, kinds <= {*PASSING_TYPES})
+def lines_of(index: Document) -> list[Block]:
+    """An index's entries and table rows, in order."""
+    return [line for block in index.blocks for line in ([block] if block.is_entry else rows_of(block))]
+
+
+def header_of(table: Block) -> str:
+    """The line of column names and the rule below it; empty if the block has no such lines."""
+    lines = table.text.split("\n", 2)[:2] if table.kind is Kind.TABLE else []
+    return "\n".join(lines) if len(lines) == 2 and "-" in lines[1] and not lines[1].strip("|-: \t") else ""
+
+
+def rows_of(table: Block) -> list[Block]:
+    """A table's rows, each with the header as its lead-in."""
+    if not (header := header_of(table)):
+        return []
+    rows = [Block(Kind.TABLE, table.start, header)]
+    for line in table.text.split("\n")[2:]:
+        row = Block(Kind.TABLE, rows[-1].end + 1, line)
+        row.heading, row.lead_in = table.heading, rows[0]
+        rows.append(row)
+    return rows[1:]
 
 
 def links_to(index: Note, name: str) -> bool:
@@ -93,8 +93,8 @@ def _pins(names: tuple[str, ...]) -> bool:
     return not names or not _PINNING_NAMES.isdisjoint(names)
 
 
-def _kind(topic: Note | None, line: Block) -> str | None:
-    """A note that names no type has that of the heading which its line stands under."""
+def _topic_type(topic: Note | None, line: Block) -> str | None:
+    """The note's type or, if it names none, that of the heading above its line."""
     if topic is None or topic.role is not Role.NOTE:
         return None
     if is_pinned(topic):
@@ -107,6 +107,8 @@ def _kind(topic: Note | None, line: Block) -> str | None:
 
 
 class Load(NamedTuple):
+    """How much of an index the host loads."""
+
     lines: int  # all that count, loaded or not
     size: int  # in the store's `index-size-unit`
     loaded_lines: int

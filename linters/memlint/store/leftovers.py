@@ -45,12 +45,6 @@ _LINK_AS_TEXT = Leftover(
 )
 
 
-@lru_cache(maxsize=4096)
-def original_of(name: str) -> str | None:
-    """The name of the file that this is a conflict copy of, if the name alone tells."""
-    return _without(_CONFLICT_MARK, _HINTS, name)
-
-
 def find_leftover(root: str, name: str, text: str) -> Leftover | None:
     if original_of(name) or _is_numbered_copy(root, name, text):
         remedy = "Move what only this copy has into the original, then delete it."
@@ -58,8 +52,14 @@ def find_leftover(root: str, name: str, text: str) -> Leftover | None:
     return _LINK_AS_TEXT if _is_link_target(root, name, text) else None
 
 
+@lru_cache(maxsize=4096)
+def original_of(name: str) -> str | None:
+    """The name of the file that this is a conflict copy of, if the name alone tells."""
+    return _without(_CONFLICT_MARK, _HINTS, name)
+
+
 def _without(mark: str, hints: tuple[str, ...], name: str) -> str | None:
-    """The hints spare most runs the compiling of the pattern."""
+    """The name without the mark, or None if it has none. The pattern is compiled only if a hint is in the name."""
     lowered = name.lower()
     bare = re.sub(mark, "", name) if any(hint in lowered for hint in hints) else name
     return bare if bare != name else None

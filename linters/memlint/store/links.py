@@ -24,21 +24,9 @@ _FEW = 10
 _FOLDING = bytes(range(256)).lower().replace(b"_", b"-").replace(b" ", b"-")
 
 
-def spellings(link: Link, source: str) -> list[str]:
-    """The names in the store that a path link in the file `source` can mean, likeliest first."""
-    targets = [link.target.replace("\\", "/")]
-    if link.kind == MARKDOWN and "%" in link.target:
-        from urllib.parse import unquote
-
-        targets.insert(0, unquote(targets[0]))
-    if not targets[0].isascii():  # macOS and Linux may store the same name differently.
-        targets += [unicodedata.normalize("NFC", targets[0]), unicodedata.normalize("NFD", targets[0])]
-    beside = [posixpath.normpath(posixpath.join(posixpath.dirname(source), target)) for target in targets]
-    from_root = [posixpath.normpath(target) for target in targets]
-    return list(dict.fromkeys(from_root + beside if link.kind == RELATED else beside + from_root))
-
-
 class Resolver:
+    """Follows the links of one snapshot."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._declared: dict[str, str] = {}
@@ -56,7 +44,7 @@ class Resolver:
         return next((name for name in meant if name in self._listed), None)
 
     def is_broken(self, link: Link, source: str) -> bool:
-        """Surely without a target. One that leads out of bounds is unknown, so not broken."""
+        """Whether the target is surely missing. One outside the repository is unknown, so it does not count."""
         snapshot, names = self._snapshot, spellings(link, source)
         if snapshot.exists(names[0]) is not False or any(map(snapshot.exists, names[1:])):
             return False
@@ -118,6 +106,20 @@ class Resolver:
         if frontmatter.fault:  # One fault should not also break every link to the note.
             declared += re.findall(r"(?m)^name: *[\"']?(.*?)[\"']?$", note.document.text[: frontmatter.end])
         return list(filter(None, declared))
+
+
+def spellings(link: Link, source: str) -> list[str]:
+    """The names in the store that a path link in the file `source` can mean, likeliest first."""
+    targets = [link.target.replace("\\", "/")]
+    if link.kind == MARKDOWN and "%" in link.target:
+        from urllib.parse import unquote
+
+        targets.insert(0, unquote(targets[0]))
+    if not targets[0].isascii():  # macOS and Linux may store the same name differently.
+        targets += [unicodedata.normalize("NFC", targets[0]), unicodedata.normalize("NFD", targets[0])]
+    beside = [posixpath.normpath(posixpath.join(posixpath.dirname(source), target)) for target in targets]
+    from_root = [posixpath.normpath(target) for target in targets]
+    return list(dict.fromkeys(from_root + beside if link.kind == RELATED else beside + from_root))
 
 
 def _page_key(name: str) -> str:

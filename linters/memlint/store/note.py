@@ -33,6 +33,8 @@ PASSING_TYPES = ("project", "reference")
 
 
 class Store(NamedTuple):
+    """A folder of memory, with its profile and settings."""
+
     root: str  # absolute, with links resolved
     profile: Profile
     settings: Settings
@@ -82,7 +84,7 @@ class Store(NamedTuple):
 
 
 class Note:
-    """Raises `Unreadable` if the bytes are not text or are past a limit."""
+    """One file of a store. Raises `Unreadable` if the bytes are not text or are past a limit."""
 
     def __init__(self, store: Store, name: str, data: bytes, today: "date") -> None:
         self.store = store
@@ -92,7 +94,7 @@ class Note:
         self.today = today
         self.role = store.role(name) or Role.OTHER
         self.document = Document(data, separator=self.profile.entry_separator)
-        self.memo: dict[object, Any] = {}  # for work that several rules share
+        self.memo: dict[object, Any] = {}  # the results of `once_per_note` functions
 
     @property
     def stem(self) -> str:
@@ -216,7 +218,7 @@ class Note:
 
 
 def once_per_note(work: Callable[[Note], Result]) -> Callable[[Note], Result]:
-    """For work that several rules share. The result lives as long as the note does."""
+    """Cache a function's result on the note, for work that several rules share."""
 
     @wraps(work)
     def remembered(note: Note) -> Result:

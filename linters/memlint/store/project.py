@@ -122,7 +122,7 @@ def _at_or_above(place: WorkingFolder, config: str | None) -> Iterator[_Candidat
     for folder in [*place.above, *place.checkouts[1:]]:
         for path in _possible_roots(folder):
             name, real = path[len(folder) :].lstrip(os.sep), os.path.realpath(path)
-            # A link in a stranger's checkout must not put other files into the prompt.
+            # A link in an untrusted checkout must not put other files into the prompt.
             is_safe = is_within(real, folder) or folder == place.home
             if name not in seen and is_safe and (marked_profile(path) or locator.around(real)):
                 seen.add(name)

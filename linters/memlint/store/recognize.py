@@ -81,7 +81,7 @@ class Locator:
 
     def _rooted_at(self, folder: str, inside: bool) -> Store | None:
         marked = marked_profile(folder) or self._linked.get(folder)
-        found = marked or (own_format_profile(folder) if inside else evident_profile(folder))
+        found = marked or (_own_format_profile(folder) if inside else evident_profile(folder))
         has_config = any(os.path.exists(os.path.join(folder, name)) for name in self.configs.file_names)
         if not (found or has_config or folder in self._anchors):
             return None
@@ -125,7 +125,7 @@ class Locator:
             return True
         if evidence is None:
             return self._forced is not None or name.lower() not in _DOCS_FOLDERS
-        return holds_note(path, evidence)
+        return _holds_note(path, evidence)
 
 
 def marked_profile(folder: str) -> Profile | None:
@@ -148,7 +148,7 @@ def evident_profile(folder: str) -> Profile | None:
     return next((p for p in PROFILES.values() if p.evidence and _shows(p.evidence, folder, present)), None)
 
 
-def own_format_profile(folder: str) -> Profile | None:
+def _own_format_profile(folder: str) -> Profile | None:
     """The profile of a host's files that were copied into another store."""
     present = _telling_files(folder)
     signs = ((p, sign) for p, sign in _SIGNS if sign.file in present and p.own_format and not sign.is_weak)
@@ -162,7 +162,7 @@ def is_shared_folder(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, marker)) for marker in _CODE_MARKERS)
 
 
-def holds_note(path: str, evidence: Evidence) -> bool:
+def _holds_note(path: str, evidence: Evidence) -> bool:
     """Whether this file, or one of the first in this folder, has the fields of the profile's notes."""
     notes = _markdown_under(path) if os.path.isdir(path) else iter([path])
     return any(_has_fields(_fields(note), evidence) for note in islice(notes, _NOTES_TRIED))
@@ -175,7 +175,7 @@ def _telling_files(folder: str) -> set[str]:
 
 def _shows(evidence: Evidence, folder: str, present: set[str]) -> bool:
     paths = (os.path.join(folder, name) for name in evidence.folders)
-    if any(os.path.isdir(path) and not os.path.islink(path) and holds_note(path, evidence) for path in paths):
+    if any(os.path.isdir(path) and not os.path.islink(path) and _holds_note(path, evidence) for path in paths):
         return True
     if evidence.layout and _has_path(folder, evidence.layout.split("/")):
         return True
@@ -207,7 +207,7 @@ def _has_topics(folder: str, evidence: Evidence) -> bool:
     topics = [entry for entry in beside if not matches_any(PROJECT_DOCS, entry.name)][:_NOTES_TRIED]
     listed = _head(index, 65536)
     if not evidence.types:
-        return not is_shared_folder(folder) and any(t.name in listed or holds_note(t.path, evidence) for t in topics)
+        return not is_shared_folder(folder) and any(t.name in listed or _holds_note(t.path, evidence) for t in topics)
     for topic in topics:
         fields = _fields(topic.path)
         is_linked = topic.name != "SKILL.md" and any(f"]({to}{topic.name})" in listed for to in ("", "./"))

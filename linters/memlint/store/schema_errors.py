@@ -1,4 +1,4 @@
-"""jsonschema's verdicts, in plain words."""
+"""Validate with jsonschema, and put its errors in plain words."""
 
 import json
 import re

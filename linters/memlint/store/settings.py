@@ -121,7 +121,7 @@ def _load(path: str) -> Settings | None:
 
 
 def _stay_in_repo(path: str, folder: str) -> None:
-    """A branch may be a stranger's, so its config names nothing outside the repository."""
+    """A config may come from an untrusted branch, so it may name nothing outside the repository."""
     repo = repo_root(folder)
     if repo and not is_within(os.path.realpath(path), os.path.realpath(repo)):
         raise Unreadable("it leads out of the repository", "Keep the file inside it.")
