@@ -1,4 +1,4 @@
-"""What `check` and `compact` share: the run, and how its result is shown."""
+"""What `check` and `compact` share: start the run, and show its result."""
 
 import os
 import sys

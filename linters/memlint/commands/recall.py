@@ -38,7 +38,7 @@ class Hit(NamedTuple):
 
 
 def search(snapshots: list[Snapshot], query: str) -> tuple[list[Hit], list[str]]:
-    """The best first, and what could not be read. Pieces with every word are preferred to those with some."""
+    """The hits, best first, and what could not be read. Pieces with every word are preferred to those with some."""
     hits, faults = [], []
     for snapshot in snapshots:
         records, unread = read_archive(snapshot)
@@ -62,6 +62,23 @@ def search(snapshots: list[Snapshot], query: str) -> tuple[list[Hit], list[str]]
     ], faults
 
 
+def plan_restore(snapshot: Snapshot, record: Record) -> Plan:
+    """The plan is empty if the piece is there already. The archive keeps its copy."""
+    name = _home(snapshot, record)
+    place = shown(snapshot.store.path(name))
+    if obstacle := obstacle_to_writing(snapshot.store, name):
+        raise MemlintError(f"cannot restore to {place}: {obstacle}")
+    try:
+        content = snapshot.content(name)
+        if isinstance(content, Unreadable):
+            raise content
+        note = Note(snapshot.store, name, content or b"", snapshot.today)
+        data = _with_record(note, record).document.data
+    except Unreadable as error:
+        raise MemlintError(f"cannot restore to {place}: {error.cause}") from None
+    return Plan.replacing(snapshot, {name: data})
+
+
 def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split())
 
@@ -83,25 +100,8 @@ def _cold_records(snapshot: Snapshot) -> Iterator[Record]:
                 yield Record("", "", name, entry.section, "", "", COLD, entry.text)
 
 
-def plan_restore(snapshot: Snapshot, record: Record) -> Plan:
-    """The plan is empty if the piece is there already. The archive keeps its copy."""
-    name = _home(snapshot, record)
-    place = shown(snapshot.store.path(name))
-    if obstacle := obstacle_to_writing(snapshot.store, name):
-        raise MemlintError(f"cannot restore to {place}: {obstacle}")
-    try:
-        content = snapshot.content(name)
-        if isinstance(content, Unreadable):
-            raise content
-        note = Note(snapshot.store, name, content or b"", snapshot.today)
-        data = _with_record(note, record).document.data
-    except Unreadable as error:
-        raise MemlintError(f"cannot restore to {place}: {error.cause}") from None
-    return Plan.replacing(snapshot, {name: data})
-
-
 def _home(snapshot: Snapshot, record: Record) -> str:
-    """The archive may come from a clone, so its file name is checked."""
+    """The file to restore to. The archive may come from someone else's clone, so its name is checked."""
     name = record.file
     is_plain = (
         "\0" not in name and name == posixpath.normpath(name) and not name.startswith(("/", "..")) and "\\" not in name

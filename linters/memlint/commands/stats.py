@@ -88,7 +88,7 @@ class StoreStats(NamedTuple):
 
 
 def gather(paths: Sequence[str], options: Options) -> list[StoreStats]:
-    """Writes nothing to any store."""
+    """Measure the stores at `paths`. Nothing is written."""
     snapshots = open_stores(paths, options).snapshots
     return [_store_stats(plan_fixes(s, options, Policy(Tier.COMPACT)), options) for s in snapshots if s.focus]
 
@@ -246,7 +246,7 @@ def _cells(file: FileStats, length: int) -> dict[str, int]:
 
 
 def _room(file: FileStats, style: Style) -> str:
-    """The general size limit says nothing beside a tighter one."""
+    """The room left under a file's limits. The general size limit is left out if there is a tighter one."""
     limits = [limit for limit in file.limits if (limit.rule, limit.unit) != ("file-size", "bytes")] or file.limits
     return ", ".join(style.paint(_room_under(limit), "red" if limit.room < 0 else "dim") for limit in limits)
 
@@ -266,7 +266,7 @@ def _percent(part: int, whole: int) -> str:
 
 
 def _tail(name: str) -> str:
-    """The end of a long path tells more than its start."""
+    """Shorten a long path from the left, which keeps the file's name."""
     name = tail = safe(name).replace("\n", "\\n")
     while columns(tail) > _NAME_COLUMNS:
         tail = tail[1:]

@@ -148,6 +148,3 @@ def _line_sums(snapshot: Snapshot, name: str) -> set[str]:
 
 def _text(before: str, marked: str, after: str) -> str:
     return " ".join(f"{before[-_TEXT_LENGTH // 2 :]}{marked}{after}".split())[:_TEXT_LENGTH]
-
-
-Known = EarlierFindings

@@ -62,9 +62,9 @@ def run(paths: Sequence[str], options: Options) -> Result:
         found = check_store(snapshot, options)
         total += len(found)
         if options.since is not None:
-            from memlint.engine.since import sift_store
+            from memlint.engine.since import new_in_store
 
-            found, changed = sift_store(snapshot, found, options.since, options)
+            found, changed = new_in_store(snapshot, found, options.since, options)
             resized += changed
         elif _has_baseline(snapshot, options):
             from memlint.engine.baseline import not_in_baseline
@@ -79,9 +79,9 @@ def run(paths: Sequence[str], options: Options) -> Result:
         found, remarks = check_project(project, options)
         total += len(found)
         if options.since is not None:
-            from memlint.engine.since import sift_project
+            from memlint.engine.since import new_in_project
 
-            found = sift_project(project, found, options.since)
+            found = new_in_project(project, found, options.since)
         findings += found
         notices += remarks
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memlint.engine.check import check_store
 from memlint.engine.linter import Finding
-from memlint.engine.new_findings import Known, marks_of, pair_up, sketches_of
+from memlint.engine.new_findings import EarlierFindings, marks_of, pair_up, sketches_of
 from memlint.engine.options import Options
 from memlint.errors import MemlintError
 from memlint.rules.catalog import RULES
@@ -25,7 +25,7 @@ class Resized(NamedTuple):
     after: int | None  # None: it is deleted
 
 
-def sift_store(
+def new_in_store(
     snapshot: Snapshot, findings: list[Finding], ref: str, options: Options
 ) -> tuple[list[Finding], list[Resized]]:
     """The new findings, and the files that changed. Both sides are judged by today's config."""
@@ -36,29 +36,30 @@ def sift_store(
     gone = [name for name, data in old_bytes.items() if data and snapshot.content(name) is None]
     changed = sorted(old_bytes.keys() & ({*snapshot.names, *earlier.names, *(gone if store.loose else ())}))
     marks = marks_of(snapshot, findings)
-    doubtful = [
-        f for f, mark in zip(findings, marks, strict=True) if mark.name in old_bytes or _rests_on_others(f.rule)
+    maybe_new = [
+        f for f, mark in zip(findings, marks, strict=True) if mark.name in old_bytes or _depends_on_other_files(f.rule)
     ]
-    if doubtful:
-        names = {mark.name for mark in marks_of(snapshot, doubtful)}.union(changed)
+    if maybe_new:
+        names = {mark.name for mark in marks_of(snapshot, maybe_new)}.union(changed)
         earlier = earlier.refocused(Target(store, files=tuple(sorted(names))))
-        # Old bytes would only push today's out of the cache; and loss is measured against HEAD, not against REF.
-        once = options._replace(cache=False, progress=None, ignore=(*options.ignore, "lost-content"))
+        against_head = (rule.name for rule in RULES.values() if rule.compares_with_head)
+        # No cache: the old bytes would push today's out of it.
+        once = options._replace(cache=False, progress=None, ignore=(*options.ignore, *against_head))
         old_marks = marks_of(earlier, check_store(earlier, once))
-        # What an unchanged file still has was set aside above, and must not stand for a copy elsewhere.
-        old_marks = [mark for mark in old_marks if mark.name in old_bytes or _rests_on_others(mark.rule)]
-        known = Known(old_marks, sketches_of(earlier, (m.name for m in old_marks if m.name in old_bytes)))
-        doubtful = _new_among(snapshot, doubtful, changed, known, options)
+        # An unchanged file still has its old findings, so they must not match a copy in another file.
+        old_marks = [mark for mark in old_marks if mark.name in old_bytes or _depends_on_other_files(mark.rule)]
+        before = EarlierFindings(old_marks, sketches_of(earlier, (m.name for m in old_marks if m.name in old_bytes)))
+        maybe_new = _new_among(snapshot, maybe_new, changed, before, options)
     in_run = set(snapshot.focus)
     resized = [
         Resized(shown(store.path(name)), _length(old_bytes[name]), _length(snapshot.data(name)))
         for name in changed
         if name in in_run or snapshot.was_deleted(name)
     ]
-    return doubtful, resized
+    return maybe_new, resized
 
 
-def sift_project(project: Project, findings: list[Finding], ref: str) -> list[Finding]:
+def new_in_project(project: Project, findings: list[Finding], ref: str) -> list[Finding]:
     """The copy has no history, so drift is new where the source has changed."""
     repo = repo_root(project.root)
     commit = commit_of(repo, ref, project.root)
@@ -67,7 +68,7 @@ def sift_project(project: Project, findings: list[Finding], ref: str) -> list[Fi
 
 
 def _new_among(
-    snapshot: Snapshot, findings: list[Finding], changed: list[str], known: Known, options: Options
+    snapshot: Snapshot, findings: list[Finding], changed: list[str], before: EarlierFindings, options: Options
 ) -> list[Finding]:
     """An entry may have come from a changed file outside this run, so those files are judged too."""
     judged = set(snapshot.focus)
@@ -75,13 +76,13 @@ def _new_among(
     theirs = check_store(snapshot.refocused(Target(snapshot.store, files=others)), options) if others else []
     own = set(findings)
     wide = snapshot.refocused(snapshot.target._replace(files=(*snapshot.target.files, *others)))
-    pairs = pair_up(wide, [*findings, *(found for found in theirs if found not in own)], known)
+    pairs = pair_up(wide, [*findings, *(found for found in theirs if found not in own)], before)
     return [pair.finding for pair in pairs if pair.is_new and pair.finding in own]
 
 
-def _rests_on_others(rule: str) -> bool:
+def _depends_on_other_files(rule: str) -> bool:
     """Whether the finding can be new in a file that is itself unchanged."""
-    return RULES[rule].scope is not Scope.NOTE and rule != "file-size"
+    return RULES[rule].scope is not Scope.NOTE and not RULES[rule].depends_on_one_file
 
 
 def _length(data: bytes | None) -> int | None:

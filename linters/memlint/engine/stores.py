@@ -78,7 +78,7 @@ def discover_commit(paths: Sequence[str], locator: Locator, stores_only: bool) -
 
 
 def untracked(snapshot: Snapshot) -> frozenset[str]:
-    """No fix may touch these: pre-commit can roll back the other half of it, but only in tracked files."""
+    """The files that no fix may touch under pre-commit, which can roll a fix back only in tracked files."""
     if snapshot.repo is None:
         return frozenset()
     tracked = Repo(snapshot.store.root, check=False).tracked() if not snapshot.store.loose else []

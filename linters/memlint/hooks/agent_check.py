@@ -1,12 +1,11 @@
 """Find what an agent's write brought into a file, and word it as advice."""
 
-import heapq
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
+from memlint.classify.similarity import shortlist
 from memlint.classify.stamps import is_receipt
 from memlint.document.source import decode
 from memlint.engine.check import check_store
@@ -23,7 +22,7 @@ from memlint.store.recognize import Locator
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import name_in, shown
 
-# An agent writes a note and what links to it in two steps, so between them these would cry wolf.
+# An agent writes a note and what links to it in two steps, so after the first these would be false alarms.
 _PREMATURE = ("orphan-file", "dangling-wikilink")
 _ACROSS_FILES = "repeated-elsewhere"
 # For these, new lines mean a new finding. The other rules run again on the earlier text, to see what it had.
@@ -37,11 +36,10 @@ _MESSAGE_WIDTH = 300
 _SMALL_STORE_BYTES = 50_000
 _ENTRIES_TRIED = 20
 _FILES_PER_ENTRY = 5
-_PROBES = 12
-_STEM = 5
 
 
 def review(store: Store, locator: Locator, path: str, arguments: Fields, response: Fields) -> list[Finding]:
+    """The findings that a tool call brought into the file at `path`."""
     name = name_in(store.root, path)
     snapshot = Snapshot.of(Target(store, files=(name,)), locator, date.today())
     data = snapshot.data(name)
@@ -64,11 +62,35 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
         found += _copies_elsewhere(snapshot, name, new_lines)
     touched = {f for f in found if not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
     found = in_order([finding for finding in found if finding in touched or finding.rule not in _ABOUT_OWN_LINES])
-    doubtful = tuple({finding.rule for finding in found}.difference(_ABOUT_OWN_LINES))
-    if not (doubtful and earlier.strip()):
+    to_compare = tuple({finding.rule for finding in found}.difference(_ABOUT_OWN_LINES))
+    if not (to_compare and earlier.strip()):
         return found
     before = source.mark + earlier.replace("\n", source.newline).encode(source.encoding, "replace")
-    return _only_new(snapshot, found, _findings(snapshot.with_changes({name: before}), name, doubtful), touched)
+    return _only_new(snapshot, found, _findings(snapshot.with_changes({name: before}), name, to_compare), touched)
+
+
+def advice_text(findings: list[Finding]) -> str:
+    if not findings:
+        return ""
+    shown = _most_important(findings)
+    lines = [f"memlint: please correct what you just wrote to {findings[0].path}:"]
+    advised = set()
+    for finding in shown:
+        remedy = "" if finding.help in advised else f" {finding.help}"
+        advised.add(finding.help)
+        lines.append(f"- line {finding.line}, {finding.rule}: {clipped(finding.message, _MESSAGE_WIDTH)}.{remedy}")
+    if rest := Counter(finding.rule for finding in findings) - Counter(finding.rule for finding in shown):
+        lines.append(f"- and more: {', '.join(f'{count} {rule}' for rule, count in rest.items())}.")
+    return safe("\n".join(map(printable, lines)))
+
+
+def _most_important(findings: list[Finding]) -> list[Finding]:
+    """A secret first, then one of each rule before a second of any, and errors before warnings."""
+    seen, ranks = Counter[str](), []
+    for finding in findings:
+        ranks.append((seen[finding.rule], finding.rule != "secret", finding.severity != ERROR))
+        seen[finding.rule] += 1
+    return [findings[index] for index in sorted(sorted(range(len(findings)), key=ranks.__getitem__)[:_LINES])]
 
 
 def _only_new(snapshot: Snapshot, found: list[Finding], before: list[Finding], touched: set[Finding]) -> list[Finding]:
@@ -80,7 +102,7 @@ def _only_new(snapshot: Snapshot, found: list[Finding], before: list[Finding], t
 
 
 def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> list[Finding]:
-    """An index is meant to echo its notes, so it is left out."""
+    """New entries that repeat another note. Indexes are left out, since they are meant to repeat their notes."""
     note = snapshot.note(name)
     if note is None or note.role not in (Role.NOTE, Role.PAGE):
         return []
@@ -88,7 +110,17 @@ def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> lis
     spans = ((entry, range(line_of(entry.start), line_of(entry.end) + 1)) for entry in comparable_entries(note))
     entries = [entry.text for entry, lines in spans if not new_lines.isdisjoint(lines) and not is_receipt(entry.text)]
     notes = snapshot.with_changes(dict.fromkeys(snapshot.with_role(Role.INDEX))) if entries else None
-    return _findings(shortlisted(notes, name, entries), name, (_ACROSS_FILES,)) if notes else []
+    return _findings(_narrowed(notes, name, entries), name, (_ACROSS_FILES,)) if notes else []
+
+
+def _narrowed(snapshot: Snapshot, name: str, entries: list[str]) -> Snapshot:
+    """The store with the file `name`, and only the few others whose wording comes closest to the entries."""
+    others = {other: snapshot.data(other) or b"" for other in snapshot.names if other != name}
+    if sum(map(len, others.values())) <= _SMALL_STORE_BYTES:
+        return snapshot
+    texts = [data.decode("utf-8", "ignore") for data in others.values()]
+    kept = set(shortlist(entries[-_ENTRIES_TRIED:], texts, _FILES_PER_ENTRY))
+    return snapshot.with_changes({other: None for at, other in enumerate(others) if at not in kept})
 
 
 def _findings(snapshot: Snapshot, name: str, rules: tuple[str, ...]) -> list[Finding]:
@@ -157,53 +189,3 @@ def _without_patch(text: str, hunks: Any) -> str | None:
 def _text(fields: Fields, *keys: str) -> str | None:
     found = (fields[key] for key in keys if isinstance(fields.get(key), str))
     return next((text.removeprefix("\ufeff").replace("\r\n", "\n") for text in found), None)
-
-
-def advice_text(findings: list[Finding]) -> str:
-    if not findings:
-        return ""
-    shown = _most_telling(findings)
-    lines = [f"memlint: please correct what you just wrote to {findings[0].path}:"]
-    advised = set()
-    for finding in shown:
-        remedy = "" if finding.help in advised else f" {finding.help}"
-        advised.add(finding.help)
-        lines.append(f"- line {finding.line}, {finding.rule}: {clipped(finding.message, _MESSAGE_WIDTH)}.{remedy}")
-    if rest := Counter(finding.rule for finding in findings) - Counter(finding.rule for finding in shown):
-        lines.append(f"- and more: {', '.join(f'{count} {rule}' for rule, count in rest.items())}.")
-    return safe("\n".join(map(printable, lines)))
-
-
-def _most_telling(findings: list[Finding]) -> list[Finding]:
-    """A secret first, then one of each rule before a second of any, and errors before warnings."""
-    seen, ranks = Counter[str](), []
-    for finding in findings:
-        ranks.append((seen[finding.rule], finding.rule != "secret", finding.severity != ERROR))
-        seen[finding.rule] += 1
-    return [findings[index] for index in sorted(sorted(range(len(findings)), key=ranks.__getitem__)[:_LINES])]
-
-
-def shortlisted(snapshot: Snapshot, name: str, entries: list[str]) -> Snapshot:
-    """The store with the file `name`, and the few others whose wording comes closest to the entries."""
-    others = {other: snapshot.data(other) or b"" for other in snapshot.names if other != name}
-    if sum(map(len, others.values())) <= _SMALL_STORE_BYTES:
-        return snapshot
-    texts = {other: data.decode("utf-8", "ignore").lower() for other, data in others.items()}
-    best = (heapq.nlargest(_FILES_PER_ENTRY, _scores(_probes(entry), texts)) for entry in entries[-_ENTRIES_TRIED:])
-    return snapshot.with_changes(dict.fromkeys(others.keys() - {other for scores in best for _, other in scores}))
-
-
-def _probes(entry: str) -> list[str]:
-    """The stems of its longest words; in Chinese, pairs of characters."""
-    words = dict.fromkeys(re.findall(r"[\u3400-\u9fff]{2}|[^\W\d\u3400-\u9fff]{3,}", entry.lower()))
-    return [word[:_STEM] for word in sorted(words, key=len, reverse=True)[:_PROBES]]
-
-
-def _scores(probes: list[str], texts: dict[str, str]) -> Iterator[tuple[int, str]]:
-    """For each file, the most probes in one of its entries, if that is half of them."""
-    needed = max(1, len(probes) / 2)
-    for name, text in texts.items():
-        if len(present := [probe for probe in probes if probe in text]) >= needed:
-            score = max(sum(map(part.__contains__, present)) for part in re.split(r"\n(?:\n|[-*+] )", text))
-            if score >= needed:
-                yield score, name

@@ -171,7 +171,7 @@ def frontmatter_schema(note: Note) -> Iterator[Problem]:
 
 
 def _is_bare_list(text: str, frontmatter: Frontmatter, key: str) -> bool:
-    """Whoever quotes an item means it to be one."""
+    """Whether it is a list of strings, and no item with a Chinese comma is quoted: quotes mean one item."""
     tags = frontmatter.texts(key)
     places = (frontmatter.places.get((key, number)) for number, tag in enumerate(tags) if re.search("[，、]", tag))
     return tags == frontmatter.values[key] and all(place and text[place.start] not in "\"'|>" for place in places)
@@ -252,7 +252,7 @@ def _diagnosis(note: Note) -> "Diagnosis | None":
 
 
 def _sound(note: Note) -> Frontmatter | None:
-    """One fault in the syntax would otherwise show up as several in the values."""
+    """The frontmatter, if its syntax is fine. One syntax fault would otherwise show up as several bad values."""
     return None if _diagnosis(note) else note.document.frontmatter
 
 

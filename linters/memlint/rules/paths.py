@@ -67,7 +67,7 @@ def _files_to_search(snapshot: Snapshot) -> list[str]:
 
 
 def _must_resolve(snapshot: Snapshot, name: str, link: Link) -> bool:
-    """Links to code and URLs are not memory's business, and other tools put tags or titles in `related`."""
+    """Links to code and URLs are not checked, and other tools put tags or titles in `related`."""
     if link.kind == RELATED:
         return link.target.lower().endswith(".md") or (snapshot.store.profile.plugin_reader and "[" not in link.target)
     is_note = link.kind == MARKDOWN and link.target.lower().endswith(".md")
@@ -75,7 +75,7 @@ def _must_resolve(snapshot: Snapshot, name: str, link: Link) -> bool:
 
 
 def _names_a_note(target: str) -> bool:
-    """Not a shell test, a character class, a nested array or an attachment."""
+    """Whether a `[[...]]` is a wikilink, and not a shell test, character class, nested array or attachment."""
     attachment = posixpath.splitext(target)[1].lower() in (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".canvas")
     return target[0].isalnum() and not attachment and not target.isdigit() and not set(target) & set('$=,"<>{}')
 
@@ -142,7 +142,7 @@ def _index_for(snapshot: Snapshot, name: str, homes: dict[str, str | None]) -> s
 
 
 def _is_plainly_listed(snapshot: Snapshot, name: str, index: str) -> bool:
-    """The usual case, which spares a run on a few files the listing of the store."""
+    """Whether an index links to it directly. This usual case needs no listing of the store."""
     if snapshot.target.folders:
         return False
     link = f"]({name[len(posixpath.dirname(index)) :].lstrip('/')})".encode("utf-8", "replace")
@@ -163,7 +163,7 @@ def _is_silenced(note: Note) -> bool:
 
 
 class _Repo(NamedTuple):
-    """As far as a path tells it, without letter case and `.git`."""
+    """The repository that a note's path names, without letter case and `.git`."""
 
     host: str
     owner: str

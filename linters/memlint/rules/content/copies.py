@@ -49,7 +49,7 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
         if _is_renewed(note, first, entry):
             line = note.document.line_of(first.start)
             fix = None if any(mark.covers_any([line]) for mark in note.directives) else Fix.archiving([first])
-        else:  # An exact copy leaves nothing behind that is not still there.
+        else:  # An exact copy is not archived, since its text stays in the note.
             fix = Fix(drop=(entry,)) if entry.text == first.text else Fix.archiving([entry])
         message = f"the entry repeats line {note.document.line_of(first.start)}"
         yield Problem(entry.start, entry.end, message, "Keep one.", None if entry.has_code else fix)
@@ -101,7 +101,7 @@ def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
 
 
 def comparable_entries(note: Note) -> list[Block]:
-    """Those that state something by themselves; a dump is already reported as one."""
+    """The entries that state something by themselves, without the dumps, which are reported already."""
     if note.role is Role.NOTEPAD:
         return []
     skipped = changelog_entries(note).keys() | duplicates(note).keys()
@@ -139,7 +139,7 @@ def duplicates(note: Note) -> dict[Block, Block]:
 
 
 def _repeats(note: Note, group: list[Block]) -> Iterator[tuple[Block, Block]]:
-    # Copies end alike, which is cheaper to see than that they are copies.
+    # A cheap test first: copies have the same ending.
     endings = ["".join(entry.text[-200:].rsplit(None, 1)[-1:]) for entry in group]
     if len(set(endings)) == len(group):
         return

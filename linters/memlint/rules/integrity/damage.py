@@ -26,7 +26,7 @@ _TAG = (
 _HOST_REMINDER = (
     r"Whenever you read a file|[Mm]emory is \d+ days? old|TodoWrite|todo list|task tools|was modified, either"
 )
-# Text without which it cannot occur, a whole line, what that is, and whether the line can simply go.
+# Each row: a substring to search for first, the whole line's pattern, its description, and whether a fix removes it.
 _TOOL_LINES = (
     (" Patch", r"\*\*\* (?:Begin|End) Patch", "a patch marker", True),
     ("*** ", r"\*\*\* (?:(?:Add|Update|Delete) File: \S.*|End of File)", "a patch marker", False),
@@ -91,7 +91,7 @@ def damaged_text(note: Note) -> Iterator[Problem]:
 
 
 def fence_closings(document: Document) -> list[Edit]:
-    """What closes the unclosed fences whose end is plain. Each adds one line."""
+    """The edits that close the unclosed fences whose end is clear. Each adds one line."""
     return [edit for _, _, edit in _unclosed(document) if edit]
 
 
@@ -108,7 +108,7 @@ def _mending(*edits: Edit, removed: str = "") -> Fix:
 
 
 def _removal(text: str, start: int, end: int) -> Fix:
-    """Of the end of a line, or of whole lines."""
+    """A fix that removes and archives the end of a line, or whole lines."""
     removed = text[start:end]
     if text[start - 1 : start] in ("", "\n"):
         end = after_line(text, end)
@@ -139,7 +139,7 @@ def _wrapper(document: Document) -> Iterator[Problem]:
 
 
 def _tags(document: Document) -> Iterator[Problem]:
-    """Those that end a line or open one. Inside a sentence, a tag is being talked about."""
+    """Tool-call tags at the start or end of a line. Inside a sentence, a tag is only mentioned."""
     text = document.text
     if not any(needle in text for needle in ("</", "<invoke", "<antml", "<param", "<func", "<tool", "<|", "<｜")):
         return

@@ -142,7 +142,7 @@ def _lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int,
     added = [words for block in new.document.blocks for words in _parts(block) if words not in entries] if new else []
     gone = _not_reworded([words for words in knowledge if words not in now], "\n".join(added))
     if is_most(gone):
-        elsewhere = _everywhere(snapshot)
+        elsewhere = _statements_in_store(snapshot)
         gone = [words for words in gone if words not in elsewhere]
     return len(gone) if is_most(gone) else 0, len(knowledge)
 
@@ -178,8 +178,8 @@ def _archived(snapshot: Snapshot) -> set[str]:
 
 
 @lru_cache(maxsize=1)
-def _everywhere(snapshot: Snapshot) -> set[str]:
-    """What the store's notes and its archive say."""
+def _statements_in_store(snapshot: Snapshot) -> set[str]:
+    """The statements of all the store's notes and of its archive."""
     notes = (snapshot.note(name) for name in snapshot.names if name.lower().endswith(".md"))
     found = {words for note in notes if note for words in _statements(note.document)}
     for text in _archived(snapshot):
