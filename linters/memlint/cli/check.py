@@ -17,9 +17,8 @@ from memlint.engine.linter import Finding, in_order
 from memlint.engine.options import BASELINE, Options, Policy, check_names
 from memlint.engine.stores import open_stores
 from memlint.errors import MemlintError
-from memlint.report.manual import rule_list, rule_page, rules_document
 from memlint.report.terminal import printable
-from memlint.report.text import findings_text
+from memlint.report.text import findings_text, rule_list, rule_page, rules_document
 from memlint.rules.catalog import FAMILIES, RULES
 from memlint.rules.rule import ERROR, Tier
 from memlint.store.snapshot import Snapshot
@@ -58,7 +57,7 @@ def compact_command(aggressive: bool, summarize_with: str | None, summarize_time
     """
     summarizer = None
     if summarize_with:
-        from memlint.hooks.model_command import command_summarizer
+        from memlint.engine.summarize import command_summarizer
 
         summarizer = command_summarizer(summarize_with, summarize_timeout)
     return lint(Policy(Tier.AGGRESSIVE if aggressive else Tier.COMPACT, summarizer=summarizer), values)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -18,11 +18,6 @@ from memlint.report.terminal import Style, printable, safe
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 from memlint.units import counted
-
-if TYPE_CHECKING:
-    from memlint.commands.context_sources import Source
-    from memlint.store.project import Workplace
-
 
 _LINES_SHOWN = 12
 
@@ -169,22 +164,8 @@ def context_command(path: str | None, query: str, budget: int, **values: Any) ->
     names one store to use instead, or another project's folder. Where there is no memory, it prints nothing.
     """
     from memlint.commands.context import gather, render
+    from memlint.commands.context_sources import find_sources
 
-    place, sources = _sources(path, Options.from_flags(values))
+    place, sources = find_sources(path, Options.from_flags(values))
     console.say(render(gather(sources, place, query), budget), utf8=True)
     return 0
-
-
-def _sources(path: str | None, options: Options) -> "tuple[Workplace, list[Source]]":
-    from memlint.commands.context_sources import named_store, stores_for
-    from memlint.store.project import Workplace
-
-    if path is not None and not os.path.exists(path):
-        raise MemlintError(f"{path}: no such file or folder")
-    here = Workplace(".")
-    if (path or options.profile) and (source := named_store(path or ".", options)):
-        return here, [source]
-    if path and not os.path.isdir(path):
-        raise MemlintError(f"{path}: not in a memory store; name a store's or a project's folder")
-    place = Workplace(path) if path else here
-    return place, stores_for(place, options)

@@ -18,7 +18,7 @@ from memlint.document.source import Edit, apply_edits
 from memlint.engine.fix_note import edited
 from memlint.engine.plan import Plan, obstacle_to_writing
 from memlint.errors import MemlintError, Unreadable
-from memlint.fixes.outline import Addition, insert_after, place_in_sections
+from memlint.fixes.outline import Addition, Outline, insert_after
 from memlint.rules.rule import MEMORY
 from memlint.store.archive import Record, read_archive
 from memlint.store.links import Resolver
@@ -166,7 +166,7 @@ def _with_record(note: Note, record: Record) -> Note:
         return edited(note, [Edit(end, end, f"\n\n{marked}")])
     if document.title and section and section[0].startswith("# "):
         section = section[1:]
-    return edited(note, place_in_sections(document, [Addition(section, record.lead_in, marked)]))
+    return edited(note, Outline(document).add([Addition(section, record.lead_in, marked)]))
 
 
 def _cut_from(record: Record, document: Document) -> Block | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 from itertools import groupby
 
 from memlint.document.blocks import Block, Kind
@@ -15,8 +16,13 @@ from memlint.fixes.verify import edits_that_change_code
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import MEMORY, excerpt
 from memlint.store.note import Note
+from memlint.system.process import run_program
 
 _RULE = next(rule.name for rule in RULES.values() if rule.fixed_by_summary)
+INSTRUCTION = (
+    "Shorten the following section of an AI agent's memory. Keep every fact, cause and rule, and keep each code "
+    "span, code block, link and PR number exactly. Keep its language. Reply with the new Markdown and nothing else."
+)
 _SMALLEST_SECTION = 200
 _MOST_REJECTED = 3
 _MUST_STAY = (
@@ -48,6 +54,21 @@ def summarize(note: Note, linter: Linter, summarizer: Summarizer) -> Fixed:
             tried.add(answer)
             done = Fixed(note, [*done.removed, (_RULE, piece)], done.counts + Counter([_RULE]), done.complaints)
     return done
+
+
+def command_summarizer(command: str, timeout: float) -> Summarizer:
+    """Ask the shell command given to `--summarize-with`. It comes from that flag alone, never from a file."""
+
+    @cache  # A retry after a conflict must not pay for the same answer twice.
+    def ask(section: str) -> str | None:
+        done = run_program(command, timeout, stdin=f"{INSTRUCTION}\n\n{section}\n".encode())
+        try:
+            answer = done.output.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return None
+        return answer.replace("\r\n", "\n").replace(INSTRUCTION, "") if done.status == 0 else None
+
+    return ask
 
 
 def _sections(note: Note) -> list[list[Block]]:

@@ -96,7 +96,7 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     names = [name for name, index in indexes.items() if not _is_plainly_listed(snapshot, name, index)]
     if not names:
         return
-    from memlint.fixes.index_file import adopt
+    from memlint.fixes.index_file import list_orphans
     from memlint.store.links import unreached
 
     cold = snapshot.store.profile.cold_index
@@ -109,7 +109,7 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
             continue
         notes = filter(None, map(snapshot.note, orphans))
         silenced = {note.name: _is_silenced(note) for note in notes if not note.leftover}
-        fitting, fix = adopt(snapshot, index_note, [name for name in silenced if not silenced[name]])
+        fitting, fix = list_orphans(snapshot, index_note, [name for name in silenced if not silenced[name]])
         adopted = set(fitting)
         for name in silenced:
             remedy = "Add a line for it to the index, or delete the note."

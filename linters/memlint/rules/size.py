@@ -15,7 +15,7 @@ from memlint.system.paths import matches_any
 from memlint.units import counted
 
 if TYPE_CHECKING:
-    from memlint.fixes.cold_index import Tiers
+    from memlint.fixes.cold_index import IndexMover
     from memlint.store.index_file import Load
 
 
@@ -106,8 +106,8 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
         if load.cut is None:
             yield from _returns(snapshot, index, limit)
             continue
-        tiers = _tiers(snapshot, index, limit)
-        fix = None if tiers is None else tiers.make_room if tiers.surely_makes_room() else tiers.make_room()
+        mover = _mover(snapshot, index, limit)
+        fix = None if mover is None else mover.make_room if mover.surely_makes_room() else mover.make_room()
         remedy = "Keep one short line for each note, and move the detail into topic files."
         if fix:
             remedy = "Run `memlint compact`, which moves the longest-untouched lines to the cold index."
@@ -126,11 +126,11 @@ def cold_entry(snapshot: Snapshot) -> Iterator[Problem]:
     """
     hot_days = snapshot.store.settings.hot_days
     for index, limit in _limited_indexes(snapshot) if hot_days else ():
-        if tiers := _tiers(snapshot, index, limit):
-            fix = cache(tiers.cool_old_lines)
-            for line in filter(tiers.is_due, tiers.lines):
+        if mover := _mover(snapshot, index, limit):
+            fix = cache(mover.cool_old_lines)
+            for line in filter(mover.is_due, mover.lines):
                 block, topic = line.block, line.topics[0]
-                message = f"`{topic}` has not been touched for {tiers.idle_days(line):,} days; `hot-days` is {hot_days}"
+                message = f"`{topic}` has not been touched for {mover.idle_days(line):,} days; `hot-days` is {hot_days}"
                 remedy = "Move the line to the cold index, or pin the note with `pinned: true`."
                 its_fix = fix if line.is_movable else None
                 yield Problem(block.start, block.end, message, remedy, its_fix, index.name, key=topic)
@@ -146,19 +146,19 @@ def _limited_indexes(snapshot: Snapshot) -> Iterator[tuple[Note, IndexLimit]]:
                 yield index, limit
 
 
-def _tiers(snapshot: Snapshot, index: Note, limit: IndexLimit) -> "Tiers | None":
-    from memlint.fixes.cold_index import Tiers
+def _mover(snapshot: Snapshot, index: Note, limit: IndexLimit) -> "IndexMover | None":
+    from memlint.fixes.cold_index import IndexMover
 
     cold = snapshot.store.profile.cold_index
-    return Tiers(snapshot, index, cold, limit) if cold and not snapshot.store.loose else None
+    return IndexMover(snapshot, index, cold, limit) if cold and not snapshot.store.loose else None
 
 
 def _returns(snapshot: Snapshot, index: Note, limit: IndexLimit) -> Iterator[Problem]:
     """A cold line that is due back is no fault, so it is only looked for when fixing."""
 
     def bring_back() -> Fix | None:
-        tiers = _tiers(snapshot, index, limit)
-        return tiers.bring_back() if tiers else None
+        mover = _mover(snapshot, index, limit)
+        return mover.bring_back() if mover else None
 
     cold = snapshot.store.profile.cold_index
     if cold and snapshot.exists(cold):

@@ -11,7 +11,7 @@ from memlint.fixes.fix import Fix, Piece
 from memlint.rules.rule import ERROR, WARNING, Problem, Tier, excerpt, note_rule, store_rule
 from memlint.store import schemas
 from memlint.store.note import Note, overlaps
-from memlint.store.profiles import Role
+from memlint.store.profiles import DESCRIPTOR_SCHEMA, Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import matches, matches_any
 
@@ -97,7 +97,7 @@ def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
     """
     profile = snapshot.store.profile
     for name, state in _states(snapshot):
-        from memlint.store.state_file import SCHEMA, descriptors, shown_path
+        from memlint.store.state_file import descriptors, shown_path
 
         if state.fault:
             offset, cause = state.fault
@@ -106,7 +106,7 @@ def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
             continue
         checks = [((), state.value, source) for glob, source in profile.state_schemas if matches(glob, name)]
         described = descriptors(state) if matches_any(profile.control_state, name) else ()
-        for place, value, source in [*checks, *((place, value, SCHEMA) for place, value in described)]:
+        for place, value, source in [*checks, *((place, value, DESCRIPTOR_SCHEMA) for place, value in described)]:
             for violation in schemas.violations(schemas.built_in(source), value):
                 path = (*place, *violation.path)
                 message = f"in `{shown_path(place)}`, {violation.message}" if place else violation.message

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memlint.classify.changelog import Kind, Score, Verdict, cues, judge_entries, leads, score_entries, units
+from memlint.classify.changelog import EntryKind, Score, Verdict, cues, judge_entries, leads, score_entries, units
 from memlint.classify.features import Context, contexts
 from memlint.classify.model import shipped
 from memlint.classify.stamps import is_receipt
@@ -39,7 +39,7 @@ def changelog_dump(note: Note) -> Iterator[Problem]:
     Receipts: PR#12
     ```
     """
-    return _problems(note, Kind.DUMP, "the entry only records work done")
+    return _problems(note, EntryKind.DUMP, "the entry only records work done")
 
 
 @note_rule("content", WARNING, Tier.AGGRESSIVE)
@@ -50,7 +50,7 @@ def likely_changelog(note: Note) -> Iterator[Problem]:
     warning and are never removed: one that holds code, an index line that leads to a note, a line that the next one
     refers back to, and a step of a numbered list whose other steps stay.
     """
-    return _problems(note, Kind.LIKELY, "the entry seems only to record work done")
+    return _problems(note, EntryKind.LIKELY, "the entry seems only to record work done")
 
 
 @note_rule("content", WARNING, Tier.COMPACT)
@@ -71,7 +71,7 @@ def repeated_receipt(note: Note) -> Iterator[Problem]:
         yield Problem(first.start, first.end, message, "Fold them into one line of PR numbers.", fix, key="")
 
 
-def _problems(note: Note, kind: Kind, message: str) -> Iterator[Problem]:
+def _problems(note: Note, kind: EntryKind, message: str) -> Iterator[Problem]:
     verdicts = changelog_entries(note)
     fix = None
     for entry, verdict in verdicts.items():
@@ -110,7 +110,7 @@ def changelog_entries(note: Note) -> dict[Block, Verdict]:
 def is_removable(note: Note, entry: Block) -> bool:
     """Whether the entry can go without harm to what stays."""
     if verdict := changelog_entries(note).get(entry):
-        return verdict.kind is Kind.DUMP or len(verdict.removes) == 1
+        return verdict.kind is EntryKind.DUMP or len(verdict.removes) == 1
     return not (entry.has_code or _lists_a_note(note, entry) or leads(entry) or entry in _steps(note))
 
 

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memlint.classify.changelog import Kind as Judged
-from memlint.classify.changelog import judge
+from memlint.classify.changelog import EntryKind, judge
 from memlint.document.blocks import Block, Kind
 from memlint.document.document import Document
 from memlint.fixes.fix import Fix, Piece
@@ -129,7 +128,7 @@ def _is_bookkeeping(text: str) -> bool:
     if _has_no_word_of_its_own(words):
         return True
     stamped = re.match(r"(?s)(.*\d{4}-\d\d-\d\d(?:,? PR ?#\d+)?)[\s:：,—-]+(.+)", text.strip())
-    return bool(stamped and _has_no_word_of_its_own(stamped[1].lower()) and judge(stamped[2]).kind is Judged.DUMP)
+    return bool(stamped and _has_no_word_of_its_own(stamped[1].lower()) and judge(stamped[2]).kind is EntryKind.DUMP)
 
 
 def _has_no_word_of_its_own(text: str) -> bool:

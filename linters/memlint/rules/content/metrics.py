@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from memlint.classify.changelog import Kind
+from memlint.classify.changelog import EntryKind
 from memlint.classify.metrics import Clause, find_metrics, is_only_metrics, leans_on_previous
 from memlint.classify.stamps import is_stamped
-from memlint.document import blocks
-from memlint.document.blocks import Block
+from memlint.document.blocks import Block, Kind
 from memlint.document.frontmatter import Frontmatter
 from memlint.document.source import Edit
 from memlint.fixes.fix import Fix, Piece
@@ -51,7 +50,7 @@ def _metrics_problem(note: Note, start: int, end: int) -> Problem:
 
 def _metrics_in_entry(note: Note, entry: Block, clauses: list[Clause]) -> Iterator[Problem]:
     verdict = changelog_entries(note).get(entry)
-    is_dump = verdict is not None and verdict.kind is Kind.DUMP and is_removable(note, entry)
+    is_dump = verdict is not None and verdict.kind is EntryKind.DUMP and is_removable(note, entry)
     stamped = is_stamped(entry.text)
     edits = tuple(Edit(entry.start + cut[0], entry.start + cut[1]) for _, _, cut in clauses if cut)
     fix = Fix(edits, pieces=(Piece.of(entry),)) if edits else Fix()  # Empty: a dump's own fix takes its figures.
@@ -71,7 +70,7 @@ def _can_go_whole(note: Note, entry: Block) -> bool:
 
 def _metrics_in_tables(note: Note) -> Iterator[Problem]:
     for block in note.document.blocks if "|" in note.document.text else ():
-        if block.kind is blocks.Kind.TABLE and not note.in_log(block):
+        if block.kind is Kind.TABLE and not note.in_log(block):
             offset, section = block.start, block.section
             for row in block.text.split("\n"):
                 yield from (_metrics_problem(note, offset + a, offset + b) for a, b, _ in find_metrics(row, section))

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.classify.terms import terms
-from memlint.document.blocks import Block, Kind, wording
+from memlint.document.blocks import LIST_MARKER, Block, Kind, wording
 from memlint.document.document import Document
 from memlint.errors import Unreadable
 from memlint.rules.content.changelog import changelog_entries
@@ -61,7 +61,7 @@ _FEWEST_LOST = 5
 _SHARED_TERMS = 0.6
 # New text may stand for old text up to this many times its length, as a summary does.
 _CONDENSING = 3
-_PART_BREAK = r"\n(?= *+(?:[-*+] |\d{1,9}[.)] |\|))|(?<=[.。])\n"
+_PART_BREAK = rf"\n(?= *+(?:{LIST_MARKER} |\|))|(?<=[.。])\n"
 
 
 @note_rule("integrity", ERROR)
