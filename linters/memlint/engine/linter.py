@@ -186,12 +186,6 @@ class Linter:
         return Checked(findings, [], cacheable=False)
 
 
-def note_problems(note: Note, selection: Selection) -> Iterator[tuple[Rule, Problem]]:
-    linter = Linter(note.store, Options())
-    linter.selection = selection
-    return linter.problems(note)
-
-
 def raw_problems(rule: Rule, note: Note) -> list[Problem]:
     """All that a note rule finds, silenced or not. It runs once per note, whichever linter asks."""
     found = _problems_by_rule(note)
