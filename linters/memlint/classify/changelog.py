@@ -197,6 +197,3 @@ def cues(text: str, context: Context) -> tuple[str, ...]:
 def _shortened(text: str) -> str:
     text = " ".join(text.replace("**", "").split()).removeprefix("#" * text.count("#", 0, 6) + " ").strip("*:： ")
     return text if len(text) <= _LONGEST_CUE else text[: _LONGEST_CUE - 1].rstrip() + "…"
-
-
-Kind = EntryKind  # OLD NAME

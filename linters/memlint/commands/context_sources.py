@@ -6,11 +6,11 @@ from enum import IntEnum
 
 from memlint.engine.options import Options
 from memlint.errors import MemlintError
-from memlint.store import project, state_file
+from memlint.store import state_file
 from memlint.store.index_file import linked_notes
 from memlint.store.note import PERSONAL_TYPES, field, is_pinned, type_of
 from memlint.store.profiles import Role
-from memlint.store.project import ProjectStore, WorkingFolder, name_key, whole_store
+from memlint.store.project import ProjectStore, WorkingFolder, name_key, stores_for, whole_store
 from memlint.store.snapshot import Snapshot
 from memlint.store.state_file import read_json, state_of
 from memlint.system.paths import children, matches_any
@@ -39,7 +39,7 @@ def find_sources(path: str | None, options: Options) -> tuple[WorkingFolder, lis
     if path and not os.path.isdir(path):
         raise MemlintError(f"{path}: not in a memory store; name a store's or a project's folder")
     place = WorkingFolder(path) if path else here
-    return place, project.stores_for(place, options.config, options.today)
+    return place, stores_for(place, options.config, options.today)
 
 
 def sort_files(source: ProjectStore, place: WorkingFolder) -> dict[str, Part]:
@@ -137,15 +137,3 @@ def _by_name(source: ProjectStore, names: list[str], prefix: str, place: Working
 def _listed(snapshot: Snapshot, role: Role) -> set[str]:
     indexes = filter(None, map(snapshot.note, snapshot.with_role(role)))
     return {name for index in indexes for names in linked_notes(snapshot, index).values() for name in names}
-
-
-Source = ProjectStore  # OLD NAME
-
-
-def named_store(path: str, options: Options) -> ProjectStore | None:  # OLD NAME
-    snapshot = whole_store(path, options.config, options.profile, options.today)
-    return ProjectStore(snapshot, is_own=True) if snapshot else None
-
-
-def stores_for(place: WorkingFolder, options: Options) -> list[ProjectStore]:  # OLD NAME
-    return project.stores_for(place, options.config, options.today)

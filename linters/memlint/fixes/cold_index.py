@@ -155,6 +155,3 @@ def _exchanged(document: Document, leaving: list[IndexLine], other: Document, ar
     present = {wording(entry.text) for entry in lines_of(rest)} if arriving else set()
     blocks = sorted((line.block for line in arriving), key=lambda block: block.start)
     return with_lines(rest, ((index_section(other, b), b.text) for b in blocks if wording(b.text) not in present))
-
-
-Tiers = IndexMover  # OLD NAME

@@ -142,6 +142,3 @@ def _plain(text: str, length: int) -> str:
         cut = text[: length - 1]
         text = f"{cut.rpartition(' ')[0] if ' ' in cut[length // 2 :] else cut}…"
     return text.replace("`", "") if text.count("`") % 2 else text
-
-
-adopt = list_orphans  # OLD NAME

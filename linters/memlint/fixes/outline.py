@@ -302,7 +302,3 @@ def keep_receipts(before: str, after: Document) -> list[Edit]:
     return [
         Edit(line.start, line.end, text) if line else insert_after(after, last_safe_block(after, after.blocks), text)
     ]
-
-
-def place_in_sections(document: Document, additions: Iterable[Addition]) -> list[Edit]:  # OLD NAME
-    return Outline(document).add(additions)

@@ -94,7 +94,7 @@ class Note:
         self.today = today
         self.role = store.role(name) or Role.OTHER
         self.document = Document(data, separator=self.profile.entry_separator)
-        self.memo: dict[object, Any] = {}  # the results of `once_per_note` functions
+        self._memo: dict[object, Any] = {}  # the results of `once_per_note` functions
 
     @property
     def stem(self) -> str:
@@ -222,9 +222,9 @@ def once_per_note(work: Callable[[Note], Result]) -> Callable[[Note], Result]:
 
     @wraps(work)
     def remembered(note: Note) -> Result:
-        if work not in note.memo:
-            note.memo[work] = work(note)
-        result: Result = note.memo[work]
+        if work not in note._memo:
+            note._memo[work] = work(note)
+        result: Result = note._memo[work]
         return result
 
     return remembered

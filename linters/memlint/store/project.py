@@ -177,6 +177,3 @@ def _base_folder(home: Home, place: WorkingFolder) -> str:
         return user_folder(home.variable, home.default)
     named = os.path.expanduser(os.environ.get(home.variable, "")) if home.variable else ""
     return named or (home.default and os.path.normpath(os.path.join(place.home, home.default)))
-
-
-Workplace = WorkingFolder  # OLD NAME

@@ -14,13 +14,11 @@ from memlint.document.yaml_reader import Path, dotted
 from memlint.errors import Unreadable
 from memlint.store.ages import days_since, moment_of
 from memlint.store.note import Note, once_per_note
-from memlint.store.profiles import DESCRIPTOR_SCHEMA
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children, is_in_work_tree, is_within
 
 _PUNCTUATION = r"[\s,:]*+"
 
-SCHEMA = DESCRIPTOR_SCHEMA  # OLD NAME
 INLINE_BYTES = 2048
 _KEYS = ("descriptionArtifact", "resultArtifact", "contentArtifact", "promptArtifact", "responseArtifact")
 
