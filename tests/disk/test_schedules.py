@@ -15,7 +15,7 @@ from itertools import count
 import pytest
 
 from harness import DUMP, GOTCHA, Folder, note
-from memlint.cli.shortcut import dispatch
+from memlint.cli import dispatch
 from memlint.disk import files
 from memlint.disk.undo import ledgers_near, undo
 from memlint.errors import MemlintError
