@@ -3,12 +3,15 @@
 import ast
 import re
 import tomllib
+from graphlib import TopologicalSorter
 
 import pytest
 
 from harness import PROJECT
 from memlint.report.manual import rules_document
-from memlint.store import schemas
+from memlint.rules.catalog import RULES
+from memlint.store import profiles, schemas
+from memlint.system.git import Repo
 
 SOURCE = PROJECT / "linters/memlint"
 MODULES = sorted(SOURCE.rglob("*.py"))
@@ -32,17 +35,40 @@ RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
 WRITES = (
     r"os\.(replace|rename|unlink|remove|rmdir|makedirs|mkdir|chmod|link)\(|shutil\.(rm|copy|move)|open\([^()]*, \"[wax]"
 )
+# Agent hosts share their names with the stores that they keep.
+HOST_NAMES = {"hooks": {"claude", "opencode"}, "cli": {"claude", "opencode"}, "mirror": {"opencode"}}
 
 
 def room(path):
     return path.relative_to(SOURCE).parts[0].removesuffix(".py")
 
 
+def module_name(path):
+    return ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+TREES = {module_name(path): ast.parse(path.read_text(encoding="utf-8")) for path in MODULES}
+
+
+def nodes(module, *kinds):
+    return [node for node in ast.walk(TREES[module]) if isinstance(node, kinds)]
+
+
+def strings(module):
+    return {node.value for node in nodes(module, ast.Constant) if isinstance(node.value, str)}
+
+
+def imports(module):
+    """Those inside functions too."""
+    found = {alias.name for node in nodes(module, ast.Import) for alias in node.names}
+    for node in nodes(module, ast.ImportFrom):
+        names = (f"{node.module}.{alias.name}" for alias in node.names)
+        found.update(name if name in TREES else node.module for name in names)
+    return found
+
+
 def imported_rooms(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("memlint"):
-            names = [node.module.split(".")[1]] if "." in node.module else [alias.name for alias in node.names]
-            yield from (name for name in names if name in RANK)
+    return {name.split(".")[1] for name in imports(module_name(path)) if name.startswith("memlint.")}
 
 
 def test_imports_point_one_way():
@@ -53,6 +79,42 @@ def test_imports_point_one_way():
         if name != room(path) and RANK[name] >= RANK[room(path)]
     ]
     assert upward == []
+
+
+def test_there_is_no_import_circle():
+    """`memlint` itself is left out: it holds the version, and loads the API only on demand."""
+    graph = {module: (imports(module) & TREES.keys()) - {"memlint"} for module in TREES}
+    assert set(TopologicalSorter(graph).static_order()) == set(TREES)  # Raises `CycleError`, which names the circle.
+
+
+def test_only_one_module_runs_git():
+    runners = {name for name in vars(Repo) if name.startswith(("_run", "_try", "_ask"))}
+    for module in TREES.keys() - {"memlint.system.git"}:
+        calls = [call for call in nodes(module, ast.Call) if call.args]
+        assert [call.lineno for call in calls if getattr(call.func, "attr", "") in runners] == [], module
+        if imports(module) & {"subprocess", "memlint.system.process"}:
+            commands = (ast.unparse(call.args[0]) for call in calls if re.search("run|Popen", ast.unparse(call.func)))
+            assert [command for command in commands if re.match(r"[\[(f]*'git\b", command)] == [], module
+    starters = {module for module in TREES if "subprocess" in imports(module)}
+    assert starters == {"memlint.system.git", "memlint.system.process", "memlint.hooks.git_push"}
+
+
+def test_the_engine_names_no_rule():
+    engine = [module for module in TREES if module.startswith("memlint.engine")]
+    assert [(module, name) for module in engine for name in strings(module) & RULES.keys()] == []
+
+
+def test_only_the_profiles_name_a_store():
+    names = set(profiles.PROFILES)
+    constants = {name for name, value in vars(profiles).items() if isinstance(value, profiles.Profile)}
+    constants = {name for name in constants if name.lower() in names}  # Not one for a role, such as the default.
+    found = []
+    for path in set(MODULES) - {SOURCE / "store/profiles.py"}:
+        module = module_name(path)
+        used = {node.name for node in nodes(module, ast.alias)} | {node.attr for node in nodes(module, ast.Attribute)}
+        named = (strings(module) & names) - HOST_NAMES.get(room(path), set())
+        found += [(module, name) for name in named | (used & constants)]
+    assert found == []
 
 
 def test_only_the_disk_package_writes():
