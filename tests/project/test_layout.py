@@ -8,7 +8,7 @@ from graphlib import TopologicalSorter
 import pytest
 
 from harness import PROJECT
-from memlint.report.manual import rules_document
+from memlint.report.text import rules_document
 from memlint.rules.catalog import RULES
 from memlint.store import profiles, schemas
 from memlint.system.git import Repo
