@@ -64,6 +64,10 @@ def test_a_figure_is_marked_and_cut(figure):
         "- Split PRs that change more than 20 files.",
         "- The API is open 24/7 and splits traffic 50/50.",
         "- pytest prints `3 passed` at the end of a good run.",
+        "- A good run ends with `3 passed`.",
+        "- Expected output: `3 passed`",
+        "- The lint job must report zero errors.",
+        "- Raise coverage of the parser from 40% to the target of 65%.",
         "- [ ] 60 tests pass",
         "- Task: migrate 7 tests to the new runner",
         "- About 20 tests fail against the new component shapes.",
@@ -188,6 +192,27 @@ def test_a_figure_is_cut_from_among_knowledge(text, rest):
 def test_a_cut_takes_no_step_parent_word_or_code(text):
     assert marked(text)
     assert after_cuts(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- The key has a locale. `make check` -> `41 passed, 2 skipped, 3 warnings in 0.8s`.",
+        "- The key has a locale. Full suite `41 passed`.",
+        "- The key has a locale. Проверка: `12/12 passed`.",
+        "- The key has a locale. Zero lint errors.",
+        "- Zero lint errors",
+        "- 缓存键包含语言。编译零错误。",
+        "- `make types`: passed (0 errors)",
+        "- Added 14 slow cache key tests.",
+        "- Deleted 9 unused files.",
+        "- Parser coverage rose sharply from 40% to 65%.",
+    ],
+)
+def test_a_doubtful_figure_is_marked_but_never_removed(text):
+    assert marked(text)
+    assert after_cuts(text) == text
+    assert not is_only_metrics(text)
 
 
 def test_what_stayed_of_a_cut_entry_is_recognised():

@@ -90,7 +90,7 @@ def roles_of(text: str) -> list[Role]:
 
 def may_hold_figure(text: str) -> bool:
     """A quick test for a whole entry, which most fail."""
-    if not compiled["[0-9]"].search(text):
+    if not (compiled["[0-9]"].search(text) or "ero " in text or "零" in text):
         return False
     roles = set(map(_role_of.__getitem__, words(text)))
     return Role.DIFF in roles or not (roles.isdisjoint(NUMBERS) or roles.isdisjoint(_SUBJECTS))
@@ -128,6 +128,8 @@ def _counts_tests(number: Role, before: Roles, after: Roles) -> bool:
         return False
     if _meets(after, {Role.TESTS}, {Role.FILLER, Role.CHANGED, Role.ORDINAL, *_TESTING}, modifiers=1):
         return after[0] not in _MODIFIERS or after[1] in _TESTING  # not `3 kinds of tests`
+    if _meets(before, {Role.COLON, Role.CHANGED}) and _meets(after, {Role.TESTS}, _TESTING, modifiers=3):
+        return True  # `added 12 slow cache key tests`
     if _meets(after, {Role.SUITE}, {Role.FILLER}):
         is_news = (
             number is Role.SIGNED or not before or before[0] is Role.COLON or Role.CHANGED in [*before[:2], *after[:4]]
@@ -145,19 +147,21 @@ def _measures_coverage(number: Role, before: Roles, after: Roles) -> bool:
         return False
     if _meets(after, {Role.COVERAGE}, {Role.FILLER, *_TESTING}):
         return True
+    if Role.COVERAGE in before and _meets(before[:2], {Role.ARROW, Role.FILLER}) and Role.PERCENT in before[:2]:
+        return True  # From one value to another, whatever is covered.
     if not _meets(before, {Role.COVERAGE}, {Role.NAME, Role.LINES, Role.ZERO, Role.ARROW, *_LINKS, *_TESTING}):
         return False
     return not _meets(before[before.index(Role.COVERAGE) + 1 :], {Role.OTHER})
 
 
 def _measures_change(number: Role, before: Roles, after: Roles) -> bool:
-    """`7 files changed`, `files changed: 7`, `+60 lines`, `623 → 424 lines`, `+420 -180`"""
+    """`7 files changed`, `files changed: 7`, `deleted 7 old files`, `+60 lines`, `623 → 424 lines`, `+420 -180`"""
     sizes = {Role.FILES, Role.LINES}
     if number is Role.SIGNED:
         return _meets(after, {Role.SIGNED, *sizes}, {Role.FILLER}) and not sizes.isdisjoint([*before, *after])
     if number is not Role.COUNT:
         return False
-    if _meets(after, {Role.DIFF}):
+    if _meets(after, {Role.DIFF}) or (_meets(before, {Role.CHANGED}) and _meets(after, {Role.FILES}, modifiers=1)):
         return True
     if _meets(after, sizes, {Role.FILLER}):
         was = _meets(before, {Role.ARROW}, {Role.FILLER}) and Role.COUNT in before[:4] and Role.LINES in after[:2]
@@ -180,7 +184,8 @@ def _counts_lint(number: Role, before: Roles, after: Roles) -> bool:
     if number not in (Role.COUNT, Role.ZERO) or not _meets(after, {Role.ERRORS}, {Role.LINTER, Role.FILLER}):
         return False
     if number is Role.ZERO:
-        return Role.LINTER in [*before, *after] or _meets(before, {Role.NAME, Role.CLEAN}, {Role.ARROW, Role.COLON})
+        checks = {Role.NAME, Role.CLEAN, Role.PASSED}
+        return Role.LINTER in [*before, *after] or _meets(before, checks, {Role.ARROW, Role.COLON})
     return Role.LINTER in [*before, *after] and is_bare([*before, *after])  # With more words it is an open problem.
 
 
@@ -195,6 +200,11 @@ def _numbers(roles: Roles) -> Iterator[tuple[Role, Roles, Roles]]:
 def is_result(roles: Roles) -> bool:
     """Whether the clause counts passing tests, which only a run can."""
     return any(_counts_passes(*number) and Role.TARGET not in number[1] for number in _numbers(roles))
+
+
+def announces_result(roles: Roles) -> bool:
+    """Whether a result may come next, as after `pytest`, `Checks:` or an arrow."""
+    return _meets(roles[::-1], {Role.COLON, Role.ARROW, *_TESTING})
 
 
 def has_figure(roles: Roles, lists_changes: bool = False) -> bool:

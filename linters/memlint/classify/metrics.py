@@ -8,6 +8,7 @@ from memlint.classify.cues import classes_in
 from memlint.classify.figures import (
     NUMBERS,
     Role,
+    announces_result,
     has_figure,
     is_bare,
     is_result,
@@ -30,6 +31,7 @@ _PUNCTUATION = r"[.!?;,](?=\s|\*|$)|[。！？；，()（）—–\n]"
 _LINK = r"\[[^\[\]]{0,300}+\]\([^()\s]{0,300}+\)"
 _OPEN_LABEL = r"(?m)^( *+).*[:：][* ]*+$(?!\n\1 )"  # a line that ends in a colon, with nothing indented under it
 _QUOTE = r'"[^"\n]{1,200}+"|«[^»\n]{1,200}+»|“[^”\n]{1,200}+”'
+_RUNNER_OUTPUT = r"`\d++(?:/\d++)? \w++(?:, \d++ \w++)*+(?: in [\d.]++s)?`"  # `12 passed, 1 skipped in 0.4s`
 _STOPS = (".", "!", "?", "。", "！", "？")
 _JOINS = ",;，；—–-"
 _NEAR = 200  # how many characters beside a figure decide its cut
@@ -46,7 +48,7 @@ class Clause(NamedTuple):
 
 
 def find_metrics(text: str, context: tuple[str, ...] = ()) -> list[Clause]:
-    """The clauses that hold one-run figures, in order. Code is never marked, and cuts never overlap."""
+    """The clauses that hold one-run figures, in order. Code is never cut, and cuts never overlap."""
     body_start, figures = _figures(text, context)
     clauses: list[Clause] = []
     taken = body_start
@@ -100,7 +102,7 @@ def _has(word_class: str, found: tuple[str, ...]) -> bool:
 def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
     """Where the entry's own words start, and its figures."""
     body = split_stamp(text)[1]
-    if not may_hold_figure(body) or body.startswith("[ ]"):
+    if not (may_hold_figure(body) or compiled[_RUNNER_OUTPUT].search(body)) or body.startswith("[ ]"):
         return 0, []
     is_ticked = body[:4].lower() == "[x] "
     above = words(context[-1]) if context else ()
@@ -130,8 +132,17 @@ def _end_of_report(text: str, start: int, end: int) -> int:
 
 def _masked(text: str) -> str:
     """The text with fences blank and one name for each code span, link and quotation. Offsets still hold."""
-    text = without_code(replaced(text, fences(text), "\n", keep_offsets=True))
-    return compiled[f"``+|{_LINK}|{_QUOTE}"].sub(_as_name, text)
+
+    def mask(match: re.Match[str]) -> str:
+        piece = text[slice(*match.span())]
+        if compiled[_RUNNER_OUTPUT].fullmatch(piece) and is_result(roles := roles_of(piece[1:-1])) and is_bare(roles):
+            before = match.string[max(0, match.start() - _NEAR) : match.start()]
+            if announces_result(roles_of(before.rpartition("`")[2])):
+                return f"*{piece[1:-1]}*"  # A run's quoted result is read as words.
+        return _as_name(match)
+
+    prose = without_code(replaced(text, fences(text), "\n", keep_offsets=True))
+    return compiled[f"``+|{_LINK}|{_QUOTE}"].sub(mask, prose)
 
 
 def _as_name(match: re.Match[str]) -> str:
@@ -214,7 +225,8 @@ def _can_go(figure: str) -> bool:
     roles = roles_of(figure)
     if "`" in figure or "](" in figure or figure.rstrip("*").endswith((":", "：")) or tells_of_failure(roles):
         return False
-    if not is_bare(roles_of(compiled[_BREAKDOWN].sub("", figure))):
+    # With no digit, as in `zero lint errors`, it may be a policy.
+    if not compiled["[0-9]"].search(figure) or not is_bare(roles_of(compiled[_BREAKDOWN].sub("", figure))):
         return False
     return is_result(roles) or not (Role.TEST_TOOL in roles or (Role.ERRORS in roles and Role.ZERO not in roles))
 
