@@ -5,10 +5,11 @@ Each word gets one role. A number is a figure if the right roles stand near it.
 
 from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum
+from functools import lru_cache
 
 from memlint.classify.cues import classes_of
 from memlint.classify.memo import Memo, compiled
-from memlint.classify.words import words
+from memlint.classify.words import prose, tokens, words
 
 
 class Role(StrEnum):
@@ -71,29 +72,50 @@ NUMBERS = frozenset({Role.COUNT, Role.RATIO, Role.PERCENT, Role.WHOLE, Role.SIGN
 _TESTING = frozenset({Role.TESTS, Role.SUITE, Role.TEST_TOOL})
 _SUBJECTS = _TESTING | {Role.PASSED, Role.COVERAGE, Role.FILES, Role.LINES, Role.DIFF, Role.ERRORS}
 _MODIFIERS = frozenset({Role.NAME, Role.OTHER})
+_KNOWN = frozenset(Role) - _MODIFIERS
 _LINKS = frozenset({Role.FILLER, Role.COLON, Role.CLEAN})
 
 
 def _role(word: str) -> Role:
-    classes = classes_of(word) | (classes_of(word.rpartition("-")[2]) & {Role.TESTS})  # `unit-tests`
-    return _SIGNS.get(word) or next((role for role in Role if role in classes and " " in role), Role.OTHER)
+    if "-" in word and Role.TESTS in classes_of(word.rpartition("-")[2]):  # `unit-tests`
+        return Role.TESTS
+    return _SIGNS.get(word) or _role_of_classes[classes_of(word)]
 
 
 _role_of: Memo[str, Role] = Memo(_role)
+_role_of_classes: Memo[frozenset[str], Role] = Memo(
+    lambda classes: next((role for role in Role if role in classes and " " in role), Role.OTHER)
+)
 
 
-def roles_of(text: str) -> list[Role]:
-    # In lower case `ESLint` is a word, and not a name from the code.
-    text = compiled[_LONE_ZERO].sub(" zero ", compiled[_DECIMAL].sub("1s", text.lower()))
-    return list(map(_role_of.__getitem__, words(text)))
+@lru_cache(maxsize=256)  # Finding and cutting ask about the same clauses.
+def roles_of(text: str) -> Roles:
+    text = text.lower()  # In lower case `ESLint` is a word, and not a name from the code.
+    if "." in text:
+        text = compiled[_DECIMAL].sub("1s", text)
+    if "0" in text:
+        text = compiled[_LONE_ZERO].sub(" zero ", text)
+    return tuple(map(_role_of.__getitem__, tokens(prose(text))))
 
 
 def may_hold_figure(text: str) -> bool:
-    """A quick test for a whole entry, which most fail."""
+    """A quick test, which most entries fail: a number stands near something that a run counts."""
     if not (compiled["[0-9]"].search(text) or "ero " in text or "零" in text):
         return False
-    roles = set(map(_role_of.__getitem__, words(text)))
-    return Role.DIFF in roles or not (roles.isdisjoint(NUMBERS) or roles.isdisjoint(_SUBJECTS))
+    roles = list(map(_role_of.__getitem__, words(text)))
+    if _SUBJECTS.isdisjoint(roles) or not has_number(roles):
+        return False
+    return Role.DIFF in roles or any(_is_near_subject(*number) for number in _numbers(roles))
+
+
+def _is_near_subject(number: Role, before: Roles, after: Roles) -> bool:
+    if number in (Role.PERCENT, Role.WHOLE):
+        return Role.COVERAGE in before or _meets(after, {Role.COVERAGE, Role.PASSED, Role.CLEAN}, _KNOWN, modifiers=2)
+    return (
+        _meets(after, {Role.TESTS, Role.PASSED}, _KNOWN, modifiers=3)
+        or _meets(after, _SUBJECTS, _KNOWN, modifiers=1)
+        or _meets(before, _SUBJECTS, _KNOWN, modifiers=int(number is Role.RATIO))
+    )
 
 
 def _meets(side: Roles, wanted: Collection[Role], past: Collection[Role] = (), modifiers: int = 0) -> bool:
@@ -192,9 +214,12 @@ def _counts_lint(number: Role, before: Roles, after: Roles) -> bool:
 def _numbers(roles: Roles) -> Iterator[tuple[Role, Roles, Roles]]:
     """Each number that may be a measurement, with the roles on each side of it, nearest first."""
     for at, role in enumerate(roles):
-        before = roles[max(0, at - _REACH) : at][::-1]
-        if role in NUMBERS and not _meets(before, {Role.ORDINAL}):
-            yield role, before, roles[at + 1 : at + 1 + _REACH]
+        if role in NUMBERS and not (at and roles[at - 1] is Role.ORDINAL):
+            yield role, roles[max(0, at - _REACH) : at][::-1], roles[at + 1 : at + 1 + _REACH]
+
+
+def has_number(roles: Roles) -> bool:
+    return not NUMBERS.isdisjoint(roles) or Role.DIFF in roles
 
 
 def is_result(roles: Roles) -> bool:
@@ -224,7 +249,7 @@ def has_figure(roles: Roles, lists_changes: bool = False) -> bool:
 def tells_of_failure(roles: Roles) -> bool:
     """`2 failed` or `breaking 7 tests`, but not `0 failed` or `no regressions`."""
     none = {Role.ZERO, Role.NONE}
-    return any(
+    return Role.FAILED in roles and any(
         role is Role.FAILED
         and none.isdisjoint(roles[max(0, at - 2) : at])
         and not _meets(roles[at + 1 :], none, _LINKS)

@@ -10,6 +10,7 @@ from memlint.classify.figures import (
     Role,
     announces_result,
     has_figure,
+    has_number,
     is_bare,
     is_result,
     may_hold_figure,
@@ -67,8 +68,10 @@ def find_metrics(text: str, context: tuple[str, ...] = ()) -> list[Clause]:
 
 def is_only_metrics(text: str) -> bool:
     """Whether the entry holds one-run figures and nothing else."""
+    if "`" in text or fences(text):
+        return False
     body_start, figures = _figures(text, ())
-    if not figures or "`" in text or fences(text) or not all(_can_go(text[slice(*span)]) for span in figures):
+    if not figures or not all(_can_go(text[slice(*span)]) for span in figures):
         return False
     rest = roles_of(replaced(text, figures, " ", keep_offsets=False)[body_start:])
     return is_bare(rest) and Role.TEST_TOOL not in rest and not tells_of_failure(rest)
@@ -102,7 +105,7 @@ def _has(word_class: str, found: tuple[str, ...]) -> bool:
 def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
     """Where the entry's own words start, and its figures."""
     body = split_stamp(text)[1]
-    if not (may_hold_figure(body) or compiled[_RUNNER_OUTPUT].search(body)) or body.startswith("[ ]"):
+    if not (may_hold_figure(body) or ("`" in body and compiled[_RUNNER_OUTPUT].search(body))) or body.startswith("[ ]"):
         return 0, []
     is_ticked = body[:4].lower() == "[x] "
     above = words(context[-1]) if context else ()
@@ -125,7 +128,7 @@ def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
 def _end_of_report(text: str, start: int, end: int) -> int:
     """`64 tests green; lint clean.` goes as one."""
     tail = compiled[r"[;；]([^.;。；\n]{1,60}+)(?=[.。\n]|\Z)"].match(text, end)
-    roles = roles_of(tail[1]) if tail else []
+    roles = roles_of(tail[1]) if tail else ()
     is_report = is_bare(roles) and _reports(set(roles)) and not has_figure(roles, lists_changes=True)
     return tail.end() if tail and is_report and _can_go(text[start : tail.end()]) else end
 
@@ -159,26 +162,31 @@ def _split(text: str, separator: str, start: int, end: int) -> list[Span]:
 
 def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> Iterator[Span]:
     """The figures of a sentence or a bracket, each as narrow as it can be."""
-    sentence = words(compiled[_BRACKETS].sub("", text[start:end]))
-    if _has("figure evidence", sentence):
+    sentence = frozenset[str]().union(*classes_in(words(compiled[_BRACKETS].sub("", text[start:end]))))
+    if "figure evidence" in sentence:
         return
-    gives_reason = _has("figure reason", sentence)
     for first, last in _clauses(text, start, end):
         clause = text[first:last]
         roles = roles_of(clause)
         if _has("figure condition", words(clause)[:2]):
             return
-        is_label = not is_result(roles) and NUMBERS.isdisjoint(roles_of(compiled[_BRACKETS].sub("", clause)))
-        if tells_of_failure(roles) and not is_result(roles):
+        if not has_number(roles) or (tells_of_failure(roles) and not is_result(roles)):
             continue
-        if has_figure(roles, lists_changes) and _can_go(clause) and not (is_label and clause.endswith((")", "）"))):
+        if _can_go(clause) and has_figure(roles, lists_changes) and not _labels_a_bracket(clause):
             yield first, last
         elif head := _leading_figure(text, first, last):
             yield head
         elif narrower := list(_figures_in_brackets(text, first, last, lists_changes)):
             yield from narrower
-        elif has_figure(roles) and not gives_reason:
+        elif has_figure(roles) and "figure reason" not in sentence:
             yield first, last
+
+
+def _labels_a_bracket(clause: str) -> bool:
+    """In `Unit tests (40 tests)` only the bracket is the figure."""
+    if not clause.endswith((")", "）")) or is_result(roles_of(clause)):
+        return False
+    return NUMBERS.isdisjoint(roles_of(compiled[_BRACKETS].sub("", clause)))
 
 
 def _leading_figure(text: str, start: int, end: int) -> Span | None:
@@ -189,6 +197,8 @@ def _leading_figure(text: str, start: int, end: int) -> Span | None:
 
 def _figures_in_brackets(text: str, start: int, end: int, lists_changes: bool) -> Iterator[Span]:
     for pair in compiled[_BRACKETS].finditer(text, start, end):
+        if not has_number(roles_of(pair[0])):
+            continue
         is_aim = Role.TARGET in roles_of(text[max(start, pair.start() - _NEAR) : pair.start()])
         inner = pair.start() + 1, pair.end() - 1
         for sentence in _split(text, _SENTENCE_END, *inner):
