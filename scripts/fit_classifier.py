@@ -27,16 +27,18 @@ from memlint.document.document import Document
 
 FOLDS = 10
 LEAST_REPOSITORIES = 5
-LARGE_REPOSITORY = 150  # examples; those of a larger one count for less
-EVENT_PENALTY, LESSON_PENALTY = 0.3, 0.5
-NOTE_WEIGHT = 0.03  # of a stamped line made from an ordinary note: these are many, and nearly all knowledge
+LARGE_REPOSITORY = 400  # examples; those of a larger one count for less
+EVENT_PENALTY, LESSON_PENALTY = 0.5, 0.7
+NOTE_WEIGHT = 0.1  # of a stamped line made from an ordinary note: these are many, and nearly all knowledge
+GOTCHA_WEIGHT = 3  # of the project's own lessons: the data has few short stamped ones, and a store is full of them
+HAND_OFF_WEIGHT = 1.5
 JOINED_WEIGHT = 0.3
 JOINED = 600  # long entries made from each language's own sentences
 STEP = 0.05  # weights are rounded to it
 STAMP = "- [2026-07-10, PR#1] "
 OWN = ""  # the repository of the project's own sentences: always fitted on, never measured
 # Each threshold is the lowest that reaches this precision in cross-validation.
-PRECISION = {"in place": {"dump": 0.9, "likely": 0.75}, "alone": {"certain": 0.955, "dump": 0.92, "likely": 0.8}}
+PRECISION = {"in place": {"dump": 0.9, "likely": 0.75}, "alone": {"certain": 0.955, "dump": 0.91, "likely": 0.8}}
 
 
 class Example(NamedTuple):
@@ -83,9 +85,8 @@ def read_files(folder: Path) -> Iterator[File]:
 def read_examples(folder: Path, files: list[File]) -> Iterator[Example]:
     for file in files:
         for entry, label in file.labels.items():
-            yield Example(
-                entry.text, file.contexts[entry], label, file.repository, NOTE_WEIGHT if file.group == "note" else 1
-            )
+            weight = {"note": NOTE_WEIGHT, "hand-off": HAND_OFF_WEIGHT}.get(file.group, 1)
+            yield Example(entry.text, file.contexts[entry], label, file.repository, weight)
     for row in rows_of(folder / "entries.jsonl"):
         yield Example(row["text"], tuple(row["context"]), row["label"], row["repo"])
     for path in sorted(Path(__file__).with_name("sentences").glob("*.txt")):
@@ -96,8 +97,8 @@ def own_examples(path: Path) -> Iterator[Example]:
     """The project's sentences, and long entries joined from them: length is no lesson, and one lesson is enough."""
     _, *parts = re.split(r"(?m)^\[(\w+)\]\n", path.read_text(encoding="utf-8"))
     lines = {name: body.strip().splitlines() for name, body in zip(parts[::2], parts[1::2], strict=True)}
-    for name, label in ("dump", "changelog"), ("closer", "changelog"), ("keep", "mixed"):
-        yield from (Example(STAMP + line, None, label, OWN) for line in lines[name])
+    yield from (Example(STAMP + line, None, "changelog", OWN) for line in lines["dump"] + lines["closer"])
+    yield from (Example(STAMP + line, None, "mixed", OWN, GOTCHA_WEIGHT) for line in lines["keep"])
     rng = random.Random(0)
     for number in range(JOINED):
         work = [
