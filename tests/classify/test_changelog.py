@@ -168,3 +168,10 @@ def test_only_a_stamped_dump_is_certain():
 
 def test_an_entry_with_code_is_never_removed():
     assert not any(verdict.removes for verdict in verdicts(f"{STAMP}added this:\n  ```\n  x\n  ```\n").values())
+
+
+def test_a_list_of_features_is_never_a_dump():
+    above = ("## Completed 2026-03-04", "### Completed features")
+    assert judge("- ✅ Invoice page with 3 filters", above[:1]).kind is EntryKind.DUMP
+    assert judge("- ✅ Invoice page with 3 filters", above).kind is EntryKind.LIKELY
+    assert judge(f"- ✅ {WORK[0]}", above).kind is EntryKind.DUMP

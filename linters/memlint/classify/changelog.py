@@ -56,7 +56,7 @@ def judge(text: str, context: Sequence[str] = ()) -> Verdict:
     """Judge one entry's raw Markdown, with no neighbours."""
     model = shipped()
     score = own_score(text, tuple(context) or None, model)
-    return Verdict(_kind(score, tuple(context), model), score.final)
+    return Verdict(_kind(text, score, tuple(context), model), score.final)
 
 
 def score_entries(contexts: Mapping[Block, Context], model: Model) -> dict[Block, Score]:
@@ -76,7 +76,8 @@ def judge_entries(
 ) -> dict[Block, Verdict]:
     """The entries that are, or may be, changelog. One that must stay, as the `pinned` ones must, is at most likely."""
     kinds = {
-        entry: EntryKind.KEEP if leads(entry) else _kind(scores[entry], contexts[entry], model) for entry in contexts
+        entry: EntryKind.KEEP if leads(entry) else _kind(entry.text, scores[entry], contexts[entry], model)
+        for entry in contexts
     }
     if not any(kinds.values()):
         return {}
@@ -125,12 +126,14 @@ def own_score(text: str, context: Context | None, model: Model) -> Score:
     return Score(score, score, context is None)
 
 
-def _kind(score: Score, context: Context, model: Model) -> EntryKind:
+def _kind(text: str, score: Score, context: Context, model: Model) -> EntryKind:
     thresholds = model.thresholds["alone" if score.alone else "in place"]
     if score.final < thresholds["likely"] or score.own < _LEAST_FLAGGED_SCORE:
         return EntryKind.KEEP
     is_dump = score.final >= thresholds["dump"] and score.own >= LEAST_DUMP_SCORE
-    return EntryKind.DUMP if is_dump and (score.alone or not _heads_a_plan(context)) else EntryKind.LIKELY
+    if is_dump and (score.alone or not (_is_under("plan heading", context) or _is_inventory(text, context))):
+        return EntryKind.DUMP
+    return EntryKind.LIKELY
 
 
 def _lesson_ceiling(text: Sequence[str]) -> float:
@@ -151,9 +154,14 @@ def _has_open_box(text: str) -> bool:
     return "[ ]" in text and compiled[r"(?:^|[-*+.)]\s)\s*\[ \]"].search(text) is not None
 
 
-def _heads_a_plan(context: Context) -> bool:
-    """Under "Success criteria", "all tests pass" is a wish."""
-    return bool(context) and any("plan heading" in classes for classes in classes_in(words(context[-1])))
+def _is_under(heading_class: str, context: Context) -> bool:
+    """Whether the line right above has a word of the class. Under "Success criteria", "all tests pass" is a wish."""
+    return bool(context) and any(heading_class in classes for classes in classes_in(words(context[-1])))
+
+
+def _is_inventory(text: str, context: Context) -> bool:
+    """Under "Completed features", an entry with no verb of work says what there is, and not what was done."""
+    return _is_under("inventory heading", context) and not any(map(_WORK.intersection, classes_in(words(text))))
 
 
 def leads(entry: Block) -> bool:
