@@ -175,3 +175,10 @@ def test_a_list_of_features_is_never_a_dump():
     assert judge("- ✅ Invoice page with 3 filters", above[:1]).kind is EntryKind.DUMP
     assert judge("- ✅ Invoice page with 3 filters", above).kind is EntryKind.LIKELY
     assert judge(f"- ✅ {WORK[0]}", above).kind is EntryKind.DUMP
+
+
+def test_a_list_whose_numbers_go_on_under_another_heading_is_one_list():
+    steps = "".join(f"{number}. {work}\n" for number, work in enumerate(WORK, 1))
+    rest = "\n## Open\n\n{}. Never send twice: the relay has no retry key\n"
+    assert [len(verdict.removes) for verdict in verdicts(DONE + steps + rest.format(4)).values()] == [0] * 3
+    assert [len(verdict.removes) for verdict in verdicts(DONE + steps + rest.format(1)).values()] == [3] * 3

@@ -6,7 +6,7 @@ The model gives each entry a score, a few guards overrule it, and thresholds tur
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from memlint.classify.cues import classes_in
@@ -171,8 +171,21 @@ def leads(entry: Block) -> bool:
 
 def units(entries: Iterable[Block]) -> list[tuple[Block, ...]]:
     """The entries as they may be removed: each alone, but the steps of a numbered list together."""
-    runs = groupby(entries, lambda entry: (entry.heading, entry.lead_in) if entry.is_numbered else entry)
-    return [tuple(run) for _, run in runs]
+    found: list[list[Block]] = []
+    for entry in entries:
+        if found and _is_next_step(entry, found[-1][-1]):
+            found[-1].append(entry)
+        else:
+            found.append([entry])
+    return list(map(tuple, found))
+
+
+def _is_next_step(entry: Block, before: Block) -> bool:
+    """Under a new heading too, if the numbers go on."""
+    if not (entry.is_numbered and before.is_numbered):
+        return False
+    this, last = (int(compiled[r"\d{1,9}"].findall(step.text[:20])[0]) for step in (entry, before))
+    return this == last + 1 or (entry.heading, entry.lead_in) == (before.heading, before.lead_in)
 
 
 def _needs(entry: Block, before: Block) -> bool:
