@@ -2,15 +2,18 @@
 
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memlint.cli import console
 from memlint.engine.options import Options, Policy
 from memlint.engine.run import Result, run
 from memlint.report.terminal import Style
-from memlint.report.text import change_lines, findings_text, summary_lines
+from memlint.report.text import change_lines, findings_text, review_lines, summary_lines
 from memlint.rules.rule import Tier
 from memlint.system.paths import is_within, shell_word
+
+if TYPE_CHECKING:
+    from memlint.engine.plan import Plan
 
 _PATHS_REPEATED = 3
 
@@ -42,7 +45,7 @@ def _show_json(result: Result, options: Options, values: dict[str, Any]) -> None
     from memlint.report import data
 
     console.notify(result.notices)
-    diff = "".join(f"{line}\n" for line in _diff(result, Style(), True)) if options.preview else None
+    diff = "".join(f"{line}\n" for line in diff_lines(result.plans, Style(), True)) if options.preview else None
     console.say([data.as_json(result, diff)], utf8=True)
 
 
@@ -60,7 +63,7 @@ def _show_github(result: Result, options: Options, values: dict[str, Any]) -> No
     console.say(
         [*github.annotations(result.findings), *(github.remark("notice", n) for n in result.notices)], utf8=True
     )
-    lines = _diff(result, Style(), False) if options.preview else []
+    lines = diff_lines(result.plans, Style(), False) if options.preview else []
     lines += [] if values["quiet"] else _closing_lines(result, options, values, Style())
     console.say(map(github.plain, lines), sys.stderr, utf8=True)
 
@@ -70,7 +73,7 @@ def _show_text(result: Result, options: Options, values: dict[str, Any]) -> None
     console.notify(result.notices)
     style = console.style_of(sys.stdout)
     if options.preview:
-        console.say(_diff(result, style, keep_cr=not sys.stdout.isatty()), utf8=not sys.stdout.isatty())
+        console.say(diff_lines(result.plans, style, keep_cr=not sys.stdout.isatty()), utf8=not sys.stdout.isatty())
     else:
         console.say(findings_text(result.findings, style, values["show_all"]))
     # The hooks are `verbose`, so that warnings show. With nothing to say, "Passed" is enough.
@@ -84,23 +87,27 @@ def _closing_lines(result: Result, options: Options, values: dict[str, Any], sty
     lines = []
     if options.policy:
         with_sizes = options.policy.tier > Tier.FIX
-        lines = change_lines(result.plans, style, with_sizes, options.preview, _undo_command(result))
-    return lines + summary_lines(result, style, repeated_arguments(values, result), options.since, options.preview)
+        lines = change_lines(result.plans, style, with_sizes, options.preview, undo_command(result.plans))
+    arguments = repeated_arguments(values, result)
+    lines += summary_lines(result, style, arguments, options.since, options.preview)
+    if options.policy and options.policy.tier > Tier.FIX:
+        lines += review_lines(result, style, arguments)
+    return lines
 
 
-def _diff(result: Result, style: Style, keep_cr: bool) -> list[str]:
+def diff_lines(plans: "list[Plan]", style: Style, keep_cr: bool) -> list[str]:
     from memlint.report.diff import file_diff
     from memlint.system.paths import shown
 
-    changes = ((plan.before.store, change) for plan in result.plans for change in plan.changes if change.is_note)
+    changes = ((plan.before.store, change) for plan in plans for change in plan.changes if change.is_note)
     return [
         line for store, c in changes for line in file_diff(shown(store.path(c.name)), c.before, c.after, style, keep_cr)
     ]
 
 
-def _undo_command(result: Result) -> str:
+def undo_command(plans: "list[Plan]") -> str:
     here = os.getcwd()
-    roots = [plan.before.store.root for plan in result.plans if plan.changes]
+    roots = [plan.before.store.root for plan in plans if plan.changes]
     away = [root for root in roots if not is_within(root, here) and not is_within(here, root)]
     return " ".join(["memlint undo", *map(shell_word, away and roots)])
 

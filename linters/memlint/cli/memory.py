@@ -1,4 +1,4 @@
-"""The commands that read memory: `recall`, `stats` and `context`."""
+"""The commands `archive`, `recall`, `stats` and `context`."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ import click
 from memlint import units
 from memlint.cli import console
 from memlint.cli.options import store_options
-from memlint.commands.recall import COLD, Hit, search
+from memlint.commands.recall import COLD, Hit, pull_requests, search
 from memlint.document.secrets import redact
 from memlint.engine.options import Options
 from memlint.engine.stores import open_archives
@@ -24,6 +24,30 @@ _LINES_SHOWN = 12
 _USUAL_BUDGET = "14000"
 
 
+@click.command("archive", short_help="Move a note, a section or some entries to the archive.")
+@click.argument("places", nargs=-1, required=True, metavar="PATH[:LINE[-LINE]]...")
+@click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing.")
+@store_options
+def archive_command(places: tuple[str, ...], **values: Any) -> int:
+    """Archive a whole note with its index line, or the entries on some lines. A heading's line means its section.
+
+    `memlint undo` takes the run back, and `memlint recall --restore ID` one piece.
+    """
+    from memlint.cli.lint import diff_lines, undo_command
+    from memlint.commands.archive import archive
+    from memlint.report.text import archived_lines
+
+    options = Options.from_flags(values)
+    plans = archive(places, options)
+    if options.preview:
+        is_piped = not sys.stdout.isatty()
+        console.say(diff_lines(plans, console.style_of(sys.stdout), keep_cr=is_piped), utf8=is_piped)
+    stream = sys.stderr if options.preview else sys.stdout
+    console.say(archived_lines(plans, console.style_of(stream), options.preview, undo_command(plans)), stream)
+    console.notify(notice for plan in plans for notice in plan.notices)
+    return int(options.preview)
+
+
 @click.command("recall", short_help="Search archived and cold memory, or put an entry back.")
 @click.argument("query", nargs=-1)
 @click.option("--restore", metavar="ID", help="Put this entry back in its section, marked to stay.")
@@ -34,7 +58,7 @@ _USUAL_BUDGET = "14000"
 def recall_command(
     query: tuple[str, ...], restore: str | None, path: str, limit: int, output: str, **values: Any
 ) -> int:
-    """Search what `compact` removed, in English, Russian or Chinese. With no QUERY, list the newest pieces.
+    """Search what was archived, in English, Russian or Chinese. With no QUERY, list the newest pieces.
 
     A last word such as `./memory` or `memory/` that names a folder is the --path. Exits with 1 if nothing matches.
     """
@@ -90,7 +114,8 @@ def _restore(snapshots: list[Snapshot], wanted: str) -> int:
             break
     console.notify(writer.notices)
     places = [printable(shown(snapshot.store.path(change.name))) for change in plan.changes]
-    console.say([f"Restored {wanted} to {places[0]}." if places else f"{printable(wanted)} is in its note already."])
+    where = " and ".join(places)
+    console.say([f"Restored {wanted} to {where}." if places else f"{printable(wanted)} is in its note already."])
     return 0
 
 
@@ -103,11 +128,13 @@ def _as_data(hit: Hit) -> dict[str, object]:
 
 def _hit_lines(hit: Hit, style: Style, whole: bool) -> list[str]:
     record = hit.record
-    headings = [redact(heading).lstrip("# ") for heading in record.section[-1:]]
+    above = [line for line in record.section[:-1] if pull_requests(line)] + list(record.section[-1:])
+    above += [record.lead_in.partition("\n")[0]] * bool(pull_requests(record.lead_in))
+    headings = [redact(line).lstrip("# ") for line in above]
     place = " > ".join([shown(hit.snapshot.store.path(record.file)), *headings])
     origin = "(cold)" if record.kind == COLD else f"({record.rule}, {record.date})"
     head = [style.paint(printable(record.id), "yellow"), style.paint(printable(place), "bold"), printable(origin)]
-    lines = safe(record.text).split("\n")
+    lines = safe(record.text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")).split("\n")
     if len(lines) > _LINES_SHOWN and not whole:
         lines[_LINES_SHOWN:] = [f"… `memlint recall {printable(record.id)}` shows all {len(lines):,} lines"]
     return ["  ".join(filter(None, head)), *(f"    {line}" for line in lines), ""]

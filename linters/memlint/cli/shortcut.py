@@ -10,6 +10,7 @@ from typing import Any
 COMMANDS = {
     "check": "check",
     "compact": "check",
+    "archive": "memory",
     "undo": "check",
     "recall": "memory",
     "baseline": "check",

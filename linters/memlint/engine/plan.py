@@ -190,7 +190,9 @@ class _Planner:
         if any(other in changes for other in touched) or not all(map(self._may_change, touched)):
             return False
         results: dict[str, bytes | None] = {name: None} if fix.delete_file else {}
-        deleted = snapshot.note(name) if fix.delete_file else None
+        # A note that is archived whole takes its code along; a merged one must leave it in its twin.
+        is_merged = fix.delete_file and not any(piece.kind == "note" for piece in fix.pieces)
+        deleted = snapshot.note(name) if is_merged else None
         old, new = {name: deleted.document} if deleted else {}, {}
         for other, its_edits in edits.items():
             exists = snapshot.content(other) is not None

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _EXAMPLES = 3
 _FLOOD_IN_FILE = 5
 _FLOOD_IN_RUN = 20
+_WORTH_A_REVIEW = 5  # warnings
+_LISTED_PIECES = 10
 
 
 def findings_text(findings: list[Finding], style: Style, show_all: bool = False) -> list[str]:
@@ -105,6 +107,40 @@ def summary_lines(
         fixed = counted(result.outdated, "finding in the baseline is", "findings in the baseline are")
         lines.append(style.paint(f"{fixed} fixed; run `memlint baseline --prune{printable(arguments)}`.", "dim"))
     return lines
+
+
+def review_lines(result: Result, style: Style, arguments: str) -> list[str]:
+    """After `compact`: the way on, if a file is still too big or many entries are in doubt."""
+    too_big = {finding.path for finding in result.findings if RULES[finding.rule].fixed_by_summary}
+    doubtful = sum(RULES[finding.rule].family in ("content", "stale") for finding in result.findings)
+    if too_big:
+        left = f"{counted(len(too_big), 'file is', 'files are')} still too big"
+    elif doubtful >= _WORTH_A_REVIEW:
+        left = f"{doubtful:,} findings take judgement"
+    else:
+        return []
+    command = style.paint(printable(f"memlint review{arguments}"), "cyan")
+    return [f"{left}: `{command}` goes through the doubtful entries with you, or `--with` your model."]
+
+
+def archived_lines(plans: "list[Plan]", style: Style, preview: bool, undo_command: str) -> list[str]:
+    """What `archive` took, each piece with its id."""
+    records = {(plan.before.store.root, record.id): (plan, record) for plan in plans for record in plan.records}
+    lines = []
+    for plan, record in list(records.values())[:_LISTED_PIECES]:
+        start = record.section[-1] if record.kind == "section" else record.text.strip().partition("\n")[0]
+        what = f"{shown(plan.before.store.path(record.file))}: {'the whole note' if record.kind == 'note' else start}"
+        lines.append(f"{style.paint(record.id, 'yellow')}  {clipped(printable(what), max(60, style.width - 12))}")
+    if len(records) > _LISTED_PIECES:
+        lines.append(style.paint(f"… and {len(records) - _LISTED_PIECES:,} more", "dim"))
+    changes = [change for plan in plans for change in plan.changes if change.is_note]
+    saved = sum(len(change.before or b"") - len(change.after or b"") for change in changes)
+    done = f"{counted(len(records), 'piece')} from {counted(len(changes), 'file')}"
+    done += f", saving {size(saved)}." if saved > 0 else "."
+    if preview:
+        return [*lines, f"Would archive {done}"]
+    way_back = f"`{printable(undo_command)}` takes it back; `memlint recall --restore ID` puts one piece back."
+    return [*lines, f"Archived {done}", way_back]
 
 
 def clearing_commands(result: Result, arguments: str) -> list[tuple[str, int]]:

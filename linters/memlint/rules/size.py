@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 _NAMED = 5
+_REVIEW = "Go through its doubtful entries with `memlint review`, or split the file."
 
 
 @review_rule("size", ERROR, Tier.COMPACT, depends_on_one_file=True, fixed_by_summary=True)
@@ -27,8 +28,8 @@ def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """A file is over 100 KB (102,400 bytes), or over its host's own limit.
 
     The finding says how many bytes `compact` would free. No knowledge is ever dropped to meet a size, so if the file
-    stays too big, its largest sections are named. The limit is `max-file-size`. The cold index,
-    which never loads by itself, has none.
+    stays too big, its largest sections are named, and `memlint review` is the next step. The limit is
+    `max-file-size`. The cold index, which never loads by itself, has none.
 
     OpenClaw loads 20,000 characters of `MEMORY.md`, fewer if the prompt files leave less of 60,000, and 4,000 of
     `USER.md`. Hermes refuses to write past 2,200 and 1,375. If you changed these there, set `max-characters`.
@@ -53,7 +54,7 @@ def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
                 message += "; `memlint compact` would free 0 bytes"
             if left > limit:
                 message += f". Largest sections: {_largest_sections(compacted)}"
-            remedy = "Split the file, or shorten its largest sections." if left > limit else "Run `memlint compact`."
+            remedy = _REVIEW if left > limit else "Run `memlint compact`."
             # The other rules' fixes do the work; this one only says that they are enough.
             yield Problem(0, 0, message, remedy, Fix() if left < size else None, name, key="", amount=size)
 
@@ -71,7 +72,11 @@ def _over_host_limit(snapshot: Snapshot, name: str, other_rules: OtherRules) -> 
         limit = f"the {allowed:,} that the files before it leave of {note.size_limit.total:,}"
     message = f"the file has {used:,} characters, over {limit}, so {note.size_limit.consequence}"
     message += f"; `memlint compact` would free {used - left:,}"
-    remedy = "Shorten it." if left > allowed else "Run `memlint compact`."
+    remedy = (
+        "Shorten it; `memlint review` goes through its doubtful entries."
+        if left > allowed
+        else "Run `memlint compact`."
+    )
     return Problem(0, 0, message, remedy, Fix() if left < used else None, name, key="", amount=used)
 
 
