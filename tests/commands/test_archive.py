@@ -136,6 +136,15 @@ def test_one_bad_place_stops_the_run(app, place, words):
     assert app.files() == before
 
 
+def test_only_the_working_memory_of_a_notepad_can_go(folder):
+    folder.write(
+        {".omc/notepad.md": "# Notepad\n\n## Priority Context\n\nUse pnpm.\n\n## Working Memory\n\nOld news.\n"}
+    )
+    assert "outside Working Memory" in folder.memlint("archive", ".omc/notepad.md:5").stderr
+    assert folder.memlint("archive", ".omc/notepad.md:9").returncode == 0
+    assert folder.read(".omc/notepad.md").endswith("## Working Memory\n")
+
+
 def test_a_name_with_a_colon(app):
     app.write({"technical/a:1.md": note(f"- Old news.\n{GOTCHA}")})
     assert app.memlint("archive", "technical/a:1.md:10").returncode == 0

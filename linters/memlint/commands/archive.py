@@ -18,7 +18,7 @@ from memlint.fixes.fix import Fix, Piece
 from memlint.rules.rule import MEMORY
 from memlint.store.index_file import linked_notes, rows_of
 from memlint.store.links import Resolver
-from memlint.store.note import Note
+from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
@@ -235,6 +235,10 @@ def _check_free(note: Note, start: int, end: int) -> None:
         raise _refusal(note, f"line {line} holds a secret, and the archive is committed. Remove the secret first")
     if document.conflicts:
         raise _refusal(note, f"line {document.line_of(document.conflicts[0][0])} starts a merge conflict")
+    if overlaps(note.protected, start, end):
+        if note.role is Role.NOTEPAD:
+            raise _refusal(note, f"line {document.line_of(start)} is outside Working Memory, so edit it by hand")
+        raise _refusal(note, "it is damaged, or that text holds the host's own data; edit it by hand")
     if obstacle := obstacle_to_writing(note.store, note.name):
         raise _refusal(note, obstacle)
 

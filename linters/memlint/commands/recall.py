@@ -112,7 +112,7 @@ def _plan_whole_note(snapshot: Snapshot, record: Record, present: bytes | None) 
     files = {record.file: data}
     after = snapshot.with_changes(files)
     # If the note was archived more than once, the line of the same day is its own.
-    records = sorted(read_archive(snapshot)[0][::-1], key=lambda other: other.date != record.date)
+    records = sorted(read_archive(snapshot)[0], key=lambda other: (other.date == record.date, other.date), reverse=True)
     resolver = Resolver(after)
 
     def leads_to_note(index: Note) -> bool:
