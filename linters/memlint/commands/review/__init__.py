@@ -1,0 +1,1 @@
+"""Have a person or a model judge the doubtful entries."""
