@@ -11,6 +11,7 @@ COMMANDS = {
     "check": "check",
     "compact": "check",
     "archive": "memory",
+    "review": "review",
     "undo": "check",
     "recall": "memory",
     "baseline": "check",

@@ -69,12 +69,12 @@ class Ledger(NamedTuple):
         return path
 
     def may_write(self, real_path: str) -> bool:
-        """Only notes, the archive and the baseline; never git's files or code."""
+        """Only notes, the archive, the kept entries and the baseline; never git's files or code."""
         *folders, file = name_in(self.root, real_path).lower().split("/")
         if not is_within(real_path, self.root):
             return False
         if folders[:1] == [OWN_FOLDER]:
-            return folders[1:] in ([], ["archive"]) and file.endswith((".json", ".jsonl"))
+            return folders[1:] in ([], ["archive"], ["kept"]) and file.endswith((".json", ".jsonl"))
         return file.endswith(_NOTE_SUFFIXES) and not any(folder.startswith(".") for folder in folders)
 
     def make(self) -> None:

@@ -16,6 +16,7 @@ from memlint.document.links import Link
 from memlint.engine.linter import Checked, Finding
 from memlint.engine.options import Selection
 from memlint.store import schemas
+from memlint.store.kept import read_kept
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children, is_within, user_folder
 
@@ -32,7 +33,8 @@ class Cache:
         # The date matters to rules about age, which only stores with state files have.
         today = snapshot.today if store.profile.state_schemas else None
         inputs = FORMAT_VERSION, _build(), store.profile.name, store.settings, store.dedicated, own_schemas, today
-        self._key = _digest(repr(inputs).encode())
+        kept = sorted((name, sorted(digests)) for name, digests in read_kept(store).items())
+        self._key = _digest(repr((inputs, kept)).encode())
         self._usable = os.path.isabs(self._folder) and not is_within(os.path.realpath(self._folder), store.root)
         self._rows: dict[str, Any] = self._load() if self._usable else {}
         self._changed = False

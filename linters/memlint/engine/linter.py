@@ -16,6 +16,7 @@ from memlint.fixes.fix import Fix
 from memlint.rules.catalog import RULES
 from memlint.rules.integrity.damage import fence_closings
 from memlint.rules.rule import MEMORY, OtherRules, Problem, Rule, Scope, Tier, hidden
+from memlint.store.kept import kept_entries, read_kept
 from memlint.store.note import Note, Store, once_per_note, overlaps
 from memlint.store.snapshot import Snapshot
 
@@ -65,6 +66,7 @@ class Linter:
     def __init__(self, store: Store, options: Options) -> None:
         self.store = store
         self.selection = Selection(store.settings, options, store.profile)
+        self.kept = read_kept(store)
 
     def check(self, note: Note) -> Checked:
         """The findings of the note rules. A rule that crashes makes the file unreadable, and the run goes on."""
@@ -98,8 +100,11 @@ class Linter:
 
     def problems(self, note: Note, tier: Tier | None = None) -> Iterator[tuple[Rule, Problem]]:
         """Those of the note rules that nothing silences. With a `tier`, only of the rules that it fixes."""
+        kept = [(entry.start, entry.end) for entry in kept_entries(note, self.kept)]
         for rule in self._rules(tier, Scope.NOTE):
             if (problems := raw_problems(rule, note)) and not is_named(rule, note.ignored):
+                if kept and rule.excused_by_keep and (rule.fixed_by or Tier.FIX) > Tier.FIX:
+                    problems = list(_sparing(kept, problems))
                 silenced = _suppressed_lines(rule, note)
                 yield from ((rule, problem) for problem in problems if not _starts_in(silenced, problem, note))
 
@@ -251,6 +256,15 @@ def _suppressed_lines(rule: Rule, note: Note) -> list[Span]:
                 start, end = spans[-1][0], max(end, spans.pop()[1])
             spans.append((start, end))
     return spans
+
+
+def _sparing(kept: list[Span], problems: list[Problem]) -> Iterator[Problem]:
+    """The problems outside the entries that a review kept, and without a fix that would take one of those along."""
+    for problem in problems:
+        if not (problem.end and overlaps(kept, problem.start, problem.start + 1)):
+            fix = _fix_of(problem)
+            takes_kept = fix and any(overlaps(kept, block.start, block.end) for block in fix.drop)
+            yield problem._replace(fix=None) if takes_kept else problem
 
 
 def _starts_in(lines: list[Span], problem: Problem, note: Note) -> bool:

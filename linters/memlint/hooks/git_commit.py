@@ -14,7 +14,7 @@ from memlint.errors import MemlintError
 from memlint.hooks import git_push
 from memlint.hooks.git_secrets import conflicts_in, secrets_in, staged_files
 from memlint.rules.rule import Tier
-from memlint.store import archive
+from memlint.store import archive, kept
 from memlint.store.discover import Target
 from memlint.store.note import Store
 from memlint.store.recognize import Locator
@@ -141,11 +141,12 @@ class _StagedFixer:
         return not (is_as_staged or self.index.holds(self.prefix + name, data))
 
     def _unstaged_archives(self) -> dict[str, bytes]:
-        """Untracked archive files with text from the staged notes, which `commit -a` would leave behind."""
-        names = [name[len(self.prefix) :] for name in Repo(self.index.repo).untracked(self.prefix + archive.FOLDER)]
+        """Untracked files of archived or kept entries of the staged notes, which `commit -a` would leave behind."""
+        untracked = (Repo(self.index.repo).untracked(self.prefix + folder) for folder in (archive.FOLDER, kept.FOLDER))
+        names = [name[len(self.prefix) :] for found in untracked for name in found]
         notes = {*self.disk.target.files, *self.disk.target.deleted} - self.partly_staged
         files = {name: self.disk.on_disk(name) or b"" for name in names if name.endswith(".jsonl")}
-        return {name: data for name, data in files.items() if not notes.isdisjoint(archive.notes_in(data))}
+        return {name: data for name, data in files.items() if notes & (archive.notes_in(data) | kept.notes_in(data))}
 
     @staticmethod
     def _too_big(snapshot: Snapshot, names: Iterable[str]) -> list[str]:

@@ -14,7 +14,7 @@ from memlint.disk.journal import Ledger
 from memlint.engine.run import Result
 from memlint.errors import MemlintError
 from memlint.report.terminal import printable
-from memlint.store import archive
+from memlint.store import archive, kept
 from memlint.store.note import OWN_FOLDER
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import GitError, Repo, repo_root
@@ -53,14 +53,16 @@ def keep_whole(result: Result) -> Outcome:
 def _unstaged_archives(
     snapshot: Snapshot, repo: str, tracked: set[str], staged: set[str], written: set[str]
 ) -> list[str]:
-    """The archive files that this run wrote, and those that hold text from a file of the commit."""
+    """The archive files that this run wrote, and those that archive or keep entries of a file of the commit."""
     store, names = snapshot.store, []
-    folder = store.path(archive.FOLDER)
-    for entry in children(folder) if os.path.realpath(folder) == folder else ():
+    folders = [
+        folder for folder in map(store.path, (archive.FOLDER, kept.FOLDER)) if os.path.realpath(folder) == folder
+    ]
+    for entry in (entry for folder in folders for entry in children(folder)):
         name = name_in(repo, entry.path)
         if name.endswith(".jsonl") and name not in tracked and entry.is_file(follow_symlinks=False):
             data = snapshot.on_disk(name_in(store.root, entry.path)) or b""
-            sources = {name_in(repo, store.path(source)) for source in archive.notes_in(data)}
+            sources = {name_in(repo, store.path(source)) for source in archive.notes_in(data) | kept.notes_in(data)}
             # A note that git never had, such as a twin that was merged away, shows only in what it went into.
             is_due = name in written or not staged.isdisjoint(sources) or _is_merged(sources, tracked, staged)
             if is_due and not (name in written and tracked.isdisjoint(written)):

@@ -103,7 +103,7 @@ def entry_scores(note: Note) -> dict[Block, Score]:
 def changelog_entries(note: Note) -> dict[Block, Verdict]:
     """The entries that are, or may be, changelog."""
     entries = contexts_of(note)
-    pinned = {entry for entry in entries if _lists_a_note(note, entry)}
+    pinned = {entry for entry in entries if lists_a_note(note, entry)}
     return judge_entries(entries, entry_scores(note), shipped(), pinned) if entries else {}
 
 
@@ -111,7 +111,7 @@ def is_removable(note: Note, entry: Block) -> bool:
     """Whether the entry can go without harm to what stays."""
     if verdict := changelog_entries(note).get(entry):
         return verdict.kind is EntryKind.DUMP or len(verdict.removes) == 1
-    return not (entry.has_code or _lists_a_note(note, entry) or leads(entry) or entry in _steps(note))
+    return not (entry.has_code or lists_a_note(note, entry) or leads(entry) or entry in _steps(note))
 
 
 @once_per_note
@@ -119,5 +119,5 @@ def _steps(note: Note) -> set[Block]:
     return {entry for unit in units(note.document.entries) if len(unit) > 1 for entry in unit}
 
 
-def _lists_a_note(note: Note, entry: Block) -> bool:
+def lists_a_note(note: Note, entry: Block) -> bool:
     return note.role in (Role.INDEX, Role.COLD_INDEX) and (".md" in entry.text or "[[" in entry.text)

@@ -1,0 +1,75 @@
+"""The `review` command."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memlint.cli import console
+from memlint.cli.options import store_options
+from memlint.engine.options import Options
+from memlint.engine.stores import open_stores
+from memlint.errors import MemlintError
+from memlint.units import counted
+
+if TYPE_CHECKING:
+    from memlint.commands.review.verdicts import Outcome
+
+
+@click.command("review", short_help="Have a person or a model judge the doubtful entries.")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="json: the worksheet.")
+@click.option("--apply", "answer", type=click.File("rb"), metavar="FILE", help="Apply these verdicts; - is stdin.")
+@click.option("--all", "every_entry", is_flag=True, help="Ask about every entry, not only the doubtful ones.")
+@click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@store_options
+def review_command(paths: tuple[str, ...], output: str, answer: Any, every_entry: bool, **values: Any) -> int:
+    """Archive, keep or shorten the entries that `compact` is not sure of.
+
+    Every verdict is checked, and one that fails is reported and skipped. Originals go to the archive, and
+    `memlint undo` takes the whole review back. A kept entry is not asked about again until its text changes.
+    """
+    from memlint.commands.review import verdicts
+    from memlint.commands.review.worksheet import as_data, worksheet
+    from memlint.report.data import dumps
+
+    options = Options.from_flags(values)
+    snapshots = open_stores(paths, options).snapshots
+    if not snapshots:
+        raise MemlintError("no memory store found here. Run memlint where the memory is, or name its PATH.")
+    if answer:
+        rows = verdicts.read_answer(answer.read(), getattr(answer, "name", "<stdin>"))
+    else:
+        sheet = as_data(worksheet(snapshots, options, every_entry))
+        if output == "json":
+            console.say([dumps(sheet)], utf8=True)
+            return 0
+        raise MemlintError("use `--format json` for the worksheet, and `--apply FILE` for its verdicts")
+    return _report(verdicts.apply(snapshots, rows, options.preview), output, options.preview)
+
+
+def _report(outcome: "Outcome", output: str, preview: bool) -> int:
+    from memlint.cli.lint import diff_lines, undo_command
+    from memlint.document.secrets import redact
+    from memlint.report.data import dumps
+
+    plans, counts = outcome.plans, outcome.counts
+    changes = [change for plan in plans for change in plan.changes]
+    saved = sum(len(change.before or b"") - len(change.after or b"") for change in changes if change.is_note)
+    console.notify(outcome.notices + outcome.skipped)
+    totals = {"archived": counts["archive"], "replaced": counts["replace"], "kept": counts["keep"]}
+    if output == "json":
+        summary = {**totals, "skipped": len(outcome.skipped), "bytes_saved": saved}
+        skipped = list(map(redact, outcome.skipped))
+        console.say([dumps({"version": 1, "summary": summary, "skipped": skipped})], utf8=True)
+    else:
+        parts = [f"{count:,} {word}" for word, count in {**totals, "skipped": len(outcome.skipped)}.items()]
+        line = f"{', '.join(parts)}: {counted(saved, 'byte')} saved."
+        if preview:
+            console.say(diff_lines(plans, console.style_of(sys.stdout), not sys.stdout.isatty()))
+            line += " This was a preview; nothing was written."
+        elif changes:
+            line += f" `{undo_command(plans)}` takes it back."
+        console.say([line])
+    return int(preview and any(change.is_note for change in changes))

@@ -1,0 +1,216 @@
+"""Read verdicts, check each one, and apply those that pass as one run."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from memlint.commands.review.worksheet import Entry, entries_by_id
+from memlint.disk.journal import new_run
+from memlint.document.blocks import Block
+from memlint.document.secrets import redact
+from memlint.document.source import Edit, decode
+from memlint.engine.fix_note import edited
+from memlint.engine.linter import Linter
+from memlint.engine.options import Options
+from memlint.engine.plan import Plan, plan_from
+from memlint.engine.write import Writer
+from memlint.errors import MemlintError, Unreadable
+from memlint.fixes.fix import Fix, Piece
+from memlint.store.kept import kept_entries, kept_files, read_kept
+from memlint.store.note import Note
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import shown
+
+ARCHIVE, KEEP, REPLACE = "archive", "keep", "replace"
+_REASON = "review"
+
+_STRUCTURE = r"(?m)^[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]++)*+(?:#{1,6}(?:\s|$)|```|~~~|[-=]{3,}[ \t]*$)|<!--|-->"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_NUMBER = r"\d++(?:[.,]\d++)*+"
+_LINK = r"(?<=\]\()[^\s()]++|\[\[[^\[\]\n]++\]\]|(?a:\w++)://[^\s<>()`]*[^\s<>().,;:`]"
+_WORD = r"(?a)(?:(?<!\w)(?:--?|[~.]*+/|[.$@]))?\w++(?:(?:[./\\@-]|::)\w++)*+"
+_IDENTIFIER = r"^[-.$@]|[_/\\@:]|\w\w\.\w|\w\.\w\w|[a-z][A-Z]|[A-Z]{3}|[A-Za-z]\d"
+
+
+class Verdict(NamedTuple):
+    id: str
+    action: str
+    text: str = ""
+
+
+class Outcome(NamedTuple):
+    plans: list[Plan]
+    counts: Counter[str]  # the verdicts taken, by action
+    skipped: list[str]  # why each of the others was not
+    notices: list[str]
+
+
+def read_answer(data: bytes, origin: str) -> list[Any]:
+    """The rows of a file of verdicts. Raises `MemlintError` if it is none."""
+    try:
+        answer = json.loads(decode(data).text)
+    except Unreadable as error:
+        raise MemlintError(f"{origin}: {error.cause}") from None
+    except (ValueError, RecursionError) as error:
+        raise MemlintError(f"{origin}: not JSON: {error}") from None
+    rows = answer.get("verdicts") if isinstance(answer, dict) else answer
+    if not isinstance(rows, list):
+        raise MemlintError(f'{origin}: expected {{"verdicts": [...]}}')
+    return rows
+
+
+def parse(rows: Iterable[Any]) -> tuple[list[Verdict], list[str]]:
+    """The well-formed verdicts, and a message for each of the others."""
+    by_id: dict[str, set[Verdict]] = {}
+    faults = []
+    for number, row in enumerate(rows, 1):
+        if not (isinstance(row, dict) and isinstance(row.get("id"), str)):
+            faults.append(f"verdict {number}: skipped: it has no id")
+        elif (action := row.get("action")) not in (ARCHIVE, KEEP, REPLACE):
+            faults.append(f"{row['id'][:40]}: skipped: the action is not archive, keep or replace")
+        elif action == REPLACE and not isinstance(row.get("text"), str):
+            faults.append(f"{row['id'][:40]}: skipped: `replace` needs a text")
+        else:
+            by_id.setdefault(row["id"], set()).add(Verdict(row["id"], action, row["text"] if action == REPLACE else ""))
+    faults += [f"{key[:40]}: skipped: its verdicts disagree" for key, found in by_id.items() if len(found) > 1]
+    return [found.pop() for found in by_id.values() if len(found) == 1], faults
+
+
+def refusal(entry: Entry, text: str) -> str | None:
+    """Why this text may not replace the entry, or None."""
+    note, block = entry
+    text = _as_entry(block, text)
+    if not text or len(text.encode()) >= len(block.text.encode()):
+        return "the text is not shorter" if text else "the text is empty"
+    if re.search(_STRUCTURE, text):
+        return "the text holds a heading, fence, rule or comment"
+    if redact(text) != text:
+        return "the text holds a secret"
+    section = [other.text for other in note.document.blocks if other.heading is block.heading]
+    if value := _new_value(text, "\n".join([*block.section, *section])):
+        return f"`{value[:60]}` is not in the entry or its section"
+    try:
+        after = edited(note, [Edit(block.start, block.end, text)])
+    except (Unreadable, UnicodeError):
+        return "the text cannot be saved in this file"
+    end = block.start + len(text)
+    expected = [text if other is block else other.text for other in note.document.blocks]
+    if [other.text for other in after.document.blocks] != expected or not any(
+        other.start == block.start for other in after.document.entries
+    ):
+        return "the text is not one entry"
+    if any(block.start <= secret.start < end for secret in after.document.credentials):
+        return "the text holds a secret"
+    problems = Linter(note.store, Options()).problems(after)
+    rule = next((rule.name for rule, problem in problems if problem.end and block.start <= problem.start < end), None)
+    return rule and f"the text has a `{rule}` finding"
+
+
+def _as_entry(block: Block, text: str) -> str:
+    """With plain line ends, no control characters, and the entry's list marker if the text has none."""
+    text = re.sub(_CONTROL, "", text).strip()
+    marker = re.compile(r" *(?:[-*+•]|\d{1,9}[.)])[ \t]+")
+    old, new = marker.match(block.text), marker.match(text)
+    return old[0] + text[new.end() if new else 0 :] if old and text else text
+
+
+def _new_value(text: str, source: str) -> str | None:
+    """The first number, identifier, path or link of `text` that `source` does not have."""
+    for pattern in (_LINK, _NUMBER):
+        known = set(re.findall(pattern, source))
+        if new := [value for value in re.findall(pattern, text) if value not in known]:
+            return str(new[0])
+    names = [word for word in re.findall(_WORD, text) if re.search(_IDENTIFIER, word)]
+    for span in re.findall(r"`([^`]++)`", text):
+        names += re.findall(_WORD, span) + re.findall(r"[^\W\x00-\x7f]++", span)
+    return next((name for name in names if not re.search(rf"(?a)(?<!\w){re.escape(name)}(?!\w)", source)), None)
+
+
+def apply(snapshots: Sequence[Snapshot], rows: Iterable[Any], preview: bool = False) -> Outcome:
+    """Take the verdicts that pass. All stores are written as one run, which one `undo` takes back."""
+    verdicts, skipped = parse(rows)
+    outcome, run_id = Outcome([], Counter(), skipped, []), new_run()
+    writers = [Writer(snapshot, "memlint review", run_id) for snapshot in snapshots]
+    # The notes may have changed while the answers were made.
+    current = [old.reread() if preview else writer.read() for old, writer in zip(snapshots, writers, strict=True)]
+    entries = entries_by_id(current)
+    skipped += [_unknown(verdict) for verdict in verdicts if verdict.id not in entries]
+    for index, writer in enumerate(writers):
+        root = current[index].store.root
+        own = [verdict for verdict in verdicts if verdict.id in entries and entries[verdict.id].note.store.root == root]
+        view, known = list(current), entries
+        while own:
+            plan, counts, refused = _plan(view[index], own, known, writer.busy)
+            if preview or writer.write(plan):
+                outcome.plans.append(plan)
+                outcome.counts.update(counts)
+                skipped += refused
+                break
+            view[index] = writer.read()
+            known = entries_by_id(view)
+        outcome.notices.extend(writer.notices)
+    return outcome
+
+
+def _unknown(verdict: Verdict) -> str:
+    return f"{verdict.id[:40]}: skipped: the id is unknown, or its entry has changed"
+
+
+def _plan(
+    snapshot: Snapshot, verdicts: list[Verdict], entries: dict[str, Entry], busy: frozenset[str]
+) -> tuple[Plan, Counter[str], list[str]]:
+    skipped, keeps = [], list[Entry]()
+    wanted: dict[Note, list[tuple[Verdict, Fix]]] = {}
+
+    def skip(verdict: Verdict, cause: str) -> None:
+        note, block = entries[verdict.id]
+        place = f"{shown(note.store.path(note.name))}:{note.document.line_of(block.start)}"
+        skipped.append(f"{place}: skipped {verdict.id}: {cause}")
+
+    for verdict in verdicts:
+        if (entry := entries.get(verdict.id)) is None:
+            skipped.append(_unknown(verdict))
+        elif verdict.action == KEEP:
+            keeps.append(entry)
+        elif entry.note.name in busy:
+            skip(verdict, "the file keeps changing")
+        elif verdict.action == REPLACE and (cause := refusal(entry, verdict.text)):
+            skip(verdict, cause)
+        else:
+            wanted.setdefault(entry.note, []).append((verdict, _fix(entry.block, verdict)))
+
+    counts, fixes = Counter({KEEP: len(keeps)}), []
+    for note, pairs in wanted.items():
+        taken, refused = _possible(snapshot, note, [], pairs)
+        counts.update(verdict.action for verdict, _ in taken)
+        fixes += [(note, fix) for _, fix in taken]
+        for verdict, cause in refused:
+            skip(verdict, cause)
+    plan = plan_from(snapshot, fixes, _REASON)
+    kept = read_kept(snapshot.store)
+    settled = {block for note in {entry.note for entry in keeps} for block in kept_entries(note, kept)}
+    files = kept_files(((note.name, block) for note, block in keeps if block not in settled), str(snapshot.today))
+    return plan._replace(after=plan.after.with_changes(files)), counts, skipped
+
+
+def _fix(block: Block, verdict: Verdict) -> Fix:
+    if verdict.action == ARCHIVE:
+        return Fix.archiving([block])
+    return Fix(edits=(Edit(block.start, block.end, _as_entry(block, verdict.text)),), pieces=(Piece.of(block),))
+
+
+def _possible(
+    snapshot: Snapshot, note: Note, taken: list[tuple[Verdict, Fix]], pairs: list[tuple[Verdict, Fix]]
+) -> tuple[list[tuple[Verdict, Fix]], list[tuple[Verdict, str]]]:
+    """`taken` with those of `pairs` that can be made too, and the others with their causes, found by halving."""
+    try:
+        plan_from(snapshot, [(note, fix) for _, fix in taken + pairs], _REASON)
+    except MemlintError as error:
+        if len(pairs) == 1:
+            return taken, [(pairs[0][0], str(error).removesuffix("; nothing was changed"))]
+        taken, first = _possible(snapshot, note, taken, pairs[: len(pairs) // 2])
+        taken, second = _possible(snapshot, note, taken, pairs[len(pairs) // 2 :])
+        return taken, first + second
+    return taken + pairs, []

@@ -1,0 +1,76 @@
+"""The entries that a review decided to keep: JSON lines in `.memlint/kept/`, in a new file for each run.
+
+A line names a note and the digest of an entry's text, so it stops applying when that text changes. As in the archive,
+a file is named after its content and never changes, so two clones cannot conflict.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from memlint.document.blocks import Block
+from memlint.document.source import decode, read_bytes
+from memlint.errors import Unreadable
+from memlint.store.note import OWN_FOLDER, Note, Store
+from memlint.system.paths import children
+
+FORMAT_VERSION = 1
+FOLDER = f"{OWN_FOLDER}/kept"
+
+Kept = dict[str, set[str]]  # the entries' digests, by the name of their note
+
+
+def read_kept(store: Store) -> Kept:
+    """A damaged line is passed over, so its entry is only reported and asked about again."""
+    kept: Kept = {}
+    folder = store.path(FOLDER)
+    for entry in children(folder) if os.path.realpath(folder) == folder else ():
+        if entry.name.endswith(".jsonl") and entry.is_file(follow_symlinks=False):
+            try:
+                data = read_bytes(entry.path)
+            except Unreadable:
+                continue
+            for name, digest in _rows(data or b""):
+                kept.setdefault(name, set()).add(digest)
+    return kept
+
+
+def kept_entries(note: Note, kept: Kept) -> list[Block]:
+    digests = kept.get(note.name)
+    return [entry for entry in note.document.entries if _digest(entry.text.encode()) in digests] if digests else []
+
+
+def kept_files(entries: Iterable[tuple[str, Block]], date: str) -> dict[str, bytes]:
+    """The file that records these entries, each given with its note's name. Empty if there are none."""
+    import json
+
+    pairs = sorted({(name, _digest(entry.text.encode())) for name, entry in entries})
+    rows = ({"version": FORMAT_VERSION, "file": name, "entry": digest} for name, digest in pairs)
+    data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
+    return {f"{FOLDER}/{date}-{_digest(data)[:12]}.jsonl": data} if data else {}
+
+
+def notes_in(data: bytes) -> set[str]:
+    """The names of the notes that one of these files speaks of."""
+    return {name for name, _ in _rows(data)}
+
+
+def _digest(data: bytes) -> str:
+    import hashlib  # A store with no kept entries saves loading OpenSSL.
+
+    return hashlib.sha256(data).hexdigest()[:20]
+
+
+def _rows(data: bytes) -> Iterator[tuple[str, str]]:
+    import json
+
+    try:
+        lines = decode(data).text.split("\n")
+    except Unreadable:
+        return
+    for line in lines:
+        try:
+            row = json.loads(line)
+            if row["version"] <= FORMAT_VERSION:
+                yield str(row["file"]), str(row["entry"])
+        except (ValueError, KeyError, TypeError, RecursionError):
+            continue
