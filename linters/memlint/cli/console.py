@@ -67,6 +67,11 @@ class ProgressLine:
             self._files = f"{done:,} of {total:,} files, " if done < total else ""
             self._refresh()
 
+    def show(self, text: str) -> None:
+        """For progress that is not counted in files."""
+        self._files = f"{text}, "
+        self._refresh()
+
     def __exit__(self, *_: object) -> None:
         self._set_timer(0)
         if self._width:

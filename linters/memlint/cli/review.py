@@ -14,17 +14,34 @@ from memlint.units import counted
 
 if TYPE_CHECKING:
     from memlint.commands.review.verdicts import Outcome
+    from memlint.store.snapshot import Snapshot
 
 
 @click.command("review", short_help="Have a person or a model judge the doubtful entries.")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--with", "command", metavar="COMMAND", help="Ask this model command, such as 'claude -p'.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=300,
+    metavar="SECONDS",
+    help="For each call of --with (default: 300).",
+)
 @click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="json: the worksheet.")
 @click.option("--apply", "answer", type=click.File("rb"), metavar="FILE", help="Apply these verdicts; - is stdin.")
 @click.option("--all", "every_entry", is_flag=True, help="Ask about every entry, not only the doubtful ones.")
 @click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @store_options
-def review_command(paths: tuple[str, ...], output: str, answer: Any, every_entry: bool, **values: Any) -> int:
+def review_command(
+    paths: tuple[str, ...],
+    output: str,
+    answer: Any,
+    command: str | None,
+    timeout: float,
+    every_entry: bool,
+    **values: Any,
+) -> int:
     """Archive, keep or shorten the entries that `compact` is not sure of.
 
     Every verdict is checked, and one that fails is reported and skipped. Originals go to the archive, and
@@ -34,6 +51,8 @@ def review_command(paths: tuple[str, ...], output: str, answer: Any, every_entry
     from memlint.commands.review.worksheet import as_data, worksheet
     from memlint.report.data import dumps
 
+    if answer and command:
+        raise click.UsageError("use either --with or --apply")
     options = Options.from_flags(values)
     snapshots = open_stores(paths, options).snapshots
     if not snapshots:
@@ -42,11 +61,37 @@ def review_command(paths: tuple[str, ...], output: str, answer: Any, every_entry
         rows = verdicts.read_answer(answer.read(), getattr(answer, "name", "<stdin>"))
     else:
         sheet = as_data(worksheet(snapshots, options, every_entry))
-        if output == "json":
+        if output == "json" and not command:
             console.say([dumps(sheet)], utf8=True)
             return 0
-        raise MemlintError("use `--format json` for the worksheet, and `--apply FILE` for its verdicts")
+        if not sheet["files"] and output == "text":
+            console.say(["Nothing to review."])
+            return 0
+        rows = _from_model(sheet, command, timeout, options.cache) if command else _from_person(sheet, snapshots)
     return _report(verdicts.apply(snapshots, rows, options.preview), output, options.preview)
+
+
+def _from_model(sheet: dict[str, Any], command: str, timeout: float, use_cache: bool) -> list[Any]:
+    from memlint.commands.review.model import ask_model
+    from memlint.commands.review.terminal import progress_bar
+
+    with console.ProgressLine() as line:
+        answers = ask_model(sheet, command, timeout, use_cache, lambda *counts: line.show(progress_bar(*counts)))
+    console.notify(answers.complaints)
+    if answers.unanswered and not answers.verdicts:
+        raise MemlintError("the command gave no verdict; nothing was changed")
+    return [verdict._asdict() for verdict in answers.verdicts]
+
+
+def _from_person(sheet: dict[str, Any], snapshots: "list[Snapshot]") -> list[Any]:
+    from memlint.commands.review.terminal import ask_person, require_terminal
+    from memlint.commands.review.verdicts import refusal
+    from memlint.commands.review.worksheet import entries_by_id
+
+    require_terminal()
+    entries = entries_by_id(snapshots)
+    decided = ask_person(sheet, lambda key, text: refusal(entries[key], text), console.style_of(sys.stdout))
+    return [verdict._asdict() for verdict in decided]
 
 
 def _report(outcome: "Outcome", output: str, preview: bool) -> int:

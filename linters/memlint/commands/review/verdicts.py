@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from memlint.commands.review.items import Verdict
 from memlint.commands.review.worksheet import Entry, entries_by_id
 from memlint.disk.journal import new_run
 from memlint.document.blocks import Block
@@ -32,12 +33,6 @@ _NUMBER = r"\d++(?:[.,]\d++)*+"
 _LINK = r"(?<=\]\()[^\s()]++|\[\[[^\[\]\n]++\]\]|(?a:\w++)://[^\s<>()`]*[^\s<>().,;:`]"
 _WORD = r"(?a)(?:(?<!\w)(?:--?|[~.]*+/|[.$@]))?\w++(?:(?:[./\\@-]|::)\w++)*+"
 _IDENTIFIER = r"^[-.$@]|[_/\\@:]|\w\w\.\w|\w\.\w\w|[a-z][A-Z]|[A-Z]{3}|[A-Za-z]\d"
-
-
-class Verdict(NamedTuple):
-    id: str
-    action: str
-    text: str = ""
 
 
 class Outcome(NamedTuple):

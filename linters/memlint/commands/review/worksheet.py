@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from memlint.commands.review.items import Item
 from memlint.document.blocks import Block
 from memlint.document.secrets import redact
 from memlint.engine.check import check_store
@@ -56,15 +57,6 @@ _LEAST_SCORE = 0.05
 _NEIGHBOURS = 8  # on each side of a question, within its section
 
 
-class Item(NamedTuple):
-    id: str | None  # None: shown only for context
-    line: int
-    end_line: int
-    section: tuple[str, ...]
-    text: str
-    why: str | None
-
-
 class FileSheet(NamedTuple):
     path: str
     items: list[Item]
@@ -110,10 +102,7 @@ def worksheet(snapshots: Sequence[Snapshot], options: Options, every_entry: bool
 
 
 def as_data(sheets: Sequence[FileSheet]) -> dict[str, Any]:
-    files = [
-        {"path": sheet.path, "items": [{**item._asdict(), "section": list(item.section)} for item in sheet.items]}
-        for sheet in sheets
-    ]
+    files = [{"path": sheet.path, "items": [item._asdict() for item in sheet.items]} for sheet in sheets]
     return {"version": FORMAT_VERSION, "instructions": INSTRUCTIONS, "files": files}
 
 
@@ -173,5 +162,5 @@ def _items(note: Note, questions: dict[Block, tuple[str, str]]) -> Iterator[Item
         for block in blocks:
             if block in questions or (block in near and _may_be_shown(note, block)):
                 entry_id, why = questions.get(block, (None, None))
-                section = tuple(map(redact, block.section))
+                section = list(map(redact, block.section))
                 yield Item(entry_id, line_of(block.start), line_of(block.end - 1), section, block.text, why)
