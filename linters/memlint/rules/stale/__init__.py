@@ -1,0 +1,1 @@
+"""The stale family: memory that is no longer true."""
