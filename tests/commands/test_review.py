@@ -84,3 +84,10 @@ def test_a_secret_is_not_sent(note):
     sheet = memlint("review", "--all", "--format", "json").stdout
     assert "Bind mounts" in sheet
     assert "ghp_" not in sheet
+
+
+def test_a_kept_lead_in_outlasts_its_list(note):
+    note.write_text(f"# App\n\n## Digest\n\nWhat is built:\n\n{DUMP}\n")
+    lead_in, dump = questions("--all")
+    answer({"id": lead_in["id"], "action": "keep"}, {"id": dump["id"], "action": "archive"})
+    assert note.read_text() == "# App\n\n## Digest\n\nWhat is built:\n"

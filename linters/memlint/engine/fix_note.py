@@ -149,7 +149,9 @@ def apply_batch(note: Note, batch: list[Proposal], compacting: bool = False) -> 
     edits = [edit for fix in fixes for edit in fix.edits]
     if dropped := [block for fix in fixes for block in fix.drop]:
         nones = _removable(note, left_with_none(note.document, dropped)) if compacting else []
-        empty = _removable(note, left_empty(note.document, dropped + nones)) + nones
+        spared = frozenset[int]().union(*{fix.spares for fix in fixes})
+        nones = [block for block in nones if block.start not in spared]
+        empty = _removable(note, left_empty(note.document, dropped + nones, spared)) + nones
         removed += [(batch[0].rule, Piece.of(block)) for block in empty]
         edits += removal_edits(note.document, dropped + empty)
     try:

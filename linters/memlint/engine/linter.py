@@ -260,11 +260,16 @@ def _suppressed_lines(rule: Rule, note: Note) -> list[Span]:
 
 def _sparing(kept: list[Span], problems: list[Problem]) -> Iterator[Problem]:
     """The problems outside the entries that a review kept, and without a fix that would take one of those along."""
+    spares = frozenset(start for start, _ in kept)
+    fixes: dict[int, Fix | None] = {}  # Problems that shared a fix must still share one.
     for problem in problems:
-        if not (problem.end and overlaps(kept, problem.start, problem.start + 1)):
+        if problem.end and overlaps(kept, problem.start, problem.start + 1):
+            continue
+        if id(problem.fix) not in fixes:
             fix = _fix_of(problem)
-            takes_kept = fix and any(overlaps(kept, block.start, block.end) for block in fix.drop)
-            yield problem._replace(fix=None) if takes_kept else problem
+            takes_kept = fix and any(block.start in spares for block in fix.drop)
+            fixes[id(problem.fix)] = fix._replace(spares=spares) if fix and not takes_kept else None
+        yield problem._replace(fix=fixes[id(problem.fix)])
 
 
 def _starts_in(lines: list[Span], problem: Problem, note: Note) -> bool:

@@ -39,6 +39,7 @@ class Fix(NamedTuple):
     reparses: bool = False  # repairs damage that hid the structure: goes first, and may turn code into prose
     waits: bool = False  # applied once no other fix is left
     confidence: float = 1.0  # where only some removals are needed, the highest go first
+    spares: frozenset[int] = frozenset()  # the starts of entries that stay even if all that they introduce is dropped
 
     @classmethod
     def editing(cls, start: int, end: int, text: str = "") -> "Fix":

@@ -240,13 +240,13 @@ def removal_edits(document: Document, dropped: Iterable[Block]) -> list[Edit]:
     return edits
 
 
-def left_empty(document: Document, dropped: Iterable[Block]) -> list[Block]:
+def left_empty(document: Document, dropped: Iterable[Block], spared: frozenset[int] = frozenset()) -> list[Block]:
     """The lead-ins and headings that have nothing under them once `dropped` is gone. The title always stays."""
     gone = set(dropped)
     blocks = document.blocks
     still_leading = {block.lead_in for block in blocks if block not in gone}
     lead_ins = {block.lead_in for block in gone if block.lead_in and block.lead_in not in still_leading}
-    emptied = {block for block in lead_ins if _only_announces(block)}
+    emptied = {block for block in lead_ins if _only_announces(block) and block.start not in spared}
     gone |= emptied
     touched = {heading for block in gone if block.is_entry for heading in block.headings}
     filled: set[Block | None] = set()

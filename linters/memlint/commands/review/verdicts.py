@@ -176,15 +176,18 @@ def _plan(
         else:
             wanted.setdefault(entry.note, []).append((verdict, _fix(entry.block, verdict)))
 
+    kept = read_kept(snapshot.store)
     counts, fixes = Counter({KEEP: len(keeps)}), []
     for note, pairs in wanted.items():
-        taken, refused = _possible(snapshot, note, [], pairs)
+        staying = [*kept_entries(note, kept), *(entry.block for entry in keeps if entry.note is note)]
+        staying += [entries[verdict.id].block for verdict, _ in pairs if verdict.action == REPLACE]
+        spares = frozenset(block.start for block in staying)
+        taken, refused = _possible(snapshot, note, [], [(v, fix._replace(spares=spares)) for v, fix in pairs])
         counts.update(verdict.action for verdict, _ in taken)
         fixes += [(note, fix) for _, fix in taken]
         for verdict, cause in refused:
             skip(verdict, cause)
     plan = plan_from(snapshot, fixes, _REASON)
-    kept = read_kept(snapshot.store)
     settled = {block for note in {entry.note for entry in keeps} for block in kept_entries(note, kept)}
     files = kept_files(((note.name, block) for note, block in keeps if block not in settled), str(snapshot.today))
     return plan._replace(after=plan.after.with_changes(files)), counts, skipped
