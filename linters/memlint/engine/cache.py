@@ -1,4 +1,4 @@
-"""Keep each note's findings between runs.
+"""Keep each note's findings, links and facts between runs.
 
 The cache is one file per store in the user's cache folder: outside the store, so a check leaves the store
 untouched and a git branch cannot supply one. A damaged or outdated cache is ignored.
@@ -20,7 +20,7 @@ from memlint.store.kept import read_kept
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children, is_within, user_folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _STORES_KEPT = 200
 
 
@@ -44,11 +44,11 @@ class Cache:
         if row is None or row[0] != _digest(data):
             return None
         findings = [Finding(*fields)._replace(quote=tuple(fields[9])) for fields in row[1]]
-        return Checked(findings, [Link(*fields) for fields in row[2]])
+        return Checked(findings, [Link(*fields) for fields in row[2]], row[3])
 
     def put(self, name: str, data: bytes, checked: Checked) -> None:
         if checked.cacheable:
-            self._rows[name] = _digest(data), checked.findings, checked.links
+            self._rows[name] = _digest(data), checked.findings, checked.links, checked.facts
             self._changed = True
 
     def save(self, names: list[str]) -> None:

@@ -73,6 +73,7 @@ def check_notes(snapshot: Snapshot, linter: Linter, options: Options) -> list[Fi
         cache.save(snapshot.names)
     for name, checked in results.items():
         snapshot.remember_links(name, checked.links)
+        snapshot.remember_facts(name, checked.facts)
     return [finding for checked in results.values() for finding in checked.findings]
 
 

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Set
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memlint.document.blocks import wording
 from memlint.document.document import Document
@@ -18,7 +18,7 @@ from memlint.rules.integrity.damage import fence_closings
 from memlint.rules.rule import MEMORY, OtherRules, Problem, Rule, Scope, Tier, hidden
 from memlint.store.kept import kept_entries, read_kept
 from memlint.store.note import Note, Store, once_per_note, overlaps
-from memlint.store.snapshot import Snapshot
+from memlint.store.snapshot import Snapshot, facts_key
 
 _QUOTE_BEFORE, _QUOTE_AFTER = 200, 200
 
@@ -48,6 +48,7 @@ class Checked(NamedTuple):
 
     findings: list[Finding]  # `path` is the file's name in the store
     links: list[Link]
+    facts: dict[str, Any]  # for the store rules, by `facts_key`
     cacheable: bool = True
 
 
@@ -75,7 +76,9 @@ class Linter:
             findings += self._below_open_fences(note, findings)
             has_secret = note.document.credentials or any(RULES[found.rule].finds_secrets for found in findings)
             # Whether a file is a leftover can depend on the files beside it.
-            return Checked(findings, note.links, cacheable=not (has_secret or note.leftover))
+            readers = (rule.facts for rule in self.selection.rules(Scope.STORE, Scope.REVIEW) if rule.facts)
+            facts = {facts_key(read): read(note) for read in readers}
+            return Checked(findings, note.links, facts, cacheable=not (has_secret or note.leftover))
         except Unreadable as error:
             return self._check_unreadable(note.name, error, note.document.data)
         except MemlintError:
@@ -188,7 +191,7 @@ class Linter:
             if rule.check_unreadable and not is_named(rule, ignored)
             for line, problem in rule.check_unreadable(path, error, data)
         ]
-        return Checked(findings, [], cacheable=False)
+        return Checked(findings, [], {}, cacheable=False)
 
 
 def raw_problems(rule: Rule, note: Note) -> list[Problem]:

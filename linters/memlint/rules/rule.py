@@ -90,6 +90,8 @@ class Rule(NamedTuple):
     depends_on_one_file: bool = False  # store rules: no change to another file can bring on its finding
     fixed_after_merges: bool = False  # a merge of twin files may make its fix needless
     fixed_by_summary: bool = False  # `--summarize-with` counts and archives its work under this rule
+    # Store rules: what it needs of each file, as JSON data. It is cached, and `Snapshot.facts` gives it back.
+    facts: Callable[[Note], Any] | None = None
 
     @property
     def can_be_baselined(self) -> bool:

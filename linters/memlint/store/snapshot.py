@@ -1,15 +1,15 @@
 """A read-only view of one store. Each file is read once; changes are laid over it in memory."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memlint.document.links import Link
 from memlint.document.source import read_bytes
 from memlint.errors import Unreadable
 from memlint.store.discover import Target, list_names
-from memlint.store.note import Note
+from memlint.store.note import Note, Result
 from memlint.store.profiles import Role, SizeLimit
 from memlint.store.recognize import Locator
 from memlint.system.git import Repo, old_blobs, repo_root
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from datetime import date
 
 _NOTES_KEPT = 64
+
+
+def facts_key(read: Callable[[Note], Any]) -> str:
+    return f"{read.__module__.rpartition('.')[2]}.{read.__name__}"
 
 
 class _Disk:
@@ -31,6 +35,7 @@ class _Disk:
         self.repo = repo_root(self.store.root)
         self.files: dict[str, bytes | Unreadable | None] = {}
         self.links: dict[str, tuple[bytes, list[Link]]] = {}
+        self.facts: dict[str, tuple[bytes | None, dict[str, Any]]] = {}
         self.notes: dict[str, Note] = {}
 
     @cached_property
@@ -185,6 +190,23 @@ class Snapshot:
 
     def remember_links(self, name: str, links: list[Link]) -> None:
         self._disk.links[name] = self.data(name) or b"", links
+
+    def facts(self, name: str, read: Callable[[Note], Result]) -> Result | None:
+        """What `read`, a rule's `facts`, finds in a file, without parsing it again. None if it is unreadable.
+
+        The result may come from the cache, where tuples have become lists.
+        """
+        data, known = self._disk.facts.get(name, (None, {}))
+        if data != self.data(name):
+            self.remember_facts(name, known := {})
+        if (key := facts_key(read)) not in known:
+            note = self.note(name)
+            known[key] = read(note) if note else None
+        facts: Result | None = known[key]
+        return facts
+
+    def remember_facts(self, name: str, facts: dict[str, Any]) -> None:
+        self._disk.facts[name] = self.data(name), facts
 
     def in_bounds(self, path: str) -> bool:
         """Whether a path, with its links resolved, stays in the repository, or without one, in the store."""
