@@ -91,3 +91,13 @@ def test_a_kept_lead_in_outlasts_its_list(note):
     lead_in, dump = questions("--all")
     answer({"id": lead_in["id"], "action": "keep"}, {"id": dump["id"], "action": "archive"})
     assert note.read_text() == "# App\n\n## Digest\n\nWhat is built:\n"
+
+
+def test_one_bad_replacement_does_not_hold_back_the_others(note):
+    ids = {item["text"]: item["id"] for item in questions()}
+    done = answer(
+        {"id": ids[DUMP], "action": "replace", "text": "- The export button.\n- The README."},
+        {"id": ids[REPORT], "action": "replace", "text": "`amix` needs `normalize=0`."},
+    )
+    assert "the text is not one entry" in done.stderr
+    assert note.read_text() == NOTE.replace(REPORT, "- `amix` needs `normalize=0`.")

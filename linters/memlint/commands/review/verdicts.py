@@ -75,32 +75,54 @@ def parse(rows: Iterable[Any]) -> tuple[list[Verdict], list[str]]:
 
 def refusal(entry: Entry, text: str) -> str | None:
     """Why this text may not replace the entry, or None."""
-    note, block = entry
-    text = _as_entry(block, text)
+    return _refusals(entry.note, {entry.block: text}).get(entry.block)
+
+
+def _refusals(note: Note, wanted: dict[Block, str]) -> dict[Block, str]:
+    """Why some of these texts may not replace their entries. The note is parsed and linted once for all of them."""
+    texts = {block: _as_entry(block, text) for block, text in wanted.items()}
+    sections: dict[Block | None, list[str]] = {}
+    for block in note.document.blocks:
+        sections.setdefault(block.heading, [*block.section]).append(block.text)
+    sources = {heading: "\n".join(sections[heading]) for heading in {block.heading for block in texts}}
+    causes = {block: cause for block, text in texts.items() if (cause := _fault(block, text, sources[block.heading]))}
+    return causes | _faults_in_place(note, [(block, text) for block, text in texts.items() if block not in causes])
+
+
+def _fault(block: Block, text: str, section: str) -> str | None:
     if not text or len(text.encode()) >= len(block.text.encode()):
         return "the text is not shorter" if text else "the text is empty"
     if re.search(_STRUCTURE, text):
         return "the text holds a heading, fence, rule or comment"
     if redact(text) != text:
         return "the text holds a secret"
-    section = [other.text for other in note.document.blocks if other.heading is block.heading]
-    if value := _new_value(text, "\n".join([*block.section, *section])):
-        return f"`{value[:60]}` is not in the entry or its section"
+    value = _new_value(text, section)
+    return value and f"`{value[:60]}` is not in the entry or its section"
+
+
+def _faults_in_place(note: Note, pairs: list[tuple[Block, str]]) -> dict[Block, str]:
+    """The faults that show only once the texts stand in the note."""
+    if not pairs:
+        return {}
+    texts, cause = dict(pairs), None
     try:
-        after = edited(note, [Edit(block.start, block.end, text)])
+        after = edited(note, [Edit(block.start, block.end, text) for block, text in pairs])
     except (Unreadable, UnicodeError):
-        return "the text cannot be saved in this file"
-    end = block.start + len(text)
-    expected = [text if other is block else other.text for other in note.document.blocks]
-    if [other.text for other in after.document.blocks] != expected or not any(
-        other.start == block.start for other in after.document.entries
-    ):
-        return "the text is not one entry"
-    if any(block.start <= secret.start < end for secret in after.document.credentials):
-        return "the text holds a secret"
+        cause = "the text cannot be saved in this file"
+    else:
+        placed = dict(zip(note.document.blocks, after.document.blocks, strict=False))
+        expected = [texts.get(block, block.text) for block in note.document.blocks]
+        if [new.text for new in after.document.blocks] != expected or not all(placed[old].is_entry for old in texts):
+            cause = "the text is not one entry"
+    if cause and len(pairs) == 1:
+        return {pairs[0][0]: cause}
+    if cause:
+        return _faults_in_place(note, pairs[: len(pairs) // 2]) | _faults_in_place(note, pairs[len(pairs) // 2 :])
+    marks = [(secret.start, "the text holds a secret") for secret in after.document.credentials]
     problems = Linter(note.store, Options()).problems(after)
-    rule = next((rule.name for rule, problem in problems if problem.end and block.start <= problem.start < end), None)
-    return rule and f"the text has a `{rule}` finding"
+    marks += [(problem.start, f"the text has a `{rule.name}` finding") for rule, problem in problems if problem.end]
+    # The first mark in an entry gives its cause.
+    return {old: mark for at, mark in reversed(marks) for old in texts if placed[old].start <= at < placed[old].end}
 
 
 def _as_entry(block: Block, text: str) -> str:
@@ -164,6 +186,12 @@ def _plan(
         place = f"{shown(note.store.path(note.name))}:{note.document.line_of(block.start)}"
         skipped.append(f"{place}: skipped {verdict.id}: {cause}")
 
+    replacements: dict[Note, dict[Block, str]] = {}
+    for verdict in verdicts:
+        if verdict.action == REPLACE and (entry := entries.get(verdict.id)):
+            replacements.setdefault(entry.note, {})[entry.block] = verdict.text
+    causes = {note: _refusals(note, texts) for note, texts in replacements.items()}
+
     for verdict in verdicts:
         if (entry := entries.get(verdict.id)) is None:
             skipped.append(_unknown(verdict))
@@ -171,7 +199,7 @@ def _plan(
             keeps.append(entry)
         elif entry.note.name in busy:
             skip(verdict, "the file keeps changing")
-        elif verdict.action == REPLACE and (cause := refusal(entry, verdict.text)):
+        elif verdict.action == REPLACE and (cause := causes[entry.note].get(entry.block)):
             skip(verdict, cause)
         else:
             wanted.setdefault(entry.note, []).append((verdict, _fix(entry.block, verdict)))
