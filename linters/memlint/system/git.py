@@ -48,6 +48,16 @@ class Change(NamedTuple):
     commit: str  # in a log, the header of the commit that made it
 
 
+class Departure(NamedTuple):
+    """A file that a commit deleted, renamed or copied."""
+
+    commit: str
+    name: str
+    blob: str
+    new_name: str  # empty if it was deleted
+    similarity: int  # in percent
+
+
 class Entry(NamedTuple):
     """One file in git's index."""
 
@@ -91,6 +101,12 @@ class Repo:
     def ignored(self, path: str) -> list[str]:
         """An ignored folder is listed without its contents."""
         return self._names("ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory", "--", path)
+
+    def would_ignore(self, names: Iterable[str]) -> set[str]:
+        """Those of the names that git ignores, whether they exist or not. A folder's name must end with `/`."""
+        listed = b"".join(os.fsencode(f"./{name}\0") for name in names)  # `./` keeps a `:` from being magic.
+        output = self._try("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=listed) if listed else None
+        return {os.fsdecode(name).removeprefix("./") for name in (output or b"").split(b"\0") if name}
 
     def entries(self, *paths: str, env: Mapping[str, str] | None = None) -> dict[str, Entry]:
         """The index entries under `paths`, or all of them."""
@@ -203,6 +219,30 @@ class Repo:
         """Every change under `path` with its author time, newest first."""
         changes = self._changes(*_LOG, *_RAW, "--format=/%at", "--", path)  # The slash keeps a header from being empty.
         return [(_seconds(change.commit[1:]), change) for change in changes]
+
+    def deletions(self, commit: str, since: str | None = None) -> list[tuple[str, list[str]]]:
+        """Each commit that deleted or renamed files, with their old names, oldest first."""
+        options = ("--diff-filter=D", "--name-only", "-z", "--format=/%H", "--date-order", "--no-relative")
+        found: list[tuple[str, list[str]]] = []
+        for field in self._names(*_LOG, *options, commit, *([f"^{since}"] if since else []), "--"):
+            if field.startswith("/"):
+                found.append((field[1:], []))
+            else:
+                found[-1][1].append(field if found[-1][1] else field.removeprefix("\n"))
+        return found[::-1]
+
+    def departures(self, commits: list[str]) -> list[Departure]:
+        """A file that became two is listed twice."""
+        options = ("--stdin", "-r", "--raw", "-z", "--no-abbrev", "-C", "-l2000", "--diff-filter=DRC")
+        fields, commit, found = iter(self._names("diff-tree", *options, stdin=_lines(commits))), "", []
+        for field in fields:
+            if not field.startswith(":"):
+                commit = field
+                continue
+            _, _, blob, _, status = field.split()
+            name, new_name = next(fields), "" if status == "D" else next(fields)
+            found.append(Departure(commit, name, blob, new_name, int(status[1:] or 0)))
+        return found
 
     def last_commit_time(self, name: str) -> float | None:
         return _seconds(self._ask(*_LOG, "-1", "--format=%at", "--", name) or "")
