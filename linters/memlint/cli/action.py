@@ -28,6 +28,8 @@ def _check() -> int:
     values = check.check_command.make_context("memlint", github_action.check_arguments(), help_option_names=[]).params
     if values["output"] not in ("text", "github"):
         raise MemlintError("the input `args`: the Action sets --format itself; for SARIF, use the input `sarif-file`")
+    if values["global_stores"]:
+        raise MemlintError("the input `args`: the Action checks only the repository, so it does not take --global")
     values["output"] = "github"
     sarif_path, warning = github_action.sarif_path(), None
     if values["since"] is None:

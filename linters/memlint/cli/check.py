@@ -8,14 +8,14 @@ import click
 
 from memlint.cli import console
 from memlint.cli.lint import lint
-from memlint.cli.options import LintCommand, lint_options, rule_options, store_options
+from memlint.cli.options import LintCommand, global_option, lint_options, rule_options, store_options
 from memlint.disk.journal import new_run
-from memlint.disk.undo import ledgers_near, undo
+from memlint.disk.undo import ledgers_at, ledgers_near, undo
 from memlint.engine import baseline
 from memlint.engine.check import check_project
 from memlint.engine.linter import Finding, in_order
 from memlint.engine.options import BASELINE, Options, Policy, check_names
-from memlint.engine.stores import open_stores
+from memlint.engine.stores import global_stores, open_stores
 from memlint.errors import MemlintError
 from memlint.report.terminal import printable
 from memlint.report.text import findings_text, rule_list, rule_page, rules_document
@@ -114,7 +114,8 @@ def _outcome(recorded: baseline.Recorded) -> str:
 @click.command("undo", short_help="Take back the last run that wrote.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="List the files, and write nothing.")
-def undo_command(paths: tuple[str, ...], dry_run: bool) -> int:
+@global_option
+def undo_command(paths: tuple[str, ...], dry_run: bool, **values: Any) -> int:
     """Put back, byte for byte, what memlint last changed at, under or above PATH.
 
     If one of its files was edited since, nothing is touched. Run it again to go further back, up to 20 runs.
@@ -124,6 +125,8 @@ def undo_command(paths: tuple[str, ...], dry_run: bool) -> int:
         if not os.path.exists(path):
             raise MemlintError(f"{shown(path)}: no such file or folder")
         ledgers.update(ledgers_near(path if os.path.isdir(path) else os.path.dirname(path)))
+    if (options := Options.from_flags(values)).global_stores:
+        ledgers.update(ledgers_at([snapshot.store.root for snapshot in global_stores(paths, options)]))
     undone = undo(sorted(ledgers), preview=dry_run)
     console.notify(undone.notices)
     verbs = ("Would remove", "Would restore") if dry_run else ("Removed", "Restored")

@@ -87,7 +87,8 @@ def _closing_lines(result: Result, options: Options, values: dict[str, Any], sty
     lines = []
     if options.policy:
         with_sizes = options.policy.tier > Tier.FIX
-        lines = change_lines(result.plans, style, with_sizes, options.preview, undo_command(result.plans))
+        undo = undo_command(result.plans, options.global_stores and not values["paths"])
+        lines = change_lines(result.plans, style, with_sizes, options.preview, undo, global_flag(options))
     arguments = repeated_arguments(values, result)
     lines += summary_lines(result, style, arguments, options.since, options.preview)
     if options.policy and options.policy.tier > Tier.FIX:
@@ -105,7 +106,15 @@ def diff_lines(plans: "list[Plan]", style: Style, keep_cr: bool) -> list[str]:
     ]
 
 
-def undo_command(plans: "list[Plan]") -> str:
+def global_flag(options: Options) -> str:
+    """For a suggested command to repeat."""
+    return " --global" if options.global_stores else ""
+
+
+def undo_command(plans: "list[Plan]", by_flag: bool = False) -> str:
+    """`by_flag`: `--global` finds the stores again, so their paths need not be spelt out."""
+    if by_flag:
+        return "memlint undo --global"
     here = os.getcwd()
     roots = [plan.before.store.root for plan in plans if plan.changes]
     away = [root for root in roots if not is_within(root, here) and not is_within(here, root)]
@@ -120,6 +129,8 @@ def repeated_arguments(values: dict[str, Any], result: Result) -> str:
         paths = paths if len(paths) <= _PATHS_REPEATED else []
     words = [shell_word(os.path.abspath(path)) for path in paths]
     words = [] if words == ["."] else words if len(words) <= _PATHS_REPEATED else ["PATH..."]
+    if values["global_stores"]:
+        words.append("--global")
     if values["profile"]:
         words += ["--profile", values["profile"]]
     if values["config"]:

@@ -8,11 +8,12 @@ import click
 
 from memlint import units
 from memlint.cli import console
+from memlint.cli.lint import diff_lines, global_flag, undo_command
 from memlint.cli.options import store_options
 from memlint.commands.recall import COLD, Hit, pull_requests, search
 from memlint.document.secrets import redact
 from memlint.engine.options import Options
-from memlint.engine.stores import open_archives
+from memlint.engine.stores import global_stores, no_store_error, open_archives
 from memlint.errors import MemlintError
 from memlint.report.terminal import Style, printable, safe
 from memlint.store.snapshot import Snapshot
@@ -31,21 +32,36 @@ _USUAL_BUDGET = "14000"
 def archive_command(places: tuple[str, ...], **values: Any) -> int:
     """Archive a whole note with its index line, or the entries on some lines. A heading's line means its section.
 
-    `memlint undo` takes the run back, and `memlint recall --restore ID` one piece.
+    `memlint undo` takes the run back, and `memlint recall --restore ID` one piece. With --global, a PATH may be a
+    note's name in one of the project's stores.
     """
-    from memlint.cli.lint import diff_lines, undo_command
     from memlint.commands.archive import archive
     from memlint.report.text import archived_lines
 
     options = Options.from_flags(values)
-    plans = archive(places, options)
+    if options.global_stores:
+        stores = global_stores(["."], options)
+        places = tuple(_in_stores(place, stores) for place in places)
+    plans = archive(places, options._replace(global_stores=False))
     if options.preview:
         is_piped = not sys.stdout.isatty()
         console.say(diff_lines(plans, console.style_of(sys.stdout), keep_cr=is_piped), utf8=is_piped)
     stream = sys.stderr if options.preview else sys.stdout
-    console.say(archived_lines(plans, console.style_of(stream), options.preview, undo_command(plans)), stream)
+    style, undo = console.style_of(stream), undo_command(plans)
+    console.say(archived_lines(plans, style, options.preview, undo, global_flag(options)), stream)
     console.notify(notice for plan in plans for notice in plan.notices)
     return int(options.preview)
+
+
+def _in_stores(place: str, stores: list[Snapshot]) -> str:
+    """A place that is no file here, as a place in the one store that has such a note."""
+    names = {place, place.rpartition(":")[0]}
+    if any(map(os.path.lexists, names)):
+        return place
+    found = [snapshot.store.path(place) for snapshot in stores if not names.isdisjoint(snapshot.names)]
+    if len(found) > 1:
+        raise MemlintError(f"{place} could be {' or '.join(map(shown, found))}; name one")
+    return found[0] if found else place
 
 
 @click.command("recall", short_help="Search archived and cold memory, or put an entry back.")
@@ -64,7 +80,8 @@ def recall_command(
     """
     if path == "." and query and _names_a_folder(query[-1]):
         query, path = query[:-1], query[-1]
-    snapshots = open_archives(path, Options.from_flags(values))
+    options = Options.from_flags(values)
+    snapshots, command = open_archives(path, options), f"memlint recall{global_flag(options)}"
     if restore is not None:
         return _restore(snapshots, restore.strip().lower())
     hits, faults = search(snapshots, _as_typed(" ".join(query)))
@@ -78,8 +95,9 @@ def recall_command(
     elif hits:
         style = console.style_of(sys.stdout)
         count = f"{min(limit, len(hits))} of {counted(len(hits), 'match', 'matches')}."
-        hint = " `memlint recall --restore ID` puts one back." if any(hit.record.id for hit in hits) else ""
-        console.say([*(line for hit in hits[:limit] for line in _hit_lines(hit, style, len(hits) == 1)), count + hint])
+        hint = f" `{command} --restore ID` puts one back." if any(hit.record.id for hit in hits) else ""
+        lines = [line for hit in hits[:limit] for line in _hit_lines(hit, style, len(hits) == 1, command)]
+        console.say([*lines, count + hint])
     else:
         console.say(["Nothing in archived or cold memory matches."])
     return int(not hits)
@@ -126,7 +144,7 @@ def _as_data(hit: Hit) -> dict[str, object]:
     return {"id": record.id, "kind": record.kind, **texts, "section": section, "text": redact(record.text)}
 
 
-def _hit_lines(hit: Hit, style: Style, whole: bool) -> list[str]:
+def _hit_lines(hit: Hit, style: Style, whole: bool, command: str) -> list[str]:
     record = hit.record
     above = [line for line in record.section[:-1] if pull_requests(line)] + list(record.section[-1:])
     above += [record.lead_in.partition("\n")[0]] * bool(pull_requests(record.lead_in))
@@ -136,7 +154,7 @@ def _hit_lines(hit: Hit, style: Style, whole: bool) -> list[str]:
     head = [style.paint(printable(record.id), "yellow"), style.paint(printable(place), "bold"), printable(origin)]
     lines = safe(record.text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")).split("\n")
     if len(lines) > _LINES_SHOWN and not whole:
-        lines[_LINES_SHOWN:] = [f"… `memlint recall {printable(record.id)}` shows all {len(lines):,} lines"]
+        lines[_LINES_SHOWN:] = [f"… `{command} {printable(record.id)}` shows all {len(lines):,} lines"]
     return ["  ".join(filter(None, head)), *(f"    {line}" for line in lines), ""]
 
 
@@ -155,15 +173,16 @@ def stats_command(paths: tuple[str, ...], every_file: bool, output: str, **value
     from memlint.commands.stats import gather
     from memlint.report import data
 
+    options = Options.from_flags(values)
     with console.ProgressLine() as progress:
-        stores = gather(paths, Options.from_flags(values)._replace(progress=progress))
+        stores = gather(paths, options._replace(progress=progress))
     if not stores:
-        raise MemlintError("no memory store found here. Run memlint where the memory is, or name its PATH.")
+        raise no_store_error(paths, options)
     if output == "json":
         console.say([data.dumps(stats.as_data(stores))], utf8=True)
     else:
         plain = "utf" not in console.encoding_of(sys.stdout).lower()
-        console.say(stats.chart(stores, console.style_of(sys.stdout), every_file, plain))
+        console.say(stats.chart(stores, console.style_of(sys.stdout), every_file, plain, global_flag(options)))
     return 0
 
 

@@ -33,9 +33,15 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]
     return decorate
 
 
+def global_option(function: Command) -> Command:
+    text = "Also the memory that agents keep for this project outside its folder."
+    return click.option("--global", "global_stores", is_flag=True, help=text)(function)
+
+
 def store_options(function: Command) -> Command:
     """How to find and read the stores."""
     return _together(
+        global_option,
         click.option("--profile", type=click.Choice(list(PROFILES)), help="Treat PATH as a store of this kind."),
         click.option("--config", metavar="FILE", help="Use this config file instead of the nearest one."),
         click.option("--today", metavar="YYYY-MM-DD", callback=_day, help="The date to use for ages and stamps."),

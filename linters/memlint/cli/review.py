@@ -8,7 +8,7 @@ import click
 from memlint.cli import console
 from memlint.cli.options import store_options
 from memlint.engine.options import Options
-from memlint.engine.stores import open_stores
+from memlint.engine.stores import no_store_error, open_stores
 from memlint.errors import MemlintError
 from memlint.units import counted
 
@@ -56,7 +56,7 @@ def review_command(
     options = Options.from_flags(values)
     snapshots = open_stores(paths, options).snapshots
     if not snapshots:
-        raise MemlintError("no memory store found here. Run memlint where the memory is, or name its PATH.")
+        raise no_store_error(paths, options)
     if answer:
         rows = verdicts.read_answer(answer.read(), getattr(answer, "name", "<stdin>"))
     else:
@@ -68,7 +68,8 @@ def review_command(
             console.say(["Nothing to review."])
             return 0
         rows = _from_model(sheet, command, timeout, options.cache) if command else _from_person(sheet, snapshots)
-    return _report(verdicts.apply(snapshots, rows, options.preview), output, options.preview)
+    outcome = verdicts.apply(snapshots, rows, options.preview)
+    return _report(outcome, output, options.preview, options.global_stores and not paths)
 
 
 def _from_model(sheet: dict[str, Any], command: str, timeout: float, use_cache: bool) -> list[Any]:
@@ -94,7 +95,7 @@ def _from_person(sheet: dict[str, Any], snapshots: "list[Snapshot]") -> list[Any
     return [verdict._asdict() for verdict in decided]
 
 
-def _report(outcome: "Outcome", output: str, preview: bool) -> int:
+def _report(outcome: "Outcome", output: str, preview: bool, by_flag: bool) -> int:
     from memlint.cli.lint import diff_lines, undo_command
     from memlint.document.secrets import redact
     from memlint.report.data import dumps
@@ -115,6 +116,6 @@ def _report(outcome: "Outcome", output: str, preview: bool) -> int:
             console.say(diff_lines(plans, console.style_of(sys.stdout), not sys.stdout.isatty()))
             line += " This was a preview; nothing was written."
         elif changes:
-            line += f" `{undo_command(plans)}` takes it back."
+            line += f" `{undo_command(plans, by_flag)}` takes it back."
         console.say([line])
     return int(preview and any(change.is_note for change in changes))

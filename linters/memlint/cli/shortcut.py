@@ -26,7 +26,8 @@ COMMANDS = {
 
 FORMATS = ("text", "json", "github", "sarif")
 _FLAGS = ("--no-cache", "--stores-only", "--pre-commit", "--quiet", "--strict")
-_OFF = ("fix", "preview", "show_all", "no_baseline", "declare_mirror", *(flag[2:].replace("-", "_") for flag in _FLAGS))
+_OFF: tuple[str, ...] = ("fix", "preview", "show_all", "no_baseline", "declare_mirror", "global_stores")
+_OFF += tuple(flag[2:].replace("-", "_") for flag in _FLAGS)
 _UNSET = ("select", "ignore", "profile", "config", "today", "since")
 
 

@@ -193,15 +193,16 @@ def _file_data(file: FileStats) -> dict[str, Any]:
     return {"path": file.path, **_figures(file), "limits": limits}
 
 
-def chart(stores: list[StoreStats], style: Style, every_file: bool, plain: bool) -> Iterator[str]:
-    """`plain` is for a terminal that cannot draw blocks."""
+def chart(stores: list[StoreStats], style: Style, every_file: bool, plain: bool, flags: str = "") -> Iterator[str]:
+    """`plain` is for a terminal that cannot draw blocks. The suggested command repeats `flags`."""
     glyphs = {share: (_PLAIN_GLYPHS if plain else _GLYPHS)[share] for share in SHARES}
     for store in stores:
         yield from _store_lines(store, style, glyphs, every_file)
         yield ""
     size, saved = sum(store.size for store in stores), sum(store.saved for store in stores)
     if saved > 0:
-        yield f"`memlint compact` would save {units.size(saved)} of {units.size(size)} ({_percent(saved, size)})."
+        share = f"{units.size(saved)} of {units.size(size)} ({_percent(saved, size)})"
+        yield f"`memlint compact{flags}` would save {share}."
     elif any(file.saved > 0 for store in stores for file in store.files):
         yield "`memlint compact` would add as much to some files as it takes from others."
     else:

@@ -31,6 +31,11 @@ def ledgers_near(folder: str) -> list[Ledger]:
         if parent != folder and not {OWN_FOLDER, ".git", ".opencode"}.isdisjoint(folders):
             roots.append(parent)
         folders[:] = sorted(set(folders) - NEVER_ENTERED)
+    return ledgers_at(roots)
+
+
+def ledgers_at(roots: list[str]) -> list[Ledger]:
+    """Those of these very folders, where a run has written."""
     ledgers = (ledger for root in roots for ledger in (Ledger.of_store(root), Ledger.of_user(root)))
     return [ledger for ledger in ledgers if os.path.isdir(os.path.join(ledger.folder, "journal"))]
 

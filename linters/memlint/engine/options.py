@@ -38,6 +38,7 @@ class Options(NamedTuple):
     today: date | None = None
     stores_only: bool = False
     pre_commit: bool = False  # the paths are a commit's files, so none means none; its deletions count too
+    global_stores: bool = False  # also the stores that serve the project from outside its folder
     declare_mirror: bool = False
     cache: bool = True
     policy: Policy | None = None  # None: only check

@@ -27,6 +27,8 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
     check_names(options.ignore, "--ignore")
     if options.profile and options.profile not in PROFILES:
         raise MemlintError(f"unknown profile `{options.profile}`{did_you_mean(options.profile, list(PROFILES))}")
+    if options.global_stores and options.pre_commit:
+        raise MemlintError("a hook checks only the commit's files, so it does not take --global")
     locator = Locator(Configs(options.config), options.profile)
     if options.pre_commit:
         found = discover_commit(paths, locator, options.stores_only)
@@ -34,17 +36,63 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
         paths = paths or ["."]
         found = discover(paths, locator, options.stores_only)
     snapshots = [Snapshot.of(target, locator, options.today or date.today()) for target in found.targets]
+    if options.global_stores:
+        snapshots = _with_global(snapshots, paths, options)
     names_files = any(target.files for target in found.targets)
     if not (options.stores_only or found.projects or names_files or any(snapshot.focus for snapshot in snapshots)):
-        places = ", ".join(shown(os.path.abspath(path)) for path in paths)
-        places = "this folder" if places == "." else places
         if snapshots:
-            raise MemlintError(f"nothing to check in {places}: the store there has no notes, or all are excluded")
-        raise MemlintError(
-            f"no memory store found in {places}. Run memlint where the memory is (such as .claude/memory/, .omc/, "
-            "memory-bank/ or an opencode-memory repo), name a file, or lint all Markdown here with `--profile generic`."
-        )
+            cause = f"nothing to check in {_places(paths)}: the store there has no notes, or all are excluded"
+            raise MemlintError(". ".join(filter(None, [cause, _global_hint(paths, options, snapshots)])))
+        raise no_store_error(paths, options)
     return Opened(snapshots, found.projects)
+
+
+def global_stores(paths: Sequence[str], options: Options) -> list[Snapshot]:
+    """The whole stores that `memlint context` finds for the projects at `paths`."""
+    from memlint.store.project import WorkingFolder, stores_for
+
+    folders = dict.fromkeys(path if os.path.isdir(path) else os.path.dirname(path) or "." for path in paths or ["."])
+    found = (one for folder in folders for one in stores_for(WorkingFolder(folder), options.config, options.today))
+    return list({one.snapshot.store.root: one.snapshot for one in found}.values())
+
+
+def no_store_error(paths: Sequence[str], options: Options) -> MemlintError:
+    advice = _global_hint(paths, options, []) or (
+        "Run memlint where the memory is (such as .claude/memory/, .omc/, memory-bank/ or an opencode-memory repo), "
+        "name a file, or lint all Markdown here with `--profile generic`."
+    )
+    elsewhere = ", nor where agents keep a project's memory" if options.global_stores else ""
+    return MemlintError(f"no memory store found in {_places(paths)}{elsewhere}. {advice}")
+
+
+def _places(paths: Sequence[str]) -> str:
+    places = ", ".join(shown(os.path.abspath(path)) for path in paths)
+    return "this folder" if places in ("", ".") else places
+
+
+def _global_hint(paths: Sequence[str], options: Options, opened: list[Snapshot]) -> str:
+    """Names the stores that `--global` would add, if there are any."""
+    if options.global_stores or options.pre_commit:
+        return ""
+    try:
+        roots = [shown(other.store.root) for other in _not_among(opened, global_stores(paths, options)) if other.focus]
+    except MemlintError:  # A broken config elsewhere is not this run's fault.
+        return ""
+    return f"This project has memory in {' and '.join(roots)}: add `--global` to include it." if roots else ""
+
+
+def _not_among(opened: list[Snapshot], others: list[Snapshot]) -> list[Snapshot]:
+    roots = {snapshot.store.root for snapshot in opened if not snapshot.store.loose}
+    return [other for other in others if other.store.root not in roots]
+
+
+def _with_global(opened: list[Snapshot], paths: Sequence[str], options: Options) -> list[Snapshot]:
+    """Of a store that the paths name in part, only that part is judged. No file is judged twice."""
+    added = _not_among(opened, global_stores(paths, options))
+    covered = {other.store.path(name) for other in added for name in other.focus}
+    return [
+        one for one in opened if not (one.store.loose and covered.issuperset(map(one.store.path, one.focus)))
+    ] + added
 
 
 def open_archives(path: str, options: Options) -> list[Snapshot]:

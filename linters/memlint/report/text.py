@@ -123,7 +123,7 @@ def review_lines(result: Result, style: Style, arguments: str) -> list[str]:
     return [f"{left}: `{command}` goes through the doubtful entries with you, or `--with` your model."]
 
 
-def archived_lines(plans: "list[Plan]", style: Style, preview: bool, undo_command: str) -> list[str]:
+def archived_lines(plans: "list[Plan]", style: Style, preview: bool, undo_command: str, flags: str = "") -> list[str]:
     """What `archive` took, each piece with its id."""
     records = {(plan.before.store.root, record.id): (plan, record) for plan in plans for record in plan.records}
     lines = []
@@ -139,7 +139,7 @@ def archived_lines(plans: "list[Plan]", style: Style, preview: bool, undo_comman
     done += f", saving {size(saved)}." if saved > 0 else "."
     if preview:
         return [*lines, f"Would archive {done}"]
-    way_back = f"`{printable(undo_command)}` takes it back; `memlint recall --restore ID` puts one piece back."
+    way_back = f"`{printable(undo_command)}` takes it back; `memlint recall{flags} --restore ID` puts one piece back."
     return [*lines, f"Archived {done}", way_back]
 
 
@@ -149,7 +149,9 @@ def clearing_commands(result: Result, arguments: str) -> list[tuple[str, int]]:
     return [(tier.command + arguments, by_tier[tier]) for tier in Tier if by_tier[tier]]
 
 
-def change_lines(plans: "list[Plan]", style: Style, with_sizes: bool, preview: bool, undo_command: str) -> list[str]:
+def change_lines(
+    plans: "list[Plan]", style: Style, with_sizes: bool, preview: bool, undo_command: str, flags: str = ""
+) -> list[str]:
     changes = [(shown(plan.before.store.path(c.name)), c) for plan in plans for c in plan.changes if c.is_note]
     if not changes:
         return ["Nothing to change."]
@@ -175,7 +177,7 @@ def change_lines(plans: "list[Plan]", style: Style, with_sizes: bool, preview: b
     done += f" and archive{'d' * (not preview)} {counted(archived, 'piece')}." if archived else "."
     if preview:
         return [*lines, done]
-    recall = "; `memlint recall` searches the archive" if archived else ""
+    recall = f"; `memlint recall{flags}` searches the archive" if archived else ""
     return [*lines, done, f"`{printable(undo_command)}` takes it back{recall}."]
 
 

@@ -99,6 +99,21 @@ class Home(NamedTuple):
     profile: Literal["always", "if evident", "any"] = "always"
 
 
+class Wiki(NamedTuple):
+    """Pages that are named after their titles: `[[Some Title]]` means `some-title.md`."""
+
+    folder: str
+    links_key: str  # of the frontmatter; the host copies a page's links there
+    slug_length: int
+
+
+class LinkSyntax(NamedTuple):
+    """A host's own way to name a note."""
+
+    marker: str  # the end of the root's path in that host's stores
+    pattern: str  # its group is the note's name in the store, with or without `.md`
+
+
 class Profile(NamedTuple):
     name: str
     roles: tuple[tuple[str, Role | None], ...]  # the first glob that matches; None: not part of the store
@@ -115,6 +130,8 @@ class Profile(NamedTuple):
     index_limits: tuple[IndexLimit, ...] = ()
     cold_index: str | None = None
     wikilinks: bool = False
+    wiki: Wiki | None = None
+    link_syntax: tuple[LinkSyntax, ...] = ()
     orphans: tuple[str, ...] = ()  # the notes that an index must reach
     not_orphans: tuple[str, ...] = ()  # but for these, which the host finds by their names
     routed_folder: str | None = None  # holds a folder for each project that the routing file names
@@ -152,6 +169,9 @@ PROJECT_DOCS = (
     "**/readme*.md", "changelog*.md", "contributing.md", "license*.md", "security.md", "code_of_conduct.md",
     "agents.md", "claude.md", "gemini.md",
 )  # fmt: skip
+
+# Files that may list a store's notes, whatever their role.
+LISTINGS = ("**/memory.md", "**/index.md", "**/_index.md", "**/readme.md")
 
 # Where projects keep a store whose folder name alone does not give it away.
 USUAL_FOLDERS = ("memory", ".memory", "opencode-memory", "app_data/opencode-memory", "wiki")
@@ -237,6 +257,7 @@ OMC = Profile(
     ),
     markers=(".omc",),
     state_schemas=(("project-memory.json", "omc-project-memory"),),
+    wiki=Wiki("wiki", "links", 64),
     sessions_folder="state/sessions",
     control_state=("state/**", "prompts/**"),
     host_locks=(HostLock("notepad.md"), HostLock("project-memory.json"), HostLock("wiki/**", "wiki/.wiki-lock.lock")),
@@ -368,6 +389,9 @@ GENERIC = Profile(
         fields=_TOPIC_FIELDS,
         fields_are_optional=True,
         signs=tuple(Sign("MEMORY.md", name, is_weak=True) for name in (_DATED, "USER.md")),
+    ),
+    link_syntax=(
+        LinkSyntax(".serena/memories", r"""(?:`mem:|\bread_memory\(["'])(?!global/)(\w[\w./-]*+)(?=[`"'])"""),
     ),
 )  # fmt: skip
 
