@@ -108,6 +108,13 @@ class Repo:
         output = self._try("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=listed) if listed else None
         return {os.fsdecode(name).removeprefix("./") for name in (output or b"").split(b"\0") if name}
 
+    def ignored_among(self, names: Iterable[str]) -> set[str]:
+        """The untracked names that git ignores, whether or not the files exist."""
+        # This command refuses literal pathspecs. It expands no glob, and `./` keeps a leading `:` from being magic.
+        stdin = b"".join(os.fsencode(f"./{name}") + b"\0" for name in names)
+        output = self._try("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=stdin) or b""
+        return {os.fsdecode(name[2:]) for name in output.split(b"\0") if name}
+
     def entries(self, *paths: str, env: Mapping[str, str] | None = None) -> dict[str, Entry]:
         """The index entries under `paths`, or all of them."""
         rows = (row.split("\t", 1) for row in self._names("ls-files", "-z", "-t", "--stage", "--", *paths, env=env))
