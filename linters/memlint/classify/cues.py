@@ -28,6 +28,7 @@ class Lexicon:
             for section in source.split("\n[")[1:]:
                 name, _, body = section.partition("]")
                 self._sections[name] = f"{self._sections.get(name, '')}\n{body}"
+        self._cue_sections = {name for name in self._sections if not name.startswith("claim ")}
         self.unspaced = "unspaced" in self._sections
         self.stemmer = "".join(self.words("stemmer")[:1])
 
@@ -41,7 +42,7 @@ class Lexicon:
     @cached_property
     def _listed(self) -> dict[str, tuple[str, ...]]:
         listed: dict[str, tuple[str, ...]] = {}
-        for name in self._sections.keys() - _NOT_CLASSES:
+        for name in self._cue_sections - _NOT_CLASSES:
             for entry in self.words(name):
                 listed[entry] = (*listed.get(entry, ()), name)
         return listed
@@ -111,7 +112,7 @@ class Lexicon:
 
     @cached_property
     def _lengths(self) -> tuple[frozenset[str], dict[str, int]]:
-        known = frozenset(chain.from_iterable(self.words(name) for name in self._sections if "fold" not in name))
+        known = frozenset(chain.from_iterable(self.words(name) for name in self._cue_sections if "fold" not in name))
         return known, {word[:2]: len(word) for word in sorted(known, key=len)}
 
     def segment(self, run: str) -> list[str]:

@@ -4,6 +4,7 @@ from memlint.rules import frontmatter, mirror, paths, size, state
 from memlint.rules.content import changelog, clutter, copies, metrics
 from memlint.rules.integrity import damage, files, loss, suppressions
 from memlint.rules.rule import Rule
+from memlint.rules.stale import contradictions
 
 _ALL = (
     frontmatter.frontmatter_missing,
@@ -36,6 +37,7 @@ _ALL = (
     paths.dangling_wikilink,
     paths.orphan_file,
     mirror.mirror_drift,
+    contradictions.contradiction,
     state.notepad_size,
     state.stale_note,
     state.state_schema,

@@ -1,0 +1,176 @@
+"""Read an entry as a claim: what it is about, whether it is denied, and the values that it gives.
+
+Two entries with the same frame say the same thing but for a negation or a value. The words are in the `[claim …]`
+sections of `languages/`.
+"""
+
+import re
+from typing import NamedTuple
+
+from memlint.classify.cues import Lexicon, lexicon_of
+from memlint.classify.memo import Memo, compiled
+from memlint.classify.stamps import bare_text
+from memlint.classify.words import FIRST_IDEOGRAPH, stem
+
+_LONGEST = 400  # characters
+_FEWEST_WORDS = 2
+_PIECE = r"[\u3400-\u9fff]++|[#$]?[^\W\u3400-\u9fff]++(?:[-./'@][^\W\u3400-\u9fff]++)*+|[:=—?：？<>≤≥✅❌]"
+_NUMBER = r"[v$]?(\d++(?:\.\d++)*+)([a-zа-я]{0,7})"
+_SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+_KINDS = ("denial", "filler", "is", "label", "open", "bound", "sets", "general", "scope", *_SECONDS)
+_SIGNS = {":": "field", "：": "field", "=": "is", "—": "is", "?": "question", "？": "question"}
+_NUMERIC, _NAMED = "#number", "#name"
+
+
+class Claim(NamedTuple):
+    frame: tuple[str, ...]  # its words, without negations, and with a `#slot` for each value
+    denied: bool
+    values: tuple[str, ...]
+    is_exclusive: bool  # another value would make it false; not so of "supports 3.11" or "never use port 80"
+    is_field: bool  # `Port: 8080`
+
+
+class _Word(NamedTuple):
+    kind: str
+    text: str
+    slot: str = ""
+
+
+def _listed_words(lexicon: Lexicon) -> dict[str, _Word]:
+    listed = {word: _Word(kind, stem(word)) for kind in _KINDS[::-1] for word in lexicon.words(f"claim {kind}")}
+    for word in lexicon.words("claim opposites"):
+        negative, positive = word.split("=")
+        listed[negative] = _Word("opposite", stem(positive))
+    for word in lexicon.words("claim numbers"):
+        spelt, digits = word.split("=")
+        listed[spelt] = _Word("number", digits)
+    for choices in lexicon.words("claim choices"):
+        for choice in (spellings := choices.split("|")):
+            slot = f"#{spellings[0]}"
+            listed |= dict.fromkeys(choice.split("="), _Word("choice", choice.partition("=")[0], slot))
+    return listed
+
+
+_listed: Memo[Lexicon, dict[str, _Word]] = Memo(_listed_words)
+_unspaced_words: Memo[Lexicon, re.Pattern[str]] = Memo(
+    lambda lexicon: re.compile("|".join([*sorted(_listed[lexicon], key=len, reverse=True), "."]))
+)
+
+
+def _piece_words(piece: str) -> list[_Word]:
+    if piece in _SIGNS:
+        return [_Word(_SIGNS[piece], "")]
+    lower = piece.lower()
+    if number := compiled[_NUMBER].fullmatch(lower):
+        return [_Word("number", number[1]), *(_piece_words(number[2]) if number[2] else ())]
+    if not lower[0].isalpha():
+        return [_Word("word", lower)]
+    lexicon = lexicon_of[lower[0]]
+    lower, listed = lexicon.fold(lower), _listed[lexicon]
+    if lexicon.unspaced:
+        return [listed.get(word) or _Word("word", word) for word in _unspaced_words[lexicon].findall(lower)]
+    return [listed.get(lower) or _Word("word", stem(lower) if lower.isalpha() else lower)]
+
+
+def _chunk_words(chunk: str) -> list[_Word]:
+    return [word for piece in compiled[_PIECE].findall(chunk.replace("’", "'")) for word in _piece_words(piece)]
+
+
+_words_of: Memo[str, list[_Word]] = Memo(_chunk_words)
+
+
+def _words(text: str) -> list[_Word]:
+    return [word for chunk in text.split() for word in _words_of[chunk]]
+
+
+def claim_of(entry: str) -> Claim | None:
+    """None for what asserts nothing by itself: a label, a question, a task, a link or a long text."""
+    if len(entry) > _LONGEST or (text := bare_text(entry)).startswith(("[", "~~")) or text.endswith((":", "：")):
+        return None
+    words, name = _words(text), _closing_name(text)
+    if name:
+        words = [*_words(text[: text.rindex(name)]), _Word("choice", name.strip("`").lower(), _NAMED)]
+    frame: list[str] = []
+    values: list[str] = []
+    kinds = {word.kind for word in words}
+    denials, previous = 0, ""
+    for kind, word, slot in words:
+        if kind == "word":
+            frame.append(word)
+        elif kind == "denial":
+            denials += previous != "denial"  # Russian doubles it: "никогда не".
+        elif kind == "choice":
+            frame.append(slot)
+            values.append(word)
+        elif kind == "number" and previous != "label" and not _is_subject(frame, previous, words):
+            frame.append(_NUMERIC)
+            values.append(word)
+        elif kind in _SECONDS and frame[-1:] == [_NUMERIC] and values[-1].count(".") < 2:
+            frame[-1], values[-1] = "#time", f"{float(values[-1]) * _SECONDS[kind]:.0f}s"
+        elif kind not in ("filler", "is", "field"):
+            denials += kind == "opposite"
+            frame.append(word)
+        previous = kind
+    if "question" in kinds or _size(frame) < _FEWEST_WORDS:
+        return None
+    is_denied = denials % 2 == 1
+    # "Use tabs, not spaces" has a negation and still names one choice.
+    is_closed = not is_denied or "bound" in kinds or (len(values) == 2 and words[0].kind != "denial")
+    return Claim(tuple(frame), is_denied, tuple(values), is_closed and "open" not in kinds, _is_field(words))
+
+
+def _closing_name(text: str) -> str:
+    """The name that ends "The default queue is `mail`"."""
+    found = compiled[r"(`[^`]++`|\b[A-Z][\w.-]*\w|\b\d{4}-\d\d-\d\d)[.。]?$"].search(text[-80:])
+    if not found or [word.kind for word in _words(found[1])] in (["number"], ["choice"], ["opposite"], ["sets"]):
+        return ""
+    before = [word.kind for word in _words(text[: text.rindex(found[1])]) if word.kind != "denial"]
+    return found[1] if before[-1:] == ["is"] and "—" not in text[: text.rindex(found[1])][:-3] else ""
+
+
+def _is_subject(frame: list[str], previous: str, words: list[_Word]) -> bool:
+    """Whether a number tells which thing is meant, as in "Port 80 is open", and not how much."""
+    if previous in ("is", "field", "sets", "bound"):
+        return False
+    return _size(frame) < _FEWEST_WORDS and not any(word.kind == "sets" for word in words[:2])
+
+
+def _size(frame: list[str]) -> float:
+    """In words. A Chinese word is about two characters."""
+    return sum(0.5 if word >= FIRST_IDEOGRAPH else 1 for word in frame)
+
+
+def _is_field(words: list[_Word]) -> bool:
+    return any(word.kind == "field" for word in words[:6]) and len(words) < 12
+
+
+def clash(one: Claim, other: Claim) -> str:
+    """`negation` or `value` if two claims with one frame cannot both hold; else empty."""
+    differing = [pair for pair in zip(one.values, other.values, strict=True) if not _same_value(*pair)]
+    if one.denied != other.denied:
+        return "" if differing else "negation"
+    is_swap = len(differing) == 2 and differing[0] == differing[1][::-1] and not differing[0][0][:1].isdigit()
+    # Where two values differ, one mostly says which case the other is for.
+    return "value" if one.is_exclusive and (is_swap or (len(differing) == 1 and not _is_pair(one))) else ""
+
+
+def _is_pair(claim: Claim) -> bool:
+    """Whether it reads "A, not B", where B may be any of many."""
+    return claim.denied and len(claim.values) == 2
+
+
+def _same_value(one: str, other: str) -> bool:
+    """3.11 and 3.11.4 agree."""
+    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
+
+
+def subject_words(title: str) -> set[str]:
+    """The words of a heading or file name that may narrow what is said below it. "Notes" and "Rules" do not."""
+    return {word.text for word in _words(title.replace("_", " ")) if word.kind not in ("general", "filler", "is")} - {
+        ""
+    }
+
+
+def names_a_scope(title: str) -> bool:
+    """Whether it names an environment, a platform or one of several parts, such as "Staging" or "Billing service"."""
+    return any(word.kind == "scope" for word in _words(title.replace("_", " ")))

@@ -1,0 +1,287 @@
+"""Two entries that cannot both be true.
+
+Each note gives a signature per entry, which is cached. Entries are joined by it, so no pairs are searched.
+"""
+
+import posixpath
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, subject_words
+from memlint.classify.similarity import date_of
+from memlint.classify.stamps import bare_text, is_receipt
+from memlint.document.blocks import Block, Kind, wording
+from memlint.rules.content.changelog import changelog_entries
+from memlint.rules.rule import WARNING, Problem, excerpt, hidden, store_rule
+from memlint.store.ages import Ages
+from memlint.store.note import Note, Store, field, once_per_note
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+
+_ROLES = (Role.NOTE, Role.PAGE, Role.INDEX)
+_SERIES = 3  # this many values in one frame are rows of a template
+_COPIES_TRIED = 5
+_FEWEST_WORDS_ACROSS = 3
+# With fewer files to judge than this, the others are searched as bytes, and only the likely ones are parsed.
+_FEW_FILES = 20
+_BYTES_SEARCHED = 100_000_000
+_FILES_PARSED = 40
+_PROBES = 4
+
+
+class _Place(NamedTuple):
+    name: str
+    index: int  # among the note's statements
+
+
+class _Statement(NamedTuple):
+    entry: Block
+    claim: Claim
+    scope: tuple[str, ...]
+
+
+@once_per_note
+def _statements(note: Note) -> list[_Statement]:
+    if note.role not in _ROLES or note.is_log or note.leftover or note.document.conflicts:
+        return []
+    found, scopes = [], dict[tuple[Block | None, Block | None], set[str]]()
+    for entry in note.document.entries:
+        is_plain = not (entry.introduces or entry.has_code or entry.is_numbered or note.in_log(entry))
+        if is_plain and (claim := claim_of(entry.text)):
+            if (place := (entry.heading, entry.lead_in)) not in scopes:
+                scopes[place] = _scope_words(note, entry)
+            # "Queue" above "The queue retries twice" narrows nothing.
+            found.append(_Statement(entry, claim, tuple(sorted(scopes[place].difference(claim.frame)))))
+    return found
+
+
+def _scope_words(note: Note, entry: Block) -> set[str]:
+    """From the headings and the lead-in. The note's own title is judged with its name."""
+    titles = [heading.title for heading in entry.headings if heading is not _title(note)]
+    return subject_words(" ".join([*titles, entry.lead_in.text if entry.lead_in else ""]))
+
+
+@once_per_note
+def _title(note: Note) -> Block | None:
+    """The first heading, if it opens the note and all others are below it."""
+    blocks = note.document.blocks
+    first, *rest = [block for block in blocks if block.kind is Kind.HEADING] or [None]
+    is_title = first and (first.level == 1 or first is blocks[0]) and all(h and h.level > first.level for h in rest)
+    return first if is_title else None
+
+
+def signatures(note: Note) -> list[Any]:
+    """The note's subject, then for each statement a hash of its frame and scope, and what varies within a frame."""
+    title = _title(note)
+    subject = f"{note.stem} {title.title if title else ''} {field(note, 'title') or field(note, 'name')}"
+    rows = [
+        (zlib.crc32(repr((claim.frame, scope)).encode()), claim.denied, claim.is_exclusive, *claim.values)
+        for _, claim, scope in _statements(note)
+    ]
+    return [subject.replace("-", " "), rows]
+
+
+@store_rule("stale", WARNING, facts=signatures)
+def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
+    """Two entries say the same but for a negation or a value.
+
+    The agent follows whichever it reads last. The finding names both, and the newer one: by the entries' dates,
+    else by their order in the file or by when their notes were last touched. There is no fix, since only you know
+    which is true. A value is a number, a version, one of a few usual choices such as `npm` and `pnpm`, or the name
+    that ends "… is X".
+
+    Entries under different headings or lead-ins, such as Staging and Production, are not compared, unless those are
+    as general as "Notes". Nor are notes about different projects, environments or services, logs, numbered steps,
+    tasks, or the rows of one template. A contradiction in other words is not found. When a few files of a large
+    store are named, only their last entries are looked for in the others.
+
+    ## Flagged
+    ```markdown
+    - The export job times out after 30 seconds.
+    - Bind mounts hide the image's files.
+    - The export job times out after 2 minutes.
+    ```
+    """
+    judged, ages = set(snapshot.focus), Ages(snapshot)
+    pairs = list(_clashing(snapshot, _names_to_compare(snapshot)))
+    # Two notes that differ in one value after another are one form, filled in for two things.
+    counts = Counter((one.name, other.name) for one, other, kind in pairs if kind == "value")
+    for one, other, kind in pairs:
+        is_form = kind == "value" and one.name != other.name and counts[one.name, other.name] >= _SERIES
+        if not is_form and not judged.isdisjoint((one.name, other.name)):
+            yield from _problems(snapshot, ages, judged, one, other)
+
+
+def contradicted_entry(note: Note, text: str, heading: Block | None = None) -> Block | None:
+    """The entry of the note that `text` would contradict as a new entry under `heading`. With None, under any."""
+    claim = claim_of(text)
+    if claim is None:
+        return None
+    titles = [block.title for block in (*heading.headings, heading) if block is not _title(note)] if heading else []
+    scope = tuple(sorted(subject_words(" ".join(titles)).difference(claim.frame)))
+    alike = [old for old in _statements(note) if old.claim.frame == claim.frame and (not heading or old.scope == scope)]
+    is_series = len({claim.values, *(old.claim.values for old in alike)}) >= _SERIES
+    for old in reversed(alike):
+        if clash(old.claim, claim) in (("negation",) if is_series else ("negation", "value")) and _holds(note, old):
+            return old.entry
+    return None
+
+
+def _clashing(snapshot: Snapshot, names: list[str]) -> Iterator[tuple[_Place, _Place, str]]:
+    """The pairs whose signatures clash, with how they do. No note is parsed for this."""
+    subjects: dict[str, str] = {}
+    groups: dict[tuple[str, int], list[tuple[str, int, Sequence[Any]]]] = {}
+    for name in names:
+        subjects[name], rows = snapshot.facts(name, signatures) or ("", [])
+        project = _project_of(snapshot.store, name)
+        for index, row in enumerate(rows):
+            groups.setdefault((project, row[0]), []).append((name, index, row))
+    for group in (group for group in groups.values() if len(group) > 1):
+        by_file: dict[str, list[tuple[str, int, Sequence[Any]]]] = {}
+        for member in group:
+            by_file.setdefault(member[0], []).append(member)
+        reported = set[_Place]()
+        for members in [*by_file.values(), *([group] if len(by_file) > 1 else [])]:
+            for ours, theirs, kind in _clashing_variants(members) if len(members) > 1 else ():
+                pairs = (sorted((one, other)) for one in ours for other in theirs if reported.isdisjoint((one, other)))
+                for one, other in pairs:
+                    if one.name == other.name or _share_a_subject(snapshot.store, one.name, other.name, subjects):
+                        reported.update((one, other))
+                        yield one, other, kind
+                        break
+
+
+def _clashing_variants(
+    members: list[tuple[str, int, Sequence[Any]]],
+) -> Iterator[tuple[list[_Place], list[_Place], str]]:
+    variants: dict[Claim, list[_Place]] = {}
+    for name, index, (_, denied, is_exclusive, *values) in members:
+        variants.setdefault(Claim((), denied, tuple(values), is_exclusive, False), []).append(_Place(name, index))
+    is_series = len({claim.values for claim in variants}) >= _SERIES
+    earlier: dict[object, list[Claim]] = {}
+    for claim, places in variants.items():
+        rivals = earlier.setdefault(claim.values if is_series else None, [])
+        for rival in rivals:
+            if len(rival.values) == len(claim.values) and (kind := clash(rival, claim)):
+                yield variants[rival][-_COPIES_TRIED:], places[:_COPIES_TRIED], kind
+        rivals.append(claim)
+
+
+def _project_of(store: Store, name: str) -> str:
+    """The part of the path that names a note's own project; empty if the note holds for all."""
+    repos, routed = store.profile.repos_folder, store.profile.routed_folder
+    if repos and name.startswith(f"{repos}/"):
+        return name
+    found = re.match(rf"(?:.*/)?(?:{routed or 'projects'}|repos|people|clients|services|apps|packages)/[^/]+", name)
+    return found[0] if found else ""
+
+
+def _share_a_subject(store: Store, one: str, other: str, subjects: dict[str, str]) -> bool:
+    """Whether two notes may speak of the same thing, as far as their names and titles tell."""
+    ours, theirs = posixpath.basename(one).lower(), posixpath.basename(other).lower()
+    prefix = store.profile.loading.project_prefix
+    if ours == theirs or (prefix and ours.startswith(prefix) and theirs.startswith(prefix)):
+        return False
+    titles = [f"{posixpath.dirname(name).replace('/', ' ')} {subjects[name]}" for name in (one, other)]
+    return not any(map(names_a_scope, titles)) or subject_words(titles[0]) == subject_words(titles[1])
+
+
+def _holds(note: Note, statement: _Statement) -> bool:
+    """A report of work done tells what was, not what is."""
+    return statement.entry not in changelog_entries(note) and not is_receipt(statement.entry.text)
+
+
+def _problems(snapshot: Snapshot, ages: Ages, judged: set[str], *places: _Place) -> Iterator[Problem]:
+    """The finding for a pair, if it stands once both notes are read."""
+    sides = [(note, _statements(note)[place.index]) for place in places if (note := snapshot.note(place.name))]
+    (one_note, one), (other_note, other) = sides
+    is_one_file = one_note.name == other_note.name
+    if (one.claim.frame, one.scope) != (other.claim.frame, other.scope) or not all(_holds(*side) for side in sides):
+        return
+    if is_one_file:
+        if one.claim.is_field and _is_record_field(one_note, one.entry, other.entry):
+            return
+    elif one.claim.is_field or len(one.claim.frame) < _FEWEST_WORDS_ACROSS:
+        return
+    newer, reason = _newer(ages, (one_note, one.entry), (other_note, other.entry))
+    # On the newer entry, unless only the older one's file is judged.
+    at = 1 if newer is None else newer
+    at = at if sides[at][0].name in judged else 1 - at
+    (note, (entry, _, _)), (far_note, (far, _, _)) = sides[at], sides[1 - at]
+    line = far_note.document.line_of(far.start)
+    where = f"line {line}" if is_one_file else f"{far_note.name}:{line}"
+    age = reason if newer is None else f"{'this one' if newer == at else where} is newer, {reason}"
+    quote = excerpt(far_note.document, far.end - len(far.text) + far.text.find(bare_text(far.text)), far.end, 80)
+    yield Problem(
+        entry.start,
+        entry.end,
+        f'the entry contradicts {where}, "{quote}"; {age}',
+        "Keep the one that is true, or say where each applies.",
+        name=note.name,
+        key="\n".join(sorted(wording(hidden(n.document, s.entry.start, s.entry.end)) for n, s in sides)),
+    )
+
+
+def _is_record_field(note: Note, one: Block, other: Block) -> bool:
+    """Whether another field repeats beside these two, as in a list of records."""
+    beside = (entry for entry in note.document.entries if entry.heading in (one.heading, other.heading))
+    fields = (re.match(r"[^:：\n]{1,40}[:：]", bare_text(entry.text)) for entry in beside)
+    labels = Counter(found[0] for found in fields if found)
+    between = [entry for entry in note.document.entries if one.start < entry.start < other.start]
+    return sum(count > 1 for count in labels.values()) > 1 or any(entry.kind is not one.kind for entry in between)
+
+
+def _newer(ages: Ages, one: tuple[Note, Block], other: tuple[Note, Block]) -> tuple[int | None, str]:
+    """0 or 1, and how that is known."""
+    first, second = date_of(one[1].text), date_of(other[1].text)
+    if first and second and first != second:
+        return int(first < second), "by its date"
+    if one[0].name == other[0].name:
+        return 1, "to judge by its place"
+    gap = ages.touched(other[0].name) - ages.touched(one[0].name)
+    return (int(gap > 0), "to judge by its note's last change") if abs(gap) >= 1 else (None, "both are of one age")
+
+
+def _names_to_compare(snapshot: Snapshot) -> list[str]:
+    judged = [name for name in snapshot.focus if snapshot.store.role(name) in _ROLES]
+    if "" in snapshot.target.folders:
+        return judged
+    notes = filter(None, map(snapshot.note, judged))
+    statements = [statement for note in notes for statement in _statements(note)] if len(judged) < _FEW_FILES else None
+    if statements == []:
+        return judged
+    projects, known = {_project_of(snapshot.store, name) for name in judged}, set(judged)
+    if projects <= known:  # Each is a whole project's note.
+        return judged
+    others = [name for name in snapshot.names if name not in known and _project_of(snapshot.store, name) in projects]
+    others = [name for name in others if not snapshot.is_excluded(name)]
+    return sorted([*judged, *(_likely(snapshot, others, statements) if statements else others)])
+
+
+def _likely(snapshot: Snapshot, names: list[str], statements: list[_Statement]) -> list[str]:
+    """The files with an entry that holds the longest words of one of the statements."""
+    texts = {name: (snapshot.data(name) or b"").lower() for name in names}
+    affordable = max(1, _BYTES_SEARCHED // max(1, sum(map(len, texts.values()))))
+    found: dict[str, None] = {}
+    for statement in statements[: -affordable - 1 : -1]:
+        probes = _probes(statement)
+        holding = list(texts)
+        for probe in probes:
+            holding = [name for name in holding if probe in texts[name]]
+        for name in holding:
+            entries = re.split(rb"\n(?:\r?\n|[-*+] )", texts[name]) if name not in found else ()
+            if any(all(map(entry.__contains__, probes)) for entry in entries if not probes or probes[0] in entry):
+                found[name] = None
+                if len(found) == _FILES_PARSED:
+                    return list(found)
+    return list(found)
+
+
+def _probes(statement: _Statement) -> list[bytes]:
+    """Bytes change case only in ASCII, so a Russian word goes without its first letter."""
+    text = statement.entry.text.lower()
+    words = sorted((word for word in statement.claim.frame if word[0] != "#" and word in text), key=len, reverse=True)
+    return [(word[1:] if len(word) > 1 and not word.isascii() else word).encode() for word in words[: 2 * _PROBES]]
