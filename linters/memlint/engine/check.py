@@ -50,7 +50,7 @@ def check_project(project: Project, options: Options) -> tuple[list[Finding], li
 
 def check_notes(snapshot: Snapshot, linter: Linter, options: Options) -> list[Finding]:
     """The note rules' findings, with `path` as the name in the store."""
-    cache = None
+    cache, snapshot.may_cache = None, options.cache
     if options.cache and (snapshot.target.folders or len(snapshot.focus) >= _FEWEST_CACHED):
         from memlint.engine.cache import Cache
 

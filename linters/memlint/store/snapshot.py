@@ -37,6 +37,7 @@ class _Disk:
         self.links: dict[str, tuple[bytes, list[Link]]] = {}
         self.facts: dict[str, tuple[bytes | None, dict[str, Any]]] = {}
         self.notes: dict[str, Note] = {}
+        self.may_cache = False
 
     @cached_property
     def names(self) -> list[str]:
@@ -207,6 +208,15 @@ class Snapshot:
 
     def remember_facts(self, name: str, facts: dict[str, Any]) -> None:
         self._disk.facts[name] = self.data(name), facts
+
+    @property
+    def may_cache(self) -> bool:
+        """Whether this run uses the user's cache folder."""
+        return self._disk.may_cache
+
+    @may_cache.setter
+    def may_cache(self, allowed: bool) -> None:
+        self._disk.may_cache = allowed
 
     def in_bounds(self, path: str) -> bool:
         """Whether a path, with its links resolved, stays in the repository, or without one, in the store."""

@@ -1,0 +1,155 @@
+"""The paths that a note speaks of as if they were there."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memlint.classify.cues import classes_in
+from memlint.classify.memo import compiled
+from memlint.classify.stamps import is_stamped
+from memlint.classify.words import tokens
+from memlint.document.blocks import LIST_MARKER, Block, Kind
+from memlint.document.links import RELATED
+from memlint.document.source import Span
+from memlint.rules.rule import MEMORY
+from memlint.store.note import Note, overlaps
+from memlint.store.profiles import Role
+
+# A name without a folder needs one of these, or `os.path` would be a file.
+_FILE_NAME = (
+    r".+\.(?:astro|bash|bat|c|cc|cfg|[cm]?[jt]s|cmake|cmd|conf|cpp|cs|csproj|s?css|csv|dart|exs?|go|gradle|graphql"
+    r"|h|hpp|html|ini|ipynb|java|json[cl]?|[jt]sx|kts?|less|lock|lua|md[cx]?|php|prisma|proto|ps1|pyi?|rb|rst?"
+    r"|sass|scala|z?sh|sql|svelte|swift|tf|toml|txt|vue|xml|ya?ml|zig)"
+)
+# What follows one of these signs is the rest of a URL, a variable, a glob or a placeholder.
+_PATH = r"(?<![{0}./\\~$*>}}\]%@+-])(?<!\w:(?=[/\\]))(?:[{0}./\\@+-]|(?<=/)[\[(][\w.-]+[\])])++(?![*{{<$])"
+_IN_CODE = _PATH.format(r"\w")
+_IN_PROSE = _PATH.format("0-9A-Za-z_\u00c0-\u052f")  # Chinese puts no space around a path.
+_WITH_SPACES = r"[\w.-]+/[\w./ -]+\.\w{1,5}"
+# An item, a table row, or the lines of a paragraph.
+_STATEMENT = rf"(?m)^[ \t]*+\|.*|^.+(?:\n(?![ \t>]*+(?:{LIST_MARKER}\s|\||$)).+)*"
+
+_DATE = (
+    r"(?<!\d)(?:20\d\d[-/.][01]?\d[-/.][0-3]?\d|[0-3]?\d[./][0-3]?\d[./]20\d\d|20\d\d-[01]\d)(?!\d)"
+    r"|20\d\d ?年 ?\d|\d ?月 ?\d\d? ?日"
+    r"|\b(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)"
+    r"\w{0,6}\.? (?:\d\d?\w{0,2},? )?20\d\d"
+)
+_REVISED = r"(?i)updated|as of|verified|current|обновл|актуальн|текущ|更新|截至|当前"
+_LOG_HEADING = (
+    r"(?i)\b(?:change ?log|history|(?:work|session|decision|progress) log|completed|done|what was|files (?:changed"
+    r"|modified|created)|(?:changed|modified|created) files|recent(?:ly)?\b|session \d|истори[яи]|журнал|хронологи"
+    r"|сделано|выполнен[оы]|завершен[оы]|(?:последние|недавние) изм)|^\W*v?\d+\.\d+\.\d"
+    r"|历史|变更记录|更新日志|已完成|最近"
+)
+_GONE = (
+    r"(?i)\b(?:(?:re)?moved|deleted|renamed|dropped|replaced|retired|deprecated|obsolete|superseded|supersedes|replaces"
+    r"|gone|no longer|formerly|former|previously|originally|used to|instead of|was|were|legacy|migrated|relocated"
+    r"|extracted from|(?:split|merged|folded|inlined|consolidated) (?:\S+ )?(?:into|from|out)|ported from|archived"
+    r"|removal|deletion|reverted|(?:not|n't|never) (?:exists?|re-?create|restore|re-?add|bring)|(?:there is|there's) no"
+    r"|upstream|(?:on|in) (?:the )?(?:\S+ )?branch|(?:other|another|separate|old) (?:repo|project)\w*"
+    r"|удал[её]н\w{0,2}|удалил\w*|убра[нл]\w*|переименова[нл]\w*|перенес[её]н\w*|перен[её]с(?:л\w)?|перемещ[её]н\w*"
+    r"|переместил\w*|переехал\w*|замен[её]н\w*|заменил\w*|заменяет|выпил\w+|устарел\w*|больше нет?|раньше|ранее|бывш\w+"
+    r"|был[аио]?|вместо|не существует|упраздн\w+|вынесен\w* из|в ветке)\b|n't exist"
+    r"|(?:\b(?:old|no|not|стар\w\w\w?|прежн\w+|нет)|[旧原]的?)[ *]*\x1a"
+    r"|已.{0,2}[删刪移迁遷拆合]|被.{0,12}(?:删除|刪除|移除|替|取代)|[删刪移]除了|[删刪]掉|\x1a ?[（(]?[删刪移]除\W"
+    r"|重命名|改名|更名"
+    r"|移[到至]|迁移|遷移|废弃|廢棄|弃用|棄用|不再|不存在|取代|替代|原来|原先|以前|曾经|之前[在是的]|旧版"
+)
+
+
+class Mention(NamedTuple):
+    start: int
+    path: str  # as written
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.path)
+
+
+def mentions(note: Note) -> list[Mention]:
+    """Without those in logs, dated entries, records of work, and lines that say that something is gone."""
+    document = note.document
+    if note.role not in MEMORY or note.is_log or ("`" not in document.text and "/" not in document.text):
+        return []
+    is_index = note.role in (Role.INDEX, Role.COLD_INDEX)
+    judged = [(link.start, link.end) for link in note.links if is_index or link.kind == RELATED]  # by `broken-link`
+    judged, comments = sorted(judged), [(comment.start, comment.end) for comment in document.comments]
+    found = []
+    past: dict[Block | None, bool] = {None: False}
+    for block in document.blocks:
+        if block.kind is Kind.CODE or ("`" not in block.text and "/" not in block.text) or note.in_log(block):
+            continue
+        paths = [one for one in _paths_in(note, block) if not overlaps(judged, one.start, one.end)]
+        if not (paths := [one for one in paths if not overlaps(comments, one.start, one.end)]):
+            continue
+        for above in (*block.headings, block.lead_in):
+            if above and above not in past:
+                past[above] = _opens_the_past(note, above)
+        if not any(past[above] for above in (*block.headings, block.lead_in)) and not is_stamped(block.text):
+            spans = list(_about_the_past(note, block, paths))
+            found += [one for one in paths if not overlaps(spans, one.start, one.end)]
+    return [] if found and compiled[_DATE].search(note.stem) else found
+
+
+def _paths_in(note: Note, block: Block) -> list[Mention]:
+    text, prose = note.document.text, note.document.prose
+    found = []
+    for span in compiled["\x1a+"].finditer(prose, block.start, block.end):
+        code = text[span.start() : span.end()].strip("` ")
+        if "/" in code or "." in code or "\\" in code:
+            if " " in code and compiled[_WITH_SPACES].fullmatch(code) and not re.search(r"\.\w+ | -", code):
+                found.append(Mention(text.index(code, span.start()), code))
+            else:
+                words = compiled[_IN_CODE].finditer(text, span.start(), span.end())
+                found += [one for word in words if _is_path((one := _mention(word)).path, in_code=True)]
+    for word in compiled[r"(?<!\S)[^\s/\\]*+[/\\]\S*"].finditer(prose, block.start, block.end):
+        words = compiled[_IN_PROSE].finditer(prose, word.start(), word.end())
+        found += [one for word in words if _is_path((one := _mention(word)).path, in_code=False)]
+    return sorted(found)
+
+
+def _mention(word: re.Match[str]) -> Mention:
+    return Mention(word.start(), word[0].rstrip(".\\"))
+
+
+def _is_path(word: str, in_code: bool) -> bool:
+    folder, slash, name = word.replace("\\", "/").rpartition("/")
+    if not word.strip("./\\") or word.startswith(("@", "-", "//", "\\")):
+        return False
+    if in_code:
+        return bool(slash or compiled[_FILE_NAME].fullmatch(name))
+    return bool(slash and (compiled[_FILE_NAME].fullmatch(name) if name else "/" in folder))
+
+
+def _opens_the_past(note: Note, block: Block) -> bool:
+    """Whether a heading or lead-in stands over a log, or over what is gone."""
+    text = note.document.prose[block.start : min(block.end, block.start + 500)]
+    if compiled[_DATE].search(text) and not compiled[_REVISED].search(text):
+        return True
+    is_title = block is note.document.title  # `# Session history` may be about a feature.
+    return bool(compiled[_GONE].search(text) or (not is_title and compiled[_LOG_HEADING].search(text)))
+
+
+def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[Span]:
+    """The statements of a block that tell what was. An item's children go with it."""
+    characters = list(note.document.prose[block.start : block.end])
+    for one in paths:  # A path's own words say nothing.
+        characters[one.start - block.start : one.end - block.start] = "\x1a" * len(one.path)
+    past_indent = None
+    for number, statement in enumerate(compiled[_STATEMENT].finditer("".join(characters))):
+        text = statement[0]
+        indent = -1 if number == 0 and block.kind is Kind.TABLE else len(text) - len(text.lstrip())
+        if past_indent is None or indent <= past_indent:
+            past_indent = indent if _tells_the_past(text[:2000]) else None
+        if past_indent is not None:
+            yield block.start + statement.start(), block.start + statement.end()
+
+
+def _tells_the_past(text: str) -> bool:
+    if compiled[_GONE].search(text) or compiled[r"~~|^\W*\[[xX]\]|^\W*✅"].search(text):
+        return True
+    if compiled[_DATE].search(text) and not compiled[_REVISED].search(text):
+        return True
+    opening = compiled[r"[\s>*+•\d.)_-]*+([^\W\d]{2,20})\b(?!-)"].match(text)
+    return bool(opening) and any("done" in classes for classes in classes_in(tokens(opening[1] if opening else ""))[:1])

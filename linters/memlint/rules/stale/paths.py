@@ -1,0 +1,165 @@
+"""Paths that the project no longer has."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from memlint.document.source import CodeEdit, Edit
+from memlint.fixes.fix import Fix
+from memlint.rules.rule import WARNING, Problem, Tier, store_rule
+from memlint.rules.stale.mentions import Mention, mentions
+from memlint.store.note import Note, overlaps
+from memlint.store.snapshot import Snapshot
+from memlint.system.git import GitError
+from memlint.system.paths import is_within, name_in, path_in
+
+if TYPE_CHECKING:
+    from memlint.rules.stale.history import Fate
+
+_MOST_NAMED = 8
+
+
+class _Dead(NamedTuple):
+    mention: Mention
+    fate: "Fate"
+    new: str  # the successor, written as the mention is; empty if there is none
+
+
+@store_rule("stale", WARNING, Tier.FIX, facts=mentions, depends_on_one_file=True)
+def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
+    """A note names a path that the project once had, and no longer has.
+
+    The agent goes looking for the file, or creates it again. One finding for each note names its dead paths, the
+    commits that took them away, and their successors.
+
+    A path counts if it is in a code span, or has a folder and a usual extension. It may be the end of a longer one:
+    `api/users.py` is alive while `src/api/users.py` is. These are left alone:
+
+    - a path that git never had, or now ignores, and a deletion that is not committed yet;
+    - logs, dated entries, records of work done, and code blocks;
+    - a line that itself says that something was removed, renamed or replaced, in English, Russian or Chinese;
+    - names of functions and classes.
+
+    `--fix` follows a rename, or a chain of them, inside a code span too. It leaves a file that was split, had a twin of
+    the same content, or got a new name while more than a quarter of it changed. It also leaves a short path that fits
+    several old files, and a folder whose files went to several places.
+
+    The project is the repository that holds the store, or the one that a folder in `~/.claude/projects/` is named
+    after. For a note under opencode's `repos/`, it is the current repository if a remote matches. With no project, or
+    in a shallow clone, the rule is silent. The history is read only if a path is missing, and is then cached.
+    """
+    found = {name: [Mention(*row) for row in snapshot.facts(name, mentions) or ()] for name in snapshot.focus}
+    if not any(found.values()):
+        return
+    from memlint.store.repository import Repositories
+
+    repositories = Repositories(snapshot.store)
+    by_repo: dict[str, dict[str, list[Mention]]] = {}
+    for name, paths in found.items():
+        if paths and (repo := repositories.of(name)):
+            by_repo.setdefault(repo, {})[name] = paths
+    for repo, notes in by_repo.items():
+        for name, dead in _dead_paths(snapshot, repo, notes):
+            if note := snapshot.note(name):
+                yield from _problems(note, [one for one in dead if not _names_successor(note, one)])
+
+
+def _dead_paths(snapshot: Snapshot, repo: str, notes: dict[str, list[Mention]]) -> Iterator[tuple[str, list[_Dead]]]:
+    from memlint.rules.stale.history import Tree
+
+    folders = {name: os.path.dirname(snapshot.store.path(name)) for name in notes}
+    written = {(folders[name], one.path) for name, paths in notes.items() for one in paths}
+    missing = (pair for pair in written if not os.path.lexists(path_in(*pair)))  # It may lie beside the note.
+    endings = {(folder, path): _ending(path, folder, repo) for folder, path in missing}
+    try:
+        fates = Tree(repo, snapshot.may_cache).fates(set(filter(None, endings.values())))
+    except GitError:
+        return
+    for name, paths in notes.items() if fates else ():
+        folder = folders[name]
+        dead = [
+            _Dead(one, fate, _respelt(one.path, fate, folder, repo))
+            for one in paths
+            if (fate := fates.get(endings.get((folder, one.path), "")))
+        ]
+        if dead:
+            yield name, dead
+
+
+def _ending(written: str, folder: str, repo: str) -> str:
+    """What `Tree.fates` looks for. Empty if the path leads out of the repository."""
+    path = written.replace("\\", "/")
+    slash = "/" * path.endswith("/")
+    if path.startswith(("/", "../")):
+        whole = path_in(folder, path)
+        return f"/{name_in(repo, whole)}{slash}" if is_within(whole, repo) and whole != repo else ""
+    path = posixpath.normpath(path)
+    return "" if path.startswith("..") or path == "." else path + slash
+
+
+def _respelt(written: str, fate: "Fate", folder: str, repo: str) -> str:
+    if not fate.successor:
+        return ""
+    path = written.replace("\\", "/")
+    if path.startswith("/"):
+        new = path_in(repo, fate.successor)
+    elif path.startswith("../"):
+        new = name_in(folder, path_in(repo, fate.successor))
+    else:
+        left_out = fate.path.removesuffix(posixpath.normpath(path))
+        new = "./" * path.startswith("./") + fate.successor.removeprefix(left_out)
+    new += "/" * path.endswith("/")
+    return new.replace("/", "\\") if "\\" in written else new
+
+
+def _names_successor(note: Note, dead: _Dead) -> bool:
+    """As in `old.py` → `new.py`."""
+    text = note.document.text
+    before, after = text[: dead.mention.start].rpartition("\n")[2], text[dead.mention.end :].partition("\n")[0]
+    return bool(dead.new) and dead.new in f"{before} {after}".replace(dead.mention.path, " ")
+
+
+def _problems(note: Note, dead: list[_Dead]) -> Iterator[Problem]:
+    """A path under an ignore comment is a problem of its own, so that the comment hides no other."""
+    ignored = [
+        range(directive.first_line, directive.last_line + 1)
+        for directive in note.directives
+        if directive.verb != "keep" and {stale_path.name, stale_path.family, "all"} & set(directive.names or ["all"])
+    ]
+    together = []
+    for one in dead:
+        if any(note.document.line_of(one.mention.start) in lines for lines in ignored):
+            yield _problem(note, [one])
+        else:
+            together.append(one)
+    if together:
+        yield _problem(note, together)
+
+
+def _problem(note: Note, dead: list[_Dead]) -> Problem:
+    distinct = list({one.mention.path: one for one in dead}.values())
+    listed = "; ".join(map(_described, distinct[:_MOST_NAMED]))
+    if len(distinct) > _MOST_NAMED:
+        listed += f"; and {len(distinct) - _MOST_NAMED} more"
+    message = listed if len(distinct) == 1 else f"{len(distinct)} paths are gone: {listed}"
+    edits = tuple(filter(None, (_edit(note, one) for one in dead)))
+    advice = "Write today's path, or remove what no longer holds."
+    first, fix = dead[0].mention, Fix(edits) if edits else None
+    return Problem(first.start, first.end, message, advice, fix, note.name, key="", amount=len(distinct))
+
+
+def _described(dead: _Dead) -> str:
+    path, fate = dead.mention.path, dead.fate
+    if not fate.successor:
+        return f"`{path}` was removed in {fate.commit[:7]}"
+    return f"`{path}` was moved in {fate.commit[:7]} and is {'now' if fate.is_plain else 'probably'} `{fate.successor}`"
+
+
+def _edit(note: Note, dead: _Dead) -> Edit | None:
+    start, end = dead.mention.start, dead.mention.end
+    # A space or a sign in the new name could break the command, link or span that holds it.
+    is_safe = all(sign.isalnum() or sign in "/\\._-@+" or sign in dead.mention.path for sign in dead.new)
+    if not (dead.fate.is_plain and is_safe) or note.is_protected(start, end):
+        return None
+    return (CodeEdit if overlaps(note.document.code_spans, start, end) else Edit)(start, end, dead.new)
