@@ -7,6 +7,7 @@ from memlint.document.document import Document
 from memlint.document.source import Edit, apply_edits
 
 MARKDOWN, WIKI, RELATED, MENTION = "markdown", "wiki", "related", "mention"
+ROOTED = "rooted"  # its target is a name in the store, however the text spells it
 
 _INLINE = r"\]\([ \t]*+(?:<([^<>\n]{1,500}+)>|((?:[^()\n\"]|\([^()\n]{0,100}+\)){1,500}+))"
 _DEFINITION = r"(?m)^ {0,3}\[(?!\^)[^\]\n]{1,200}+\]:[ \t]*+<?([^\s<>]{1,500}+)"
@@ -25,7 +26,7 @@ class Link(NamedTuple):
 def find_links(document: Document, mentions: bool = False) -> list[Link]:
     """Relative links outside code. With `mentions`, bare and backticked `name.md` too, as some indexes have."""
     text = document.text
-    links = _related(document)
+    links = listed_links(document, "related")
     if "](" in text or "]:" in text or "[[" in text:
         prose = apply_edits(document.prose, (Edit(a, b, " " * (b - a)) for a, b, _ in document.comments))
         for kind, pattern in ((MARKDOWN, _INLINE), (MARKDOWN, _DEFINITION), (WIKI, _WIKI)):
@@ -44,13 +45,14 @@ def _leads_elsewhere(target: str) -> bool:
     return (":" in target or target[0] in "/\\~#$w") and bool(re.match(_ELSEWHERE, target))
 
 
-def _related(document: Document) -> list[Link]:
+def listed_links(document: Document, key: str) -> list[Link]:
+    """The paths that a key of the frontmatter lists."""
     frontmatter = document.frontmatter
-    if not frontmatter or not isinstance(targets := frontmatter.values.get("related"), list):
+    if not frontmatter or not isinstance(targets := frontmatter.values.get(key), list):
         return []
     links = []
     for number, target in enumerate(targets):
-        place = frontmatter.places.get(("related", number))
+        place = frontmatter.places.get((key, number))
         if place and isinstance(target, str) and (start := document.text.find(target, place.start, place.end)) >= 0:
             path = target.partition("#")[0]
             links.append(Link(RELATED, path, start, start + len(path)))

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from memlint.document.links import MARKDOWN, RELATED, WIKI, Link
-from memlint.rules.rule import ERROR, WARNING, Problem, Tier, store_rule
-from memlint.store.links import Resolver, spellings
-from memlint.store.note import Note
-from memlint.store.profiles import Role
+from memlint.document.links import MARKDOWN, MENTION, RELATED, ROOTED, WIKI, Link, listed_links
+from memlint.rules.rule import ERROR, MEMORY, WARNING, Problem, Tier, store_rule
+from memlint.store.links import Resolver, ignored_by_git, spellings
+from memlint.store.note import Note, overlaps
+from memlint.store.profiles import LISTINGS, Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import matches, matches_any
 
@@ -21,44 +21,136 @@ _SILENCING_NAMES = frozenset({"orphan-file", "paths", "all"})
 
 @store_rule("paths", ERROR)
 def broken_link(snapshot: Snapshot) -> Iterator[Problem]:
-    """An index link or a `related` path has no target.
+    """A link to a note has no target.
 
-    The agent follows it and finds nothing. memlint never guesses a new target. URLs, and paths that lead out of the
-    repository, are not looked at.
+    The agent follows it and finds nothing. memlint never guesses a new target.
+
+    A Markdown link in an index, and a `related` path, are errors. These are warnings:
+
+    - a Markdown link from one note to another, outside logs;
+    - a bare or backticked `name.md` in an index, where it plainly means a note and the project has no such file;
+    - a path through the store's own folder, absolute as Gemini CLI writes it, or from `~` or the project's top;
+    - a page in the `links` of an oh-my-claudecode wiki page, and Serena's `mem:name`.
+
+    URLs, and paths that lead out of the repository, are not looked at. A target that git ignores is no finding, since
+    a clone never has it, unless git ignores the linking file too.
 
     ## Flagged
     ```markdown .claude/memory/MEMORY.md
     - [Queue notes](queue.md) — why jobs stall
     ```
     """
-    resolver = Resolver(snapshot)
+    resolver, problems = Resolver(snapshot), []
     for name in _files_to_search(snapshot):
-        for link in snapshot.links(name):
-            if _must_resolve(snapshot, name, link) and resolver.is_broken(link, name):
-                remedy = "Correct the path, restore the file, or delete the link."
-                message = f"`{link.target}` does not exist"
-                yield Problem(link.start, link.end, message, remedy, name=name, involves=tuple(spellings(link, name)))
+        for link, severity in _broken(snapshot, resolver, name):
+            message, remedy = (
+                f"`{link.target}` does not exist",
+                "Correct the path, restore the file, or delete the link.",
+            )
+            meant = tuple(spellings(link, name))
+            problem = Problem(link.start, link.end, message, remedy, name=name, involves=meant, severity=severity)
+            problems.append((problem, meant[0]))
+    yield from _not_ignored(snapshot, problems)
+
+
+def _broken(snapshot: Snapshot, resolver: Resolver, name: str) -> Iterator[tuple[Link, str | None]]:
+    """A file's dead links, each with its severity if that is not the rule's."""
+    links = snapshot.links(name)
+    errors = [link for link in links if _must_resolve(snapshot, name, link) and resolver.is_broken(link, name)]
+    yield from ((link, None) for link in errors)
+    if snapshot.store.loose or snapshot.store.role(name) not in MEMORY:
+        return
+    reported = {posixpath.basename(link.target) for link in errors}
+    for link in _other_pointers(snapshot, resolver, name):
+        base = posixpath.basename(link.target)
+        is_dead = base not in reported and resolver.is_broken(link, name)
+        if is_dead and not (link.kind == MENTION and resolver.has_namesake(link)) and not snapshot.store.is_log(name):
+            reported.add(base)
+            yield link, WARNING
+
+
+def _other_pointers(snapshot: Snapshot, resolver: Resolver, name: str) -> Iterator[Link]:
+    """What else means a note of the store. The file is parsed only if it may hold a dead one."""
+    store, data, links = snapshot.store, snapshot.data(name) or b"", snapshot.links(name)
+    dead = [link for link in links if _is_to_markdown(link) and resolver.is_broken(link, name)]
+    is_index = store.role(name) in (Role.INDEX, Role.COLD_INDEX)
+    if is_index:
+        linked = {link.target for link in links if link.kind == MARKDOWN}
+        words = (link for link in links if link.kind == MENTION and link.target not in linked)
+        has_names = any(resolver.is_broken(link, name) for link in words)
+    else:
+        has_names = b".md" in data and matches_any(LISTINGS, name)
+    folder = os.fsencode(os.path.basename(store.root))
+    has_own_syntax = any(store.root.endswith(os.path.normpath(own.marker)) for own in store.profile.link_syntax)
+    has_paths = has_own_syntax or folder + b"/" in data or folder + b"\\" in data or b"\0" in data
+    wiki = store.profile.wiki if _is_wiki_page(snapshot, name) else None
+    if not (dead or has_names or has_paths or wiki) or (note := snapshot.note(name)) is None:
+        return
+    from memlint.store import mentions
+
+    for link in dead:
+        start = posixpath.dirname(link.target)
+        is_relative = link.target.startswith(("./", "../")) and not spellings(link, name)[0].startswith("../")
+        is_own = mentions.is_own_folder(note, start) if start else not mentions.may_be_projects(link.target)
+        if (is_relative or is_own) and not overlaps(note.logs, link.start, link.end):
+            yield link
+    yield from mentions.rooted_paths(note) if has_paths else ()
+    yield from mentions.named_notes(note) if has_names else ()
+    if wiki:
+        in_text = {resolver.wiki_file(link, name) for link in links if link.kind == WIKI}
+        for link in listed_links(note.document, wiki.links_key):
+            page = link._replace(kind=WIKI)
+            is_page = not set(link.target) & set("/[") and resolver.wiki_file(page, name) not in in_text
+            if is_page and not resolver.resolve(page, name):
+                yield link._replace(kind=ROOTED, target=resolver.wiki_file(page, name))
+
+
+def _not_ignored(snapshot: Snapshot, problems: list[tuple[Problem, str]]) -> Iterator[Problem]:
+    """Each problem comes with its missing file. An ignored store is in no clone, so there that file is really gone."""
+    names = {name for problem, missing in problems for name in (problem.name, missing)}
+    ignored = ignored_by_git(snapshot, names) if names else names
+    return (problem for problem, missing in problems if missing not in ignored or problem.name in ignored)
 
 
 @store_rule("paths", WARNING)
 def dangling_wikilink(snapshot: Snapshot) -> Iterator[Problem]:
-    """A `[[name]]` leads to no note, in a `claude` or `tree` store.
+    """A `[[name]]` leads to no note.
 
     A name resolves by file stem or path, or by the `name`, `title` or `aliases` in a note's frontmatter. Letter
-    case does not matter, and `-`, `_` and a space count as one.
+    case does not matter, and `-`, `_` and a space count as one. In oh-my-claudecode's wiki, `[[Some Title]]` also
+    means `some-title.md`. Outside that wiki and `claude` and `tree` stores, a file is judged only if it is an index or
+    another of its wikilinks leads to a note. A note that git ignores is no finding, as in `broken-link`.
 
     ## Flagged
     ```markdown .claude/memory/MEMORY.md
     - Releases follow [[release-steps]].
     ```
     """
-    resolver = Resolver(snapshot)
-    for name in _files_to_search(snapshot) if snapshot.store.profile.wikilinks else ():
-        for link in snapshot.links(name):
-            if link.kind == WIKI and _names_a_note(link.target) and not resolver.resolve(link, name):
+    resolver, problems = Resolver(snapshot), []
+    for name in _files_to_search(snapshot):
+        links = [link for link in snapshot.links(name) if link.kind == WIKI]
+        in_wiki = bool(links) and _is_wiki_page(snapshot, name)
+        # A page's title may hold a comma.
+        links = [link for link in links if _names_a_note(link.target.replace(", ", " ") if in_wiki else link.target)]
+        dead = [link for link in links if not resolver.resolve(link, name)]
+        if dead and (snapshot.store.profile.wikilinks or _uses_wikilinks(snapshot, name, in_wiki or dead != links)):
+            for link in dead:
                 involves = tuple(gone for gone in snapshot.target.deleted if resolver.would_lead_to(link, gone))
                 message, remedy = f"no note is called `{link.target}`", "Write that note, or correct the name."
-                yield Problem(link.start, link.end, message, remedy, name=name, involves=involves)
+                problem = Problem(link.start, link.end, message, remedy, name=name, involves=involves)
+                problems.append((problem, resolver.wiki_file(link, name)))
+    yield from _not_ignored(snapshot, problems)
+
+
+def _uses_wikilinks(snapshot: Snapshot, name: str, is_evident: bool) -> bool:
+    """Where the host gives `[[...]]` no meaning, it may be anything."""
+    store = snapshot.store
+    return not (store.loose or store.is_log(name)) and (is_evident or store.role(name) is Role.INDEX)
+
+
+def _is_wiki_page(snapshot: Snapshot, name: str) -> bool:
+    wiki = snapshot.store.profile.wiki
+    return wiki is not None and name.startswith(f"{wiki.folder}/")
 
 
 def _files_to_search(snapshot: Snapshot) -> list[str]:
@@ -70,8 +162,11 @@ def _must_resolve(snapshot: Snapshot, name: str, link: Link) -> bool:
     """Links to code and URLs are not checked, and other tools put tags or titles in `related`."""
     if link.kind == RELATED:
         return link.target.lower().endswith(".md") or (snapshot.store.profile.plugin_reader and "[" not in link.target)
-    is_note = link.kind == MARKDOWN and link.target.lower().endswith(".md")
-    return is_note and snapshot.store.role(name) in (Role.INDEX, Role.COLD_INDEX)
+    return _is_to_markdown(link) and snapshot.store.role(name) in (Role.INDEX, Role.COLD_INDEX)
+
+
+def _is_to_markdown(link: Link) -> bool:
+    return link.kind == MARKDOWN and link.target.lower().endswith(".md")
 
 
 def _names_a_note(target: str) -> bool:

@@ -1,5 +1,6 @@
 """Resolve links between notes, and find the notes that no index reaches."""
 
+import os
 import posixpath
 import re
 import unicodedata
@@ -7,13 +8,15 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from memlint.document.links import MARKDOWN, RELATED, WIKI, Link
+from memlint.document.links import MARKDOWN, RELATED, ROOTED, WIKI, Link
 from memlint.document.source import decode
 from memlint.errors import Unreadable
+from memlint.store.discover import Ignores
 from memlint.store.note import field
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import name_in
+from memlint.system.git import Repo
+from memlint.system.paths import ancestors, is_within, name_in
 
 _HEAD_BYTES = 16384
 # After this many, parsing every note once is cheaper than searching them again.
@@ -48,18 +51,38 @@ class Resolver:
         snapshot, names = self._snapshot, spellings(link, source)
         if snapshot.exists(names[0]) is not False or any(map(snapshot.exists, names[1:])):
             return False
+        if link.kind == ROOTED:
+            return True
         # Agents also write paths from the top of the code repository.
         top = snapshot.repo and name_in(snapshot.store.root, snapshot.repo)
         return not (top and snapshot.exists(posixpath.join(top, link.target)))
+
+    def has_namesake(self, link: Link) -> bool:
+        """Whether a file of the store or of its repository ends in this path, so that the text may mean that one."""
+        path = link.target.removeprefix("./").casefold()
+        return any(f"/{name}".endswith(f"/{path}") for name in self._by_base.get(posixpath.basename(path), ()))
+
+    def wiki_file(self, link: Link, source: str) -> str:
+        """The name that a missing page would have."""
+        wiki, title = self._snapshot.store.profile.wiki, link.target.strip().removesuffix(".md")
+        if wiki and (slug := re.sub("[^a-z0-9]+", "-", title.lower()).strip("-")[: wiki.slug_length]):
+            return f"{wiki.folder}/{slug}.md"
+        return posixpath.normpath(posixpath.join(posixpath.dirname(source), f"{title}.md"))
 
     def would_lead_to(self, link: Link, name: str) -> bool:
         """Whether a wikilink names a file that is gone, by its stem or by the `name` that it had."""
         declared = re.findall(rb"(?m)^name: *[\"']?(.*?)[\"']?\r?$", self._snapshot.committed.get(name, b"")[:4096])
         keys = [name, *(alias.decode("utf-8", "replace") for alias in declared)]
+        if self._snapshot.store.profile.wiki and name == self.wiki_file(link, name):
+            return True
         return any(f"/{_page_key(key)}".endswith(f"/{_page_key(link.target.strip())}") for key in keys)
 
     def _wiki_page(self, target: str, source: str) -> str | None:
         """By path or file stem, the nearest first; else by the `name`, `title` or an alias in the frontmatter."""
+        if self._snapshot.store.profile.wiki:
+            by_slug = self.wiki_file(Link(WIKI, target, 0, 0), source)
+            if by_slug in self._listed:
+                return by_slug
         path = _page_key(posixpath.normpath(target.strip())).lstrip("./")
         pages = [
             name
@@ -73,6 +96,19 @@ class Resolver:
     @cached_property
     def _listed(self) -> set[str]:
         return set(self._snapshot.names)
+
+    @cached_property
+    def _by_base(self) -> dict[str, list[str]]:
+        snapshot = self._snapshot
+        git = Repo(snapshot.repo, check=False) if snapshot.repo else None
+        others = [*git.tracked(), *git.untracked()] if git else []
+        own = name_in(git.root, snapshot.store.root) if git else ""
+        others = [name for name in others if own and not name.startswith(f"{own}/")]
+        files: dict[str, list[str]] = {}
+        for name in (*snapshot.names, *others):
+            if name.endswith(".md"):
+                files.setdefault(posixpath.basename(name).casefold(), []).append(name.casefold())
+        return files
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
@@ -110,6 +146,8 @@ class Resolver:
 
 def spellings(link: Link, source: str) -> list[str]:
     """The names in the store that a path link in the file `source` can mean, likeliest first."""
+    if link.kind == ROOTED:
+        return [link.target]
     targets = [link.target.replace("\\", "/")]
     if link.kind == MARKDOWN and "%" in link.target:
         from urllib.parse import unquote
@@ -120,6 +158,21 @@ def spellings(link: Link, source: str) -> list[str]:
     beside = [posixpath.normpath(posixpath.join(posixpath.dirname(source), target)) for target in targets]
     from_root = [posixpath.normpath(target) for target in targets]
     return list(dict.fromkeys(from_root + beside if link.kind == RELATED else beside + from_root))
+
+
+def ignored_by_git(snapshot: Snapshot, names: set[str]) -> set[str]:
+    """Those of `names` that git ignores. They need not exist."""
+    store = snapshot.store
+    paths = {name: os.path.realpath(store.path(name)) for name in names if snapshot.in_bounds(store.path(name))}
+    if repo := snapshot.repo:
+        ignored = Repo(repo).ignored_among(name_in(repo, path) for path in paths.values()) if paths else set()
+        return {name for name, path in paths.items() if name_in(repo, path) in ignored}
+    ignores = Ignores(store.root)  # An exported tree still has its .gitignore.
+    return {
+        name
+        for name, path in paths.items()
+        if any(ignores.hides(part, part != path) for part in ancestors(path) if is_within(part, store.root))
+    }
 
 
 def _page_key(name: str) -> str:
