@@ -11,14 +11,12 @@ from memlint.document.document import Document
 from memlint.fixes.fix import FileEdit, Fix
 from memlint.fixes.index_file import edits_between, index_section, with_lines, with_pointer, without_lines
 from memlint.store.ages import Ages, days_since
-from memlint.store.index_file import IndexLine, index_lines, lines_of, linked_notes, links_to, measure
+from memlint.store.index_file import IndexLine, index_lines, lines_of, linked_notes, links_to, measure, with_room
 from memlint.store.note import Note
 from memlint.store.profiles import IndexLimit
 from memlint.store.snapshot import Snapshot
 
 _USUAL_HOT_DAYS = 7
-# Old lines go until the index is this full, so that the next line added still loads.
-_FILL = 0.9
 # Files that one run writes differ in mtime by chance, which must not swap their lines in the next.
 _SAME_MOMENT_SECONDS = 60
 _WORTH_A_POINTER = 8  # this many lines always take more room than the link to the cold index
@@ -56,6 +54,23 @@ class IndexMover:
     def cool_old_lines(self) -> Fix | None:
         return self._moving(list(filter(self.is_due, self._movable)), [])
 
+    def cool(self, lines: list[IndexLine]) -> Fix | None:
+        return self._moving(lines, [])
+
+    @cached_property
+    def undated_movable(self) -> list[IndexLine]:
+        """The lines that may go cold, without their ages, so that git is not asked."""
+        lines = index_lines(self._snapshot, self._hot, lambda _: 0)
+        return [line for line in lines if line.is_movable and not line.is_marked and line.touched < math.inf]
+
+    @cached_property
+    def can_leave_room(self) -> bool:
+        """Whether moving lines can keep the index from being nearly full."""
+        return self._fits([], [], room := with_room(self._limit)) or self._fits(self.undated_movable, [], room)
+
+    def leave_room(self) -> Fix | None:
+        return self.cool(self._movable[: self._fewest_to_cool(self._movable, [], with_room(self._limit))])
+
     def surely_makes_room(self) -> bool:
         """Whether `make_room` is sure to help. It does not ask git or open every topic, so a check stays quick."""
         lines = index_lines(self._snapshot, self._hot, lambda _: 0)
@@ -65,9 +80,7 @@ class IndexMover:
     def make_room(self) -> Fix | None:
         """Move lines until the index fits, or none is left to move. None if no more of it would load."""
         count = self._fewest_to_cool(self._movable, [], self._limit)
-        size = self._limit.size and int(self._limit.size * _FILL)
-        roomy = self._limit._replace(lines=int(self._limit.lines * _FILL), size=size)
-        count = max(count, self._fewest_to_cool(list(filter(self.is_due, self._movable)), [], roomy))
+        count = max(count, self._fewest_to_cool(list(filter(self.is_due, self._movable)), [], with_room(self._limit)))
         going, unit = self._movable[:count], self._hot.settings.index_size_unit
         before, after = (measure(d, self._limit, unit) for d in (self._hot.document, self._hot_after(going, [])))
         is_long = before.lines > self._limit.lines
@@ -78,6 +91,8 @@ class IndexMover:
     def bring_back(self) -> Fix | None:
         """Move back the cold lines that were touched since, as many as fit. They push out only lines that are older."""
         wanted = self._wanted_back()
+        # Short of nearly full, or `leave_room` would send them out again. A line that must be hot may use all the room.
+        limit = with_room(self._limit) if wanted and self.can_leave_room else self._limit
 
         def older_than(coming: Sequence[IndexLine]) -> list[IndexLine]:
             weakest = min(map(self._priority, coming), default=(-math.inf, 0))
@@ -85,16 +100,16 @@ class IndexMover:
 
         def overflows(last: int) -> bool:
             coming = wanted[: last + 1]
-            return not self._fits(older_than(coming), coming, self._limit)
+            return not self._fits(older_than(coming), coming, self._limit if coming[-1].touched == math.inf else limit)
 
         coming = wanted[: bisect_left(range(len(wanted)), True, key=overflows)]
         older = older_than(coming)
-        return self._moving(older[: self._fewest_to_cool(older, coming, self._limit)], coming)
+        return self._moving(older[: self._fewest_to_cool(older, coming, limit) if coming else 0], coming)
 
     def _priority(self, line: IndexLine, margin: float = 0) -> tuple[float, float]:
         """Sort key: lower lines go cold first. A note of no known type may be about the user, so it ranks higher."""
         grade = math.inf if line.touched == math.inf else 2 * (not self.is_old(line)) + (not line.is_typed)
-        return grade, line.touched + margin
+        return -1 if line.is_finished and grade < math.inf else grade, line.touched + margin
 
     @cached_property
     def _movable(self) -> list[IndexLine]:
@@ -112,6 +127,7 @@ class IndexMover:
             line
             for line in lines
             if line.is_movable
+            and (line.is_marked or not line.is_finished)
             and not listed.issuperset(line.topics)
             and (not self.is_old(line) or (self._hot_days is None and self._priority(line) > bar))
         ]

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 _NAMED = 5
+_SHORTEN = "Keep one short line for each note, and move the detail into topic files."
+_COOL = "Run `memlint compact`, which moves the longest-untouched lines to the cold index."
 _REVIEW = "Go through its doubtful entries with `memlint review`, or split the file."
 
 
@@ -113,12 +115,36 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
             continue
         mover = _mover(snapshot, index, limit)
         fix = None if mover is None else mover.make_room if mover.surely_makes_room() else mover.make_room()
-        remedy = "Keep one short line for each note, and move the detail into topic files."
-        if fix:
-            remedy = "Run `memlint compact`, which moves the longest-untouched lines to the cold index."
+        remedy = _COOL if fix else _SHORTEN
         end = len(index.document.text.rstrip())
         message = _overflow(index, limit, load, load.cut)
         yield Problem(load.cut, end, message, remedy, fix, index.name, key="", amount=end - load.cut)
+
+
+@store_rule("size", WARNING, Tier.COMPACT)
+def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
+    """An index has reached 90% of what the agent loads.
+
+    All of it still loads, but the next few entries will not. The agent's hook says so when a write adds to such an
+    index. `compact` moves lines to `MEMORY-cold.md` until it is below 90%, finished notes first and then the
+    longest-untouched, and lines come back only as far as it stays below. If too few lines may move, there is no fix.
+    The budgets of a `tree` store, which cut nothing off, give no finding.
+    """
+    for index, limit in _limited_indexes(snapshot):
+        from memlint.store.index_file import measure, with_room
+
+        unit, room = index.settings.index_size_unit, with_room(limit)
+        load = measure(index.document, room, unit)
+        if load.cut is None or limit.is_advice or measure(index.document, limit, unit).cut is not None:
+            continue
+        used = f"{load.lines:,} of the {limit.lines:,} lines"
+        if limit.size and load.size / limit.size > load.lines / limit.lines:
+            used = f"{load.size:,} of the {limit.size:,} {unit}"
+        mover = _mover(snapshot, index, limit)
+        fix = mover.leave_room if mover and mover.can_leave_room else None
+        end = len(index.document.text.rstrip())
+        message = f"the index uses {used} that load, so new entries will soon fall off"
+        yield Problem(load.cut, end, message, _COOL if fix else _SHORTEN, fix, index.name, key="", amount=end - load.cut)
 
 
 @store_rule("size", WARNING, Tier.COMPACT, excused_by_keep=True)

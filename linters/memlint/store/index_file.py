@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memlint.document.blocks import Block, Kind
 from memlint.document.document import Document
+from memlint.store.finished import finished
 from memlint.store.links import Resolver
 from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, is_pinned, type_of
 from memlint.store.profiles import IndexLimit, Role
@@ -22,6 +23,7 @@ _PERSONAL_HEADING = (
 )
 
 NO_LINE_LIMIT = 1 << 60
+_NEARLY_FULL_PERCENT = 90
 
 
 class IndexLine(NamedTuple):
@@ -31,6 +33,7 @@ class IndexLine(NamedTuple):
     is_marked: bool  # a comment pins it
     is_movable: bool
     is_typed: bool  # else it goes cold only to make room
+    is_finished: bool = False  # all its notes call themselves done or superseded
 
 
 def index_lines(snapshot: Snapshot, index: Note, touched: Callable[[str], float]) -> Iterator[IndexLine]:
@@ -44,10 +47,13 @@ def index_lines(snapshot: Snapshot, index: Note, touched: Callable[[str], float]
         is_tied = block.introduces or bool(re.match(r" *\[[^\]\n]*+\]:", block.text))
         is_movable = not (is_tied or any(block.start <= secret.start < block.end for secret in document.credentials))
         is_marked = document.line_of(block.start) in marked
-        if not types.isdisjoint(("pinned", *PERSONAL_TYPES)):
+        if types == {"finished"}:
+            yield IndexLine(block, names, max(map(touched, names)), is_marked, is_movable, True, is_finished=True)
+        elif not types.isdisjoint(("pinned", *PERSONAL_TYPES)):
             yield IndexLine(block, names, math.inf, is_marked, is_movable, True)
         elif None not in types:
-            yield IndexLine(block, names, max(map(touched, names)), is_marked, is_movable, types <= {*PASSING_TYPES})
+            is_typed = types <= {*PASSING_TYPES, "finished"}
+            yield IndexLine(block, names, max(map(touched, names)), is_marked, is_movable, is_typed)
 
 
 def linked_notes(snapshot: Snapshot, index: Note) -> dict[Block, tuple[str, ...]]:
@@ -93,12 +99,22 @@ def _pins(names: tuple[str, ...]) -> bool:
     return not names or not _PINNING_NAMES.isdisjoint(names)
 
 
+def _stays_though_finished(topic: Note) -> bool:
+    """Whether a comment or the config silences `finished-note` for it."""
+    names = [*topic.settings.ignore, *topic.ignored]
+    for mark in topic.directives:
+        names += mark.names or ["all"]
+    return not {"finished-note", "stale", "all"}.isdisjoint(names)
+
+
 def _topic_type(topic: Note | None, line: Block) -> str | None:
     """The note's type or, if it names none, that of the heading above its line."""
     if topic is None or topic.role is not Role.NOTE:
         return None
     if is_pinned(topic):
         return "pinned"
+    if finished(topic) and not _stays_though_finished(topic):
+        return "finished"
     if (own := type_of(topic)) in (*PERSONAL_TYPES, *PASSING_TYPES):
         return own
     heading = line.heading.title.lower().removesuffix("s") if line.heading else ""
@@ -124,6 +140,15 @@ def limit_of(store: Store, name: str) -> IndexLimit | None:
     if limit is None or store.role(name) is not Role.INDEX:
         return None
     return limit._replace(lines=settings.max_index_lines or limit.lines, size=settings.max_index_size or limit.size)
+
+
+def with_room(limit: IndexLimit) -> IndexLimit:
+    """The most that an index can hold without being nearly full."""
+
+    def below(amount: int) -> int:
+        return (amount * _NEARLY_FULL_PERCENT - 1) // 100
+
+    return limit._replace(lines=below(limit.lines), size=limit.size and below(limit.size))
 
 
 def measure(document: Document, limit: IndexLimit, unit: str) -> Load:

@@ -1,0 +1,162 @@
+"""Text that is true only when it is written, and titles that call their note finished.
+
+These patterns stand apart from the language files, whose words also decide how the fitted model splits text.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from memlint.document.dates import date_or_none
+
+# Each status pattern holds one of these, so most text needs no pattern at all.
+_HINTS = (
+    "progress", "commit", "pushed", " yet", "next", "current", "waiting", "pending", "wip", "in flight",
+    "процессе", "в работе", "коммич", "запуш", "мерж", "мёрж", "следующ", "текущ", "активн", "сейчас", " ревью",
+    "行中", "提交", "推送", "合并", "下一步", "当前", "當前", "正在", "待审",
+)  # fmt: skip
+_MARKUP = r"[*_\ufe0f]"
+_QUOTED = r'`[^`\n]*+`|"[^"\n]*+"|“[^”\n]*+”|«[^»\n]*+»|「[^」\n]*+」|(?<!\w)\'[^\'\n]*+\'|\[[^\[\]\n]*+\]\([^)\n]*+\)'
+_START = r"(?:^[\W\d]{0,40}|[.;!|] |[。；])"
+_END = r"(?= ?(?:$|[^\w\s/-]|- ))"
+_ASIDE = r"(?: ?[(（][^()（）]{0,40}[)）])?"
+_ONGOING = r"(?:(?:work )?in[ -]progress|wip|in flight|в процессе(?: выполнения| разработки| реализации)?|в работе|(?:正在)?[进進]行中)"
+_FOCUS = (
+    r"(?:current (?:work )?(?:focus|task|work)|currently working on|(?:immediate )?next (?:steps?|actions?)|next session"
+    r"|next up|текущ(?:ий фокус(?: работы)?|ая (?:задача|работа))|активная задача|следующи[йе] шаги?"
+    r"|[当當]前(?:任务|任務|焦点|焦點|重点|工作|关注)|下一步(?:计划|行动|工作)?)"
+)
+_STATUS = "|".join(
+    (
+        rf"(?:status|state|статус|状态|狀態){_ASIDE} ?[:：]\W{{0,6}}(?:still )?{_ONGOING}(?! ?[/|,→] ?(?:done|complete|blocked))",
+        rf"{_START}(?:{_FOCUS}|{_ONGOING}){_ASIDE} ?(?:[:：]|[—–] )",
+        rf"(?:[(\[（【]|[—–:：] ?| - ){_ONGOING}(?= ?(?:$|[)\]）】.;。；]| on (?:a |the )?branch))",
+        rf"\b(?:is|are|still|currently) in progress(?:{_END}| on\b)",
+        rf"{_START}(?:(?:i am|i'm|we are|we're) )?currently (?:working on|implementing|debugging|investigating)\b",
+        rf"{_START}(?:the )?next step is to\b",
+        r"(?:\bnot|n't) (?:yet (?:been )?(?:committed|pushed|merged|deployed)|(?:been )?(?:committed|pushed|merged|deployed) yet)\b",
+        rf"\b(?:still|currently) (?:uncommitted|unpushed)\b|{_START}uncommitted(?: changes| work)? ?:",
+        rf"(?:{_START}|[,:(—] ?|\b(?:is|are|and) )(?:awaiting|pending|waiting (?:for|on)) (?:code )?(?:review|merge){_END}",
+        r"\b(?:ещ[её]|пока) не (?:закоммич|запуш|[сз]а?м[её]рж)ен|\bне (?:закоммич|запуш)ен[аоы]? (?:ещё|еще|пока)",
+        rf"{_START}сейчас (?:в работе|работа(?:ю|ем) над)|\b(?:жд[её]т|ожидает) ревью{_END}",
+        r"(?:尚未|还未|还没有?|暂未) ?(?:提交|推送|合并|commit|push)(?![的时前])|(?:目前|当前)正在(?:开发|实现|进行|修复|重构|迁移)",
+    )
+)
+# A rule or a description of behaviour, which may name a status without having one.
+_GENERAL = (
+    r"\b(?:if|when|whenever|while|unless|once|always|never|every|each|means?|e\.g|если|когда|всегда|никогда|кажд\w+)\b"
+    r"|如果|若|每次|总是|表示|时[，,]|→|->"
+)
+_SECTION = rf"[\W\d]*+(?:{_FOCUS}|{_ONGOING}){_ASIDE}[\W\d]*+"
+_NOTHING = r"\W*+(?:none|nothing|n/a|no active|tbd|нет|пока нет|无|暂无|無)\b|\W*+$|\W*+\[x\]|[-* ]*+\[[^\]]*+\]$"
+_FOCUS_FILE = r"(?i)active[-_ ]?context|current[-_ ]?(?:focus|task|work)|текущ\w+[-_ ](?:фокус|задача)|当前(?:任务|焦点)"
+
+_DATE = (
+    r"(?<![\d.])(?:20\d\d(?:[-/.]\d\d?[-/.]| ?年 ?\d\d? ?月 ?)\d\d?|\d\d?\.\d\d\.20\d\d"
+    r"|\d\d? [^\W\d]{3,9} 20\d\d|\b[a-z]{3,9} \d\d?, 20\d\d)(?!\d)"
+)
+_UPDATED = r"(?:updated?|as of|обновлено|обновление|по состоянию на|更新(?:时间|日期|于)?|截至)\W{0,6}"
+
+_FINISHED_HINTS = (
+    "done", "complete", "finished", "resolved", "shipped", "closed", "supersed", "obsolete", "deprecated", "outdated",
+    "archived", "заверш", "выполнен", "закрыт", "сделано", "готово", "устарел", "неактуал", "замен",
+    "完成", "废弃", "廢棄", "过时", "取代", "作废",
+)  # fmt: skip
+_REPLACED = r"superseded|obsolete|deprecated|outdated|archived|устарел[ао]?|неактуальн[ао]|заменен[ао]|已?(?:废弃|廢棄|过时|作废)"
+_DONE = r"done|completed?|finished|resolved|shipped|closed|заверш[её]н[аоы]?|выполнен[аоы]?|закрыт[аоы]?|сделано|готово|已(?:全部)?完成"
+_WHEN = r"(?: ?(?:on |in |as of )?\(?\d{2,4}[-./\d]*+\)?)?"
+_SUCCESSOR = (
+    r"^\W*+(?:this (?:note|plan|file|memory) (?:is|was) )?superseded by\b|[(\[—–] ?superseded by\b"
+    r"|^\W*+заменен[ао]? на |^\W*+已被.{1,40}取代"
+)
+_LEFT_OVER = (
+    r"\b(?:not|but|except|next|remain\w*|pending|open|todo|left|still|until|when|progress|awaiting|follow-?ups?"
+    r"|lessons?|gotchas?|не|но|кроме|остал\w+|дал(?:ее|ьше)|следующ\w+|урок\w*)\b|未|待|下一步|剩|但|行中"
+)
+_PART = r"(?:phase|step|stage|part|sprint|wave|milestone|этап|фаза|шаг)\W*\w{1,3}\b|阶段|definition|status(?:es|:.*[/|])"
+
+
+def status_lines(text: str) -> Iterator[str]:
+    """The lines that state a status or may head a list of them, in lower case. Quick on text that has none."""
+    text, starts = text.lower(), set[int]()
+    for hint in _HINTS:
+        at = text.find(hint)
+        while at >= 0:
+            starts.add(text.rfind("\n", 0, at) + 1)
+            at = text.find(hint, end) if (end := text.find("\n", at)) >= 0 else -1
+    for start in sorted(starts):
+        line = text[start : start + 2000].partition("\n")[0]
+        if heads_status(line) or states_status(line):
+            yield line
+
+
+def states_status(line: str) -> bool:
+    line = re.sub(_MARKUP, "", re.sub(_QUOTED, "q", line[:2000].lower())).strip()
+    for found in re.finditer(_STATUS, line):
+        before = re.split(r"[.;!] |[。；]", line[: found.start() + 2])[-1]
+        after = re.split(r"[.;!] |[。；]", line[found.end() :])[0]
+        is_empty = found[0].endswith((":", "：")) and re.match(_NOTHING, line[found.end() :])
+        if not (is_empty or re.search(_GENERAL, f"{before}{found[0][2:]}{after}")):
+            return True
+    return False
+
+
+def heads_status(title: str) -> bool:
+    """Whether a heading or lead-in is one like "Next steps"."""
+    return len(title) < 120 and bool(re.fullmatch(_SECTION, re.sub(_MARKUP, "", title.lower())))
+
+
+def says_nothing(entry: str) -> bool:
+    """ "None", a ticked box, or a template's placeholder."""
+    return bool(re.match(_NOTHING, re.sub(_MARKUP, "", entry.lower())))
+
+
+def is_focus_file(stem: str) -> bool:
+    return stem.lower().startswith(("active", "current", "текущ", "当前")) and bool(re.fullmatch(_FOCUS_FILE, stem))
+
+
+def dates_in(text: str) -> list[date]:
+    return list(filter(None, map(date_or_none, re.findall(_DATE, text.lower()))))
+
+
+def dated(text: str, updates_only: bool = False) -> date | None:
+    """The day on which a text says that it was written, as opposed to a day that it only mentions."""
+    lead = _UPDATED if updates_only else rf"(?:^\W*+|[(\[（]|{_UPDATED}|(?:status|статус|状态)\W{{1,4}})"
+    found = re.findall(rf"{lead}({_DATE})", re.sub(_MARKUP, "", text.lower()))
+    return max(filter(None, map(date_or_none, found)), default=None)
+
+
+def may_say_finished(text: str) -> bool:
+    text = text.lower()
+    return any(hint in text for hint in _FINISHED_HINTS)
+
+
+def finished_word(label: str, replaced_only: bool = False) -> str | None:
+    """The word by which a title or description calls its own note done or superseded."""
+    text = re.sub(_MARKUP, " ", re.sub(r"`[^`]*+`", "q", label[:500])).lower().strip()
+    if not may_say_finished(text):
+        return None
+    if re.search(_SUCCESSOR, text):
+        return "superseded"
+    has_more = re.search(_LEFT_OVER, text)
+    words = _REPLACED if replaced_only or has_more else f"{_REPLACED}|{_DONE}"
+    # The word stands alone, as a label. In "deprecated APIs" or "complete guide" it describes something else.
+    alone = (
+        rf"^\W*+(?:(?:status|статус|状态)\W++)?({words}){_WHEN} ?(?:$|[.:!,;)\]—–。：，）】]|- |\()"
+        rf"|(?:[(\[（【—–✅]| -|(?:status|статус|状态) ?[:：])\W{{0,3}}({words}){_WHEN} ?(?:[)\]）】]|\W*+$)"
+    )
+    if found := re.search(alone, text):
+        is_partial = found[2] and re.search(_PART, text[: found.start()]) and re.fullmatch(_DONE, found[2])
+        return None if is_partial else found[1] or found[2]
+    if replaced_only or has_more or re.search(_PART, text):
+        return None
+    # Or it ends the first clause, as in "The importer is done".
+    clause = re.split(r"[.;] |[。；，]| [—–-] ", text)[0]
+    said = rf"(?:(?:^|\s)(?:is|fully|all|now) |(?<=[а-я\d]) (?=[а-я])|(?=已))({_DONE}){_WHEN}{_ASIDE}\W*+$"
+    shouted = re.search(rf"\s({_DONE}|{_REPLACED}){_WHEN}{_ASIDE}\W*+$", clause)
+    if shouted and shouted[1].isascii() and (shouted[1].upper() in label or re.search(r"\d{4}", shouted[0])):
+        found = shouted
+    else:
+        found = re.search(said, clause)
+    is_general = re.search(rf"{_GENERAL}|\b(?:how|what|before|after|as|mark\w*|как|что)\b", clause)
+    return found[1] if found and not is_general else None

@@ -1,0 +1,203 @@
+"""Statuses that have passed, and notes that call themselves finished."""
+
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+from functools import cache, cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from memlint.classify import status as cues
+from memlint.document.blocks import Block, Kind
+from memlint.document.source import decode
+from memlint.errors import Unreadable
+from memlint.fixes.fix import FileEdit, Fix
+from memlint.rules.rule import MEMORY, WARNING, Problem, Tier, excerpt, store_rule
+from memlint.store.finished import finished, may_be_finished
+from memlint.store.note import Note, type_of
+from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+from memlint.system.git import Repo
+from memlint.units import counted
+
+if TYPE_CHECKING:
+    from memlint.store.ages import Ages
+
+
+class _Status(NamedTuple):
+    first: Block
+    last: Block
+    what: str  # for the message
+    day: date | None  # on which it says that it was written
+    key: str | None = None
+
+
+@store_rule("stale", WARNING, excused_by_keep=True, depends_on_one_file=True)
+def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
+    """A status such as "in progress", "not committed yet" or "next step" is 30 days old.
+
+    An agent takes it for the present, and resumes work that ended long ago. A list under a heading such as
+    "Next steps" is one finding, and so is a whole current-focus file such as `activeContext.md`. The age comes from
+    the date that the entry or its heading carries, else from the note's frontmatter, git or mtime. The limit is
+    `stale-days`.
+
+    Logs, feedback notes, quotations and rules ("if a deploy is in progress, wait") are no finding. Nor is a status in
+    a repository that has stood still: one with several commits, and none after the day of the status.
+
+    ## Flagged
+    ```markdown
+    - Status (2024-03-04): the CSV export is in progress, not committed yet.
+    ```
+    """
+    clock, stale_days = _Clock(snapshot), snapshot.store.settings.stale_days
+    for name in snapshot.focus:
+        note = snapshot.note(name) if _may_have_status(snapshot, name) else None
+        if note is None or note.role not in MEMORY or note.is_log or type_of(note) == "feedback":
+            continue
+        for status in _statuses(note):
+            start, end = status.first.start, status.last.end
+            text = note.document.text[start:end]
+            day = status.day or clock.written(note, text)
+            # A later date in it is a sign of life, or a deadline that is still ahead.
+            latest = max([day, *cues.dates_in(text)])
+            if (snapshot.today - latest).days >= stale_days and not clock.stood_still_since(day):
+                age = counted((snapshot.today - day).days, "day", "days")
+                message = f"{status.what} is dated {day}, {age} ago"
+                if status.day is None:
+                    message = f"{status.what} has not been touched for {age}"
+                remedy = "Say what is true now, or take it out with `memlint archive`."
+                yield Problem(start, end, message, remedy, name=name, key=status.key)
+
+
+def _may_have_status(snapshot: Snapshot, name: str) -> bool:
+    """Spares parsing the notes that have no cue."""
+    if cues.is_focus_file(name.rpartition("/")[2].rpartition(".")[0]):
+        return True
+    try:
+        return not name.endswith(".json") and any(cues.status_lines(decode(snapshot.data(name) or b"").text))
+    except Unreadable:
+        return False
+
+
+def _statuses(note: Note) -> Iterator[_Status]:
+    document = note.document
+    entries = [entry for entry in document.entries if not note.in_log(entry) and not cues.says_nothing(entry.text)]
+    if entries and cues.is_focus_file(note.stem):
+        first = next(block for block in document.blocks if block.kind is not Kind.COMMENT)
+        day = cues.dated(document.text[first.start :], updates_only=True)
+        yield _Status(first, document.blocks[-1], "the current focus", day, key="")
+        return
+    for head, group in groupby(entries, key=_status_head):
+        blocks = list(group)
+        if head:
+            what = f"the status under `{excerpt(document, head.start, head.end, 40)}`"
+            yield _Status(blocks[0], blocks[-1], what, cues.dated(head.text) or _own_day(blocks[0]), head.text)
+            continue
+        for entry in blocks:
+            lines = document.prose[entry.start : entry.end].split("\n")
+            if any(map(cues.states_status, (line.replace("\x1a", "q") for line in lines))):
+                yield _Status(entry, entry, f"the status `{excerpt(document, entry.start, entry.end)}`", _own_day(entry))
+
+
+def _status_head(entry: Block) -> Block | None:
+    """The heading or lead-in, such as "Next steps", that makes an entry a status."""
+    heads = (entry.heading, entry.lead_in, entry if entry.introduces else None)
+    return next((head for head in heads if head and cues.heads_status(head.text)), None)
+
+
+def _own_day(entry: Block) -> date | None:
+    if day := cues.dated(entry.text):
+        return day
+    return cues.dated(entry.heading.title) if entry.heading else None
+
+
+class _Clock:
+    """Asks git only when a status needs it."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def written(self, note: Note, text: str) -> date:
+        from memlint.store.ages import day_written
+
+        day = self._day(self._ages.touched(note.name))
+        committed = self._snapshot.committed.get(note.name)
+        # An agent often adds a line and leaves the frontmatter's date as it was.
+        is_new = committed is not None and text.partition("\n")[0].encode() not in committed
+        return max(day, day_written(note)) if is_new else day
+
+    def stood_still_since(self, day: date) -> bool:
+        return self._last_commit is not None and self._last_commit <= day
+
+    @cached_property
+    def _ages(self) -> "Ages":
+        from memlint.store.ages import Ages
+
+        return Ages(self._snapshot)
+
+    @cached_property
+    def _last_commit(self) -> date | None:
+        """None without a history: a single commit may be an import or a shallow clone."""
+        repo = Repo(self._snapshot.repo, check=False) if self._snapshot.repo else None
+        moment = repo.last_commit_time(".") if repo and repo.commit("HEAD~1") else None
+        return None if moment is None else self._day(moment)
+
+    def _day(self, moment: float) -> date:
+        from memlint.store.ages import days_since
+
+        today = self._snapshot.today
+        return today - timedelta(min(max(0, days_since(moment, today)), today.toordinal() - 1))
+
+
+@store_rule("stale", WARNING, Tier.COMPACT, excused_by_keep=True)
+def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
+    """A note's title or description says that it is done, superseded or obsolete.
+
+    Where the store has a cold index, `compact` moves the note's line there, which ends the finding, and such lines are
+    the first to go when the index is full. `memlint review` offers the note whole, and `memlint archive` takes it out.
+
+    The word must be said of the note itself: "deprecated APIs" and "phase 1 done, phase 2 next" are no finding. Logs
+    and notes with `pinned: true` are skipped. A user or feedback note can be superseded, but never done.
+
+    ## Flagged
+    ```markdown
+    # CSV importer plan (superseded)
+
+    The importer reads one file at a time.
+    ```
+    """
+    names = (name for name in snapshot.focus if may_be_finished(snapshot.data(name) or b""))
+    found = {note.name: said for note in map(snapshot.note, names) if note and (said := finished(note))}
+    cold, fixes = _cooling(snapshot, set(found)) if found else (set(), {})
+    for name, said in found.items():
+        if name not in cold:
+            remedy = "Move what still holds to another note, and take this one out with `memlint archive`."
+            if name in fixes:
+                remedy = "Run `memlint compact` to move it to the cold index, or take it out with `memlint archive`."
+            message = f"the note's {said.place} says `{said.word}`"
+            yield Problem(said.start, said.end, message, remedy, fixes.get(name), name, key="")
+
+
+def _cooling(snapshot: Snapshot, names: set[str]) -> tuple[set[str], dict[str, Callable[[], Fix | None]]]:
+    """Those of the notes that are cold already, and the one fix that moves the others there, by name."""
+    cold_name = snapshot.store.profile.cold_index
+    if cold_name is None or snapshot.store.loose:
+        return set(), {}
+    from memlint.fixes.cold_index import IndexMover
+    from memlint.store.index_file import limit_of, linked_notes
+
+    def listed(index: Note | None) -> set[str]:
+        return {name for linked in linked_notes(snapshot, index).values() for name in linked} if index else set()
+
+    hot = next(filter(None, map(snapshot.note, snapshot.with_role(Role.INDEX))), None)
+    cold = listed(snapshot.note(cold_name)) - listed(hot)
+    if hot is None or (limit := limit_of(snapshot.store, hot.name)) is None or hot.is_read_only:
+        return cold, {}
+    mover = IndexMover(snapshot, hot, cold_name, limit)
+    lines = [line for line in mover.undated_movable if line.is_finished and names.issuperset(line.topics)]
+
+    @cache
+    def move() -> Fix | None:
+        fix = mover.cool(lines)
+        return fix and Fix(others=(FileEdit(hot.name, fix.edits), *fix.others))
+
+    return cold, {name: move for line in lines for name in line.topics}
