@@ -59,7 +59,7 @@ def test_the_finding_spans_what_does_not_load_and_names_it(folder):
     ids=["full", "blank lines", "frontmatter", "comment"],
 )
 def test_what_the_host_drops_does_not_count(folder, text):
-    assert folder.write({HOT: text}).rules(select=("size",)) == []
+    assert folder.write({HOT: text}).rules(select=("size",)) == ["index-near-limit"]
 
 
 def test_size_is_in_bytes_unless_the_config_says_characters(folder):
@@ -192,5 +192,5 @@ def test_any_index_keeps_its_lines_and_settles(folder, seed):
         result = folder.fix(tier=Tier.COMPACT, select=("size", "paths"))
         both = folder.read(HOT) + (folder.read(COLD) if (folder.root / COLD).exists() else "")
         assert all(both.count(f"{text.rpartition('-|')[2]}\n") == 1 for text in lines.values())
-        assert {found.rule for found in result.findings} <= {"index-size"}
+        assert {found.rule for found in result.findings} <= {"index-size", "index-near-limit"}
         assert all(port in folder.read(HOT) for port in index.split("\n") if "Port" in port)

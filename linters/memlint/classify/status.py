@@ -48,8 +48,10 @@ _GENERAL = (
     r"|如果|若|每次|总是|表示|时[，,]|→|->"
 )
 _SECTION = rf"[\W\d]*+(?:{_FOCUS}|{_ONGOING}){_ASIDE}[\W\d]*+"
-_NOTHING = r"\W*+(?:none|nothing|n/a|no active|tbd|нет|пока нет|无|暂无|無)\b|\W*+$|\W*+\[x\]|[-* ]*+\[[^\]]*+\]$"
-_FOCUS_FILE = r"(?i)active[-_ ]?context|current[-_ ]?(?:focus|task|work)|текущ\w+[-_ ](?:фокус|задача)|当前(?:任务|焦点)"
+_NOTHING = r"\W*+(?:none|nothing|потенциально|optional(?:ly)?|potentially|n/a|no active|tbd|нет|пока нет|无|暂无|無)\b|\W*+$|\W*+\[x\]|[-* ]*+\[[^\]]*+\]$"
+_FOCUS_FILE = (
+    r"(?i)active[-_ ]?context|current[-_ ]?(?:focus|task|work)|текущ\w+[-_ ](?:фокус|задача)|当前(?:任务|焦点)"
+)
 
 _DATE = (
     r"(?<![\d.])(?:20\d\d(?:[-/.]\d\d?[-/.]| ?年 ?\d\d? ?月 ?)\d\d?|\d\d?\.\d\d\.20\d\d"
@@ -73,7 +75,9 @@ _LEFT_OVER = (
     r"\b(?:not|but|except|next|remain\w*|pending|open|todo|left|still|until|when|progress|awaiting|follow-?ups?"
     r"|lessons?|gotchas?|не|но|кроме|остал\w+|дал(?:ее|ьше)|следующ\w+|урок\w*)\b|未|待|下一步|剩|但|行中"
 )
-_PART = r"(?:phase|step|stage|part|sprint|wave|milestone|этап|фаза|шаг)\W*\w{1,3}\b|阶段|definition|status(?:es|:.*[/|])"
+_PART = (
+    r"(?:phase|step|stage|part|sprint|wave|milestone|этап|фаза|шаг)\W*\w{1,3}\b|阶段|definition|status(?:es|:.*[/|])"
+)
 
 
 def status_lines(text: str) -> Iterator[str]:
@@ -107,7 +111,7 @@ def heads_status(title: str) -> bool:
 
 
 def says_nothing(entry: str) -> bool:
-    """ "None", a ticked box, or a template's placeholder."""
+    """ "None", a mere idea, a ticked box, or a template's placeholder."""
     return bool(re.match(_NOTHING, re.sub(_MARKUP, "", entry.lower())))
 
 

@@ -66,10 +66,13 @@ class IndexMover:
     @cached_property
     def can_leave_room(self) -> bool:
         """Whether moving lines can keep the index from being nearly full."""
-        return self._fits([], [], room := with_room(self._limit)) or self._fits(self.undated_movable, [], room)
+        room = with_room(self._limit)
+        return self._fits([], [], room) or self._fits([line for line in self.undated_movable if line.is_typed], [], room)
 
     def leave_room(self) -> Fix | None:
-        return self.cool(self._movable[: self._fewest_to_cool(self._movable, [], with_room(self._limit))])
+        """While all still loads, a note of no known type stays: it may be about the user."""
+        typed = [line for line in self._movable if line.is_typed]
+        return self.cool(typed[: self._fewest_to_cool(typed, [], with_room(self._limit))])
 
     def surely_makes_room(self) -> bool:
         """Whether `make_room` is sure to help. It does not ask git or open every topic, so a check stays quick."""

@@ -4,7 +4,7 @@ from memlint.rules import frontmatter, mirror, paths, size, state
 from memlint.rules.content import changelog, clutter, copies, metrics
 from memlint.rules.integrity import damage, files, loss, suppressions
 from memlint.rules.rule import Rule
-from memlint.rules.stale import contradictions
+from memlint.rules.stale import contradictions, status
 
 _ALL = (
     frontmatter.frontmatter_missing,
@@ -31,12 +31,15 @@ _ALL = (
     suppressions.unused_suppression,
     size.file_size,
     size.index_size,
+    size.index_near_limit,
     size.cold_entry,
     paths.duplicate_repo_path,
     paths.broken_link,
     paths.dangling_wikilink,
     paths.orphan_file,
     mirror.mirror_drift,
+    status.stale_status,
+    status.finished_note,
     contradictions.contradiction,
     state.notepad_size,
     state.stale_note,

@@ -126,9 +126,9 @@ def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
     """An index has reached 90% of what the agent loads.
 
     All of it still loads, but the next few entries will not. The agent's hook says so when a write adds to such an
-    index. `compact` moves lines to `MEMORY-cold.md` until it is below 90%, finished notes first and then the
-    longest-untouched, and lines come back only as far as it stays below. If too few lines may move, there is no fix.
-    The budgets of a `tree` store, which cut nothing off, give no finding.
+    index. `compact` moves project and reference lines to `MEMORY-cold.md` until it is below 90%, finished notes first
+    and then the longest-untouched, and lines come back only as far as it stays below. If too few lines may move, there
+    is no fix. The budgets of a `tree` store, which cut nothing off, give no finding.
     """
     for index, limit in _limited_indexes(snapshot):
         from memlint.store.index_file import measure, with_room
@@ -144,7 +144,9 @@ def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
         fix = mover.leave_room if mover and mover.can_leave_room else None
         end = len(index.document.text.rstrip())
         message = f"the index uses {used} that load, so new entries will soon fall off"
-        yield Problem(load.cut, end, message, _COOL if fix else _SHORTEN, fix, index.name, key="", amount=end - load.cut)
+        yield Problem(
+            load.cut, end, message, _COOL if fix else _SHORTEN, fix, index.name, key="", amount=end - load.cut
+        )
 
 
 @store_rule("size", WARNING, Tier.COMPACT, excused_by_keep=True)

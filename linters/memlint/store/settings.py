@@ -48,6 +48,7 @@ class Settings(NamedTuple):
     index_size_unit: str = "bytes"
     importance_scale: Mapping[str, str] = IMPORTANCE_SCALES["1-is-high"]
     hot_days: int | None = None
+    stale_days: int = 30
     mirror: tuple[MirrorPair, ...] = ()
 
     def glob_matches(self, glob: str, path: str, name: str = "") -> bool:

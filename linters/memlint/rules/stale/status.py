@@ -95,7 +95,9 @@ def _statuses(note: Note) -> Iterator[_Status]:
         for entry in blocks:
             lines = document.prose[entry.start : entry.end].split("\n")
             if any(map(cues.states_status, (line.replace("\x1a", "q") for line in lines))):
-                yield _Status(entry, entry, f"the status `{excerpt(document, entry.start, entry.end)}`", _own_day(entry))
+                yield _Status(
+                    entry, entry, f"the status `{excerpt(document, entry.start, entry.end)}`", _own_day(entry)
+                )
 
 
 def _status_head(entry: Block) -> Block | None:
