@@ -118,7 +118,8 @@ def test_untyped_lines_go_cold_only_to_make_room_and_after_the_typed(folder):
     listed(folder, {f"n{n}": 90 - n for n in range(8)}, kind="").write(aged("shop", 9) | aged("me", 99, "") | WEEKLY)
     folder.write({HOT: f"{folder.read(HOT)}{line('shop')}\n\n## My preferences\n{line('me')}\n"})
     assert folder.rules(select=("size",)) == ["cold-entry"]
-    assert folder.write({"memlint.toml": "max-index-lines = 11\nselect = ['size']"}).compact().findings == []
+    left = folder.write({"memlint.toml": "max-index-lines = 11\nselect = ['size']"}).compact().findings
+    assert [(found.rule, found.fix) for found in left] == [("index-near-limit", None)]
     assert re.findall(r"\[(\w+)", folder.read(COLD)) == ["n0", "n1", "shop"]
     folder.write(aged("n0", 0, "")).compact()
     assert sorted(re.findall(r"\[(\w+)", folder.read(COLD))) == ["n1", "n2", "shop"]

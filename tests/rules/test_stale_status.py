@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from datetime import date, timedelta
+from datetime import timedelta
 
 import pytest
 
@@ -89,7 +89,9 @@ def test_an_entry_is_aged_by_its_own_date_and_the_limit_is_a_setting(folder):
 def test_a_focus_file_is_one_finding_and_a_log_is_none(folder):
     text = "# Now\n\n- Status: in progress\n- Next step: refunds.\n"
     aged(aged(folder, "memory-bank/activeContext.md", text, 60), "memory-bank/progress.md", text, 60)
-    assert [(found.path, found.line) for found in folder.check(**STALE).findings] == [("memory-bank/activeContext.md", 1)]
+    assert [(found.path, found.line) for found in folder.check(**STALE).findings] == [
+        ("memory-bank/activeContext.md", 1)
+    ]
 
 
 def test_a_project_that_stood_still_has_no_stale_status(folder, monkeypatch):

@@ -20,26 +20,34 @@ _QUOTED = r'`[^`\n]*+`|"[^"\n]*+"|“[^”\n]*+”|«[^»\n]*+»|「[^」\n]*+�
 _START = r"(?:^[\W\d]{0,40}|[.;!|] |[。；])"
 _END = r"(?= ?(?:$|[^\w\s/-]|- ))"
 _ASIDE = r"(?: ?[(（][^()（）]{0,40}[)）])?"
-_ONGOING = r"(?:(?:work )?in[ -]progress|wip|in flight|в процессе(?: выполнения| разработки| реализации)?|в работе|(?:正在)?[进進]行中)"
+_ONGOING = (
+    r"(?:(?:work )?in[ -]progress|wip|in flight|в процессе(?: выполнения| разработки| реализации)?"
+    r"|в работе|(?:正在)?[进進]行中)"
+)
 _FOCUS = (
-    r"(?:current (?:work )?(?:focus|task|work)|currently working on|(?:immediate )?next (?:steps?|actions?)|next session"
+    r"(?:current (?:work )?(?:focus|task|work)|currently working on"
+    r"|(?:immediate )?next (?:steps?|actions?)|next session"
     r"|next up|текущ(?:ий фокус(?: работы)?|ая (?:задача|работа))|активная задача|следующи[йе] шаги?"
     r"|[当當]前(?:任务|任務|焦点|焦點|重点|工作|关注)|下一步(?:计划|行动|工作)?)"
 )
 _STATUS = "|".join(
     (
-        rf"(?:status|state|статус|状态|狀態){_ASIDE} ?[:：]\W{{0,6}}(?:still )?{_ONGOING}(?! ?[/|,→] ?(?:done|complete|blocked))",
+        rf"(?:status|state|статус|状态|狀態){_ASIDE} ?[:：]\W{{0,6}}(?:still )?{_ONGOING}(?! ?[/|,→] ?(?:done"
+        r"|complete|blocked))",
         rf"{_START}(?:{_FOCUS}|{_ONGOING}){_ASIDE} ?(?:[:：]|[—–] )",
         rf"(?:[(\[（【]|[—–:：] ?| - ){_ONGOING}(?= ?(?:$|[)\]）】.;。；]| on (?:a |the )?branch))",
         rf"\b(?:is|are|still|currently) in progress(?:{_END}| on\b)",
         rf"{_START}(?:(?:i am|i'm|we are|we're) )?currently (?:working on|implementing|debugging|investigating)\b",
         rf"{_START}(?:the )?next step is to\b",
-        r"(?:\bnot|n't) (?:yet (?:been )?(?:committed|pushed|merged|deployed)|(?:been )?(?:committed|pushed|merged|deployed) yet)\b",
+        r"(?:\bnot|n't) (?:yet (?:been )?(?:committed|pushed|merged|deployed)"
+        r"|(?:been )?(?:committed|pushed|merged|deployed) yet)\b",
         rf"\b(?:still|currently) (?:uncommitted|unpushed)\b|{_START}uncommitted(?: changes| work)? ?:",
-        rf"(?:{_START}|[,:(—] ?|\b(?:is|are|and) )(?:awaiting|pending|waiting (?:for|on)) (?:code )?(?:review|merge){_END}",
+        rf"(?:{_START}|[,:(—] ?|\b(?:is|are|and) )(?:awaiting|pending"
+        rf"|waiting (?:for|on)) (?:code )?(?:review|merge){_END}",
         r"\b(?:ещ[её]|пока) не (?:закоммич|запуш|[сз]а?м[её]рж)ен|\bне (?:закоммич|запуш)ен[аоы]? (?:ещё|еще|пока)",
         rf"{_START}сейчас (?:в работе|работа(?:ю|ем) над)|\b(?:жд[её]т|ожидает) ревью{_END}",
-        r"(?:尚未|还未|还没有?|暂未) ?(?:提交|推送|合并|commit|push)(?![的时前])|(?:目前|当前)正在(?:开发|实现|进行|修复|重构|迁移)",
+        r"(?:尚未|还未|还没有?|暂未) ?(?:提交|推送|合并|commit|push)(?![的时前])"
+        r"|(?:目前|当前)正在(?:开发|实现|进行|修复|重构|迁移)",
     )
 )
 # A rule or a description of behaviour, which may name a status without having one.
@@ -48,7 +56,10 @@ _GENERAL = (
     r"|如果|若|每次|总是|表示|时[，,]|→|->"
 )
 _SECTION = rf"[\W\d]*+(?:{_FOCUS}|{_ONGOING}){_ASIDE}[\W\d]*+"
-_NOTHING = r"\W*+(?:none|nothing|потенциально|optional(?:ly)?|potentially|n/a|no active|tbd|нет|пока нет|无|暂无|無)\b|\W*+$|\W*+\[x\]|[-* ]*+\[[^\]]*+\]$"
+_NOTHING = (
+    r"\W*+(?:none|nothing|потенциально|optional(?:ly)?|potentially|n/a|no active|tbd|нет|пока нет|无"
+    r"|暂无|無)\b|\W*+$|[-+\d.) ]*+(?:\[x\]|✅|~~)|[-* ]*+\[[^\]]*+\]$"
+)
 _FOCUS_FILE = (
     r"(?i)active[-_ ]?context|current[-_ ]?(?:focus|task|work)|текущ\w+[-_ ](?:фокус|задача)|当前(?:任务|焦点)"
 )
@@ -64,8 +75,14 @@ _FINISHED_HINTS = (
     "archived", "заверш", "выполнен", "закрыт", "сделано", "готово", "устарел", "неактуал", "замен",
     "完成", "废弃", "廢棄", "过时", "取代", "作废",
 )  # fmt: skip
-_REPLACED = r"superseded|obsolete|deprecated|outdated|archived|устарел[ао]?|неактуальн[ао]|заменен[ао]|已?(?:废弃|廢棄|过时|作废)"
-_DONE = r"done|completed?|finished|resolved|shipped|closed|заверш[её]н[аоы]?|выполнен[аоы]?|закрыт[аоы]?|сделано|готово|已(?:全部)?完成"
+_REPLACED = (
+    r"superseded|obsolete|deprecated|outdated|archived|устарел[ао]?|неактуальн[ао]|заменен[ао]"
+    r"|已?(?:废弃|廢棄|过时|作废)"
+)
+_DONE = (
+    r"done|completed?|finished|resolved|shipped|closed|заверш[её]н[аоы]?|выполнен[аоы]?|закрыт[аоы]?"
+    r"|сделано|готово|已(?:全部)?完成"
+)
 _WHEN = r"(?: ?(?:on |in |as of )?\(?\d{2,4}[-./\d]*+\)?)?"
 _SUCCESSOR = (
     r"^\W*+(?:this (?:note|plan|file|memory) (?:is|was) )?superseded by\b|[(\[—–] ?superseded by\b"

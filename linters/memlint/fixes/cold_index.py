@@ -67,7 +67,9 @@ class IndexMover:
     def can_leave_room(self) -> bool:
         """Whether moving lines can keep the index from being nearly full."""
         room = with_room(self._limit)
-        return self._fits([], [], room) or self._fits([line for line in self.undated_movable if line.is_typed], [], room)
+        return self._fits([], [], room) or self._fits(
+            [line for line in self.undated_movable if line.is_typed], [], room
+        )
 
     def leave_room(self) -> Fix | None:
         """While all still loads, a note of no known type stays: it may be about the user."""

@@ -46,3 +46,13 @@ def finished(note: Note) -> Finished | None:
     if (title := document.title) and (word := finished_word(title.title, replaced_only)):
         return Finished(title.start, title.end, "title", word)
     return None
+
+
+def is_retired(note: Note) -> bool:
+    """Whether it is finished, and no comment or config excuses it."""
+    if finished(note) is None:
+        return False
+    names = [*note.settings.ignore, *note.ignored]
+    for mark in note.directives:
+        names += mark.names or ["all"]
+    return {"finished-note", "stale", "all"}.isdisjoint(names)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memlint.document.blocks import Block, Kind
 from memlint.document.document import Document
-from memlint.store.finished import finished
+from memlint.store.finished import is_retired
 from memlint.store.links import Resolver
 from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, is_pinned, type_of
 from memlint.store.profiles import IndexLimit, Role
@@ -99,21 +99,13 @@ def _pins(names: tuple[str, ...]) -> bool:
     return not names or not _PINNING_NAMES.isdisjoint(names)
 
 
-def _stays_though_finished(topic: Note) -> bool:
-    """Whether a comment or the config silences `finished-note` for it."""
-    names = [*topic.settings.ignore, *topic.ignored]
-    for mark in topic.directives:
-        names += mark.names or ["all"]
-    return not {"finished-note", "stale", "all"}.isdisjoint(names)
-
-
 def _topic_type(topic: Note | None, line: Block) -> str | None:
     """The note's type or, if it names none, that of the heading above its line."""
     if topic is None or topic.role is not Role.NOTE:
         return None
     if is_pinned(topic):
         return "pinned"
-    if finished(topic) and not _stays_though_finished(topic):
+    if is_retired(topic):
         return "finished"
     if (own := type_of(topic)) in (*PERSONAL_TYPES, *PASSING_TYPES):
         return own

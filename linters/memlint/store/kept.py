@@ -39,6 +39,10 @@ def kept_entries(note: Note, kept: Kept) -> list[Block]:
     return [entry for entry in note.document.entries if _digest(entry.text.encode()) in digests] if digests else []
 
 
+def is_kept(note: Note, block: Block, kept: Kept) -> bool:
+    return _digest(block.text.encode()) in kept.get(note.name, ())
+
+
 def kept_files(entries: Iterable[tuple[str, Block]], date: str) -> dict[str, bytes]:
     """The file that records these entries, each given with its note's name. Empty if there are none."""
     import json

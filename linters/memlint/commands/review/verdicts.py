@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from memlint.commands.archive import whole_notes
 from memlint.commands.review.items import Verdict
 from memlint.commands.review.worksheet import Entry, entries_by_id
 from memlint.disk.journal import new_run
@@ -26,6 +27,7 @@ from memlint.system.paths import shown
 
 ARCHIVE, KEEP, REPLACE = "archive", "keep", "replace"
 _REASON = "review"
+_WHOLE = "a whole note can only be archived or kept"
 
 _STRUCTURE = r"(?m)^[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]++)*+(?:#{1,6}(?:\s|$)|```|~~~|[-=]{3,}[ \t]*$)|<!--|-->"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -75,7 +77,7 @@ def parse(rows: Iterable[Any]) -> tuple[list[Verdict], list[str]]:
 
 def refusal(entry: Entry, text: str) -> str | None:
     """Why this text may not replace the entry, or None."""
-    return _refusals(entry.note, {entry.block: text}).get(entry.block)
+    return _WHOLE if entry.is_whole_note else _refusals(entry.note, {entry.block: text}).get(entry.block)
 
 
 def _refusals(note: Note, wanted: dict[Block, str]) -> dict[Block, str]:
@@ -178,7 +180,7 @@ def _unknown(verdict: Verdict) -> str:
 def _plan(
     snapshot: Snapshot, verdicts: list[Verdict], entries: dict[str, Entry], busy: frozenset[str]
 ) -> tuple[Plan, Counter[str], list[str]]:
-    skipped, keeps = [], list[Entry]()
+    skipped, keeps, leaving = [], list[Entry](), list[Verdict]()
     wanted: dict[Note, list[tuple[Verdict, Fix]]] = {}
 
     def skip(verdict: Verdict, cause: str) -> None:
@@ -188,7 +190,7 @@ def _plan(
 
     replacements: dict[Note, dict[Block, str]] = {}
     for verdict in verdicts:
-        if verdict.action == REPLACE and (entry := entries.get(verdict.id)):
+        if verdict.action == REPLACE and (entry := entries.get(verdict.id)) and not entry.is_whole_note:
             replacements.setdefault(entry.note, {})[entry.block] = verdict.text
     causes = {note: _refusals(note, texts) for note, texts in replacements.items()}
 
@@ -199,6 +201,10 @@ def _plan(
             keeps.append(entry)
         elif entry.note.name in busy:
             skip(verdict, "the file keeps changing")
+        elif entry.is_whole_note and verdict.action == REPLACE:
+            skip(verdict, _WHOLE)
+        elif entry.is_whole_note:
+            leaving.append(verdict)
         elif verdict.action == REPLACE and (cause := causes[entry.note].get(entry.block)):
             skip(verdict, cause)
         else:
@@ -207,7 +213,10 @@ def _plan(
     kept = read_kept(snapshot.store)
     counts, fixes = Counter({KEEP: len(keeps)}), []
     for note, pairs in wanted.items():
-        staying = [*kept_entries(note, kept), *(entry.block for entry in keeps if entry.note is note)]
+        staying = [
+            *kept_entries(note, kept),
+            *(entry.block for entry in keeps if entry.note is note and not entry.is_whole_note),
+        ]
         staying += [entries[verdict.id].block for verdict, _ in pairs if verdict.action == REPLACE]
         spares = frozenset(block.start for block in staying)
         taken, refused = _possible(snapshot, note, [], [(v, fix._replace(spares=spares)) for v, fix in pairs])
@@ -216,6 +225,14 @@ def _plan(
         for verdict, cause in refused:
             skip(verdict, cause)
     plan = plan_from(snapshot, fixes, _REASON)
+    if leaving:
+        try:
+            notes = [entries[verdict.id].note for verdict in leaving]
+            plan = plan_from(snapshot, [*fixes, *whole_notes(snapshot, notes)], _REASON)
+            counts[ARCHIVE] += len(leaving)
+        except MemlintError as error:
+            for verdict in leaving:
+                skip(verdict, str(error).removesuffix("; nothing was changed"))
     settled = {block for note in {entry.note for entry in keeps} for block in kept_entries(note, kept)}
     files = kept_files(((note.name, block) for note, block in keeps if block not in settled), str(snapshot.today))
     return plan._replace(after=plan.after.with_changes(files)), counts, skipped

@@ -2,24 +2,27 @@
 
 import hashlib
 import json
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from memlint.commands.archive import whole_notes
 from memlint.commands.review.items import Item
-from memlint.document.blocks import Block
+from memlint.document.blocks import Block, Kind
 from memlint.document.secrets import redact
 from memlint.engine.check import check_store
 from memlint.engine.linter import Finding, allowed_fix
-from memlint.engine.options import Options
+from memlint.engine.options import Options, Selection
+from memlint.errors import MemlintError
 from memlint.fixes.fix import Fix
 from memlint.rules.catalog import RULES
 from memlint.rules.content.changelog import entry_scores, lists_a_note
 from memlint.rules.rule import MEMORY
-from memlint.store.kept import kept_entries, read_kept
-from memlint.store.note import Note
+from memlint.store.finished import is_retired
+from memlint.store.kept import is_kept, kept_entries, read_kept
+from memlint.store.note import Note, once_per_note
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 
@@ -45,12 +48,16 @@ keep: all else. That is conventions, rules, decisions and their parts, commands,
 things are, plans, backlog items and known problems. Keep also an event that a kept neighbour needs in order to make \
 sense, such as the symptom or the fix of a bug whose cause is kept, or the run that is the evidence for a lesson.
 
+An item whose `why` is finished-note is a whole note that calls itself done or superseded. Archive it unless it holds \
+a lesson that still applies; it cannot be replaced.
+
 A line that only introduces a list is archived if all of that list is, and is kept otherwise. When in doubt, keep.
 
 Answer with one JSON object that has a verdict for every id:
 {"verdicts": [{"id": "ID", "action": "archive"}, {"id": "ID", "action": "keep"}, \
 {"id": "ID", "action": "replace", "text": "- The lesson."}]}"""
 
+_WHOLE_NOTE = "finished-note"
 _FAMILIES = ("content", "stale")
 # In cross-validation, the entries from this score up hold 95% of the changelog's bytes, and 38% of all bytes.
 _LEAST_SCORE = 0.05
@@ -67,6 +74,15 @@ class Entry(NamedTuple):
 
     note: Note
     block: Block
+
+    @property
+    def is_whole_note(self) -> bool:
+        return self.block is _whole(self.note)
+
+
+@once_per_note
+def _whole(note: Note) -> Block:
+    return Block(Kind.PARAGRAPH, 0, note.document.text.rstrip())
 
 
 def entries_by_id(snapshots: Sequence[Snapshot]) -> dict[str, Entry]:
@@ -89,7 +105,14 @@ def worksheet(snapshots: Sequence[Snapshot], options: Options, every_entry: bool
     sheets = []
     for note, ids in by_note.items():
         path, settled = shown(note.store.path(note.name)), set(kept_entries(note, kept[note.store.root]))
-        flagged = _flagged(note, findings.get(path, []))
+        whole = _whole(note)
+        whole_id = ids.pop(whole, None)
+        is_asked = whole_id and _WHOLE_NOTE in Selection(note.settings, options, note.profile).names
+        if is_asked and not is_kept(note, whole, kept[note.store.root]):
+            item = Item(whole_id, 1, note.document.line_of(whole.end - 1), [], whole.text, _WHOLE_NOTE)
+            sheets.append(FileSheet(path, [item]))
+            continue
+        flagged = _flagged(note, [found for found in findings.get(path, []) if found.rule != _WHOLE_NOTE])
         questions = {
             block: (entry_id, why)
             for block, entry_id in ids.items()
@@ -111,6 +134,8 @@ def _notes(snapshot: Snapshot) -> Iterator[Note]:
 
 
 def _identified(note: Note, snapshot: Snapshot) -> Iterator[tuple[str, Entry]]:
+    if is_retired(note) and _may_go_whole(note, snapshot):
+        yield json.dumps([note.name, note.document.text]), Entry(note, _whole(note))
     is_named = note.name in snapshot.target.files
     copies = Counter((block.section, block.text) for block in note.document.entries)
     seen = Counter[tuple[tuple[str, ...], str]]()
@@ -120,6 +145,14 @@ def _identified(note: Note, snapshot: Snapshot) -> Iterator[tuple[str, Entry]]:
         if (is_named or not note.in_log(block)) and _may_be_shown(note, block) and not lists_a_note(note, block):
             # With the number of copies in it, a verdict that is applied twice does not take the next copy.
             yield json.dumps([note.name, *content, seen[content], copies[content]]), Entry(note, block)
+
+
+def _may_go_whole(note: Note, snapshot: Snapshot) -> bool:
+    try:
+        whole_notes(snapshot, [note])
+    except MemlintError:
+        return False
+    return redact(note.document.text) == note.document.text
 
 
 def _id(key: str, root: str) -> str:
@@ -134,9 +167,9 @@ def _may_be_shown(note: Note, block: Block) -> bool:
 def _flagged(note: Note, findings: list[Finding]) -> dict[Block, str]:
     entries, line_of, flagged = note.document.entries, note.document.line_of, dict[Block, str]()
     for finding in findings:
-        index = bisect_right(entries, finding.line, key=lambda entry: line_of(entry.start)) - 1
-        if index >= 0 and finding.line <= line_of(entries[index].end - 1):
-            flagged.setdefault(entries[index], finding.rule)
+        first = bisect_left(entries, finding.line, key=lambda entry: line_of(entry.end - 1))
+        for entry in entries[first : bisect_right(entries, finding.end_line, key=lambda entry: line_of(entry.start))]:
+            flagged.setdefault(entry, finding.rule)
     return flagged
 
 
