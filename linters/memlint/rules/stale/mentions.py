@@ -39,9 +39,11 @@ _REVISED = r"(?i)updated|as of|verified|current|обновл|актуальн|т
 _LOG_HEADING = (
     r"(?i)\b(?:change ?log|history|(?:work|session|decision|progress) log|completed|done|what was|files (?:changed"
     r"|modified|created)|(?:changed|modified|created) files|recent(?:ly)?\b|session \d|истори[яи]|журнал|хронологи"
-    r"|сделано|выполнен[оы]|завершен[оы]|(?:последние|недавние) изм)|^\W*v?\d+\.\d+\.\d"
+    r"|(?:fixed|resolved|changes made)\b|сделано|выполнен(?!и)|заверш[её]н(?!и)|(?:последние|недавние|файлы) изм"
+    r"|измен[её]нные)|^\W*v?\d+\.\d+\.\d"
     r"|历史|变更记录|更新日志|已完成|最近"
 )
+_PULL_REQUEST = r"(?i)(?:pr|mr)[-_ #]*\d"  # how the name of a note about one starts
 _GONE = (
     r"(?i)\b(?:(?:re)?moved|deleted|renamed|dropped|replaced|retired|deprecated|obsolete|superseded|supersedes|replaces"
     r"|gone|no longer|formerly|former|previously|originally|used to|instead of|was|were|legacy|migrated|relocated"
@@ -89,7 +91,8 @@ def mentions(note: Note) -> list[Mention]:
         if not any(past[above] for above in (*block.headings, block.lead_in)) and not is_stamped(block.text):
             spans = list(_about_the_past(note, block, paths))
             found += [one for one in paths if not overlaps(spans, one.start, one.end)]
-    return [] if found and compiled[_DATE].search(note.stem) else found
+    is_record = found and (compiled[_DATE].search(note.stem) or compiled[_PULL_REQUEST].match(note.stem))
+    return [] if is_record else found
 
 
 def _paths_in(note: Note, block: Block) -> list[Mention]:
@@ -122,10 +125,15 @@ def _is_path(word: str, in_code: bool) -> bool:
     return bool(slash and (compiled[_FILE_NAME].fullmatch(name) if name else "/" in folder))
 
 
+def _is_dated(text: str) -> bool:
+    """The date of a revision says that the text is meant to hold today."""
+    return bool(("20" in text or "月" in text) and compiled[_DATE].search(text) and not compiled[_REVISED].search(text))
+
+
 def _opens_the_past(note: Note, block: Block) -> bool:
     """Whether a heading or lead-in stands over a log, or over what is gone."""
     text = note.document.prose[block.start : min(block.end, block.start + 500)]
-    if compiled[_DATE].search(text) and not compiled[_REVISED].search(text):
+    if _is_dated(text):
         return True
     is_title = block is note.document.title  # `# Session history` may be about a feature.
     return bool(compiled[_GONE].search(text) or (not is_title and compiled[_LOG_HEADING].search(text)))
@@ -139,9 +147,11 @@ def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[
     past_indent = None
     for number, statement in enumerate(compiled[_STATEMENT].finditer("".join(characters))):
         text = statement[0]
+        if block.start + statement.start() > paths[-1].start:
+            return
         indent = -1 if number == 0 and block.kind is Kind.TABLE else len(text) - len(text.lstrip())
         if past_indent is None or indent <= past_indent:
-            past_indent = indent if _tells_the_past(text[:2000]) else None
+            past_indent = indent if _tells_the_past(re.sub("\x1a+", "\x1a", text)) else None
         if past_indent is not None:
             yield block.start + statement.start(), block.start + statement.end()
 
@@ -149,7 +159,7 @@ def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[
 def _tells_the_past(text: str) -> bool:
     if compiled[_GONE].search(text) or compiled[r"~~|^\W*\[[xX]\]|^\W*✅"].search(text):
         return True
-    if compiled[_DATE].search(text) and not compiled[_REVISED].search(text):
+    if _is_dated(text):
         return True
     opening = compiled[r"[\s>*+•\d.)_-]*+([^\W\d]{2,20})\b(?!-)"].match(text)
     return bool(opening) and any("done" in classes for classes in classes_in(tokens(opening[1] if opening else ""))[:1])
