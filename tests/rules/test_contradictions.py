@@ -56,6 +56,10 @@ def test_a_negation_or_a_value(folder, one, other):
     [
         f"## Staging\n{SHORT}\n## Production\n{LONG}",
         f"# Shop\n{ALWAYS}\n# Blog\n{NEVER}",
+        f"**Staging**\n{SHORT}\n\n**Production**\n{LONG}",
+        f"Staging\n\n{SHORT}\n\nProduction\n\n{LONG}",
+        f"- Staging:\n{SHORT}\n- Production:\n{LONG}",
+        f"**Staging**\n\n{SHORT[2:]}\n\n**Production**\n\n{LONG[2:]}",
         f"On CI:\n{ALWAYS}\n\nOn a laptop:\n{NEVER}",
         f"{SHORT}\n{LONG}\n- The export job times out after 9 minutes.",
         f"{SHORT}\n- The import job times out after 2 minutes.",
@@ -101,7 +105,8 @@ def test_across_notes_from_either_side(folder):
     [
         ("staging", "production"),
         ("project_shop", "project_blog"),
-        ("mail-service", "auth-service"),
+        ("mail-service", "auth"),
+        ("mail-worker", "bulk-worker"),
         ("a", "2026-03-04"),
     ],
 )

@@ -14,6 +14,7 @@ from memlint.classify.words import FIRST_IDEOGRAPH, stem
 
 _LONGEST = 400  # characters
 _FEWEST_WORDS = 2
+_LONG_FRAME = 12
 _PIECE = r"[\u3400-\u9fff]++|[#$]?[^\W\u3400-\u9fff]++(?:[-./'@][^\W\u3400-\u9fff]++)*+|[:=—?：？<>≤≥✅❌]"
 _NUMBER = r"[v$]?(\d++(?:\.\d++)*+)([a-zа-я]{0,7})"
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
@@ -116,6 +117,7 @@ def claim_of(entry: str) -> Claim | None:
     is_denied = denials % 2 == 1
     # "Use tabs, not spaces" has a negation and still names one choice.
     is_closed = not is_denied or "bound" in kinds or (len(values) == 2 and words[0].kind != "denial")
+    is_closed = is_closed or _size(frame) >= _LONG_FRAME  # There the negation is seldom about the value.
     return Claim(tuple(frame), is_denied, tuple(values), is_closed and "open" not in kinds, _is_field(words))
 
 

@@ -102,15 +102,18 @@ def _only_new(snapshot: Snapshot, found: list[Finding], before: list[Finding], t
 
 
 def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> list[Finding]:
-    """New entries that repeat another note. Indexes are left out, since they are meant to repeat their notes."""
+    """New entries that repeat another note or the project's instructions. An index is meant to repeat its notes."""
     note = snapshot.note(name)
-    if note is None or note.role not in (Role.NOTE, Role.PAGE):
+    if note is None or note.role not in (Role.NOTE, Role.PAGE, Role.INDEX):
         return []
     line_of = note.document.line_of
     spans = ((entry, range(line_of(entry.start), line_of(entry.end) + 1)) for entry in comparable_entries(note))
     entries = [entry.text for entry, lines in spans if not new_lines.isdisjoint(lines) and not is_receipt(entry.text)]
-    notes = snapshot.with_changes(dict.fromkeys(snapshot.with_role(Role.INDEX))) if entries else None
-    return _findings(_narrowed(notes, name, entries), name, (_ACROSS_FILES,)) if notes else []
+    if not entries:
+        return []
+    left_out = snapshot.names if note.role is Role.INDEX else snapshot.with_role(Role.INDEX)
+    notes = snapshot.with_changes({other: None for other in left_out if other != name})
+    return _findings(_narrowed(notes, name, entries), name, (_ACROSS_FILES,))
 
 
 def _narrowed(snapshot: Snapshot, name: str, entries: list[str]) -> Snapshot:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import compress
 
 from memlint.classify.similarity import copies_of, date_of, may_reverse, near_copies
@@ -78,6 +79,9 @@ def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
     """An entry is a copy or near copy of one in another file.
 
     Off unless selected by name, since a fact may belong to two projects. The agent hooks use it on new text.
+
+    The project's `CLAUDE.md` and `AGENTS.md` count as other files, since the agent loads them anyway. They are never
+    reported or changed.
     """
     judged = set(snapshot.focus)
     names, entries, lines = [], [], []
@@ -93,11 +97,32 @@ def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
     pairs = {others + copy: others + first for copy, first in near_copies(texts[others:])}
     pairs = {copy: first for copy, first in pairs.items() if names[copy] != names[first]}
     pairs |= {others + copy: first for copy, first in (copies_of(texts[others:], texts[:others]) if others else ())}
-    for copy, first in sorted(pairs.items()):
+    instructed = {others + copy: place for copy, place in _in_instructions(snapshot, names[others:], texts[others:])}
+    for copy, place in sorted(instructed.items()):
+        entry, advice = entries[copy], "Delete it here: the agent loads that file anyway."
+        yield Problem(entry.start, entry.end, f"the entry repeats the project's {place}", advice, name=names[copy])
+    for copy, first in sorted(pair for pair in pairs.items() if pair[0] not in instructed):
         place, entry = f"{names[first]}:{lines[first]}", entries[copy]
         yield Problem(
             entry.start, entry.end, f"the entry repeats {place}", f"Update {place} instead.", name=names[copy]
         )
+
+
+def _in_instructions(snapshot: Snapshot, names: list[str], texts: list[str]) -> Iterator[tuple[int, str]]:
+    """The index of each text that its project's instruction files hold too, with the place. `names` are their notes."""
+    from memlint.store.instructions import instruction_files
+    from memlint.store.repository import Repositories
+
+    repo_of, by_repo = cache(Repositories(snapshot.store).of), dict[str | None, list[int]]()
+    for at, name in enumerate(names):
+        by_repo.setdefault(repo_of(name), []).append(at)
+    for repo, ours in by_repo.items():
+        if repo is None and snapshot.store.profile.repos_folder:  # The note is about some other repository.
+            continue
+        files = instruction_files(snapshot, repo).items()
+        theirs = [(f"{name}:{file.line_of(e.start)}", e.text) for name, file in files for e in file.entries]
+        pairs = copies_of([texts[at] for at in ours], [text for _, text in theirs]) if theirs else []
+        yield from ((ours[copy], theirs[first][0]) for copy, first in pairs)
 
 
 def comparable_entries(note: Note) -> list[Block]:

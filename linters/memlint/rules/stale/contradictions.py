@@ -24,12 +24,13 @@ from memlint.store.snapshot import Snapshot
 _ROLES = (Role.NOTE, Role.PAGE, Role.INDEX)
 _SERIES = 3  # this many values in one frame are rows of a template
 _COPIES_TRIED = 5
+_LONGEST_LABEL = 60
 _FEWEST_WORDS_ACROSS = 3
 # With fewer files to judge than this, the others are searched as bytes, and only the likely ones are parsed.
 _FEW_FILES = 20
 _BYTES_SEARCHED = 100_000_000
 _FILES_PARSED = 40
-_PROBES = 4
+_PROBES = 8
 
 
 class _Place(NamedTuple):
@@ -48,20 +49,34 @@ def _statements(note: Note) -> list[_Statement]:
     if note.role not in _ROLES or note.is_log or note.leftover or note.document.conflicts:
         return []
     found, scopes = [], dict[tuple[Block | None, Block | None], set[str]]()
+    label = None
     for entry in note.document.entries:
+        if _is_label(entry):
+            label = entry
+            continue
+        lead_in = entry.lead_in or (label if label and label.heading is entry.heading else None)
         is_plain = not (entry.introduces or entry.has_code or entry.is_numbered or note.in_log(entry))
         if is_plain and (claim := claim_of(entry.text)):
-            if (place := (entry.heading, entry.lead_in)) not in scopes:
-                scopes[place] = _scope_words(note, entry)
+            if (place := (entry.heading, lead_in)) not in scopes:
+                scopes[place] = _scope_words(note, *place)
             # "Queue" above "The queue retries twice" narrows nothing.
             found.append(_Statement(entry, claim, tuple(sorted(scopes[place].difference(claim.frame)))))
     return found
 
 
-def _scope_words(note: Note, entry: Block) -> set[str]:
+def _is_label(entry: Block) -> bool:
+    """`Staging` or `- Staging:` on a line of its own does the work of a heading."""
+    text = entry.text.rstrip("*_ ")
+    if len(text) > _LONGEST_LABEL or "\n" in text:
+        return False
+    is_phrase = entry.kind is Kind.PARAGRAPH and len(text.split()) <= 2 and not re.search(r"[.。!:：]", text)
+    return is_phrase or text.endswith((":", "："))
+
+
+def _scope_words(note: Note, heading: Block | None, lead_in: Block | None) -> set[str]:
     """From the headings and the lead-in. The note's own title is judged with its name."""
-    titles = [heading.title for heading in entry.headings if heading is not _title(note)]
-    return subject_words(" ".join([*titles, entry.lead_in.text if entry.lead_in else ""]))
+    titles = [block.title for block in (*heading.headings, heading) if block is not _title(note)] if heading else []
+    return subject_words(" ".join([*titles, lead_in.text if lead_in else ""]))
 
 
 @once_per_note
@@ -120,8 +135,7 @@ def contradicted_entry(note: Note, text: str, heading: Block | None = None) -> B
     claim = claim_of(text)
     if claim is None:
         return None
-    titles = [block.title for block in (*heading.headings, heading) if block is not _title(note)] if heading else []
-    scope = tuple(sorted(subject_words(" ".join(titles)).difference(claim.frame)))
+    scope = tuple(sorted(_scope_words(note, heading, None).difference(claim.frame)))
     alike = [old for old in _statements(note) if old.claim.frame == claim.frame and (not heading or old.scope == scope)]
     is_series = len({claim.values, *(old.claim.values for old in alike)}) >= _SERIES
     for old in reversed(alike):
@@ -144,6 +158,8 @@ def _clashing(snapshot: Snapshot, names: list[str]) -> Iterator[tuple[_Place, _P
         for member in group:
             by_file.setdefault(member[0], []).append(member)
         reported = set[_Place]()
+        if all(row == group[0][2] for _, _, row in group):
+            continue
         for members in [*by_file.values(), *([group] if len(by_file) > 1 else [])]:
             for ours, theirs, kind in _clashing_variants(members) if len(members) > 1 else ():
                 pairs = (sorted((one, other)) for one in ours for other in theirs if reported.isdisjoint((one, other)))
@@ -184,6 +200,10 @@ def _share_a_subject(store: Store, one: str, other: str, subjects: dict[str, str
     ours, theirs = posixpath.basename(one).lower(), posixpath.basename(other).lower()
     prefix = store.profile.loading.project_prefix
     if ours == theirs or (prefix and ours.startswith(prefix) and theirs.startswith(prefix)):
+        return False
+    # `mail-worker.md` and `bulk-worker.md` are two of a kind.
+    endings = [re.split("[-_ ]", name)[1:][-1:] for name in (ours, theirs)]
+    if endings[0] == endings[1] != [] and subject_words(endings[0][0].removesuffix(".md")):
         return False
     titles = [f"{posixpath.dirname(name).replace('/', ' ')} {subjects[name]}" for name in (one, other)]
     return not any(map(names_a_scope, titles)) or subject_words(titles[0]) == subject_words(titles[1])
@@ -284,4 +304,4 @@ def _probes(statement: _Statement) -> list[bytes]:
     """Bytes change case only in ASCII, so a Russian word goes without its first letter."""
     text = statement.entry.text.lower()
     words = sorted((word for word in statement.claim.frame if word[0] != "#" and word in text), key=len, reverse=True)
-    return [(word[1:] if len(word) > 1 and not word.isascii() else word).encode() for word in words[: 2 * _PROBES]]
+    return [(word[1:] if len(word) > 1 and not word.isascii() else word).encode() for word in words[:_PROBES]]
