@@ -108,6 +108,19 @@ def test_the_fix_follows_a_folder(project):
     assert project.read(NOTE) == "- Handlers go in `src/web/`.\n"
 
 
+def test_a_folder_that_was_emptied_into_two_is_not_fixed(project):
+    move(move(project, "src/api/orders.py", "src/shop/orders.py"), "src/api/people.py", "src/web/people.py")
+    findings = project.write({NOTE: "- Handlers go in `src/api/`.\n"}).fix(**ONLY).findings
+    assert [finding.fix for finding in findings] == [None]
+
+
+def test_cached_notes_are_not_parsed_again(project, monkeypatch):
+    project.write({NOTE: "- See `api/orders.py`.\n- 2026-03-04: jobs are in `src/cron.py`.\n"})
+    assert messages(project, cache=True) == []
+    monkeypatch.setattr("memlint.store.snapshot.Note", lambda *given: pytest.fail("parsed"))
+    assert messages(project, cache=True) == []
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [

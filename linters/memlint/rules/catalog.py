@@ -5,6 +5,7 @@ from memlint.rules.content import changelog, clutter, copies, metrics
 from memlint.rules.integrity import damage, files, loss, suppressions
 from memlint.rules.rule import Rule
 from memlint.rules.stale import contradictions, status
+from memlint.rules.stale.paths import stale_path
 
 _ALL = (
     frontmatter.frontmatter_missing,
@@ -38,6 +39,7 @@ _ALL = (
     paths.dangling_wikilink,
     paths.orphan_file,
     mirror.mirror_drift,
+    stale_path,
     status.stale_status,
     status.finished_note,
     contradictions.contradiction,

@@ -69,7 +69,7 @@ class Tree:
         unknown = {name for name in names if self._is_on_disk(name) or self._is_in_submodule(name)}
         unknown = {name.rstrip("/") for name in unknown | self._git.would_ignore(names - unknown)}
         found = {one: paths for one, paths in found.items() if unknown.isdisjoint(paths)}
-        self._read_renames({file for paths in found.values() for path in paths for file in self._last_files(path)})
+        self._read_renames({file for paths in found.values() for path in paths for file in self._files(path)})
         return {one: self._fate_of_any(one, paths) for one, paths in found.items()}
 
     def _is_on_disk(self, name: str) -> bool:
@@ -116,11 +116,13 @@ class Tree:
     def _commit(self, place: int) -> str:
         return self._history.deletions[place][0]
 
+    def _files(self, path: str) -> list[str]:
+        """The file itself, or all that a folder ever held."""
+        return [path] if path in self._deleted_at else [n for n in self._deleted_at if n.startswith(f"{path}/")]
+
     def _last_files(self, path: str) -> list[str]:
-        """The file itself, or those that a folder held when it went."""
-        if path in self._deleted_at:
-            return [path]
-        inside = {name: places[-1] for name, places in self._deleted_at.items() if name.startswith(f"{path}/")}
+        """Those that went last."""
+        inside = {name: self._deleted_at[name][-1] for name in self._files(path)}
         last = max(inside.values())
         return [name for name, place in inside.items() if place == last]
 
@@ -159,7 +161,8 @@ class Tree:
         home, count = homes.most_common(1)[0] if homes else ("", 0)
         if count * 2 <= len(files):
             return Fate(path, files[0].commit)
-        is_plain = count == len(moved) and any(fate.is_plain for fate in files)
+        ever = (self._fate_of_file(name).successor for name in self._files(path))
+        is_plain = any(fate.is_plain for fate in files) and all(new.startswith(f"{home}/") for new in ever if new)
         return Fate(path, files[0].commit, home, is_plain)
 
     def _fate_of_file(self, path: str) -> Fate:
