@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from harness import TODAY, topic
-from memlint.classify.status import finished_word, status_lines
+from memlint.classify.status import finished_word
 from memlint.store.note import Note
 from memlint.system.git import Repo
 
@@ -69,6 +69,7 @@ def test_a_status_goes_stale_after_30_days(folder, text):
         "- The error should suggest a next step.",
         "```\nStatus: in progress\n```",
         "## In progress\n\nNone.",
+        "## Next steps\n\nAfter the install:\n\n1. Log in.",
         "## Next steps\n\n- [x] Wire up refunds.",
         "- В процессе сборки кэш очищается.",
         "- 如果修改尚未提交，先暂存。",
@@ -110,7 +111,6 @@ def test_a_cached_check_neither_parses_nor_asks_git_without_a_cue(folder, monkey
     for owner, name in ((Note, "__init__"), (Repo, "log"), (Repo, "commit")):
         monkeypatch.setattr(owner, name, lambda *_, name=name: calls.append(name))
     assert (folder.rules(**options), calls) == ([], [])
-    assert list(status_lines("a\nNext step: b")) == ["next step: b"]
 
 
 @pytest.mark.parametrize(
@@ -122,6 +122,7 @@ def test_a_cached_check_neither_parses_nor_asks_git_without_a_cue(folder, monkey
         "Cart rewrite (completed 2026-01-04)",
         "Cart rewrite — done",
         "Cart rewrite COMPLETE",
+        "Cart, tax and refunds — ALL COMPLETE",
         "The cart rewrite is finished",
         "УСТАРЕЛО: см. заметку о корзине",
         "Перенос корзины завершён",

@@ -132,6 +132,11 @@ def says_nothing(entry: str) -> bool:
     return bool(re.match(_NOTHING, re.sub(_MARKUP, "", entry.lower())))
 
 
+def is_procedure(opening: str) -> bool:
+    """Whether the steps that open so are those of a guide: "After the install:"."""
+    return bool(re.match(r"(?i)\W*+(?:after|once|when|if|после|когда|если)\b.*:\W*$|.*(?:之后|完成后)[:：]$", opening))
+
+
 def is_focus_file(stem: str) -> bool:
     return stem.lower().startswith(("active", "current", "текущ", "当前")) and bool(re.fullmatch(_FOCUS_FILE, stem))
 
@@ -147,16 +152,11 @@ def dated(text: str, updates_only: bool = False) -> date | None:
     return max(filter(None, map(date_or_none, found)), default=None)
 
 
-def may_say_finished(text: str) -> bool:
-    text = text.lower()
-    return any(hint in text for hint in _FINISHED_HINTS)
-
-
 def finished_word(label: str, replaced_only: bool = False) -> str | None:
     """The word by which a title or description calls its own note done or superseded."""
-    text = re.sub(_MARKUP, " ", re.sub(r"`[^`]*+`", "q", label[:500])).lower().strip()
-    if not may_say_finished(text):
+    if not any(map(label.lower().__contains__, _FINISHED_HINTS)):
         return None
+    text = re.sub(_MARKUP, " ", re.sub(r"`[^`]*+`", "q", label[:500])).lower().strip()
     if re.search(_SUCCESSOR, text):
         return "superseded"
     has_more = re.search(_LEFT_OVER, text)
@@ -164,7 +164,8 @@ def finished_word(label: str, replaced_only: bool = False) -> str | None:
     # The word stands alone, as a label. In "deprecated APIs" or "complete guide" it describes something else.
     alone = (
         rf"^\W*+(?:(?:status|статус|状态)\W++)?({words}){_WHEN} ?(?:$|[.:!,;)\]—–。：，）】]|- |\()"
-        rf"|(?:[(\[（【—–✅]| -|(?:status|статус|状态) ?[:：])\W{{0,3}}({words}){_WHEN} ?(?:[)\]）】]|\W*+$)"
+        rf"|(?:[(\[（【—–✅]| -|(?:status|статус|状态) ?[:：])\W{{0,3}}(?:all |fully )?({words})"
+        rf"{_WHEN} ?(?:[)\]）】]|\W*+$)"
     )
     if found := re.search(alone, text):
         is_partial = found[2] and re.search(_PART, text[: found.start()]) and re.fullmatch(_DONE, found[2])

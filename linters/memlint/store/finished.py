@@ -3,12 +3,11 @@
 import re
 from typing import NamedTuple
 
-from memlint.classify.status import finished_word, may_say_finished
+from memlint.classify.status import finished_word
 from memlint.store.note import PERSONAL_TYPES, Note, field, is_pinned, once_per_note, type_of
 from memlint.store.profiles import Role
 
 _KEYS = ("description", "title", "summary", "name", "status")
-_HEAD_BYTES = 3000
 
 
 class Finished(NamedTuple):
@@ -20,21 +19,9 @@ class Finished(NamedTuple):
     word: str
 
 
-def may_be_finished(data: bytes) -> bool:
-    """A quick look at the frontmatter and the title, which spares parsing most notes."""
-    head = data[:_HEAD_BYTES]
-    if b"\0" in head:  # UTF-16
-        return True
-    title = re.search(rb"(?m)^(?:\xef\xbb\xbf)?# .*|^=+\r?$", head)
-    end = title.end() if title else head.find(b"\n---", 4)
-    return may_say_finished(head[: max(end, 0)].decode("utf-8", "ignore"))
-
-
 @once_per_note
 def finished(note: Note) -> Finished | None:
-    if note.role not in (Role.NOTE, Role.PAGE) or not may_be_finished(note.document.data):
-        return None
-    if note.is_log or note.is_read_only or is_pinned(note):
+    if note.role not in (Role.NOTE, Role.PAGE) or note.is_log or note.is_read_only or is_pinned(note):
         return None
     document = note.document
     # A preference is never done, though it may be replaced.

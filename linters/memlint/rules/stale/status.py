@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.classify import status as cues
 from memlint.document.blocks import Block, Kind
-from memlint.document.source import decode
-from memlint.errors import Unreadable
 from memlint.fixes.fix import FileEdit, Fix
 from memlint.rules.rule import MEMORY, WARNING, Problem, Tier, excerpt, store_rule
-from memlint.store.finished import finished, may_be_finished
+from memlint.store.finished import finished
 from memlint.store.note import Note, type_of
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
@@ -21,6 +19,7 @@ from memlint.units import counted
 
 if TYPE_CHECKING:
     from memlint.store.ages import Ages
+    from memlint.store.repository import Repositories
 
 
 class _Status(NamedTuple):
@@ -31,7 +30,17 @@ class _Status(NamedTuple):
     key: str | None = None
 
 
-@store_rule("stale", WARNING, excused_by_keep=True, depends_on_one_file=True)
+def _has_status(note: Note) -> bool:
+    if note.role not in MEMORY or note.is_log or type_of(note) == "feedback":
+        return False
+    return (cues.is_focus_file(note.stem) or any(cues.status_lines(note.document.text))) and any(_statuses(note))
+
+
+def _is_finished(note: Note) -> bool:
+    return finished(note) is not None
+
+
+@store_rule("stale", WARNING, facts=_has_status, excused_by_keep=True, depends_on_one_file=True)
 def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
     """A status such as "in progress", "not committed yet" or "next step" is 30 days old.
 
@@ -41,7 +50,7 @@ def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
     `stale-days`.
 
     Logs, feedback notes, quotations and rules ("if a deploy is in progress, wait") are no finding. Nor is a status in
-    a repository that has stood still: one with several commits, and none after the day of the status.
+    a project that has stood still: one with several commits, and none after the day of the status.
 
     ## Flagged
     ```markdown
@@ -50,8 +59,7 @@ def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
     """
     clock, stale_days = _Clock(snapshot), snapshot.store.settings.stale_days
     for name in snapshot.focus:
-        note = snapshot.note(name) if _may_have_status(snapshot, name) else None
-        if note is None or note.role not in MEMORY or note.is_log or type_of(note) == "feedback":
+        if not (snapshot.facts(name, _has_status) and (note := snapshot.note(name))):
             continue
         for status in _statuses(note):
             start, end = status.first.start, status.last.end
@@ -59,23 +67,13 @@ def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
             day = status.day or clock.written(note, text)
             # A later date in it is a sign of life, or a deadline that is still ahead.
             latest = max([day, *cues.dates_in(text)])
-            if (snapshot.today - latest).days >= stale_days and not clock.stood_still_since(day):
+            if (snapshot.today - latest).days >= stale_days and not clock.stood_still_since(name, day):
                 age = counted((snapshot.today - day).days, "day", "days")
                 message = f"{status.what} is dated {day}, {age} ago"
                 if status.day is None:
                     message = f"{status.what} has not been touched for {age}"
                 remedy = "Say what is true now, or take it out with `memlint archive`."
                 yield Problem(start, end, message, remedy, name=name, key=status.key)
-
-
-def _may_have_status(snapshot: Snapshot, name: str) -> bool:
-    """Spares parsing the notes that have no cue."""
-    if cues.is_focus_file(name.rpartition("/")[2].rpartition(".")[0]):
-        return True
-    try:
-        return not name.endswith(".json") and any(cues.status_lines(decode(snapshot.data(name) or b"").text))
-    except Unreadable:
-        return False
 
 
 def _statuses(note: Note) -> Iterator[_Status]:
@@ -88,6 +86,8 @@ def _statuses(note: Note) -> Iterator[_Status]:
         return
     for head, group in groupby(entries, key=_status_head):
         blocks = list(group)
+        if head and cues.is_procedure(blocks[0].text):
+            continue
         if head:
             what = f"the status under `{excerpt(document, head.start, head.end, 40)}`"
             yield _Status(blocks[0], blocks[-1], what, cues.dated(head.text) or _own_day(blocks[0]), head.text)
@@ -117,6 +117,7 @@ class _Clock:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._last_commit = cache(self._read_last_commit)
 
     def written(self, note: Note, text: str) -> date:
         from memlint.store.ages import day_written
@@ -127,8 +128,17 @@ class _Clock:
         is_new = committed is not None and text.partition("\n")[0].encode() not in committed
         return max(day, day_written(note)) if is_new else day
 
-    def stood_still_since(self, day: date) -> bool:
-        return self._last_commit is not None and self._last_commit <= day
+    def stood_still_since(self, name: str, day: date) -> bool:
+        """Where the note's project is not known, the store's own history stands in for it."""
+        root = self._repositories.of(name) or self._snapshot.repo
+        last = self._last_commit(root) if root else None
+        return last is not None and last <= day
+
+    @cached_property
+    def _repositories(self) -> "Repositories":
+        from memlint.store.repository import Repositories
+
+        return Repositories(self._snapshot.store)
 
     @cached_property
     def _ages(self) -> "Ages":
@@ -136,11 +146,10 @@ class _Clock:
 
         return Ages(self._snapshot)
 
-    @cached_property
-    def _last_commit(self) -> date | None:
+    def _read_last_commit(self, root: str) -> date | None:
         """None without a history: a single commit may be an import or a shallow clone."""
-        repo = Repo(self._snapshot.repo, check=False) if self._snapshot.repo else None
-        moment = repo.last_commit_time(".") if repo and repo.commit("HEAD~1") else None
+        repo = Repo(root, check=False)
+        moment = repo.last_commit_time(".") if repo.commit("HEAD~1") else None
         return None if moment is None else self._day(moment)
 
     def _day(self, moment: float) -> date:
@@ -150,7 +159,7 @@ class _Clock:
         return today - timedelta(min(max(0, days_since(moment, today)), today.toordinal() - 1))
 
 
-@store_rule("stale", WARNING, Tier.COMPACT, excused_by_keep=True)
+@store_rule("stale", WARNING, Tier.COMPACT, facts=_is_finished, excused_by_keep=True)
 def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
     """A note's title or description says that it is done, superseded or obsolete.
 
@@ -167,7 +176,7 @@ def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
     The importer reads one file at a time.
     ```
     """
-    names = (name for name in snapshot.focus if may_be_finished(snapshot.data(name) or b""))
+    names = (name for name in snapshot.focus if snapshot.facts(name, _is_finished))
     found = {note.name: said for note in map(snapshot.note, names) if note and (said := finished(note))}
     cold, fixes = _cooling(snapshot, set(found)) if found else (set(), {})
     for name, said in found.items():
