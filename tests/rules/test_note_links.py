@@ -1,5 +1,7 @@
 """The ways in which a store points to its own notes, beyond an index's Markdown links."""
 
+import re
+
 import pytest
 
 from harness import Folder, topic
@@ -67,6 +69,12 @@ def test_a_name_of_the_projects_own_file(folder):
     with_index(folder, "- See design.md.").commit()
     assert dead(folder) == [("warning", "design.md")]
     assert dead(folder.write({"docs/design.md": "# Design\n"})) == []
+
+
+def test_a_store_in_the_home_folder_knows_its_projects_files(folder, home):
+    folder.commit({"docs/design.md": "# Design\n"})
+    store = Folder(home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(folder.root)) / "memory")
+    assert dead(store.write({"MEMORY.md": "- See design.md.\n- See gone.md.\n"})) == [("warning", "gone.md")]
 
 
 def test_a_link_that_shows_its_target_is_one_error(folder):

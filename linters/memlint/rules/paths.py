@@ -64,7 +64,11 @@ def _broken(snapshot: Snapshot, resolver: Resolver, name: str) -> Iterator[tuple
     for link in _other_pointers(snapshot, resolver, name):
         base = posixpath.basename(link.target)
         is_dead = base not in reported and resolver.is_broken(link, name)
-        if is_dead and not (link.kind == MENTION and resolver.has_namesake(link)) and not snapshot.store.is_log(name):
+        if (
+            is_dead
+            and not (link.kind == MENTION and resolver.has_namesake(link, name))
+            and not snapshot.store.is_log(name)
+        ):
             reported.add(base)
             yield link, WARNING
 

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from memlint.document.links import MARKDOWN, RELATED, ROOTED, WIKI, Link
 from memlint.document.source import decode
@@ -16,7 +17,10 @@ from memlint.store.note import field
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo
-from memlint.system.paths import ancestors, is_within, name_in
+from memlint.system.paths import ancestors, is_within, name_in, path_in
+
+if TYPE_CHECKING:
+    from memlint.store.repository import Repositories
 
 _HEAD_BYTES = 16384
 # After this many, parsing every note once is cheaper than searching them again.
@@ -34,6 +38,7 @@ class Resolver:
         self._snapshot = snapshot
         self._declared: dict[str, str] = {}
         self._searches = 0
+        self._by_base: dict[str | None, dict[str, list[str]]] = {}
 
     def resolve(self, link: Link, source: str) -> str | None:
         """The name of the file that the link leads to, if that is known to exist."""
@@ -57,10 +62,12 @@ class Resolver:
         top = snapshot.repo and name_in(snapshot.store.root, snapshot.repo)
         return not (top and snapshot.exists(posixpath.join(top, link.target)))
 
-    def has_namesake(self, link: Link) -> bool:
-        """Whether a file of the store or of its repository ends in this path, so that the text may mean that one."""
-        path = link.target.removeprefix("./").casefold()
-        return any(f"/{name}".endswith(f"/{path}") for name in self._by_base.get(posixpath.basename(path), ()))
+    def has_namesake(self, link: Link, source: str) -> bool:
+        """Whether a file of the store or of the note's project ends in this path, so the text may mean that one."""
+        project, path = self._repositories.of(source), link.target.removeprefix("./").casefold()
+        if project not in self._by_base:
+            self._by_base[project] = self._markdown_files(project)
+        return any(f"/{name}".endswith(f"/{path}") for name in self._by_base[project].get(posixpath.basename(path), ()))
 
     def wiki_file(self, link: Link, source: str) -> str:
         """The name that a missing page would have."""
@@ -98,16 +105,22 @@ class Resolver:
         return set(self._snapshot.names)
 
     @cached_property
-    def _by_base(self) -> dict[str, list[str]]:
-        snapshot = self._snapshot
-        git = Repo(snapshot.repo, check=False) if snapshot.repo else None
-        others = [*git.tracked(), *git.untracked()] if git else []
-        own = name_in(git.root, snapshot.store.root) if git else ""
-        others = [name for name in others if own and not name.startswith(f"{own}/")]
+    def _repositories(self) -> "Repositories":
+        from memlint.store.repository import Repositories
+
+        return Repositories(self._snapshot.store)
+
+    def _markdown_files(self, project: str | None) -> dict[str, list[str]]:
+        """Those of the store and of the project, by their base names."""
+        names = list(self._snapshot.names)
+        if project:
+            git, root = Repo(project, check=False), self._snapshot.store.root
+            listed = (name for name in (*git.tracked(), *git.untracked()) if name.endswith(".md"))
+            # Git still lists a deleted note of the store.
+            names += (name for name in listed if not is_within(path_in(project, name), root))
         files: dict[str, list[str]] = {}
-        for name in (*snapshot.names, *others):
-            if name.endswith(".md"):
-                files.setdefault(posixpath.basename(name).casefold(), []).append(name.casefold())
+        for name in map(str.casefold, names):
+            files.setdefault(posixpath.basename(name), []).append(name)
         return files
 
     @cached_property
