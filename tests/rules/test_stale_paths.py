@@ -110,6 +110,7 @@ def test_the_fix_follows_a_folder(project):
 
 def test_a_folder_that_was_emptied_into_two_is_not_fixed(project):
     move(move(project, "src/api/orders.py", "src/shop/orders.py"), "src/api/people.py", "src/web/people.py")
+    (project.root / "src/api").rmdir()
     findings = project.write({NOTE: "- Handlers go in `src/api/`.\n"}).fix(**ONLY).findings
     assert [finding.fix for finding in findings] == [None]
 
