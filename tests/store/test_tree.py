@@ -28,7 +28,7 @@ def tree(folder):
     ("name", "budget"), [("wiki/MEMORY.md", 20), (f"{SHOP}/MEMORY.md", 30), ("wiki/index.md", 100)]
 )
 def test_budgets_are_warnings(tree, name, budget):
-    assert tree.write({name: ports(budget)}).rules() == []
+    assert tree.write({name: ports(budget)}).rules() == (["index-near-limit"] if name == "wiki/index.md" else [])
     (found,) = tree.write({name: ports(budget + 1)}).compact().findings
     assert (found.rule, found.severity, found.line) == ("index-size", "warning", budget + 1)
 

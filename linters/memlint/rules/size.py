@@ -128,7 +128,7 @@ def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
     All of it still loads, but the next few entries will not. The agent's hook says so when a write adds to such an
     index. `compact` moves project and reference lines to `MEMORY-cold.md` until it is below 90%, finished notes first
     and then the longest-untouched, and lines come back only as far as it stays below. If too few lines may move, there
-    is no fix. The budgets of a `tree` store, which cut nothing off, give no finding.
+    is no fix. The `MEMORY.md` budgets of a `tree` store, which cut nothing off, give no finding.
     """
     for index, limit in _limited_indexes(snapshot):
         from memlint.store.index_file import measure, with_room
