@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from harness import token, topic
-from harness import note as repo_note
+from harness import note, token, topic
 from memlint.rules.stale.contradictions import contradicted_entry
 from memlint.store import snapshot
 from memlint.store.project import whole_store
@@ -115,7 +114,7 @@ def test_notes_about_different_things(folder, names):
 
 
 def test_notes_of_different_repositories(folder):
-    folder.write({"repos/github.com/acme/a.md": repo_note(ALWAYS), "repos/github.com/acme/b.md": repo_note(NEVER)})
+    folder.write({"repos/github.com/acme/a.md": note(ALWAYS), "repos/github.com/acme/b.md": note(NEVER)})
     assert found(folder) == []
 
 

@@ -143,7 +143,7 @@ def _size(frame: list[str]) -> float:
 
 
 def _is_field(words: list[_Word]) -> bool:
-    return any(word.kind == "field" for word in words[:6]) and len(words) < 12
+    return len(words) < 12 and any(word.kind == "field" for word in words[:6])
 
 
 def clash(one: Claim, other: Claim) -> str:

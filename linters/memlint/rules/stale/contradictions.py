@@ -35,7 +35,7 @@ _PROBES = 8
 
 class _Place(NamedTuple):
     name: str
-    index: int  # among the note's statements
+    at: int  # among the note's statements
 
 
 class _Statement(NamedTuple):
@@ -83,8 +83,11 @@ def _scope_words(note: Note, heading: Block | None, lead_in: Block | None) -> se
 def _title(note: Note) -> Block | None:
     """The first heading, if it opens the note and all others are below it."""
     blocks = note.document.blocks
-    first, *rest = [block for block in blocks if block.kind is Kind.HEADING] or [None]
-    is_title = first and (first.level == 1 or first is blocks[0]) and all(h and h.level > first.level for h in rest)
+    headings = [block for block in blocks if block.kind is Kind.HEADING]
+    if not headings:
+        return None
+    first, *rest = headings
+    is_title = (first.level == 1 or first is blocks[0]) and all(other.level > first.level for other in rest)
     return first if is_title else None
 
 
@@ -92,11 +95,18 @@ def signatures(note: Note) -> list[Any]:
     """The note's subject, then for each statement a hash of its frame and scope, and what varies within a frame."""
     title = _title(note)
     subject = f"{note.stem} {title.title if title else ''} {field(note, 'title') or field(note, 'name')}"
-    rows = [
-        (zlib.crc32(repr((claim.frame, scope)).encode()), claim.denied, claim.is_exclusive, *claim.values)
-        for _, claim, scope in _statements(note)
-    ]
+    rows = []
+    for statement in _statements(note):
+        key, claim = zlib.crc32(repr(_key(note, statement)).encode()), statement.claim
+        rows.append((key, claim.denied, claim.is_exclusive, *claim.values))
     return [subject.replace("-", " "), rows]
+
+
+def _key(note: Note, statement: _Statement) -> object:
+    """What two statements must share. A field or a short phrase is about its own note, and meets no other."""
+    _, claim, scope = statement
+    is_local = claim.is_field or len(claim.frame) < _FEWEST_WORDS_ACROSS
+    return claim.frame, scope, note.name if is_local else ""
 
 
 @store_rule("stale", WARNING, facts=signatures)
@@ -153,13 +163,13 @@ def _clashing(snapshot: Snapshot, names: list[str]) -> Iterator[tuple[_Place, _P
         project = _project_of(snapshot.store, name)
         for index, row in enumerate(rows):
             groups.setdefault((project, row[0]), []).append((name, index, row))
-    for group in (group for group in groups.values() if len(group) > 1):
+    for group in groups.values():
+        if len(group) == 1 or all(row == group[0][2] for _, _, row in group):
+            continue
         by_file: dict[str, list[tuple[str, int, Sequence[Any]]]] = {}
         for member in group:
             by_file.setdefault(member[0], []).append(member)
         reported = set[_Place]()
-        if all(row == group[0][2] for _, _, row in group):
-            continue
         for members in [*by_file.values(), *([group] if len(by_file) > 1 else [])]:
             for ours, theirs, kind in _clashing_variants(members) if len(members) > 1 else ():
                 pairs = (sorted((one, other)) for one in ours for other in theirs if reported.isdisjoint((one, other)))
@@ -216,15 +226,12 @@ def _holds(note: Note, statement: _Statement) -> bool:
 
 def _problems(snapshot: Snapshot, ages: Ages, judged: set[str], *places: _Place) -> Iterator[Problem]:
     """The finding for a pair, if it stands once both notes are read."""
-    sides = [(note, _statements(note)[place.index]) for place in places if (note := snapshot.note(place.name))]
+    sides = [(note, _statements(note)[place.at]) for place in places if (note := snapshot.note(place.name))]
     (one_note, one), (other_note, other) = sides
     is_one_file = one_note.name == other_note.name
-    if (one.claim.frame, one.scope) != (other.claim.frame, other.scope) or not all(_holds(*side) for side in sides):
+    if _key(one_note, one) != _key(other_note, other) or not all(_holds(*side) for side in sides):
         return
-    if is_one_file:
-        if one.claim.is_field and _is_record_field(one_note, one.entry, other.entry):
-            return
-    elif one.claim.is_field or len(one.claim.frame) < _FEWEST_WORDS_ACROSS:
+    if one.claim.is_field and _is_record_field(one_note, one.entry, other.entry):
         return
     newer, reason = _newer(ages, (one_note, one.entry), (other_note, other.entry))
     # On the newer entry, unless only the older one's file is judged.
