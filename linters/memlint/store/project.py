@@ -109,6 +109,11 @@ def whole_store(path: str, config: str | None, profile: str | None, today: date 
     return store and Snapshot.of(Target(store, ("",)), locator, today or date.today())
 
 
+def slug_of(folder: str) -> str:
+    """A path as a host names a folder after it."""
+    return re.sub("[^A-Za-z0-9]", "-", folder)
+
+
 def name_key(name: str) -> str:
     """`My-App`, `my_app` and `my.app` are one name."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
@@ -159,7 +164,7 @@ def _roots_in(home: Home, place: WorkingFolder) -> list[tuple[str, bool]]:
     if "{path}" in home.path:
         # The project's own, else that of the nearest folder above, from which the user may run all projects.
         for folder in (*place.checkouts[::-1], *place.spellings, *place.above):
-            root = os.path.join(base, *home.path.format(path=re.sub("[^A-Za-z0-9]", "-", folder)).split("/"))
+            root = os.path.join(base, *home.path.format(path=slug_of(folder)).split("/"))
             if children(root):
                 return [(root, folder in place.spellings or place.holds(folder))]
         return []
