@@ -54,7 +54,9 @@ DECISIONS = [
 @pytest.mark.parametrize(("decision", "reversal"), DECISIONS)
 def test_a_decision_taken_again_is_no_duplicate(folder, stamps, decision, reversal):
     text = note(bullets(*map("".join, zip(stamps, (decision, reversal, decision), strict=True))))
-    assert folder.write({APP: text}).fix().findings == []
+    # Tabs and spaces are known rivals, so that pair is also reported, with no fix.
+    rules = [finding.rule for finding in folder.write({APP: text}).fix().findings]
+    assert rules == (["contradiction"] if "tabs" in decision else [])
     assert folder.read(APP) == text
 
 
