@@ -1,0 +1,56 @@
+"""Runs a host against a model that makes the given tool calls, one a turn. Start it in a new network namespace.
+
+Standard input is JSON: `command`, `calls` (pairs of tool and arguments), and `record`, the file for the requests.
+"""
+
+import json
+import socket
+import subprocess
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+PORT = 8099  # Always free, since the namespace is new.
+
+
+def reply(request, calls):
+    """The delta and the finish reason. A request without tools asks for something else, such as a title."""
+    turn = sum(message["role"] == "assistant" for message in request["messages"])
+    if not request.get("tools") or turn >= len(calls):
+        return {"role": "assistant", "content": "Done."}, "stop"
+    name, arguments = calls[turn]
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    call = {"index": 0, "id": f"call_{turn}", "type": "function", "function": function}
+    return {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+
+
+class Model(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        delta, reason = reply(request, self.server.calls)
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for choice in ({"delta": delta, "finish_reason": None}, {"delta": {}, "finish_reason": reason}):
+            chunk = {"id": "reply", "object": "chat.completion.chunk", "choices": [{"index": 0, **choice}]}
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+        self.wfile.write(b"data: [DONE]\n\n")
+
+
+def main():
+    job = json.load(sys.stdin)
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("The host was not started: this network namespace has more than loopback.")
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    server = ThreadingHTTPServer(("127.0.0.1", PORT), Model)
+    server.calls, server.requests = job["calls"], []
+    Thread(target=server.serve_forever, daemon=True).start()
+    done = subprocess.run(job["command"], stdin=subprocess.DEVNULL, timeout=180)
+    Path(job["record"]).write_text(json.dumps(server.requests))
+    sys.exit(done.returncode)
+
+
+if __name__ == "__main__":
+    main()

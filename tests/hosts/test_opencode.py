@@ -1,0 +1,55 @@
+"""The plugin and the git hooks inside the real opencode 1 and 2."""
+
+import pytest
+
+from harness import DUMP, GOTCHA, Folder, note, token
+from hosts.opencode import PATCHING_MODEL, VERSIONS, Opencode
+from syncing import APP, JUNK, eventually, is_pushed
+
+LESSON = "- The queue drops messages over 256 KB, so send a link to the payload."
+SAVE = ("memory_save", {})
+
+
+@pytest.fixture(params=VERSIONS)
+def host(request, home, folder, ready):
+    return Opencode(VERSIONS[request.param], home, folder)
+
+
+def test_writes_get_advice_and_saves_are_healed_pushed_or_reported(host, ready, remote):
+    app = ready.root / APP
+    session = host.run(
+        dump=host.write(app, note(f"{GOTCHA}\n{DUMP.format(n=12)}")),
+        lesson=host.edit(app, DUMP.format(n=12), LESSON),
+        junk=host.edit(app, LESSON, f"{LESSON}\n\n{JUNK}"),
+        save=SAVE,
+        secret=host.edit(app, LESSON, f"{LESSON}\n- Deploy with {token()}."),
+        blocked=SAVE,
+    )
+    answers = session.answers
+    assert "memory-setup" in session.tools
+    assert "line 11, changelog-dump" in answers["dump"]
+    assert "memlint:" not in answers["lesson"]
+    assert "memlint:" in answers["junk"]
+
+    assert answers["save"] == "Synced"
+    eventually(lambda: is_pushed(ready))
+    pushed = Folder(remote).git("show", f"main:{APP}")
+    assert LESSON in pushed and JUNK not in pushed
+
+    assert "nothing was saved" in answers["blocked"].lower()
+    assert "secret" in answers["blocked"] and APP in answers["blocked"]
+    assert token() not in answers["blocked"]
+    assert token() in ready.read(APP) and token() not in Folder(remote).git("log", "-p", "--all")
+
+
+def test_patches_get_advice(host, ready):
+    added, moved = ready.root / "technical/queue.md", ready.root / "technical/broker.md"
+    lines = note(f"{LESSON}\n{DUMP.format(n=12)}", title="queue").splitlines()
+    second = "- [2026-03-05, PR#13] Renamed the worker module and bumped the version. Merged to main."
+    answers = host.run(
+        PATCHING_MODEL,
+        add=host.patch(f"*** Add File: {added}", *(f"+{line}" for line in lines)),
+        move=host.patch(f"*** Update File: {added}", f"*** Move to: {moved}", "@@", f" {lines[-1]}", f"+{second}"),
+    ).answers
+    assert "line 11, changelog-dump" in answers["add"]
+    assert "line 12, changelog-dump" in answers["move"] and "line 11" not in answers["move"]
