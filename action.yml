@@ -31,6 +31,7 @@ runs:
   steps:
     - name: Find a Python
       id: python
+      continue-on-error: true # It has no build for some systems; their own python3 is tried then.
       uses: actions/setup-python@v7
       with:
         python-version: "3.11 - 3.14"
@@ -49,7 +50,12 @@ runs:
       run: |
         trap 'printf "errors=1\nwarnings=0\n" >> "$GITHUB_OUTPUT"' ERR
         venv="${RUNNER_TEMP:-$(mktemp -d)}/memlint-venv"
-        command -v "$PYTHON" >/dev/null || PYTHON=python3
+        # Outside a hosted runner's tool cache, setup-python's Linux builds do not find their own libpython.
+        lib="${PYTHON%/*}/../lib"
+        if [ -n "$PYTHON" ] && compgen -G "$lib/libpython3*.so*" >/dev/null; then
+          export LD_LIBRARY_PATH="$lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        "$PYTHON" -I -c "" 2>/dev/null || PYTHON=python3
         [ -d "$venv" ] || "$PYTHON" -I -m venv "$venv"
         python="$venv/bin/python"
         [ -x "$python" ] || python="$venv/Scripts/python.exe"

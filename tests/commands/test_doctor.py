@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 
@@ -80,3 +81,28 @@ def test_drift_in_the_current_project_counts(folder, ready):
     config = '[[mirror]]\nsource = ".opencode"\ntarget = "copy"\n'
     folder.commit({"memlint.toml": config, ".opencode/agents/a.md": "one\n", "copy/agents/a.md": "two\n"})
     assert re.search("mirror drift.*agents/a.md\n.*memlint mirror", problems(folder))
+
+
+def test_the_plugins_folder_is_used_when_the_store_is_there(folder, home, remote):
+    folder.git("clone", "-q", remote, home / "opencode-memory")
+    said = folder.memlint("setup", "--remote", remote).stdout + folder.memlint("doctor", "--offline").stdout
+    assert "No problems" in said and "OPENCODE_MEMORY_DIR" not in said and not (home / ".local/share").exists()
+    assert "OPENCODE_MEMORY_DIR=" in folder.memlint("setup", "--remote", remote, "--dir", "other").stdout
+
+
+def test_the_plugins_counters_are_no_index(folder, ready):
+    ready.write({".rag/access-telemetry.sqlite": "", "rag.toml": ""})
+    assert "no RAG index in .rag/memory" in folder.memlint("doctor", "--offline").stdout
+    ready.write({".rag/memory/index.bin": ""})
+    assert "RAG" not in folder.memlint("doctor", "--offline").stdout
+
+
+def test_a_pre_commit_config_is_named_only_when_it_can_reject(ready):
+    config = "repos:\n- repo: local\n  hooks:\n  - {id: picky, name: p, entry: p, language: fail, stages: [%s]}\n"
+    ready.write({".pre-commit-config.yaml": config % "pre-commit"})
+    assert "reject" not in ready.memlint("hook", "install", "git").stdout
+    assert ready.run(sys.executable, "-m", "pre_commit", "install").returncode == 0
+    assert "(picky) can reject" in ready.memlint("hook", "install", "git").stdout
+    assert "(picky) can reject" in ready.memlint("doctor", "--offline").stdout
+    ready.write({".pre-commit-config.yaml": config % "manual"})
+    assert "reject" not in ready.memlint("doctor", "--offline").stdout

@@ -90,6 +90,8 @@ def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
         what, place = "the pre-commit and post-commit hooks", Repo(repo).hooks_folder()
         changed, remarks = (git_install.remove(repo), []) if remove else git_install.install(repo)
         remarks += [] if remove else [git_push.describe_pushing(repo)]
+        if not remove and (warning := git_install.rejection_warning(repo)):
+            remarks.append(f"warning: {warning}")
     outcome = (("Already installed", "Installed"), ("Not installed", "Removed"))[remove][changed]
     console.say(map(safe, [f"{outcome}: {what} ({shown(place)})", *(f"  {remark}" for remark in remarks)]))
     return 0

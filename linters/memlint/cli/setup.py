@@ -33,7 +33,8 @@ _COLOURS = {Status.OK: "green", Status.NOTE: "yellow", Status.PROBLEM: "red"}
     "--dir",
     "folder",
     metavar="FOLDER",
-    help=f"Where it lives (default: ${memory_repo.FOLDER_VARIABLE}, or {memory_repo.DEFAULT_FOLDER}).",
+    help=f"Where it lives (default: ${memory_repo.FOLDER_VARIABLE}, or {memory_repo.DEFAULT_FOLDER}, "
+    f"or {memory_repo.PLUGIN_FOLDER} if the store is already there).",
 )
 @timeout_option
 def setup_command(remote: str | None, folder: str | None, timeout: float) -> int:

@@ -63,6 +63,8 @@ def _check_hooks(repo: str) -> Iterator[Diagnosis]:
         yield problem(f"the hooks run memlint with {python}, which is gone", remedy)
     else:
         yield ok("the pre-commit and post-commit hooks are installed")
+    if warning := git_install.rejection_warning(repo):
+        yield note(warning)
 
 
 def _check_origin(repo: str, wanted: str | None) -> Diagnosis:
@@ -188,10 +190,11 @@ def _remarks(repo: str, wanted: str | None, is_synced: bool) -> Iterator[Diagnos
     for event in (archived := git_push.events(repo, git_push.ARCHIVED)):
         remedy = "`memlint recall QUERY` searches the archive." if event is archived[-1] else ""
         yield note(f"the git hook archived {event.text} at {event.when}", remedy)
-    if is_synced and memory_repo.rag_program() is None:
-        yield note(memory_repo.NO_RAG)
-    elif is_synced and not memory_repo.has_index(repo):
-        yield note("there is no RAG index", f"Run {_setup_command(repo, wanted)}.")
+    if is_synced and (advice := memory_repo.plugin_advice(repo)):
+        yield note(advice)
+    if is_synced and not memory_repo.has_index(repo):
+        remedy = f"Run {_setup_command(repo, wanted)}." if memory_repo.rag_program() else f"{memory_repo.NO_RAG}."
+        yield note(f"there is no RAG index in {memory_repo.index_folder(repo)}", remedy)
 
 
 def _setup_command(repo: str, remote: str | None) -> str:

@@ -15,11 +15,15 @@ from memlint.units import counted
 
 REMOTE_VARIABLE, FOLDER_VARIABLE = "OPENCODE_MEMORY_REMOTE", "OPENCODE_MEMORY_DIR"
 DEFAULT_FOLDER = "~/.local/share/opencode/opencode-memory"
+PLUGIN_FOLDER = "~/opencode-memory"
 # What `setup` was last given, so that `doctor` can tell a wrong origin without being told.
 REMOTE_KEY = "memlint.remote"
 
 RAG_FOLDER = ".rag"
-NO_RAG = "`rag` is not installed, so memory has keyword search only"
+NO_RAG = "memlint cannot build the search index, as `rag` is not on PATH; the memory plugin runs its own copy"
+_RAG_CONFIGS = ("rag.toml", ".rag.toml")
+_RAG_INDEX_NAME = "memory"
+_RAG_COUNTERS = "access-telemetry.sqlite"  # The plugin writes it at any read, so it proves no index.
 _BUILD_SECONDS = 600
 
 
@@ -52,7 +56,30 @@ def problem(text: str, remedy: str = "") -> Diagnosis:
 
 
 def memory_folder(given: str | None) -> str:
-    return os.path.realpath(os.path.expanduser(given or os.environ.get(FOLDER_VARIABLE) or DEFAULT_FOLDER))
+    """The plugin's own folder is taken if the store is there, unless an earlier `setup` made a clone."""
+    if named := given or os.environ.get(FOLDER_VARIABLE):
+        return _real(named)
+    ours, plugins = _real(DEFAULT_FOLDER), _real(PLUGIN_FOLDER)
+    return plugins if not _has_git(ours) and _has_git(plugins) and git_push.is_memory_repo(plugins) else ours
+
+
+def plugin_advice(repo: str) -> str:
+    """Which variable to set, if the memory plugin would read another folder."""
+    import shlex
+
+    read = _real(os.environ.get(FOLDER_VARIABLE) or PLUGIN_FOLDER)
+    if read == os.path.realpath(repo):
+        return ""
+    setting = f"{FOLDER_VARIABLE}={shlex.quote(repo)}"
+    return f"the opencode-memory plugin reads {read}; to have it read this folder, start opencode with {setting}"
+
+
+def _real(folder: str) -> str:
+    return os.path.realpath(os.path.expanduser(folder))
+
+
+def _has_git(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, ".git"))
 
 
 def wanted_remote(given: str | None) -> str | None:
@@ -186,14 +213,31 @@ def rag_program() -> str | None:
 
 
 def has_index(repo: str) -> bool:
-    return os.path.isdir(os.path.join(repo, RAG_FOLDER))
+    try:
+        names = os.listdir(os.path.join(repo, index_folder(repo)))
+    except OSError:
+        return False
+    return any(not name.startswith((_RAG_COUNTERS, ".")) and name != _RAG_INDEX_NAME for name in names)
+
+
+def index_folder(repo: str) -> str:
+    """Where `rag` puts the index by default, from the top of the repository."""
+    return f"{RAG_FOLDER}/{_RAG_INDEX_NAME}" if _rag_config(repo) else RAG_FOLDER
+
+
+def _rag_config(repo: str) -> str | None:
+    return next(filter(os.path.isfile, (os.path.join(repo, name) for name in _RAG_CONFIGS)), None)
 
 
 def build_index(repo: str, program: str) -> None:
-    if os.path.islink(target := os.path.join(repo, RAG_FOLDER)):
-        raise MemlintError(f"{RAG_FOLDER} is a link, so `rag` was not run")
+    """Runs the command that the memory plugin runs."""
+    for name in (RAG_FOLDER, index_folder(repo)):
+        if os.path.islink(os.path.join(repo, name)):
+            raise MemlintError(f"{name} is a link, so `rag` was not run")
+    config = _rag_config(repo)
+    arguments = ["--config", config, "--only", _RAG_INDEX_NAME] if config else [repo, "-o", path_in(repo, RAG_FOLDER)]
     try:
-        done = run_program([program, "index", repo, "-o", target], _BUILD_SECONDS, folder=repo)
+        done = run_program([program, "index", *arguments], _BUILD_SECONDS, folder=repo)
     except OSError as error:
         raise MemlintError(f"cannot run `rag`: {error.strerror}") from None
     if done.status is None:

@@ -19,7 +19,8 @@ STEPS = ("folder", "sync", "origin", "hooks", "index", "status")
 
 def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
     """One result for each of `STEPS`. Raises `MemlintError` if there is no repository to go on with."""
-    yield _make_folder(folder)
+    made, advice = _make_folder(folder), memory_repo.plugin_advice(folder)
+    yield note(f"{made.text}, but {advice}") if advice else made
     is_new = not os.listdir(folder)
     cloned = memory_repo.clone(folder, remote, seconds) if is_new else ""
     before = Repo(folder).commit("HEAD")
@@ -74,15 +75,17 @@ def _install_hooks(repo: str) -> Diagnosis:
         return problem(str(error))
     if Repo(repo).setting(PUSH_KEY) is None:
         Repo(repo).configure(PUSH_KEY, "true")
-    return ok("; ".join([f"pre-commit and post-commit {'installed' if changed else 'are in place'}", *remarks]))
+    text = "; ".join([f"pre-commit and post-commit {'installed' if changed else 'are in place'}", *remarks])
+    warning = git_install.rejection_warning(repo)
+    return note(f"{text}, but {warning}") if warning else ok(text)
 
 
 def _index(repo: str, has_news: bool) -> Diagnosis:
     memory_repo.exclude_index(repo)
-    if (program := memory_repo.rag_program()) is None:
-        return note(memory_repo.NO_RAG)
     if memory_repo.has_index(repo) and not has_news:
         return ok("the RAG index is there")
+    if (program := memory_repo.rag_program()) is None:
+        return note(memory_repo.NO_RAG)
     try:
         memory_repo.build_index(repo, program)
     except MemlintError as error:

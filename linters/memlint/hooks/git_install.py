@@ -11,11 +11,14 @@ from itertools import count
 
 from memlint.disk import files
 from memlint.errors import MemlintError
+from memlint.store.recognize import is_shared_folder
 from memlint.system.git import Repo
 from memlint.system.paths import is_within, shown
 
 _REPLACED = ".replaced-by-memlint"
 _USERS = "memlint-repositories"  # in a shared hooks folder: who still needs the scripts
+_FRAMEWORK_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml")
+_RUNS_FRAMEWORK = re.compile(r"(?m)^[^#\n]*\b(?:pre-commit|prek) run\b(?!.*\|\| *(?:true|:))")
 
 MARK = "# Written by `memlint hook install git`; `--remove` takes it out."
 PYTHON_KEY, PUSH_KEY = "memlint.python", "memlint.push"
@@ -88,6 +91,48 @@ def missing_hooks(repo: str) -> list[str]:
     return [
         h for h in HOOKS if MARK not in _read_script(paths[h][0]) or not all(os.access(p, os.X_OK) for p in paths[h])
     ]
+
+
+def rejection_warning(repo: str) -> str:
+    """Says so if pre-commit or prek can reject a save. In a code project that is wanted, and the agent sees it."""
+    folder = Repo(repo).hooks_folder()
+    paths = (os.path.join(folder, name) for name in ("pre-commit", f"pre-commit{KEPT}"))
+    scripts = (_read_script(path) for path in paths if os.access(path, os.X_OK))
+    script = next((s for s in scripts if _is_framework_script(s) or _RUNS_FRAMEWORK.search(s)), None)
+    if script is None or (is_shared_folder(repo) and Repo(repo).setting(PUSH_KEY) != "true"):
+        return ""
+    named = re.search(r"""--config[= ]["']?([^\s"')]+)""", script)
+    names = [named[1]] if named else _FRAMEWORK_CONFIGS
+    name = next((name for name in names if os.path.isfile(os.path.join(repo, name))), None)
+    harm = "reject an agent's commit, which the memory plugin still reports as synced"
+    uninstall = f"`{'prek' if 'prek' in script else 'pre-commit'} uninstall`"
+    if name is None:
+        is_allowed = "--skip-on-missing-config" in script or os.environ.get("PRE_COMMIT_ALLOW_NO_CONFIG")
+        return "" if is_allowed else f"{names[0]} is missing, so its hook will {harm}. Run {uninstall}"
+    if (hooks := _commit_stage_hooks(name, _read_script(os.path.join(repo, name)))) is None:
+        return f"{name} is not valid, so its hook will {harm}. Correct it, or run {uninstall}"
+    if not hooks:
+        return ""
+    return f"{name} ({', '.join(hooks)}) can {harm}. Give each hook `stages: [manual]`, or run {uninstall}"
+
+
+def _commit_stage_hooks(name: str, text: str) -> list[str] | None:
+    """The ids of the config's hooks that can fail a commit. None if it is not a valid config."""
+    import tomllib
+
+    import yaml
+
+    try:
+        config = tomllib.loads(text) if name.endswith(".toml") else yaml.safe_load(text)
+        default = config.get("default_stages") or ["pre-commit"]
+        return [
+            str(hook["id"])
+            for source in config["repos"]
+            for hook in source["hooks"]
+            if {"pre-commit", "commit"} & set(hook.get("stages") or default) and hook["id"] != "identity"
+        ]
+    except (yaml.YAMLError, ValueError, AttributeError, KeyError, TypeError):
+        return None
 
 
 def _install_hook(repo: str, folder: str, hook: str, remarks: list[str]) -> bool:

@@ -34,13 +34,36 @@ def base_to_compare(paths: Sequence[str]) -> tuple[str | None, str | None]:
         raise MemlintError(f"the input `only-new` must be true, false or auto, not `{choice}`")
     if choice == "false" or (choice == "auto" and not _is_pull_request()):
         return None, None
-    repo = repo_root(os.path.realpath(paths[0] if paths else "."))
+    repo = _repo_of(paths)
     if commit := _base_commit(repo) if repo else None:
         return commit, None
     return None, (
         "there is no base commit to compare with, or it could not be fetched, so old findings are reported too. "
         "If the checkout keeps no credentials, give it `fetch-depth: 0`."
     )
+
+
+def require_changes_checked_out(paths: Sequence[str]) -> None:
+    """Raises `MemlintError` if the checkout is the base, which would pass whatever the change holds."""
+    name, event = os.environ.get("GITHUB_EVENT_NAME"), _event()
+    if name not in ("pull_request_target", "merge_group") or (repo := _repo_of(paths)) is None:
+        return
+    git = Repo(repo, check=False)
+    if name == "merge_group":
+        head, bases = _field(event, "merge_group", "head_sha"), [_field(event, "merge_group", "base_sha")]
+        ref = "${{ github.event.merge_group.head_sha }}"
+    else:
+        head, ref = _field(event, "pull_request", "head", "sha"), "${{ github.event.pull_request.head.sha }}"
+        branches = (_field(event, "pull_request", "base", "ref"), _field(event, "repository", "default_branch"))
+        bases = [os.environ.get("GITHUB_SHA", ""), _field(event, "pull_request", "base", "sha")]
+        bases += [git.commit(f"refs/remotes/origin/{branch}") or "" for branch in branches if branch]
+    here = git.commit("HEAD")
+    if here in bases and head not in (here, *git.parents("HEAD")):
+        raise MemlintError(
+            f"on {name} this checkout is the base and holds none of the changes, so nothing was checked. "
+            f"Give actions/checkout `ref: {ref}`, and run none of that branch's code in the job"
+            + (", or use the pull_request event" if name == "pull_request_target" else "")
+        )
 
 
 def sarif_path() -> str | None:
@@ -56,6 +79,10 @@ def publish(errors: int, warnings: int, page: str) -> None:
     for variable, text in (("GITHUB_OUTPUT", f"errors={errors}\nwarnings={warnings}\n"), ("GITHUB_STEP_SUMMARY", page)):
         if path := os.environ.get(variable):
             files.append(path, text.encode())
+
+
+def _repo_of(paths: Sequence[str]) -> str | None:
+    return repo_root(os.path.realpath(paths[0] if paths else "."))
 
 
 def _is_pull_request() -> bool:
