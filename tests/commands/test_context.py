@@ -2,12 +2,13 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
 from harness import DUMP, TODAY, Folder, note, token, topic
 from memlint.commands.context import gather, render
-from memlint.store.project import WorkingFolder, stores_for
+from memlint.store.project import WorkingFolder, slug_of, slugs_of, stores_for
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -161,3 +162,39 @@ def test_a_paragraph_that_opens_with_a_number_stays_apart_from_the_item_above(fo
     text = "- Drain the queue first.\n\n2048 is the largest batch that the queue takes.\n"
     folder.write({".claude/agent-memory/reviewer/MEMORY.md": text})
     assert text in context(folder, cwd=".claude/agent-memory/reviewer")
+
+
+def test_a_hook_fits_the_cap_and_skips_the_loaded_index(folder, home, monkeypatch):
+    notes = {f"n{n}.md": topic(f"n{n}", "\n".join(knowledge(f"🚀{n}"))) for n in range(6)}
+    claude_memory(home / ".claude", folder.root).write(notes | {"MEMORY.md": "- [n0](n0.md) — listed\n"})
+    text = context(folder, "--hook", "claude")
+    assert 9000 < len(text.encode("utf-16-le")) // 2 <= 10_000
+    assert "listed" not in text
+    assert "listed" in context(folder)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(folder.root))
+    event = b'{"hook_event_name": "SessionStart"}'
+    assert subprocess.check_output(["memlint", "context"], input=event, cwd=folder.root).decode() == text
+    folder.write({".claude/settings.json": '{"autoMemoryEnabled": false}'})
+    assert context(folder, "--hook", "claude") == ""
+
+
+def test_local_settings_and_a_named_slug_name_the_store(folder, home, monkeypatch):
+    Folder(home).write({f"{at}/a.md": topic("a", f"- The {at[0]} lags.") for at in ("moved", "c/projects/x/memory")})
+    assert context(folder.write({".claude/settings.json": '{"autoMemoryDirectory": "~/moved"}'})) == ""
+    assert "m lags" in context(folder.write({".claude/settings.local.json": '{"autoMemoryDirectory": "~/moved"}'}))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "c"))
+    monkeypatch.setenv("CLAUDE_CODE_PROJECT_DIR_NAME", "x")
+    assert "c lags" in context(folder)
+
+
+def test_a_long_path_finds_its_store(folder, home):
+    deep = "/".join(["d" * 80] * 3)
+    folder.write({f"{deep}/x.txt": ""})
+    usual, short = slugs_of(str((folder.root / deep).resolve()))
+    assert (usual[200], len(short), slug_of("/a🚀")) == ("-", 143, "-a--")
+    Folder(home).write({f".claude/projects/{usual}/memory/a.md": topic("a", "- The queue lags.")})
+    assert "queue lags" in context(folder, cwd=deep)
+
+
+def test_memory_of_subagents_alone_is_named(folder):
+    assert "Only subagents" in context(folder.write({".claude/agent-memory/critic/MEMORY.md": "- It lags."}))

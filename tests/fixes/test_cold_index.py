@@ -62,7 +62,10 @@ def test_what_the_host_drops_does_not_count(folder, text):
     assert folder.write({HOT: text}).rules(select=("size",)) == ["index-near-limit"]
 
 
-def test_size_is_in_bytes_unless_the_config_says_characters(folder):
+def test_size_is_in_characters_unless_the_config_says_bytes(folder):
+    assert folder.write({HOT: facts(100, width=150)}).rules(select=("size",)) == []
+    assert folder.write({"memlint.toml": 'max-index-size = "25000B"'}).rules(select=("size",)) == ["index-size"]
+    folder.write({"memlint.toml": 'index-size-unit = "bytes"'})
     (found,) = folder.write({HOT: facts(100, width=150)}).check(select=("size",)).findings
     assert (found.line, found.fix) == (76, None)
     assert "25,000" in found.message

@@ -16,13 +16,16 @@ from memlint.engine.options import Options
 from memlint.engine.stores import global_stores, no_store_error, open_archives
 from memlint.errors import MemlintError
 from memlint.report.terminal import Style, printable, safe
+from memlint.store.profiles import PROFILES, WITH_HOMES
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 from memlint.units import counted
 
 _LINES_SHOWN = 12
 
-_USUAL_BUDGET = "14000"
+_USUAL_BUDGET = 14_000
+_HOSTS = {profile.name: profile.host for profile in WITH_HOMES if profile.host}
+_EVENT_WAIT_SECONDS = 0.2
 
 
 @click.command("archive", short_help="Move a note, a section or some entries to the archive.")
@@ -186,7 +189,9 @@ def stats_command(paths: tuple[str, ...], every_file: bool, output: str, **value
     return 0
 
 
-def _budget(_context: click.Context, _option: click.Parameter, value: str) -> int:
+def _budget(_context: click.Context, _option: click.Parameter, value: str | None) -> int | None:
+    if value is None:
+        return None
     try:
         size = units.parse_size(value)
     except (ValueError, OverflowError):
@@ -199,11 +204,10 @@ def _budget(_context: click.Context, _option: click.Parameter, value: str) -> in
 @click.command("context", short_help="Print the memory that an agent should load in this folder.")
 @click.argument("path", required=False)
 @click.option("--query", default="", metavar="TEXT", help="Prefer the entries that match this.")
-@click.option(
-    "--budget", default=_USUAL_BUDGET, metavar="SIZE", callback=_budget, help="Print at most this (default: 14 KB)."
-)
+@click.option("--budget", metavar="SIZE", callback=_budget, help="Print at most this (default: 14 KB).")
+@click.option("--hook", type=click.Choice(list(_HOSTS)), help="Fit this host's hook, and skip what it loads itself.")
 @store_options
-def context_command(path: str | None, query: str, budget: int, **values: Any) -> int:
+def context_command(path: str | None, query: str, budget: int | None, hook: str | None, **values: Any) -> int:
     """Print priority notes, the hot index and this project's notes, without changelog, for a SessionStart hook.
 
     It finds the stores at or above the current folder, and those of Claude Code, opencode and a memory tree. PATH
@@ -211,7 +215,37 @@ def context_command(path: str | None, query: str, budget: int, **values: Any) ->
     """
     from memlint.commands.context import gather, render
     from memlint.commands.context_sources import find_sources
+    from memlint.store.project import WorkingFolder, is_memory_off, loaded_root, subagent_roots
 
+    hook = hook or _calling_host()
+    here = WorkingFolder(".")
+    if hook and is_memory_off(PROFILES[hook], here):
+        return 0
     place, sources = find_sources(path, Options.from_flags(values))
-    console.say(render(gather(sources, place, query), budget), utf8=True)
+    if hook:
+        context, cap = gather(sources, place, query, loaded_root(PROFILES[hook], here)), _HOSTS[hook].hook_characters
+        lines = render(context, min(budget, cap)) if budget else render(context, cap, "characters")
+    else:
+        lines = render(gather(sources, place, query), budget or _USUAL_BUDGET)
+    if not (sources or hook) and (roots := subagent_roots(place)):
+        names = ", ".join(printable(shown(root)) for root in roots)
+        lines = [f"Only subagents have memory here: {names}. `memlint context PATH` prints one."]
+    console.say(lines, utf8=True)
     return 0
+
+
+def _calling_host() -> str | None:
+    """The host whose start hook runs this without `--hook`. Outside a hook's environment, stdin is left alone."""
+    for name, host in _HOSTS.items():
+        if os.environ.get(host.hook_variable) and sys.stdin and not sys.stdin.isatty():
+            import json
+            import select
+
+            try:
+                is_ready = select.select([sys.stdin], [], [], _EVENT_WAIT_SECONDS)[0]
+                event = json.loads(os.read(sys.stdin.fileno(), 1 << 16)) if is_ready else None
+            except (OSError, ValueError):
+                return None
+            if isinstance(event, dict) and event.get("hook_event_name") == host.hook_event:
+                return name
+    return None

@@ -17,6 +17,7 @@ from memlint.fixes.fix import Fix
 from memlint.report.terminal import safe
 from memlint.rules.rule import hidden
 from memlint.store import notepad
+from memlint.store.index_file import length, limit_of, measure
 from memlint.store.note import Note, field
 from memlint.store.profiles import Role
 from memlint.store.project import ProjectStore, WorkingFolder
@@ -64,8 +65,11 @@ class Context(NamedTuple):
     unopened: int  # notes left out as not this project's
 
 
-def gather(sources: list[ProjectStore], place: WorkingFolder, query: str) -> Context:
-    """The passages that the project needs, and those that match the query."""
+def gather(sources: list[ProjectStore], place: WorkingFolder, query: str, loaded_root: str | None = None) -> Context:
+    """The passages that the project needs, and those that match the query.
+
+    Of the index in `loaded_root`, only what the host cuts off is taken.
+    """
     wanted = set(terms(query))
     found: list[Passage] = []
     on_demand = set[tuple[str, str]]()
@@ -77,7 +81,7 @@ def gather(sources: list[ProjectStore], place: WorkingFolder, query: str) -> Con
                 on_demand.add((snapshot.store.root, name))
             note = snapshot.note(name) if wanted or part not in _ON_DEMAND else None
             if note and (part not in _ON_DEMAND or not wanted.isdisjoint(terms(f"{name} {note.document.text}"))):
-                found += passages_of(note, part)
+                found += _cut_off(note, part) if snapshot.store.root == loaded_root else passages_of(note, part)
     bloat = sum(passage.is_bloat and passage.part not in _ON_DEMAND for passage in found)
     found = sorted((passage for passage in found if not passage.is_bloat), key=lambda passage: passage.part)
     scores = _scores(found, wanted)
@@ -87,20 +91,20 @@ def gather(sources: list[ProjectStore], place: WorkingFolder, query: str) -> Con
     return Context([passage for passage, _ in kept], ranked, bloat, len(unopened))
 
 
-def render(context: Context, budget: int) -> list[str]:
-    """Lines that take at most `budget` bytes of UTF-8, line ends included. None if there is nothing to load."""
-    page = _Page(context.passages)
+def render(context: Context, budget: int, unit: str = "bytes") -> list[str]:
+    """Lines that take at most `budget` bytes or characters, line ends included. None if there is nothing to load."""
+    page = _Page(context.passages, unit)
     everything = range(len(context.passages))
     if not everything:
         return []
     lines = page.lines(everything) + _left_out(context, [], 0)
-    if _size(lines) <= budget:
+    if page.size(lines) <= budget:
         return lines
     # With a small budget, say only how many entries were left out.
     brief = [f"Left out: {units.counted(len(everything), 'entry', 'entries')}."]
-    longest = _size(_left_out(context, context.passages, 0)) + _NAMES_BYTES
+    longest = page.size(_left_out(context, context.passages, 0)) + _NAMES_BYTES
     is_brief = longest > budget // 4
-    chosen = _choose(context, page, budget - (_size(brief) if is_brief else longest))
+    chosen = _choose(context, page, budget - (page.size(brief) if is_brief else longest))
     missing = [passage for number, passage in enumerate(context.passages) if number not in chosen]
     lines = page.lines(sorted(chosen))
     accounts = (
@@ -109,7 +113,7 @@ def render(context: Context, budget: int) -> list[str]:
         [f"Left out: {units.counted(len(missing) + context.bloat, 'entry', 'entries')}."],
         [f"Left out: {units.counted(len(missing), 'entry', 'entries')}."],
     )
-    return next((lines + account for account in accounts if _size(lines + account) <= budget), lines)
+    return next((lines + account for account in accounts if page.size(lines + account) <= budget), lines)
 
 
 def _of_host_files(source: ProjectStore) -> Iterator[Passage]:
@@ -145,6 +149,14 @@ def passages_of(note: Note, part: Part) -> list[Passage]:
     found = list(_from_blocks(note, blocks, part))
     gist = "" if found else field(note, "description") or field(note, "summary")
     return [Passage(part, note.store.root, note.name, (), redact(gist))] if gist else found
+
+
+def _cut_off(note: Note, part: Part) -> list[Passage]:
+    limit = limit_of(note.store, note.name)
+    if limit is None:
+        return passages_of(note, part)
+    cut = measure(note.document, limit, note.settings.index_size_unit).cut
+    return [] if cut is None else list(_from_blocks(note, [b for b in note.document.blocks if b.end > cut], part))
 
 
 def notepad_passages(note: Note) -> Iterator[Passage]:
@@ -223,7 +235,8 @@ def _choose(context: Context, page: "_Page", room: int) -> set[int]:
 class _Page:
     """The output as it is filled. A passage brings the headings above it, which cost room only the first time."""
 
-    def __init__(self, passages: list[Passage]) -> None:
+    def __init__(self, passages: list[Passage], unit: str) -> None:
+        self._unit = unit
         self.taken = set[int]()
         self._files = [(passage.root, passage.name) for passage in passages]
         self._texts = [safe(passage.text) for passage in passages]
@@ -239,14 +252,17 @@ class _Page:
             self._headings.append(before)
         self._paid = set[tuple[int, str]]()
 
+    def size(self, lines: list[str]) -> int:
+        return sum(length(line, self._unit) + 1 for line in lines)
+
     def cost(self, numbers: Iterable[int]) -> int:
         new = [number for number in numbers if number not in self.taken]
         headings = {heading for number in new for heading in self._headings[number]} - self._paid
         texts = [*(safe(line) for _, line in headings), *(self._texts[number] for number in new)]
-        return _size(texts) + sum(not is_item(text) for text in texts)
+        return self.size(texts) + sum(not is_item(text) for text in texts)
 
     def take(self, numbers: Iterable[int], room: int) -> int:
-        """Take each passage that still fits. Returns the bytes spent."""
+        """Take each passage that still fits. Returns the room spent."""
         spent = 0
         for number in numbers:
             if (cost := self.cost([number])) <= room - spent:
@@ -265,7 +281,7 @@ class _Page:
             for queue in queues:
                 number = queue.pop()
                 spent += self.take([number], room - spent)
-                if number not in self.taken and _size([self._texts[number]]) <= min(room, _OUTSIZE_BYTES):
+                if number not in self.taken and self.size([self._texts[number]]) <= min(room, _OUTSIZE_BYTES):
                     queue.clear()
         return spent
 
@@ -300,7 +316,3 @@ def _left_out(context: Context, missing: list[Passage], files_named: int) -> lis
         clauses.append(f"{units.counted(context.unopened, 'note')} on other projects or topics")
     hint = " `memlint context --query TEXT` finds more." if missing or context.unopened else ""
     return ["", safe(f"Left out: {'; '.join(clauses)}.{hint}")] if clauses else []
-
-
-def _size(lines: list[str]) -> int:
-    return sum(len(line.encode()) + 1 for line in lines)

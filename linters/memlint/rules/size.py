@@ -98,10 +98,12 @@ def _largest_sections(note: Note) -> str:
 def index_size(snapshot: Snapshot) -> Iterator[Problem]:
     """An index is longer than what the agent loads.
 
-    Claude Code loads the first 200 lines or 25,000 bytes of `MEMORY.md`, not counting frontmatter and block comments,
-    so the newest entries fall off unseen. The finding starts where loading stops, and names what is lost. `compact`
-    moves the longest-untouched project and reference lines to `MEMORY-cold.md`, and brings back those touched since.
-    The lines of notes with no type follow, if that is not enough.
+    Claude Code loads the first 200 lines or 25,000 characters of `MEMORY.md`, so the newest entries fall off unseen.
+    An emoji counts as two; frontmatter and block comments do not count.
+
+    The finding starts where loading stops, and names what is lost. `compact` moves the longest-untouched project and
+    reference lines to `MEMORY-cold.md`, and brings back those touched since. The lines of notes with no type follow,
+    if that is not enough.
 
     In a `tree` store this is a warning with no fix: 20 lines for the global `MEMORY.md`, 30 for a project's, and 100
     for `wiki/index.md`. The settings are `max-index-lines`, `max-index-size` and `index-size-unit`.

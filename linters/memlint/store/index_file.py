@@ -143,12 +143,20 @@ def with_room(limit: IndexLimit) -> IndexLimit:
     return limit._replace(lines=below(limit.lines), size=limit.size and below(limit.size))
 
 
+def length(text: str, unit: str) -> int:
+    """Characters are counted as JavaScript does, so an emoji is two."""
+    return len(text.encode()) if unit == "bytes" else len(text.encode("utf-16-le", "replace")) // 2
+
+
 def measure(document: Document, limit: IndexLimit, unit: str) -> Load:
     line_end = len(document.source.newline)
     lines = size = loaded_lines = 0
     cut = None
-    for start, line in _counted_lines(document):
-        size += (len(line.encode()) if unit == "bytes" else len(line)) + (line_end if lines else 0)
+    counted = list(_counted_lines(document))
+    for start, line in counted:
+        line = line if lines else line.lstrip()
+        line = line.rstrip() if start == counted[-1][0] else line
+        size += length(line, unit) + (line_end if lines else 0)
         lines += 1
         if cut is None and (lines > limit.lines or (limit.size is not None and size > limit.size)):
             cut = start

@@ -93,10 +93,25 @@ class Home(NamedTuple):
     variable: str = ""  # of the environment
     default: str = ""  # relative to the user's home folder
     path: str = ""
-    json_key: str = ""  # `path` is a JSON file, and this key of it names the store
+    json_key: str = ""  # this key of the host's settings names the store; `path` is the user's settings file
+    slug_variable: str = ""  # replaces `{path}`, if `variable` is set too
     overrides: bool = False  # if the variable is set, the homes after this one do not count
     # Whether a store there has this profile: always, only if its content shows it, or it may have any.
     profile: Literal["always", "if evident", "any"] = "always"
+
+
+class Host(NamedTuple):
+    """An agent that loads its store's index itself, and runs `memlint context` when a session starts."""
+
+    policy_settings: tuple[str, ...]  # the settings files, strongest first; the user's own comes last
+    local_settings: str  # in the project
+    shared_settings: str  # checked in, so it may not name a store
+    enabled_key: str
+    off_variable: str
+    hook_variable: str  # set for its hooks
+    hook_event: str
+    hook_characters: int  # of a hook's output, in UTF-16 units
+    subagent_stores: str  # a glob, in the project or the home folder
 
 
 class Wiki(NamedTuple):
@@ -140,6 +155,7 @@ class Profile(NamedTuple):
     control_state: tuple[str, ...] = ()  # state that points to large payloads instead of holding them
     loading: Loading = Loading()
     homes: tuple[Home, ...] = ()
+    host: Host | None = None
     host_locks: tuple[HostLock, ...] = ()
     size_limits: tuple[SizeLimit, ...] = ()
     entry_separator: str = ""  # a line that holds only this parts the entries
@@ -239,7 +255,22 @@ CLAUDE = Profile(
     loading=Loading(project_prefix="project_"),
     homes=(
         Home("CLAUDE_CONFIG_DIR", ".claude", "settings.json", json_key="autoMemoryDirectory"),
-        Home("CLAUDE_CONFIG_DIR", ".claude", "projects/{path}/memory"),
+        Home("CLAUDE_CONFIG_DIR", ".claude", "projects/{path}/memory", slug_variable="CLAUDE_CODE_PROJECT_DIR_NAME"),
+    ),
+    host=Host(
+        policy_settings=(
+            "/etc/claude-code/managed-settings.json",
+            "/Library/Application Support/ClaudeCode/managed-settings.json",
+            "C:/Program Files/ClaudeCode/managed-settings.json",
+        ),
+        local_settings=".claude/settings.local.json",
+        shared_settings=".claude/settings.json",
+        enabled_key="autoMemoryEnabled",
+        off_variable="CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+        hook_variable="CLAUDE_PROJECT_DIR",
+        hook_event="SessionStart",
+        hook_characters=10_000,
+        subagent_stores=".claude/agent-memory*/*",
     ),
 )
 OMC = Profile(

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memlint.store.discover import Target
-from memlint.store.profiles import PROFILES, USUAL_FOLDERS, WITH_HOMES, Home
+from memlint.store.profiles import PROFILES, USUAL_FOLDERS, WITH_HOMES, Home, Profile
 from memlint.store.recognize import Locator, evident_profile, marked_profile, may_lead_to_store
 from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
@@ -19,6 +19,9 @@ from memlint.store.state_file import read_json
 from memlint.system.git import GitError, Repo, repo_root
 from memlint.system.paths import ancestors, children, is_within, user_folder
 from memlint.system.remote import repo_path
+
+_LONGEST_SLUG = 200
+_SHORT_FILE_NAME = 143  # the most that an encrypted home folder on Linux allows
 
 
 class WorkingFolder:
@@ -110,8 +113,72 @@ def whole_store(path: str, config: str | None, profile: str | None, today: date 
 
 
 def slug_of(folder: str) -> str:
-    """A path as a host names a folder after it."""
-    return re.sub("[^A-Za-z0-9]", "-", folder)
+    """A path with a dash for each UTF-16 unit that is no ASCII letter or digit."""
+    return re.sub("[^A-Za-z0-9]", lambda sign: "--" if sign[0] > "\uffff" else "-", folder)
+
+
+def slugs_of(folder: str) -> list[str]:
+    """The names that a host may give a folder after this path. A long one is cut, and ends in a hash."""
+    slug = slug_of(folder)
+    if len(slug) <= _SHORT_FILE_NAME:
+        return [slug]
+    import hashlib
+
+    short = f"{slug[: _SHORT_FILE_NAME - 17]}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}"
+    return [slug if len(slug) <= _LONGEST_SLUG else f"{slug[:_LONGEST_SLUG]}-{_string_hash(folder)}", short]
+
+
+def _string_hash(text: str) -> str:
+    """Java's hash of a string, without its sign, in base 36."""
+    value, digits = 0, ""
+    for unit in memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]:
+        value = (value * 31 + unit) % 2**32
+    value = min(value, 2**32 - value)
+    while value:
+        value, digit = divmod(value, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return digits or "0"
+
+
+def is_memory_off(profile: Profile, place: WorkingFolder) -> bool:
+    """Whether the user has turned off the host's memory."""
+    if (host := profile.host) is None:
+        return False
+    if os.environ.get(host.off_variable, "").strip().lower() in ("1", "true", "yes", "on"):
+        return True
+    values = (value for value, _ in _host_settings(profile, place, host.enabled_key, shared=True))
+    return next((not value for value in values if isinstance(value, bool)), False)
+
+
+def loaded_root(profile: Profile, place: WorkingFolder) -> str | None:
+    """The store whose index the host loads itself. It does not look in the folders above the project."""
+    project = place.checkouts[-1:] or place.spellings
+    roots = (root for home in profile.homes for root, _ in _roots_in(profile, home, place, project))
+    return next(map(os.path.realpath, roots), None)
+
+
+def subagent_roots(place: WorkingFolder) -> list[str]:
+    """The stores of the subagents that can run in this project."""
+    from glob import glob
+
+    folders = dict.fromkeys([place.folder, *place.checkouts, place.home])
+    patterns = [profile.host.subagent_stores for profile in WITH_HOMES if profile.host]
+    roots = (os.path.join(f, name) for f in folders for one in patterns for name in sorted(glob(one, root_dir=f)))
+    return list(filter(children, roots))
+
+
+def _host_settings(profile: Profile, place: WorkingFolder, key: str, shared: bool) -> Iterator[tuple[Any, bool]]:
+    """A key's values in the host's settings, strongest first, each with whether it is set for this project alone."""
+    files: list[tuple[str, bool]] = []
+    if host := profile.host:
+        files += [(path, False) for path in host.policy_settings if os.path.isabs(path)]
+        names = [host.local_settings, *[host.shared_settings] * shared]
+        folders = dict.fromkeys([place.folder, *place.checkouts])
+        files += [(os.path.join(folder, name), True) for name in names for folder in folders]
+    files += [(os.path.join(_base_folder(home, place), home.path), False) for home in profile.homes if home.json_key]
+    for path, is_own in files:
+        if isinstance(settings := read_json(path), dict) and key in settings:
+            yield settings[key], is_own
 
 
 def name_key(name: str) -> str:
@@ -145,28 +212,36 @@ def _possible_roots(folder: str) -> Iterator[str]:
 def _in_homes(place: WorkingFolder) -> Iterator[_Candidate]:
     for profile in WITH_HOMES:
         for home in profile.homes:
-            for root, is_own in _roots_in(home, place):
+            for root, is_own in _roots_in(profile, home, place):
                 if home.profile != "if evident" or evident_profile(root) is profile:
                     yield _Candidate(root, None if home.profile == "any" else profile.name, is_own)
             if home.overrides and os.environ.get(home.variable):
                 break
 
 
-def _roots_in(home: Home, place: WorkingFolder) -> list[tuple[str, bool]]:
-    """The store that a home has for this project, if any, and whether it is the project's own."""
+def _roots_in(
+    profile: Profile, home: Home, place: WorkingFolder, only: list[str] | None = None
+) -> list[tuple[str, bool]]:
+    """The store that a home has for this project, if any, and whether it is the project's own.
+
+    `only` limits the folders that the store may be named after.
+    """
     base = _base_folder(home, place)
     if not base:
         return []
     if home.json_key:
-        settings = read_json(os.path.join(base, home.path))
-        named = settings.get(home.json_key) if isinstance(settings, dict) else None
-        return [(os.path.expanduser(named), False)] if isinstance(named, str) else []
+        values = _host_settings(profile, place, home.json_key, shared=False)
+        paths = [(os.path.expanduser(path), own) for path, own in values if isinstance(path, str) and "\0" not in path]
+        return [(path, own) for path, own in paths if os.path.isabs(path)][:1]
+    if home.slug_variable and os.environ.get(home.variable) and (slug := os.environ.get(home.slug_variable)):
+        return [(os.path.join(base, *home.path.format(path=slug).split("/")), True)]
     if "{path}" in home.path:
         # The project's own, else that of the nearest folder above, from which the user may run all projects.
-        for folder in (*place.checkouts[::-1], *place.spellings, *place.above):
-            root = os.path.join(base, *home.path.format(path=slug_of(folder)).split("/"))
-            if children(root):
-                return [(root, folder in place.spellings or place.holds(folder))]
+        for folder in only or (*place.checkouts[::-1], *place.spellings, *place.above):
+            for slug in slugs_of(folder):
+                root = os.path.join(base, *home.path.format(path=slug).split("/"))
+                if children(root):
+                    return [(root, folder in place.spellings or place.holds(folder))]
         return []
     if "{name}" in home.path:
         project = os.path.basename(place.checkouts[-1] if place.checkouts else place.folder)

@@ -5,7 +5,7 @@ import re
 from functools import cached_property
 
 from memlint.store.note import Store
-from memlint.store.project import WorkingFolder, slug_of
+from memlint.store.project import WorkingFolder, slug_of, slugs_of
 from memlint.system.paths import ancestors, children
 
 
@@ -53,10 +53,10 @@ def _folders_called(slug: str) -> list[str]:
     """`my-app` and `my/app` have one slug, so there may be several. The current project wins."""
     here = WorkingFolder(os.getcwd())
     for folder in (*here.spellings, *here.above, *here.checkouts):
-        if slug_of(folder) == slug:
+        if slug in slugs_of(folder):
             return [folder]
     folders = [f"{slug[0]}:{os.sep}" if os.name == "nt" else ancestors(here.folder)[-1]]
     for folder in folders:
         inside = (entry for entry in children(folder) if f"{slug}-".startswith(f"{slug_of(entry.path)}-"))
         folders += [entry.path for entry in inside if os.path.isdir(entry.path)]
-    return sorted({os.path.realpath(folder) for folder in folders if slug_of(folder) == slug})
+    return sorted({os.path.realpath(folder) for folder in folders if slug in slugs_of(folder)})

@@ -45,7 +45,7 @@ class Settings(NamedTuple):
     max_field_length: int = 500
     max_index_lines: int | None = None
     max_index_size: int | None = None
-    index_size_unit: str = "bytes"
+    index_size_unit: str = "characters"
     importance_scale: Mapping[str, str] = IMPORTANCE_SCALES["1-is-high"]
     hot_days: int | None = None
     stale_days: int = 30
@@ -137,6 +137,8 @@ def _settings(table: Any, path: str) -> Settings:
     folder = os.path.dirname(path)
     values: dict[str, Any] = {key.replace("-", "_"): value for key, value in table.items() if key != "version"}
     values = {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
+    if str(values.get("max_index_size")).endswith(("B", "b")):
+        values.setdefault("index_size_unit", "bytes")
     for key in values.keys() & {"max_file_size", "max_index_size"}:
         values[key] = units.parse_size(values[key])
     if isinstance(scale := values.get("importance_scale"), str):
