@@ -4,8 +4,8 @@ import { pathToFileURL } from "node:url";
 import { tool } from "@opencode-ai/plugin";
 
 const [plugin, directory, filePath, ...texts] = process.argv.slice(2);
-const [start, ...others] = Object.values(await import(pathToFileURL(plugin)));
-const hooks = await start({ directory });
+const [{ server }, ...others] = Object.values(await import(pathToFileURL(plugin)));
+const hooks = await server({ directory });
 const setup = tool(hooks.tool["memory-setup"]);
 const told = { exports: others.length + 1, setup: await setup.execute(tool.schema.object(setup.args).parse({}), {}) };
 

@@ -1,17 +1,21 @@
 import json
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
 from harness import DUMP, PROJECT, Folder
+from memlint.hooks import git_push
+from memlint.hooks.agent_install import installed_problems
+from memlint.hooks.agent_save import save_warning
 from syncing import APP
 
 PLUGIN = ".config/opencode/plugins/memlint.js"
 NODE = shutil.which("node")
 MODULES = Path(os.environ.get("PLUGIN_NODE_MODULES", PROJECT / "node_modules")).absolute()
-PACKAGES = ("@opencode-ai/plugin", "typescript", "@types/node")
+PACKAGES = ("@opencode-ai/plugin", "@opencode/plugin", "typescript", "@types/node")
 
 needs_node = pytest.mark.skipif(
     not (NODE and all((MODULES / package).is_dir() for package in PACKAGES)),
@@ -64,3 +68,39 @@ def test_a_missing_memlint_fails_no_tool_call(user, memory):
     user.write({PLUGIN: user.read(PLUGIN).replace('INSTALLED = ["', 'INSTALLED = ["/gone')})
     told = drive(user, memory.write({APP: ""}), PATH="")
     assert told["edit"] == "Done." and "did not succeed" in told["setup"]
+
+
+def test_an_outdated_plugin_and_a_missing_memlint_are_found(user, monkeypatch):
+    assert installed_problems() == []
+    user.write({PLUGIN: user.read(PLUGIN).replace('INSTALLED = ["', 'INSTALLED = ["/gone') + "// older"})
+    hook = {"hooks": [{"type": "command", "command": "/gone/memlint hook claude"}]}
+    user.write({".claude/settings.json": json.dumps({"hooks": {"PostToolUse": [hook]}})})
+    gone, outdated, claude = (fault for fault, _ in installed_problems())
+    assert "is gone" in gone and "outdated" in outdated and "PostToolUse" in claude
+
+
+def test_the_plugin_goes_to_the_chosen_config_folder(folder, home, monkeypatch):
+    monkeypatch.setenv("OPENCODE_CONFIG_DIR", str(home / "chosen"))
+    folder.memlint("hook", "install", "opencode")
+    assert (home / "chosen/plugins/memlint.js").is_file() and not (home / PLUGIN).exists()
+
+
+def test_a_save_is_reported_only_when_it_failed(ready):
+    repo, token = str(ready.root), "ghp_" + "Zq81LmXw0Rt5Vb7Nc3Kd9Hs2Jf6Yg4Pe1UaT"
+    ready.run("git", "add", "-A")
+    ready.run("git", "-c", "memlint.push=false", "commit", "-m", "sync")
+    assert save_warning("", time.time()) == ""
+    ready.write({"technical/key.md": f"- The token is {token}\n"})
+    assert save_warning("", time.time()) == ""
+    ready.run("git", "add", "-A")
+    assert "the commit failed" in save_warning("", time.time())
+    ready.run("git", "commit", "-m", "sync")
+    told = save_warning("", time.time())
+    assert "nothing was saved" in told and "technical/key.md:1" in told and token[4:] not in told
+    ready.write({"technical/key.md": "- The token is in the vault.\n"})
+    ready.run("git", "add", "-A")
+    ready.run("git", "-c", "core.hooksPath=none", "commit", "-m", "sync")
+    git_push.record_event(repo, git_push.NOT_PUSHED, "no answer")
+    assert "no answer" in save_warning("", 0)
+    ready.run("git", "push", "origin", "HEAD")
+    assert save_warning("", 0) == ""

@@ -11,6 +11,7 @@ import sys
 from memlint.system.paths import ancestors, children, matches, matches_any
 
 _WRITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
+_SAVING_TOOL = "memory_save"
 _SUFFIXES = (".md", ".markdown", ".json")
 _CONFIG_FILES = ("memlint.toml", ".memlint.toml")
 _ENTRIES_TRIED = 300
@@ -39,6 +40,10 @@ def _advice(payload: bytes) -> str:
     """Claude Code and opencode differ only in how they spell the keys."""
     try:
         call = json.loads(payload)
+        if call.get("tool") == _SAVING_TOOL:
+            from memlint.hooks.agent_save import save_warning
+
+            return save_warning(call.get("directory") or "", float(call.get("started") or 0))
         arguments = call.get("tool_input") or call["args"]
         folder = call.get("cwd") or call.get("directory") or ""
         spelled = os.path.abspath(os.path.join(folder, arguments.get("file_path") or arguments["filePath"]))

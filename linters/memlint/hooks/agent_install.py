@@ -5,7 +5,9 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memlint.disk import transaction
@@ -54,6 +56,12 @@ def set_hooks(path: str, wanted: bool) -> bool:
 def opencode_plugin_path(project: bool) -> str:
     if project:
         return _project_path(".opencode/plugins/memlint.js")
+    if chosen := os.environ.get("OPENCODE_CONFIG_DIR"):
+        return os.path.abspath(os.path.join(os.path.expanduser(chosen), "plugins", "memlint.js"))
+    return _usual_plugin_path()
+
+
+def _usual_plugin_path() -> str:
     return os.path.join(user_folder("XDG_CONFIG_HOME", ".config"), "opencode", "plugins", "memlint.js")
 
 
@@ -65,6 +73,51 @@ def set_plugin(path: str, wanted: bool) -> bool:
     if before != after:
         _write_host_file(path, before, after)
     return before != after
+
+
+def installed_problems() -> list[tuple[str, str]]:
+    """Each fault of the plugin and hooks installed for the user or the current project, with its remedy."""
+    hosts = (("opencode", opencode_plugin_path, _plugin_faults), ("claude", claude_settings_path, _hook_faults))
+    problems: dict[str, str] = {}
+    for host, path_of, faults_in in hosts:
+        for project in (False, True):
+            remedy = f"Run `memlint hook install {host}{' --project' if project else ''}`."
+            try:
+                for fault in faults_in(path := path_of(project)):
+                    problems.setdefault(f"{fault} ({shown(path)})", remedy)
+            except MemlintError:  # A file that cannot be read is not known to hold anything of memlint's.
+                continue
+    usual = _usual_plugin_path()
+    if os.path.isfile(usual) and not os.path.exists(opencode_plugin_path(project=False)):
+        fault = f"the opencode plugin is not in OPENCODE_CONFIG_DIR, so opencode 2 does not load it ({shown(usual)})"
+        problems[fault] = "Run `memlint hook install opencode`."
+    return list(problems.items())
+
+
+def _plugin_faults(path: str) -> Iterator[str]:
+    data = _read_host_file(path) or b""
+    if _FIRST_WORDS not in data[:100]:
+        return
+    program = re.search(rb'INSTALLED = \[("(?:[^"\\]|\\.)*")', data)
+    try:
+        if program and not shutil.which(name := json.loads(program[1])):
+            yield f"the opencode plugin runs {name}, which is gone"
+    except ValueError:
+        yield "the opencode plugin is damaged"
+    installed, current = (re.sub(rb"INSTALLED = .*|\r", b"", text) for text in (data, _plugin_source()))
+    if installed != current:
+        yield "the opencode plugin is outdated"
+
+
+def _hook_faults(path: str) -> Iterator[str]:
+    events = _parse_settings(path, _read_host_file(path) or b"")[1].get("hooks", {})
+    for hook in _HOOKS:
+        for handler in (handler for group in events.get(hook.event, []) for handler in _handlers(group)):
+            if _options(handler, hook) != []:
+                continue
+            program = os.path.expanduser(shlex.split(handler["command"])[0])
+            if os.path.isabs(program) and not shutil.which(program):
+                yield f"Claude Code's {hook.event} hook runs {program}, which is gone"
 
 
 def _parse_settings(path: str, data: bytes) -> tuple[Source, dict[str, Any]]:

@@ -163,6 +163,8 @@ def _expanded(target: str, settings: Settings) -> str:
 
 
 def _opencode_folder() -> str:
+    if chosen := os.environ.get("OPENCODE_CONFIG_DIR"):
+        return os.path.abspath(os.path.expanduser(chosen))
     return os.path.join(user_folder("XDG_CONFIG_HOME", ".config"), "opencode")
 
 
