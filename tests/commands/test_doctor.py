@@ -106,3 +106,12 @@ def test_a_pre_commit_config_is_named_only_when_it_can_reject(ready):
     assert "(picky) can reject" in ready.memlint("doctor", "--offline").stdout
     ready.write({".pre-commit-config.yaml": config % "manual"})
     assert "reject" not in ready.memlint("doctor", "--offline").stdout
+
+
+def test_an_outdated_plugin_is_a_problem_until_it_is_installed_again(folder, ready, home):
+    folder.memlint("hook", "install", "opencode")
+    plugin = home / ".config/opencode/plugins/memlint.js"
+    plugin.write_bytes(plugin.read_bytes() + b"// older\n")
+    assert "memlint hook install opencode" in problems(folder, "--offline")
+    folder.memlint("hook", "install", "opencode")
+    assert problems(folder, "--offline") == ""

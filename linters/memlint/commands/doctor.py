@@ -11,7 +11,7 @@ from memlint.engine.linter import Finding
 from memlint.engine.options import Options
 from memlint.engine.run import run
 from memlint.errors import MemlintError
-from memlint.hooks import git_install, git_push
+from memlint.hooks import agent_install, git_install, git_push
 from memlint.hooks.git_install import PUSH_KEY, PYTHON_KEY
 from memlint.hooks.git_push import auto_push_is_on, is_memory_repo, secret_to_push, upstream_of
 from memlint.rules.rule import ERROR
@@ -42,6 +42,8 @@ def diagnose(repo: str, wanted: str | None, seconds: float | None) -> Iterator[D
         state = "is not a git repository" if os.path.exists(repo) else "does not exist"
         yield problem(f"{shown(repo)} {state}", f"Run {_setup_command(repo, wanted)}, or name the folder with --dir.")
         yield from _check_mirror([], repo)
+    for fault, remedy in agent_install.installed_problems():
+        yield problem(fault, remedy)
 
 
 def repo_to_check(given: str | None) -> str:
