@@ -227,7 +227,7 @@ def context_command(path: str | None, query: str, budget: int | None, hook: str 
         lines = render(context, min(budget, cap)) if budget else render(context, cap, "characters")
     else:
         lines = render(gather(sources, place, query), budget or _USUAL_BUDGET)
-    if not (sources or hook) and (roots := subagent_roots(place)):
+    if not sources and (roots := subagent_roots(place)):
         names = ", ".join(printable(shown(root)) for root in roots)
         lines = [f"Only subagents have memory here: {names}. `memlint context PATH` prints one."]
     console.say(lines, utf8=True)
