@@ -70,7 +70,7 @@ def test_a_missing_memlint_fails_no_tool_call(user, memory):
     assert told["edit"] == "Done." and "did not succeed" in told["setup"]
 
 
-def test_an_outdated_plugin_and_a_missing_memlint_are_found(user, monkeypatch):
+def test_an_outdated_plugin_and_a_missing_memlint_are_found(user):
     assert installed_problems() == []
     user.write({PLUGIN: user.read(PLUGIN).replace('INSTALLED = ["', 'INSTALLED = ["/gone') + "// older"})
     hook = {"hooks": [{"type": "command", "command": "/gone/memlint hook claude"}]}
@@ -104,3 +104,11 @@ def test_a_save_is_reported_only_when_it_failed(ready):
     assert "no answer" in save_warning("", 0)
     ready.run("git", "push", "origin", "HEAD")
     assert save_warning("", 0) == ""
+
+
+def test_a_former_start_hook_is_outdated_until_it_is_installed_again(folder, home):
+    hook = {"hooks": [{"type": "command", "command": "memlint context"}]}
+    user = Folder(home).write({".claude/settings.json": json.dumps({"hooks": {"SessionStart": [hook]}})})
+    assert "outdated" in installed_problems()[0][0]
+    folder.memlint("hook", "install", "claude")
+    assert installed_problems() == [] and user.read(".claude/settings.json").count("memlint context") == 1

@@ -27,9 +27,13 @@ class _Hook(NamedTuple):
     event: str
     arguments: list[str]
     matcher: str | None = None
+    former: list[str] | None = None  # the arguments that an earlier release installed
 
 
-_HOOKS = (_Hook("PostToolUse", ["hook", "claude"], "Write|Edit|MultiEdit"), _Hook("SessionStart", ["context"]))
+_HOOKS = (
+    _Hook("PostToolUse", ["hook", "claude"], "Write|Edit|MultiEdit"),
+    _Hook("SessionStart", ["context", "--hook", "claude"], former=["context"]),
+)
 
 
 def claude_settings_path(project: bool) -> str:
@@ -115,7 +119,10 @@ def _hook_faults(path: str) -> Iterator[str]:
         for handler in (handler for group in events.get(hook.event, []) for handler in _handlers(group)):
             if _options(handler, hook) != []:
                 continue
-            program = os.path.expanduser(shlex.split(handler["command"])[0])
+            words = shlex.split(handler["command"])
+            if words[-len(hook.arguments) :] != hook.arguments:
+                yield f"Claude Code's {hook.event} hook is outdated"
+            program = os.path.expanduser(words[0])
             if os.path.isabs(program) and not shutil.which(program):
                 yield f"Claude Code's {hook.event} hook runs {program}, which is gone"
 
@@ -182,9 +189,11 @@ def _options(handler: dict[str, Any], hook: _Hook) -> list[str] | None:
         return None
     if words[1:4] == ["-P", "-m", "memlint"]:
         words = words[3:]
-    end = 1 + len(hook.arguments)
-    is_ours = words[1:end] == hook.arguments and os.path.basename(words[0]) in ("memlint", "memlint.exe")
-    return words[end:] if is_ours else None
+    for arguments in filter(None, (hook.arguments, hook.former)):
+        end = 1 + len(arguments)
+        if words[1:end] == arguments and os.path.basename(words[0]) in ("memlint", "memlint.exe"):
+            return words[end:]
+    return None
 
 
 def _in_style_of(source: Source, settings: dict[str, Any]) -> bytes:

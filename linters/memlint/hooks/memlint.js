@@ -17,14 +17,15 @@ const CALLS_REMEMBERED = 50;
 const HOOK_TIMEOUT_MS = 20_000;
 
 /**
- * memlint's own tools. Each runs one command, and takes the strings that `parameters` describes.
+ * One of memlint's own tools. It runs one command, and takes the strings that `parameters` describes.
  * @typedef {object} OwnTool
  * @property {string} description
  * @property {Record<string, string>} parameters
  * @property {(input: any) => string[]} command
  * @property {string} failure
- * @type {Record<string, OwnTool>}
  */
+
+/** @type {Record<string, OwnTool>} */
 const TOOLS = {
   "memory-setup": {
     description:
