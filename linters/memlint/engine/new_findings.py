@@ -4,6 +4,7 @@ The baseline, `--since` and the agent hook differ only in where the earlier find
 """
 
 import os
+import re
 import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Container, Iterable
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from memlint.engine.linter import Finding, in_order
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import hidden
+from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import name_in
 
@@ -19,6 +21,8 @@ _TEXT_LENGTH = 80
 _SKETCH_LINES = 8
 # A shorter line stands in many files by chance, so finding it in another file does not show a move.
 _SHORTEST_MOVED = 16
+# How a finding about two entries of one file names the other one.
+_OTHER_ENTRY = r"(the entry [a-z ]+) line (\d+)(, \".*\"; .*)?"
 
 
 class Mark(NamedTuple):
@@ -68,6 +72,41 @@ def pair_up(
         left = gone.union(snapshot.focus)
         pairing.match(as_moved, lambda mark: as_moved(mark) if mark.name in left else None)
     return [Pair(*pair, pairing.found.get(n)) for n, pair in enumerate(zip(findings, pairing.marks, strict=True))]
+
+
+def added_lines(earlier: str, now: str) -> set[int]:
+    """The numbers of the lines that `earlier` lacks. Of two equal lines, the one amid unchanged text is the old one."""
+    old, new = earlier.split("\n"), now.split("\n")
+    start = 0
+    while start < min(len(old), len(new)) and old[start] == new[start]:
+        start += 1
+    while start < min(len(old), len(new)) and old[-1] == new[-1]:
+        del old[-1], new[-1]
+    unmatched, numbers = Counter(old[start:]), set()
+    for number, line in enumerate(new[start:], start + 1):
+        unmatched[line] -= 1
+        if unmatched[line] < 0:
+            numbers.add(number)
+    return numbers
+
+
+def on_new_entry(note: Note, finding: Finding, new_lines: set[int]) -> Finding:
+    """Move a finding about two entries to the other one, if only that one is new."""
+    match = re.fullmatch(_OTHER_ENTRY, finding.message)
+    if not match or not new_lines.isdisjoint(range(finding.line, finding.end_line + 1)):
+        return finding
+    document, line = note.document, int(match[2])
+    entry = next((entry for entry in document.entries if document.line_of(entry.start) == line), None)
+    if entry is None or new_lines.isdisjoint(range(line, (end_line := document.line_of(entry.end)) + 1)):
+        return finding
+    return finding._replace(
+        line=line,
+        column=1,
+        end_line=end_line,
+        message=f"{match[1]} line {finding.line}",
+        help=finding.help.replace(f"line {line}", f"line {finding.line}"),
+        quote=("", hidden(document, entry.start, entry.end).partition("\n")[0], ""),
+    )
 
 
 def marks_of(snapshot: Snapshot, findings: list[Finding]) -> list[Mark]:

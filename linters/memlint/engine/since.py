@@ -7,8 +7,8 @@ import os
 from typing import NamedTuple
 
 from memlint.engine.check import check_store
-from memlint.engine.linter import Finding
-from memlint.engine.new_findings import EarlierFindings, marks_of, pair_up, sketches_of
+from memlint.engine.linter import Finding, in_order
+from memlint.engine.new_findings import EarlierFindings, added_lines, marks_of, on_new_entry, pair_up, sketches_of
 from memlint.engine.options import Options
 from memlint.errors import MemlintError
 from memlint.rules.catalog import RULES
@@ -50,6 +50,7 @@ def new_in_store(
         old_marks = [mark for mark in old_marks if mark.name in old_bytes or _depends_on_other_files(mark.rule)]
         before = EarlierFindings(old_marks, sketches_of(earlier, (m.name for m in old_marks if m.name in old_bytes)))
         maybe_new = _new_among(snapshot, maybe_new, changed, before, options)
+        maybe_new = _on_new_entries(snapshot, earlier, maybe_new)
     in_run = set(snapshot.focus)
     resized = [
         Resized(shown(store.path(name)), _length(old_bytes[name]), _length(snapshot.data(name)))
@@ -65,6 +66,20 @@ def new_in_project(project: Project, findings: list[Finding], ref: str) -> list[
     commit = commit_of(repo, ref, project.root)
     changed = changed_paths(repo or project.root, commit) if findings else set()
     return [finding for finding in findings if os.path.abspath(finding.path) in changed]
+
+
+def _on_new_entries(snapshot: Snapshot, earlier: Snapshot, findings: list[Finding]) -> list[Finding]:
+    """Of two entries in one finding, blame the one that was added."""
+    added: dict[str, set[int]] = {}
+    moved = []
+    for finding, mark in zip(findings, marks_of(snapshot, findings), strict=True):
+        if mark.name in earlier.changes and earlier.data(mark.name) and (note := snapshot.note(mark.name)):
+            if mark.name not in added:
+                old = earlier.note(mark.name)
+                added[mark.name] = added_lines(old.document.text, note.document.text) if old else set()
+            finding = on_new_entry(note, finding, added[mark.name])
+        moved.append(finding)
+    return in_order(moved)
 
 
 def _new_among(

@@ -7,16 +7,18 @@ from typing import Any
 
 from memlint.classify.similarity import shortlist
 from memlint.classify.stamps import is_receipt
-from memlint.document.source import decode
+from memlint.document.blocks import Kind
+from memlint.document.source import Edit, decode
 from memlint.engine.check import check_store
 from memlint.engine.linter import Finding, Linter, in_order
+from memlint.engine.new_findings import EarlierFindings, added_lines, marks_of, on_new_entry, pair_up
 from memlint.engine.options import Options
 from memlint.errors import Unreadable
 from memlint.report.terminal import clipped, printable, safe
 from memlint.rules.content.copies import comparable_entries
 from memlint.rules.rule import ERROR
 from memlint.store.discover import Target
-from memlint.store.note import Store
+from memlint.store.note import Note, Store
 from memlint.store.profiles import Role
 from memlint.store.recognize import Locator
 from memlint.store.snapshot import Snapshot
@@ -27,6 +29,8 @@ _PREMATURE = ("orphan-file", "dangling-wikilink")
 _ACROSS_FILES = "repeated-elsewhere"
 # For these, new lines mean a new finding. The other rules run again on the earlier text, to see what it had.
 _ABOUT_OWN_LINES = ("changelog-dump", "likely-changelog", "pr-metrics", _ACROSS_FILES)
+# Following the advice of these may delete an entry.
+_REMOVING = (*_ABOUT_OWN_LINES, "duplicate-entry", "similar-entry", "contradiction")
 
 Fields = Mapping[str, Any]
 
@@ -54,7 +58,7 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
         earlier = _committed_text(snapshot, name)
     if earlier == source.text:
         return []
-    new_lines = _new_lines(earlier, source.text)
+    new_lines = added_lines(earlier, source.text)
     selected = Linter(store, Options()).selection.names
     rules = tuple(rule for rule in selected if rule not in (*_PREMATURE, _ACROSS_FILES))
     found = _findings(snapshot, name, rules)
@@ -63,10 +67,31 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     touched = {f for f in found if not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
     found = in_order([finding for finding in found if finding in touched or finding.rule not in _ABOUT_OWN_LINES])
     to_compare = tuple({finding.rule for finding in found}.difference(_ABOUT_OWN_LINES))
-    if not (to_compare and earlier.strip()):
+    if to_compare and earlier.strip():
+        before = source.mark + earlier.replace("\n", source.newline).encode(source.encoding, "replace")
+        found = _only_new(snapshot, found, _findings(snapshot.with_changes({name: before}), name, to_compare), touched)
+    if not found or (note := snapshot.note(name)) is None:
         return found
-    before = source.mark + earlier.replace("\n", source.newline).encode(source.encoding, "replace")
-    return _only_new(snapshot, found, _findings(snapshot.with_changes({name: before}), name, to_compare), touched)
+    return _with_receipts(note, in_order([on_new_entry(note, finding, new_lines) for finding in found]))
+
+
+def _with_receipts(note: Note, findings: list[Finding]) -> list[Finding]:
+    """Add a second line to the help: the receipts to leave if the flagged entries are deleted."""
+    lines = {n for f in findings if f.rule in _REMOVING for n in range(f.line, f.end_line + 1)}
+    if not (lines and note.profile.receipts):
+        return findings
+    from memlint.engine.fix_note import edited
+    from memlint.fixes.outline import keep_receipts
+
+    document = note.document
+    flagged = [Edit(entry.start, entry.end, "") for entry in document.entries if document.line_of(entry.start) in lines]
+    if not (edits := keep_receipts(document.text, edited(note, flagged).document)):
+        return findings
+    has_line = any(block.kind is Kind.RECEIPTS for block in document.blocks)
+    where = "in place of the note's receipts line" if has_line else "at the end of the note"
+    advice = f"Every PR number must stay in this note. If you remove any, leave this line {where}: "
+    advice += edits[0].text.strip()
+    return [f._replace(help=f"{f.help}\n{advice}") if f.rule in _REMOVING else f for f in findings]
 
 
 def advice_text(findings: list[Finding]) -> str:
@@ -76,11 +101,14 @@ def advice_text(findings: list[Finding]) -> str:
     lines = [f"memlint: please correct what you just wrote to {findings[0].path}:"]
     advised = set()
     for finding in shown:
-        remedy = "" if finding.help in advised else f" {finding.help}"
-        advised.add(finding.help)
+        own_help = finding.help.partition("\n")[0]
+        remedy = "" if own_help in advised else f" {own_help}"
+        advised.add(own_help)
         lines.append(f"- line {finding.line}, {finding.rule}: {clipped(finding.message, _MESSAGE_WIDTH)}.{remedy}")
     if rest := Counter(finding.rule for finding in findings) - Counter(finding.rule for finding in shown):
         lines.append(f"- and more: {', '.join(f'{count} {rule}' for rule, count in rest.items())}.")
+    receipts = dict.fromkeys(line for finding in findings for line in finding.help.split("\n")[1:])
+    lines[-1] = " ".join([lines[-1], *receipts])
     return safe("\n".join(map(printable, lines)))
 
 
@@ -95,8 +123,6 @@ def _most_important(findings: list[Finding]) -> list[Finding]:
 
 def _only_new(snapshot: Snapshot, found: list[Finding], before: list[Finding], touched: set[Finding]) -> list[Finding]:
     """The findings that were not there before, and those on new lines that got worse."""
-    from memlint.engine.new_findings import EarlierFindings, marks_of, pair_up
-
     pairs = pair_up(snapshot, found, EarlierFindings(marks_of(snapshot, before), {}), touched)
     return in_order([p.finding for p in pairs if p.earlier is None or (p.is_new and p.finding in touched)])
 
@@ -138,15 +164,6 @@ def _committed_text(snapshot: Snapshot, name: str) -> str:
         return decode(snapshot.committed.get(name, b"")).text
     except Unreadable:
         return ""
-
-
-def _new_lines(earlier: str, now: str) -> set[int]:
-    unmatched, numbers = Counter(earlier.split("\n")), set()
-    for number, line in enumerate(now.split("\n"), 1):
-        unmatched[line] -= 1
-        if unmatched[line] < 0:
-            numbers.add(number)
-    return numbers
 
 
 def earlier_text(now: str, arguments: Fields, response: Fields) -> str | None:

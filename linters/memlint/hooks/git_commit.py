@@ -7,20 +7,22 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
+from memlint.engine.fix_note import edited
 from memlint.engine.options import Options, Policy
-from memlint.engine.plan import Plan, plan_fixes
+from memlint.engine.plan import Plan, obstacle_to_writing, plan_fixes
 from memlint.engine.write import Writer
-from memlint.errors import MemlintError
+from memlint.errors import MemlintError, Unreadable
+from memlint.fixes.outline import keep_receipts
 from memlint.hooks import git_push
 from memlint.hooks.git_secrets import conflicts_in, secrets_in, staged_files
 from memlint.rules.rule import Tier
 from memlint.store import archive, kept
 from memlint.store.discover import Target
-from memlint.store.note import Store
+from memlint.store.note import Note, Store
 from memlint.store.recognize import Locator
 from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
-from memlint.system.git import Index, Repo, repo_root
+from memlint.system.git import Index, Repo, old_blobs, repo_root
 from memlint.system.paths import name_in, path_in
 from memlint.units import counted
 
@@ -123,17 +125,32 @@ class _StagedFixer:
         untracked = {name for name in self.disk.names if self.prefix + name not in self.index.entries}
         view = self.disk.with_changes(dict.fromkeys(untracked) | {n: self.as_staged[n] for n in self.partly_staged})
         options, frozen = Options(cache=False), frozenset(untracked)
+        restored = _with_receipts(view, self._at_head()) if view.store.profile.receipts else {}
         while True:
-            plan = plan_fixes(view, options, Policy(Tier.COMPACT, unattended=True, frozen=frozen))
+            policy = Policy(Tier.COMPACT, unattended=True, frozen=frozen)
+            plan = plan_fixes(view.with_changes(restored), options, policy)
+            plan = plan._replace(before=view, counts=plan.counts + Counter(receipts=len(restored)))
             changed = {change.name for change in plan.changes if change.is_note}
-            if edited := {name for name in changed - self.as_staged.keys() - frozen if self._has_unstaged_edits(name)}:
-                frozen |= edited
+            if busy := {name for name in changed - self.as_staged.keys() - frozen if self._has_unstaged_edits(name)}:
+                frozen |= busy
             elif changed & self.partly_staged and any(c.after is None for c in plan.changes) and not options.ignore:
                 options = options._replace(ignore=("paths",))  # A merge of files must be whole on disk as well.
             elif grown := self._too_big(plan.after, changed - set(view.target.files)):  # as by a merge into them
                 view = view.refocused(view.target._replace(files=(*view.target.files, *grown)))
             else:
                 return plan
+
+    def _at_head(self) -> dict[str, Note]:
+        """The notes that the commit changes or deletes, as HEAD has them."""
+        git, disk = Repo(self.index.repo), self.disk
+        changed = old_blobs(git.staged())
+        names = (name for name in (*disk.target.files, *disk.target.deleted) if name.lower().endswith(".md"))
+        ids = {name: changed[self.prefix + name] for name in names if self.prefix + name in changed}
+        blobs, notes = git.blobs(ids.values()), {}
+        for name, blob in ids.items():
+            with contextlib.suppress(Unreadable):
+                notes[name] = Note(disk.store, name, blobs.get(blob, b""), disk.today)
+        return notes
 
     def _has_unstaged_edits(self, name: str) -> bool:
         data = self.disk.on_disk(name)
@@ -152,6 +169,47 @@ class _StagedFixer:
     def _too_big(snapshot: Snapshot, names: Iterable[str]) -> list[str]:
         limit = snapshot.store.settings.max_file_size
         return sorted(name for name in names if name.endswith(".md") and len(snapshot.data(name) or b"") > limit)
+
+
+def _with_receipts(view: Snapshot, at_head: dict[str, Note]) -> dict[str, bytes]:
+    """The staged notes that lost a PR number since HEAD, with those numbers put in their receipts line."""
+    with_numbers = {name: note for name, note in at_head.items() if "PR#" in note.document.text}
+    if not with_numbers:
+        return {}
+    staged = {name: note for name in view.focus if name.lower().endswith(".md") and (note := view.note(name))}
+    earlier: dict[str, str] = {}
+    for name, old in with_numbers.items():
+        if heir := _successor(old, staged, at_head) if name in view.target.deleted else name:
+            earlier[heir] = f"{earlier.get(heir, '')}\n{old.document.text}"
+    restored = {}
+    for name, text in earlier.items():
+        note = staged.get(name)
+        if note is None or note.is_read_only or obstacle_to_writing(view.store, name):
+            continue
+        if edits := keep_receipts(text, note.document):
+            with contextlib.suppress(Unreadable):
+                restored[name] = edited(note, edits).document.data
+    return restored
+
+
+def _successor(gone: Note, staged: dict[str, Note], at_head: dict[str, Note]) -> str | None:
+    """The note that a deleted one was renamed to or merged into.
+
+    It gained half of the entries, or has the same file name and gained any. Entries with a PR number count only where
+    they were kept, since a rewrite drops those first.
+    """
+    entries, scores = _entry_texts(gone), []
+    lessons = {text for text in entries if "PR#" not in text}
+    for name, note in staged.items():
+        gained = entries & (_entry_texts(note) - (_entry_texts(at_head[name]) if name in at_head else set()))
+        is_namesake = os.path.basename(name).lower() == os.path.basename(gone.name).lower()
+        if gained and (is_namesake or 2 * len(gained) >= len((lessons or entries) | gained)):
+            scores.append((is_namesake, len(gained), name))
+    return max(scores)[2] if scores else None
+
+
+def _entry_texts(note: Note) -> set[str]:
+    return {entry.text for entry in note.document.entries}
 
 
 def _describe_fixes(repo: str, fixed: _Fixed) -> list[str]:
