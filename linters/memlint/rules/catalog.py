@@ -45,6 +45,7 @@ _ALL = (
     contradictions.contradiction,
     state.notepad_size,
     state.stale_note,
+    state.not_loaded,
     state.state_schema,
     state.stale_descriptor,
     state.state_size,

@@ -11,7 +11,7 @@ from memlint.fixes.fix import Fix, Piece
 from memlint.rules.rule import ERROR, WARNING, Problem, Tier, excerpt, note_rule, store_rule
 from memlint.store import schemas
 from memlint.store.note import Note, overlaps
-from memlint.store.profiles import DESCRIPTOR_SCHEMA, Role
+from memlint.store.profiles import ARCHIVES, DESCRIPTOR_SCHEMA, Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import matches, matches_any
 
@@ -57,7 +57,8 @@ def stale_note(note: Note) -> Iterator[Problem]:
     """A Working Memory entry is more than 7 days old, or is a copy that the notepad's writer left behind.
 
     `compact` moves it to the archive, under the host's lock. Undated text is not old, and stays unless it is a copy.
-    So does an entry that holds `<!-- memlint: keep -->`, as one put back by `memlint recall --restore` does.
+    So does an entry that holds `<!-- memlint: keep -->`, as one put back by `memlint recall --restore` does. The host
+    drops such comments when it next writes the section, so move what must last to MANUAL.
     """
     from memlint.store.notepad import WORKING_DAYS, working_entries
 
@@ -85,6 +86,43 @@ def stale_note(note: Note) -> Iterator[Problem]:
             edit = (CodeEdit if is_open else Edit)(entry.gap, entry.end)
             fix = Fix(edits=(edit,), pieces=(piece,), certain=entry.original is not None)
             yield Problem(entry.start, entry.end, message, remedy, fix)
+
+
+@note_rule("state", WARNING, roles=frozenset({Role.NOTEPAD, Role.PAGE, Role.STATE}))
+def not_loaded(note: Note) -> Iterator[Problem]:
+    """oh-my-claudecode skips this text without a word.
+
+    Its start hook reads Priority Context only as far as the first `## `, even one inside `### `. It ignores a
+    `project-memory.json` whose `lastScanned` is 0, and a wiki page that has no frontmatter or lies in a subfolder.
+    """
+    if note.role is Role.NOTEPAD:
+        from memlint.store import notepad
+
+        for block in notepad.section(note, notepad.PRIORITY_CONTEXT):
+            # A `##` heading starts a section of the user's own.
+            if block.level == 2:
+                break
+            if (at := note.document.text.find("## ", block.start, block.end)) >= 0:
+                message = "the host stops reading Priority Context here, so the rest does not load"
+                yield Problem(at, block.end, message, "Write it without `## `: use bold text for a heading.", key="")
+                break
+    elif note.role is Role.STATE:
+        from memlint.store.state_file import state_of
+
+        key, state = "lastScanned", state_of(note)
+        has_schema = any(matches(glob, note.name) for glob, _ in note.store.profile.state_schemas)
+        if has_schema and isinstance(state.value, dict) and state.value.get(key) == 0:
+            message = f"`{key}` is 0, so the host ignores the whole file"
+            yield Problem(*state.span((key,)), message, "Set it to a time in milliseconds.", key=key)
+    elif (wiki := note.store.profile.wiki) and note.name.startswith(f"{wiki.folder}/"):
+        page = note.name.removeprefix(f"{wiki.folder}/")
+        if page in wiki.reserved or matches_any(ARCHIVES, note.name):
+            return
+        if "/" in page:
+            yield Problem(0, 0, "the host reads no wiki page in a subfolder", f"Move it to {wiki.folder}/.", key="")
+        elif not note.document.text.startswith("---"):
+            remedy = "Add frontmatter with `title`, `tags`, `created`, `updated` and `category`."
+            yield Problem(0, 0, "the host ignores a wiki page without frontmatter", remedy, key="")
 
 
 @store_rule("state", ERROR)

@@ -35,6 +35,8 @@ def section(note: Note, title: str) -> list[Block]:
     blocks, current = [], ""
     for block in note.document.blocks:
         heading = block.title.lower() if block.level == 2 else ""
+        if re.match(rf"\W*{PRIORITY_CONTEXT}\b", heading):  # People add a remark or a sign to it.
+            heading = PRIORITY_CONTEXT
         if heading in (PRIORITY_CONTEXT, WORKING_MEMORY, MANUAL) and current != MANUAL:
             current = heading
         elif current == title and block.kind is not Kind.COMMENT:

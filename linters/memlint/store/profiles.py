@@ -87,7 +87,7 @@ class Home(NamedTuple):
     """A place outside the project where a host keeps a store.
 
     It starts at the folder that `variable` names, or else at `default`. In `path`, `{path}` is the project's path with
-    a dash for each sign, and `{name}` is its folder's name, which a hash may follow.
+    a dash for each sign, and `{name}` is its folder's name, followed by a hash of its origin or path.
     """
 
     variable: str = ""  # of the environment
@@ -98,6 +98,7 @@ class Home(NamedTuple):
     overrides: bool = False  # if the variable is set, the homes after this one do not count
     # Whether a store there has this profile: always, only if its content shows it, or it may have any.
     profile: Literal["always", "if evident", "any"] = "always"
+    without_git: str = ""  # stands for `path` in all folders outside git
 
 
 class Host(NamedTuple):
@@ -120,6 +121,7 @@ class Wiki(NamedTuple):
     folder: str
     links_key: str  # of the frontmatter; the host copies a page's links there
     slug_length: int
+    reserved: tuple[str, ...] = ()  # pages that the host writes itself
 
 
 class LinkSyntax(NamedTuple):
@@ -288,12 +290,12 @@ OMC = Profile(
     ),
     markers=(".omc",),
     state_schemas=(("project-memory.json", "omc-project-memory"),),
-    wiki=Wiki("wiki", "links", 64),
+    wiki=Wiki("wiki", "links", 64, reserved=("log.md", "environment.md")),
     sessions_folder="state/sessions",
     control_state=("state/**", "prompts/**"),
     host_locks=(HostLock("notepad.md"), HostLock("project-memory.json"), HostLock("wiki/**", "wiki/.wiki-lock.lock")),
     ignored_by_design=True,
-    homes=(Home("OMC_STATE_DIR", path="{name}"),),
+    homes=(Home("OMC_STATE_DIR", path="{name}", without_git="non-git"),),
 )
 TREE = Profile(
     name="tree",
@@ -333,6 +335,7 @@ TREE = Profile(
     routing_file=".claude-memory-compiler/projects.json",
     homes=(
         Home("VAULT_DIR", overrides=True),
+        Home(default="obsidian-vault", profile="if evident"),
         Home(default=".", profile="if evident"),
         Home(default=".claude-memory-compiler", profile="if evident"),
     ),

@@ -244,11 +244,26 @@ def _roots_in(
                     return [(root, folder in place.spellings or place.holds(folder))]
         return []
     if "{name}" in home.path:
-        project = os.path.basename(place.checkouts[-1] if place.checkouts else place.folder)
-        pattern = rf"{re.escape(home.path.format(name=project))}(?:-[0-9a-f]{{8,}})?"
-        roots = [entry.path for entry in children(base) if re.fullmatch(pattern, entry.name)]
-        return [(roots[0], True)] if len(roots) == 1 else []
+        if not place.checkouts and home.without_git:
+            shared = os.path.join(base, home.without_git)
+            if os.path.isdir(shared):
+                return [(shared, False)]
+        names = (home.path.format(name=name) for name in _hashed_names(place))
+        return [(root, True) for name in names if os.path.isdir(root := os.path.join(base, name))][:1]
     return [(os.path.join(base, *home.path.split("/")) if home.path else base, False)]
+
+
+def _hashed_names(place: WorkingFolder) -> list[str]:
+    """The checkout's name with a hash of its origin, else of its path; then the bare name."""
+    import hashlib
+
+    checkout = place.checkouts[-1] if place.checkouts else place.folder
+    remotes = dict(Repo(place.repo, check=False).remotes()[::-1]) if place.repo else {}
+    digest = hashlib.sha256(os.fsencode(remotes.get("origin") or checkout)).hexdigest()[:16]
+    name = os.path.basename(checkout)
+    # The host replaces UTF-16 units, so an emoji becomes two signs.
+    safe = re.sub("[^A-Za-z0-9_-]", lambda sign: "__" if ord(sign[0]) > 0xFFFF else "_", name)
+    return [f"{safe}-{digest}", name]
 
 
 def _base_folder(home: Home, place: WorkingFolder) -> str:
