@@ -87,7 +87,7 @@ def test_stores_that_the_hosts_were_told_to_keep_elsewhere(folder, home, monkeyp
     monkeypatch.setenv("OMC_STATE_DIR", str(home / "omc"))
     files = {".claude/settings.json": '{"autoMemoryDirectory": "~/moved"}'}
     for name in ("work", "other"):
-        files[f"omc/{name}-0123456789abcdef/notepad.md"] = f"## Priority Context\nThe {name}_pad lags.\n"
+        files[f"omc/{name}/notepad.md"] = f"## Priority Context\nThe {name}_pad lags.\n"
         files[f"moved/project_{name}.md"] = topic(name, f"- The {name}_note lags.")
     Folder(home).write(files)
     assert re.findall(r"(\w+) lags", context(folder)) == ["work_pad", "work_note"]
