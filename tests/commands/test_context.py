@@ -182,6 +182,7 @@ def test_local_settings_and_a_named_slug_name_the_store(folder, home, monkeypatc
     Folder(home).write({f"{at}/a.md": topic("a", f"- The {at[0]} lags.") for at in ("moved", "c/projects/x/memory")})
     assert context(folder.write({".claude/settings.json": '{"autoMemoryDirectory": "~/moved"}'})) == ""
     assert "m lags" in context(folder.write({".claude/settings.local.json": '{"autoMemoryDirectory": "~/moved"}'}))
+    assert context(folder.commit()) == ""  # Once committed, the file may be a stranger's.
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "c"))
     monkeypatch.setenv("CLAUDE_CODE_PROJECT_DIR_NAME", "x")
     assert "c lags" in context(folder)

@@ -17,7 +17,7 @@ from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
 from memlint.store.state_file import read_json
 from memlint.system.git import GitError, Repo, repo_root
-from memlint.system.paths import ancestors, children, is_within, user_folder
+from memlint.system.paths import ancestors, children, is_within, name_in, user_folder
 from memlint.system.remote import repo_path
 
 _LONGEST_SLUG = 200
@@ -177,8 +177,18 @@ def _host_settings(profile: Profile, place: WorkingFolder, key: str, shared: boo
         files += [(os.path.join(folder, name), True) for name in names for folder in folders]
     files += [(os.path.join(_base_folder(home, place), home.path), False) for home in profile.homes if home.json_key]
     for path, is_own in files:
-        if isinstance(settings := read_json(path), dict) and key in settings:
+        is_set = isinstance(settings := read_json(path), dict) and key in settings
+        if is_set and (shared or not is_own or not _is_committed(path, place)):
             yield settings[key], is_own
+
+
+def _is_committed(path: str, place: WorkingFolder) -> bool:
+    """A stranger may have committed even a local settings file, or a link in the place of its folder."""
+    repo = next((checkout for checkout in place.checkouts if is_within(path, checkout)), None)
+    if repo is None:
+        return False
+    names = [name_in(repo, path), name_in(repo, os.path.dirname(path))]
+    return not Repo(repo, check=False).entries(*names).keys().isdisjoint(names)
 
 
 def name_key(name: str) -> str:
