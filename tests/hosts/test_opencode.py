@@ -27,7 +27,7 @@ def test_writes_get_advice_and_saves_are_healed_pushed_or_reported(host, ready, 
     )
     answers = session.answers
     assert "memory-setup" in session.tools
-    assert "line 11, changelog-dump" in answers["dump"]
+    assert answers["dump"].count("line 11, changelog-dump") == 1
     assert "memlint:" not in answers["lesson"]
     assert "memlint:" in answers["junk"]
 
