@@ -1,7 +1,9 @@
 """Every test runs in a scratch folder, with a scratch home, against the installed command."""
 
+import gc
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -32,6 +34,28 @@ _FOREIGN = (
     "FORCE_COLOR",
     "NO_COLOR",
 )
+_GITCONFIG = """\
+[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+[maintenance]
+auto = false  # Or each commit, fetch and push starts one more process.
+[receive]
+autogc = false
+"""
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Collect garbage as seldom as the command does, and never among the modules and tests, which all stay."""
+    gc.freeze()
+    gc.set_threshold(200_000)
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +63,7 @@ def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in [name for name in os.environ if name.startswith(_FOREIGN) or name in ("VAULT_DIR", "MEMORY_DIR")]:
         monkeypatch.delenv(name)
-    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
+    (home / ".gitconfig").write_text(_GITCONFIG)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

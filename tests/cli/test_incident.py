@@ -1,4 +1,4 @@
-"""The main job, through the installed command."""
+"""The main job, through the command line."""
 
 import json
 import re
@@ -7,6 +7,8 @@ import pytest
 
 import incident
 from incident import HOME, LESSONS
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 QUEUE = f"{HOME}/queue.md"
 
@@ -60,6 +62,7 @@ def test_fix_makes_the_mechanical_repairs_only(repo):
     assert repo.files() == once
 
 
+@pytest.mark.installed
 def test_compact_loses_nothing_and_undo_takes_it_back(repo):
     original = repo.files()
     promised = int(re.search(r"would free ([\d,]+) bytes", repo.memlint().stdout)[1].replace(",", ""))

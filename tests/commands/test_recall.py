@@ -6,6 +6,8 @@ import incident
 from harness import GOTCHA, note
 from memlint.commands.recall import plan_restore
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 QUEUE = f"{incident.HOME}/queue.md"
 
 
@@ -16,6 +18,7 @@ def recall(folder, *query):
 @pytest.mark.parametrize(
     ("query", "word"), [("ФОРМЫ входа", "форму"), ("billing pages", "billing"), ("导出", "导出"), ("PR#11", "PR#11]")]
 )
+@pytest.mark.installed
 def test_search_in_three_languages(folder, query, word):
     folder.write(incident.files(120)).compact()
     results = recall(folder, query)

@@ -6,6 +6,8 @@ import pytest
 
 from harness import DUMP, GOTCHA, note
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 FLAT, OURS, THEIRS = "repos/api.md", "repos/github.com/acme/api.md", "repos/github.com/other/api.md"
 BUSY = note(f"{GOTCHA}\n{DUMP.format(n=3)}")
 

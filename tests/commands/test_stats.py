@@ -3,8 +3,12 @@
 import json
 import os
 
+import pytest
+
 from harness import DUMP, GOTCHA, note, topic
 from memlint.commands.stats import estimate_tokens
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 APP = "repos/github.com/acme/app.md"
 DUMPS = "".join(f"{DUMP.format(n=n)}\n" for n in range(1, 30))
@@ -24,6 +28,7 @@ def test_the_shares_add_up_and_the_saving_is_what_compact_saves(folder):
     assert store["compact_saves"] == len(before[APP]) - len(folder.files()[APP])
 
 
+@pytest.mark.installed
 def test_the_chart_shows_the_bloat_and_the_room_in_any_terminal(folder):
     files = {"MEMORY.md": "- [a](a.md)\n", "a.md": topic("a", DUMPS), "bad\x1b[2J.md": b"\xff\xfe\xfd", "empty.md": ""}
     folder.write({f".claude/memory/{name}": text for name, text in files.items()})

@@ -57,6 +57,27 @@ def one_hiccup(first):
         raise OSError(errno.EIO, "Input/output error")
 
 
+def compact_failing(store, step, failure):
+    """0 if the run has fewer steps, 1 if it got past the failure, 2 if it gave up with a message."""
+    with pytest.MonkeyPatch.context() as patch:
+        reached = fail_at(patch, step, failure)
+        try:
+            store.check(tier=Tier.COMPACT)
+        except MemlintError:
+            return 2
+        return int(reached())
+
+
+def in_a_child(*arguments):
+    if (child := os.fork()) == 0:
+        code = 3
+        try:
+            code = compact_failing(*arguments)
+        finally:
+            os._exit(code)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a forked child")
 @pytest.mark.parametrize(
     ("failure", "can_exchange"), [(full_disk, True), (one_hiccup, True), (kill, True), (kill, False)]
@@ -69,25 +90,16 @@ def test_a_failure_at_any_step_loses_nothing(tmp_path, monkeypatch, failure, can
     reference = Folder(tmp_path / "reference").write(STORE)
     original = reference.files()
     reference.compact()
+    compacted = reference.files()
     outcomes = set()
     for step in range(1, 200):
         store = Folder(tmp_path / str(step)).write(STORE)
-        if (child := os.fork()) == 0:
-            code = 3
-            try:
-                reached = fail_at(monkeypatch, step, failure)
-                store.check(tier=Tier.COMPACT)
-                code = int(reached())
-            except MemlintError:
-                code = 2
-            finally:
-                os._exit(code)
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        code = (in_a_child if failure is kill else compact_failing)(store, step, failure)
         assert code != 3, f"step {step} gave a traceback"
         everything = b"".join(store.files().values()).decode()
         assert "Sessions expire" in everything and DUMP.format(n=1) in everything
         outcomes.update(notice.rpartition("; ")[2] for notice in store.check(tier=Tier.FIX, select=("secret",)).notices)
-        assert store.files() in (original, reference.files()), step
+        assert store.files() in (original, compacted), step
         if code == 0:
             break
     assert 15 < step < 199

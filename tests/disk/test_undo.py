@@ -8,6 +8,8 @@ from memlint.disk import journal
 from memlint.disk.undo import ledgers_near, undo
 from memlint.errors import MemlintError
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 APP = "repos/github.com/acme/app.md"
 
 

@@ -134,7 +134,8 @@ def test_fixing_any_file_settles_and_loses_no_word(contents, tier):
         # Keys may go when they are empty or repeated, and these values are respelt.
         respelt = {*" ".join(strategies.KEYS).split(), "high", "null", "receipts", "z", "t"}
         words = set(re.findall(r"[^\W\d]+", before.lower())) - respelt
-        assert not [word for word in words if word not in all_text(folder).lower()]
+        after = all_text(folder).lower()
+        assert not [word for word in words if word not in after]
 
 
 @given(strategies.stores, st.sampled_from(Tier))

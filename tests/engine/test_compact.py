@@ -6,6 +6,8 @@ from harness import DUMP, GOTCHA, Folder, note
 from memlint.rules.rule import Tier
 from memlint.store.archive import read_archive
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 PAGE, APP = "memory-bank/page.md", "repos/github.com/acme/app.md"
 WORK = "- PR#5: added the export button and updated the README."
 TODAY = {"updated": "2026-12-25"}

@@ -11,6 +11,8 @@ from memlint.errors import MemlintError
 from memlint.fixes.fix import Fix
 from memlint.store.note import Note
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 NAME = "notes/a.md"
 BODY = "- The queue needs a lock.\n- The cache is per user.\n- Deploys need the VPN."
 

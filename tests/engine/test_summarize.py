@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 PAGE = "memory-bank/page.md"
 LONG = "\n".join(f"- Worker {n} must call `flush()` first, see [why](why.md), as PR#7 showed." for n in range(40))
 ORIGINAL = f"# T\n\n## Workers\n\n{LONG}\n\n## Other\n\n- Keep this one.\n"

@@ -13,6 +13,8 @@ from memlint.store.recognize import Locator
 from memlint.store.settings import Configs
 from syncing import APP
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 LESSON = "- The export job must run after the nightly backup finishes, or it reads a locked database."
 NEW = "- Carts expire after a day, so never cache their totals."
 INDEX = ".claude/memory/MEMORY.md"
@@ -108,6 +110,7 @@ def test_bad_input_is_passed_over(folder, payload):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
+@pytest.mark.installed
 def test_a_broken_config_does_not_block(folder):
     folder.write({APP: note(), "memlint.toml": "[["})
     done = folder.memlint("hook", "opencode", input=json.dumps({"args": {"filePath": APP, "content": ""}}))

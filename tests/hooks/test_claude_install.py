@@ -5,6 +5,8 @@ import pytest
 
 from harness import DUMP, Folder, topic
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 SETTINGS = ".claude/settings.json"
 THEIRS = {
     "model": "мой",
@@ -23,6 +25,7 @@ def commands(text, event):
     return [hook["command"] for group in json.loads(text)["hooks"][event] for hook in group["hooks"]]
 
 
+@pytest.mark.installed
 def test_it_keeps_all_else_and_reverses_to_the_byte(folder, home):
     text = "\ufeff" + json.dumps(THEIRS, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
     user = Folder(home).write({"dotfiles/settings.json": text, ".claude/other": ""})

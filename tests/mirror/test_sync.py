@@ -12,6 +12,7 @@ pytestmark = pytest.mark.usefixtures("in_process")
 SKILL = "skills/memory/SKILL.md"
 
 
+@pytest.mark.installed
 def test_status_and_diff(drifted):
     status, diff = drifted.run(), drifted.run("diff", f".opencode/{SKILL}")
     assert (status.returncode, diff.returncode) == (1, 1)

@@ -3,6 +3,7 @@
 import ast
 import re
 import tomllib
+from functools import cache
 from graphlib import TopologicalSorter
 
 import pytest
@@ -50,8 +51,13 @@ def module_name(path):
 TREES = {module_name(path): ast.parse(path.read_text(encoding="utf-8")) for path in MODULES}
 
 
+@cache
+def walked(module):
+    return list(ast.walk(TREES[module]))
+
+
 def nodes(module, *kinds):
-    return [node for node in ast.walk(TREES[module]) if isinstance(node, kinds)]
+    return [node for node in walked(module) if isinstance(node, kinds)]
 
 
 def strings(module):

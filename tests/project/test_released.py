@@ -10,6 +10,8 @@ import pytest
 from harness import DUMP, Folder, note, token
 from syncing import APP, JUNK, eventually, is_pushed, make_remote
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 SAMPLES = Path(__file__).with_name("released")
 
 

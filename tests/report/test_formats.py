@@ -1,9 +1,12 @@
 import json
 
+import pytest
 from markdown_it import MarkdownIt
 
 from harness import DUMP, note, token
 from memlint.report import github
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 FLOOD = "\n".join(DUMP.format(n=n) for n in range(30))
 ODD = "technical/a,b: 5%\n::error::x|<b>[l](u) *я*.md"

@@ -12,6 +12,8 @@ from memlint.classify.status import finished_word
 from memlint.store.note import Note
 from memlint.system.git import Repo
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 STORE = ".claude/memory"
 HOT, COLD, SHOP = f"{STORE}/MEMORY.md", f"{STORE}/MEMORY-cold.md", f"{STORE}/shop.md"
 STALE = {"select": ("stale-status",)}
