@@ -140,7 +140,10 @@ def test_an_interruption_stops_the_command_and_keeps_its_answers(folder, model, 
         while process.poll() is None and not (pid.exists() and pid.read_text()):
             time.sleep(0.02)
         process.send_signal(way)
-        assert process.wait(60) == 130
+        try:
+            assert process.wait(60) == 130
+        finally:
+            process.terminate()  # Or a failure would wait for the model's sleep.
     with pytest.raises(ProcessLookupError):
         os.kill(int(pid.read_text()), 0)
     assert folder.files() == before
