@@ -1,10 +1,13 @@
 """The worksheet, the checks on verdicts, and the memory of what was kept."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
+
+from harness import Folder
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 DUMP = "- [2026-03-04, PR#12] Added the export button and updated the README. Merged to main."
 REPORT = "- [2026-03-05, PR#15] Fixed the quiet mix and merged it to main. `amix` needs `normalize=0`. 41 tests pass."
@@ -12,7 +15,7 @@ NOTE = f"# App\n\n## Digest\n\n{DUMP}\n\n## Audio\n\n{REPORT}\n- Bind mounts hid
 
 
 def memlint(*arguments, stdin=""):
-    return subprocess.run(["memlint", *arguments], input=stdin, capture_output=True, encoding="utf-8", check=False)
+    return Folder(Path.cwd()).memlint(*arguments, input=stdin)
 
 
 def questions(*arguments):
@@ -36,6 +39,7 @@ def note(folder):
     return write("memory-bank/app.md")
 
 
+@pytest.mark.installed
 def test_verdicts_are_applied_in_every_store_and_undone_together(folder):
     notes = [write("a/memory-bank/app.md"), write("b/memory-bank/app.md")]
     ids = {text: [item["id"] for item in questions() if item["text"] == text] for text in (DUMP, REPORT)}
