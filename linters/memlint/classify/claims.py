@@ -5,6 +5,7 @@ sections of `languages/`.
 """
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from memlint.classify.cues import Lexicon, lexicon_of
@@ -15,7 +16,8 @@ from memlint.classify.words import FIRST_IDEOGRAPH, stem
 _LONGEST = 400  # characters
 _FEWEST_WORDS = 2
 _LONG_FRAME = 12
-_PIECE = r"[\u3400-\u9fff]++|[#$]?[^\W\u3400-\u9fff]++(?:[-./'@][^\W\u3400-\u9fff]++)*+|[:=—?：？<>≤≥✅❌]"
+_PIECE = r"[#$]?\w++(?:[-./'@]\w++)*+|[:=—?：？<>≤≥✅❌]"
+_IDEOGRAPHS = r"([\u3400-\u9fff]++)"  # So wide a range is slow to compile, so only Chinese text meets it.
 _NUMBER = r"[v$]?(\d++(?:\.\d++)*+)([a-zа-я]{0,7})"
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _KINDS = ("denial", "filler", "is", "label", "open", "bound", "sets", "general", "scope", *_SECONDS)
@@ -62,7 +64,7 @@ def _piece_words(piece: str) -> list[_Word]:
     if piece in _SIGNS:
         return [_Word(_SIGNS[piece], "")]
     lower = piece.lower()
-    if number := compiled[_NUMBER].fullmatch(lower):
+    if not lower.isalpha() and (number := compiled[_NUMBER].fullmatch(lower)):
         return [_Word("number", number[1]), *(_piece_words(number[2]) if number[2] else ())]
     if not lower[0].isalpha():
         return [_Word("word", lower)]
@@ -74,14 +76,21 @@ def _piece_words(piece: str) -> list[_Word]:
 
 
 def _chunk_words(chunk: str) -> list[_Word]:
-    return [word for piece in compiled[_PIECE].findall(chunk.replace("’", "'")) for word in _piece_words(piece)]
+    parts = [chunk] if chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH else compiled[_IDEOGRAPHS].split(chunk)
+    if len(parts) == 1 and chunk.isalpha():
+        return _piece_words(chunk)
+    words = []
+    for at, part in enumerate(parts):
+        for piece in [part] if at % 2 else compiled[_PIECE].findall(part.replace("’", "'")):
+            words += _piece_words(piece)
+    return words
 
 
 _words_of: Memo[str, list[_Word]] = Memo(_chunk_words)
 
 
 def _words(text: str) -> list[_Word]:
-    return [word for chunk in text.split() for word in _words_of[chunk]]
+    return list(chain.from_iterable(map(_words_of.__getitem__, text.split())))
 
 
 def claim_of(entry: str) -> Claim | None:
@@ -93,12 +102,15 @@ def claim_of(entry: str) -> Claim | None:
         words = [*_words(text[: text.rindex(name)]), _Word("choice", name.strip("`").lower(), _NAMED)]
     frame: list[str] = []
     values: list[str] = []
-    kinds = {word.kind for word in words}
+    kinds = set[str]()
     denials, previous = 0, ""
     for kind, word, slot in words:
         if kind == "word":
             frame.append(word)
-        elif kind == "denial":
+            previous = kind
+            continue
+        kinds.add(kind)
+        if kind == "denial":
             denials += previous != "denial"  # Russian doubles it: "никогда не".
         elif kind == "choice":
             frame.append(slot)
@@ -112,18 +124,19 @@ def claim_of(entry: str) -> Claim | None:
             denials += kind == "opposite"
             frame.append(word)
         previous = kind
-    if "question" in kinds or _size(frame) < _FEWEST_WORDS:
+    if "question" in kinds or _is_shorter(frame, _FEWEST_WORDS):
         return None
     is_denied = denials % 2 == 1
     # "Use tabs, not spaces" has a negation and still names one choice.
     is_closed = not is_denied or "bound" in kinds or (len(values) == 2 and words[0].kind != "denial")
-    is_closed = is_closed or _size(frame) >= _LONG_FRAME  # There the negation is seldom about the value.
+    is_closed = is_closed or not _is_shorter(frame, _LONG_FRAME)  # There the negation is seldom about the value.
     return Claim(tuple(frame), is_denied, tuple(values), is_closed and "open" not in kinds, _is_field(words))
 
 
 def _closing_name(text: str) -> str:
     """The name that ends "The default queue is `mail`"."""
-    found = compiled[r"(`[^`]++`|\b[A-Z][\w.-]*\w|\b\d{4}-\d\d-\d\d)[.。]?$"].search(text[-80:])
+    tail = text[-80:] if "`" in text[-2:] else text[-80:].rpartition(" ")[2]
+    found = compiled[r"(`[^`]++`|\b[A-Z][\w.-]*\w|\b\d{4}-\d\d-\d\d)[.。]?$"].search(tail)
     if not found or [word.kind for word in _words(found[1])] in (["number"], ["choice"], ["opposite"], ["sets"]):
         return ""
     before = [word.kind for word in _words(text[: text.rindex(found[1])]) if word.kind != "denial"]
@@ -134,12 +147,12 @@ def _is_subject(frame: list[str], previous: str, words: list[_Word]) -> bool:
     """Whether a number tells which thing is meant, as in "Port 80 is open", and not how much."""
     if previous in ("is", "field", "sets", "bound"):
         return False
-    return _size(frame) < _FEWEST_WORDS and not any(word.kind == "sets" for word in words[:2])
+    return _is_shorter(frame, _FEWEST_WORDS) and not any(word.kind == "sets" for word in words[:2])
 
 
-def _size(frame: list[str]) -> float:
-    """In words. A Chinese word is about two characters."""
-    return sum(0.5 if word >= FIRST_IDEOGRAPH else 1 for word in frame)
+def _is_shorter(frame: list[str], words: int) -> bool:
+    """A Chinese word is about two characters."""
+    return len(frame) < 2 * words and sum(0.5 if word >= FIRST_IDEOGRAPH else 1 for word in frame) < words
 
 
 def _is_field(words: list[_Word]) -> bool:

@@ -15,6 +15,15 @@ _HINTS = (
     "процессе", "в работе", "коммич", "запуш", "мерж", "мёрж", "следующ", "текущ", "активн", "сейчас", " ревью",
     "行中", "提交", "推送", "合并", "下一步", "当前", "當前", "正在", "待审",
 )  # fmt: skip
+# And one of these, once its markup is gone. They are rarer, and spare the slow patterns.
+_PHRASES = (
+    "in progress", "in-progress", "wip", "in flight", "current focus", "current task", "current work", "currently",
+    "next step", "next action", "next session", "next up", " yet", "uncommitted", "unpushed", "waiting",
+    "pending review", "pending code", "pending merge",
+    "в процессе", "в работе", "текущий фокус", "текущая задача", "текущая работа", "активная задача", "следующий шаг",
+    "следующие шаг", "закоммич", "запуш", "мерж", "мёрж", "сейчас работа", "т ревью",
+    "行中", "前任", "前焦", "前重", "前工", "前关", "下一步", "未", "还没", "前正在",
+)  # fmt: skip
 _MARKUP = r"[*_\ufe0f]"
 _QUOTED = r'`[^`\n]*+`|"[^"\n]*+"|“[^”\n]*+”|«[^»\n]*+»|「[^」\n]*+」|(?<!\w)\'[^\'\n]*+\'|\[[^\[\]\n]*+\]\([^)\n]*+\)'
 _START = r"(?:^[\W\d]{0,40}|[.;!|] |[。；])"
@@ -113,7 +122,7 @@ def status_lines(text: str) -> Iterator[str]:
 
 def states_status(line: str) -> bool:
     line = re.sub(_MARKUP, "", re.sub(_QUOTED, "q", line[:2000].lower())).strip()
-    for found in re.finditer(_STATUS, line):
+    for found in re.finditer(_STATUS, line) if _has_phrase(line) else ():
         before = re.split(r"[.;!] |[。；]", line[: found.start() + 2])[-1]
         after = re.split(r"[.;!] |[。；]", line[found.end() :])[0]
         is_empty = found[0].endswith((":", "：")) and re.match(_NOTHING, line[found.end() :])
@@ -124,7 +133,12 @@ def states_status(line: str) -> bool:
 
 def heads_status(title: str) -> bool:
     """Whether a heading or lead-in is one like "Next steps"."""
-    return len(title) < 120 and bool(re.fullmatch(_SECTION, re.sub(_MARKUP, "", title.lower())))
+    plain = re.sub(_MARKUP, "", title.lower()) if len(title) < 120 else ""
+    return _has_phrase(plain) and bool(re.fullmatch(_SECTION, plain))
+
+
+def _has_phrase(text: str) -> bool:
+    return any(map(text.__contains__, _PHRASES))
 
 
 def says_nothing(entry: str) -> bool:

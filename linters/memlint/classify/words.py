@@ -169,8 +169,9 @@ def tokens(text: str) -> list[str]:
 
 def prose(text: str) -> str:
     """The text with one backtick for each piece of code and `•` before each child item."""
-    if "`" in text or "~~~" in text:
+    if "```" in text or "~~~" in text:
         text = replaced(text, fences(text), " ¶ ", keep_offsets=False)
+    if "`" in text:
         text = replaced(text, code_spans(text), " ` ", keep_offsets=False)
     return compiled[_CHILD_ITEM].sub(" • ", text).replace(" [ ] ", " ⬜ ") if "\n" in text else text
 

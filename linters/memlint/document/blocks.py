@@ -21,6 +21,7 @@ _PARAGRAPH_BREAK = rf"\n(?=[ \t>]*+(?:\n|(?:{LIST_MARKER}|#{{1,6}})[ \t]|\|.*\|[
 PARTING = "<!-- -->"  # Markdown's way to end a list or indented code
 
 _MARKER = re.compile(rf"{LIST_MARKER}(?:[ \t]+|$)|\d{{1,3}}、")
+_PLAIN_CODE = re.compile("`[^`]++`")
 _HEADING = re.compile(r"#{1,6}(?=[ \t]|$)")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}+")
 _RECEIPTS = r"(?:[-*] )?(?:Receipts: PR#\d+|PR#\d+ PR#\d+)(?: PR#\d+)*+\s*"
@@ -132,9 +133,11 @@ def code_spans(text: str) -> list[Span]:
     """The inline code in one block's text, backticks included. Fenced code must be blanked out first."""
     if "`" not in text:
         return []
+    if "\n" not in text:
+        return paragraph_code_spans(text)
     spans: list[Span] = []
     offset = 0
-    for paragraph in re.split(_PARAGRAPH_BREAK, text) if "\n" in text else (text,):
+    for paragraph in re.split(_PARAGRAPH_BREAK, text):
         spans += [(offset + start, offset + end) for start, end in paragraph_code_spans(paragraph)]
         offset += len(paragraph) + 1
     return spans
@@ -146,7 +149,7 @@ def paragraph_code_spans(text: str) -> list[Span]:
     A run of backticks closes at the next run of its length. One that is escaped or in a comment opens nothing.
     """
     if "``" not in text and "\\`" not in text and "<!--" not in text:
-        return [span.span() for span in re.finditer("`[^`]++`", text)]
+        return list(map(re.Match.span, _PLAIN_CODE.finditer(text)))
     runs: dict[int, list[int]] = {}  # where they start, by length
     for run in re.finditer("`+", text):
         runs.setdefault(len(run[0]), []).append(run.start())

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _DATE_KEYS = ("modified", "updated", "last_updated", "last_accessed")
 _EPOCH_MILLISECONDS = range(10**12, 10**13)
-_WORD = re.compile(r"[^\W\u2e80-\U0003ffff]+|\w")  # Chinese has no spaces, so there each character is one.
+_WORD = r"[^\W\u2e80-\U0003ffff]+|\w"  # Chinese has no spaces, so there each character is one.
 # What memlint writes or removes without archiving it.
 _BOOKKEEPING = re.compile(r"(?m)<!--[^\n]*?-->|^Receipts:(?: PR#\d+)+$")
 
@@ -181,4 +181,4 @@ def _split(text: str) -> tuple[str, str]:
 
 
 def _words(text: str) -> Counter[str]:
-    return Counter(_WORD.findall(text.casefold()))
+    return Counter(re.findall(_WORD, text.casefold()))

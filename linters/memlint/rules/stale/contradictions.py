@@ -97,16 +97,16 @@ def signatures(note: Note) -> list[Any]:
     subject = f"{note.stem} {title.title if title else ''} {field(note, 'title') or field(note, 'name')}"
     rows = []
     for statement in _statements(note):
-        key, claim = zlib.crc32(repr(_key(note, statement)).encode()), statement.claim
+        key, claim = zlib.crc32(_key(note, statement).encode("utf-8", "replace")), statement.claim
         rows.append((key, claim.denied, claim.is_exclusive, *claim.values))
     return [subject.replace("-", " "), rows]
 
 
-def _key(note: Note, statement: _Statement) -> object:
+def _key(note: Note, statement: _Statement) -> str:
     """What two statements must share. A field or a short phrase is about its own note, and meets no other."""
     _, claim, scope = statement
     is_local = claim.is_field or len(claim.frame) < _FEWEST_WORDS_ACROSS
-    return claim.frame, scope, note.name if is_local else ""
+    return " ".join((*claim.frame, "\n", *scope, "\n", note.name if is_local else ""))
 
 
 @store_rule("stale", WARNING, facts=signatures)

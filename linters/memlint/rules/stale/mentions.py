@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memlint.classify.cues import classes_in
 from memlint.classify.memo import compiled
 from memlint.classify.stamps import is_stamped
-from memlint.classify.words import tokens
+from memlint.classify.words import replaced, tokens
 from memlint.document.blocks import LIST_MARKER, Block, Kind
 from memlint.document.links import RELATED
 from memlint.document.source import Span
@@ -44,8 +44,9 @@ _LOG_HEADING = (
     r"|历史|变更记录|更新日志|已完成|最近"
 )
 _PULL_REQUEST = r"(?i)(?:pr|mr)[-_ #]*\d"  # how the name of a note about one starts
+# For text in lower case: ignoring case would make it several times slower.
 _GONE = (
-    r"(?i)\b(?:(?:re)?moved|deleted|renamed|dropped|replaced|retired|deprecated|obsolete|superseded|supersedes|replaces"
+    r"\b(?=\w)(?:moved|removed|deleted|renamed|dropped|replaced|retired|deprecated|obsolete|superseded|supersedes|replaces"
     r"|gone|no longer|formerly|former|previously|originally|used to|instead of|was|were|legacy|migrated|relocated"
     r"|extracted from|(?:split|merged|folded|inlined|consolidated) (?:\S+ )?(?:into|from|out)|ported from|archived"
     r"|removal|deletion|reverted|(?:not|n't|never) (?:exists?|re-?create|restore|re-?add|bring)|(?:there is|there's) no"
@@ -53,7 +54,10 @@ _GONE = (
     r"|удал[её]н\w{0,2}|удалил\w*|убра[нл]\w*|переименова[нл]\w*|перенес[её]н\w*|перен[её]с(?:л\w)?|перемещ[её]н\w*"
     r"|переместил\w*|переехал\w*|замен[её]н\w*|заменил\w*|заменяет|выпил\w+|устарел\w*|больше нет?|раньше|ранее|бывш\w+"
     r"|был[аио]?|вместо|не существует|упраздн\w+|вынесен\w* из|в ветке)\b|n't exist"
-    r"|(?:\b(?:old|no|not|стар\w\w\w?|прежн\w+|нет)|[旧原]的?)[ *]*\x1a"
+    r"|\b(?:old|no|not|стар\w\w\w?|прежн\w+|нет)[ *]*\x1a"
+)
+_GONE_IN_CHINESE = (
+    r"[旧原]的?[ *]*\x1a"
     r"|已.{0,2}[删刪移迁遷拆合]|被.{0,12}(?:删除|刪除|移除|替|取代)|[删刪移]除了|[删刪]掉|\x1a ?[（(]?[删刪移]除\W"
     r"|重命名|改名|更名"
     r"|移[到至]|迁移|遷移|废弃|廢棄|弃用|棄用|不再|不存在|取代|替代|原来|原先|以前|曾经|之前[在是的]|旧版"
@@ -82,8 +86,10 @@ def mentions(note: Note) -> list[Mention]:
     for block in document.blocks:
         if block.kind is Kind.CODE or ("`" not in block.text and "/" not in block.text) or note.in_log(block):
             continue
-        paths = [one for one in _paths_in(note, block) if not overlaps(judged, one.start, one.end)]
-        if not (paths := [one for one in paths if not overlaps(comments, one.start, one.end)]):
+        paths = _paths_in(note, block)
+        for spans in filter(None, (judged, comments)):
+            paths = [one for one in paths if not overlaps(spans, one.start, one.end)]
+        if not paths:
             continue
         for above in (*block.headings, block.lead_in):
             if above and above not in past:
@@ -106,6 +112,8 @@ def _paths_in(note: Note, block: Block) -> list[Mention]:
             else:
                 words = compiled[_IN_CODE].finditer(text, span.start(), span.end())
                 found += [one for word in words if _is_path((one := _mention(word)).path, in_code=True)]
+    if prose.find("/", block.start, block.end) < 0 and prose.find("\\", block.start, block.end) < 0:
+        return found
     for word in compiled[r"(?<!\S)[^\s/\\]*+[/\\]\S*"].finditer(prose, block.start, block.end):
         words = compiled[_IN_PROSE].finditer(prose, word.start(), word.end())
         found += [one for word in words if _is_path((one := _mention(word)).path, in_code=False)]
@@ -130,22 +138,27 @@ def _is_dated(text: str) -> bool:
     return bool(("20" in text or "月" in text) and compiled[_DATE].search(text) and not compiled[_REVISED].search(text))
 
 
+def _says_gone(text: str) -> bool:
+    return bool(
+        compiled[_GONE].search(text.lower()) or (not text.isascii() and compiled[_GONE_IN_CHINESE].search(text))
+    )
+
+
 def _opens_the_past(note: Note, block: Block) -> bool:
     """Whether a heading or lead-in stands over a log, or over what is gone."""
     text = note.document.prose[block.start : min(block.end, block.start + 500)]
     if _is_dated(text):
         return True
     is_title = block is note.document.title  # `# Session history` may be about a feature.
-    return bool(compiled[_GONE].search(text) or (not is_title and compiled[_LOG_HEADING].search(text)))
+    return bool(_says_gone(text) or (not is_title and compiled[_LOG_HEADING].search(text)))
 
 
 def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[Span]:
     """The statements of a block that tell what was. An item's children go with it."""
-    characters = list(note.document.prose[block.start : block.end])
-    for one in paths:  # A path's own words say nothing.
-        characters[one.start - block.start : one.end - block.start] = "\x1a" * len(one.path)
+    spans = [(one.start - block.start, one.end - block.start) for one in paths]  # A path's own words say nothing.
+    masked = replaced(note.document.prose[block.start : block.end], spans, "\x1a", keep_offsets=True)
     past_indent = None
-    for number, statement in enumerate(compiled[_STATEMENT].finditer("".join(characters))):
+    for number, statement in enumerate(compiled[_STATEMENT].finditer(masked)):
         text = statement[0]
         if block.start + statement.start() > paths[-1].start:
             return
@@ -157,7 +170,7 @@ def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[
 
 
 def _tells_the_past(text: str) -> bool:
-    if compiled[_GONE].search(text) or compiled[r"~~|^\W*\[[xX]\]|^\W*✅"].search(text):
+    if "~~" in text or compiled[r"\W*(?:\[[xX]\]|✅)"].match(text) or _says_gone(text):
         return True
     if _is_dated(text):
         return True
