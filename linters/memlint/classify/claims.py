@@ -55,6 +55,7 @@ def _listed_words(lexicon: Lexicon) -> dict[str, _Word]:
 
 
 _listed: Memo[Lexicon, dict[str, _Word]] = Memo(_listed_words)
+_character: Memo[str, _Word] = Memo(lambda character: _Word("word", character))
 _unspaced_words: Memo[Lexicon, re.Pattern[str]] = Memo(
     lambda lexicon: re.compile("|".join([*sorted(_listed[lexicon], key=len, reverse=True), "."]))
 )
@@ -71,21 +72,22 @@ def _piece_words(piece: str) -> list[_Word]:
     lexicon = lexicon_of[lower[0]]
     lower, listed = lexicon.fold(lower), _listed[lexicon]
     if lexicon.unspaced:
-        return [listed.get(word) or _Word("word", word) for word in _unspaced_words[lexicon].findall(lower)]
+        return [listed.get(word) or _character[word] for word in _unspaced_words[lexicon].findall(lower)]
     return [listed.get(lower) or _Word("word", stem(lower) if lower.isalpha() else lower)]
 
 
 def _chunk_words(chunk: str) -> list[_Word]:
     parts = [chunk] if chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH else compiled[_IDEOGRAPHS].split(chunk)
     if len(parts) == 1 and chunk.isalpha():
-        return _piece_words(chunk)
+        return _words_of_piece[chunk]
     words = []
     for at, part in enumerate(parts):
         for piece in [part] if at % 2 else compiled[_PIECE].findall(part.replace("’", "'")):
-            words += _piece_words(piece)
+            words += _words_of_piece[piece]
     return words
 
 
+_words_of_piece: Memo[str, list[_Word]] = Memo(_piece_words)
 _words_of: Memo[str, list[_Word]] = Memo(_chunk_words)
 
 

@@ -43,8 +43,10 @@ class Lexicon:
     def _listed(self) -> dict[str, tuple[str, ...]]:
         listed: dict[str, tuple[str, ...]] = {}
         for name in self._cue_sections - _NOT_CLASSES:
-            for entry in self.words(name):
-                listed[entry] = (*listed.get(entry, ()), name)
+            entries = dict.fromkeys(self.words(name), (name,))
+            shared = {entry: (*listed[entry], name) for entry in entries.keys() & listed.keys()}
+            listed |= entries
+            listed |= shared
         return listed
 
     @cached_property
@@ -95,9 +97,13 @@ class Lexicon:
     def _folding(self) -> dict[int, int]:
         return str.maketrans("".join(self.words("fold from")), "".join(self.words("fold to")))
 
+    @cached_property
+    def _folded(self) -> frozenset[str]:
+        return frozenset(map(chr, self._folding))
+
     def fold(self, word: str) -> str:
         """The word with each variant letter in its usual form. Its length stays the same."""
-        return word if word.isascii() else word.translate(self._folding)
+        return word if word.isascii() or self._folded.isdisjoint(word) else word.translate(self._folding)
 
     @cached_property
     def _unfolding(self) -> dict[str, str]:

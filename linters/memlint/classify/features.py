@@ -5,7 +5,7 @@ A prefix says where it stands: `first:`, `opening:`, `heading:` (the line right 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from memlint.classify.cues import classes_in, classes_of
 from memlint.classify.memo import Memo
@@ -55,7 +55,7 @@ def text_features(text: Sequence[str]) -> set[str]:
     if not text:
         return set()
     own, rows, first = _by_word(text)
-    return set(chain(*own, *rows, first))
+    return set(first).union(*rows, *own)
 
 
 def word_features(word: str) -> tuple[str, ...]:

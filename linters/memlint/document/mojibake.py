@@ -97,7 +97,8 @@ def _sequences(data: bytes, pattern: bytes) -> Iterator[int]:
 @cache
 def _encoder(name: str) -> _Encode:
     """Windows reads a byte that the code page lacks as the control character of that number."""
-    table = codecs.charmap_build("".join(bytes([byte]).decode(name, "ignore") or chr(byte) for byte in range(256)))
+    letters = enumerate(bytes(range(256)).decode(name, "replace"))
+    table = codecs.charmap_build("".join([chr(byte) if letter == "\ufffd" else letter for byte, letter in letters]))
     return lambda text, errors: codecs.charmap_encode(text, errors, table)[0]
 
 

@@ -78,7 +78,7 @@ def dotted(path: Path) -> str:
 
 def readable(text: str) -> str:
     """Replace the characters that libyaml refuses, one for one, so that positions hold."""
-    return re.sub(_ODD, "\ufffd", text)
+    return text if text.replace("\n", "").isprintable() else re.sub(_ODD, "\ufffd", text)
 
 
 def _read_as_yaml_1_2(text: str, offset: int) -> Fields | None:
