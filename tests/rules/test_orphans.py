@@ -47,7 +47,10 @@ def test_the_fix_files_a_line_under_its_type(folder):
 def test_the_fix_stops_where_the_index_is_full(folder):
     folder.write({INDEX: "".join(f"- Port {n} is open.\n" for n in range(199))})
     left = folder.write({f"{HOME}/a.md": topic("a"), f"{HOME}/b.md": topic("b")}).fix().findings
-    assert [(found.rule, found.path, found.fix) for found in left] == [("orphan-file", f"{HOME}/b.md", None)]
+    assert [(found.rule, found.path, found.fix) for found in left] == [
+        ("index-near-limit", f"{HOME}/MEMORY.md", None),
+        ("orphan-file", f"{HOME}/b.md", None),
+    ]
 
 
 def test_the_fix_copies_no_secret_and_skips_exempt_notes(folder):
