@@ -75,9 +75,12 @@ class Linter:
             findings = self._note_findings(note)
             findings += self._below_open_fences(note, findings)
             has_secret = note.document.credentials or any(RULES[found.rule].finds_secrets for found in findings)
+            facts = {
+                facts_key(rule.facts): rule.facts(note)
+                for rule in self.selection.rules(Scope.STORE, Scope.REVIEW)
+                if rule.facts and (rule.reads_ahead is None or rule.reads_ahead(note))
+            }
             # Whether a file is a leftover can depend on the files beside it.
-            readers = (rule.facts for rule in self.selection.rules(Scope.STORE, Scope.REVIEW) if rule.facts)
-            facts = {facts_key(read): read(note) for read in readers}
             return Checked(findings, note.links, facts, cacheable=not (has_secret or note.leftover))
         except Unreadable as error:
             return self._check_unreadable(note.name, error, note.document.data)

@@ -92,6 +92,8 @@ class Rule(NamedTuple):
     fixed_by_summary: bool = False  # `--summarize-with` counts and archives its work under this rule
     # Store rules: what it needs of each file, as JSON data. It is cached, and `Snapshot.facts` gives it back.
     facts: Callable[[Note], Any] | None = None
+    # If set, the files whose facts are worth reading ahead. The others' are read only if the rule asks.
+    reads_ahead: Callable[[Note], bool] | None = None
 
     @property
     def can_be_baselined(self) -> bool:

@@ -1,6 +1,5 @@
 """JSON state files: their values and positions, artifact descriptors, and a tree's routes."""
 
-import hashlib
 import json
 import ntpath
 import os
@@ -129,6 +128,8 @@ def staleness(snapshot: Snapshot, descriptor: dict[str, Any]) -> tuple[str, str]
         data = read_bytes(path) if isinstance(digest, str) and len(digest) == 64 else None
     except Unreadable:
         return None
+    import hashlib  # Most checks save loading OpenSSL.
+
     if data is not None and hashlib.sha256(data).hexdigest() != str(digest).lower():
         return "contentHash", "has changed: its hash is not the one recorded"
     return None

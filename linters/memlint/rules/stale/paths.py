@@ -26,7 +26,12 @@ class _Dead(NamedTuple):
     new: str  # the successor, written as the mention is; empty if there is none
 
 
-@store_rule("stale", WARNING, Tier.FIX, facts=mentions, depends_on_one_file=True)
+def _may_have_project(note: Note) -> bool:
+    """A store with a note for each repository has few about the current one."""
+    return not note.profile.repos_folder
+
+
+@store_rule("stale", WARNING, Tier.FIX, facts=mentions, reads_ahead=_may_have_project, depends_on_one_file=True)
 def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
     """A note names a path that the project once had, and no longer has.
 
@@ -49,16 +54,13 @@ def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
     after. For a note under opencode's `repos/`, it is the current repository if a remote matches. With no project, or
     in a shallow clone, the rule is silent. The history is read only if a path is missing, and is then cached.
     """
-    found = {name: [Mention(*row) for row in snapshot.facts(name, mentions) or ()] for name in snapshot.focus}
-    if not any(found.values()):
-        return
     from memlint.store.repository import Repositories
 
     repositories = Repositories(snapshot.store)
     by_repo: dict[str, dict[str, list[Mention]]] = {}
-    for name, paths in found.items():
-        if paths and (repo := repositories.of(name)):
-            by_repo.setdefault(repo, {})[name] = paths
+    for name in snapshot.focus:
+        if (repo := repositories.of(name)) and (rows := snapshot.facts(name, mentions)):
+            by_repo.setdefault(repo, {})[name] = [Mention(*row) for row in rows]
     for repo, notes in by_repo.items():
         for name, dead in _dead_paths(snapshot, repo, notes):
             if note := snapshot.note(name):
