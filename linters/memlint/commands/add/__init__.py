@@ -1,0 +1,1 @@
+"""A checked write of one entry."""

@@ -1,0 +1,230 @@
+"""Choose the note that a new entry belongs in, get it ready, and find the entry's place in it."""
+
+import os
+import posixpath
+import re
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from memlint.commands.context_sources import Part, find_sources, sort_files
+from memlint.document.blocks import Kind
+from memlint.document.source import Edit
+from memlint.engine.fix_note import Fixed, edited, fix_once, stamped_today
+from memlint.engine.linter import Linter
+from memlint.engine.options import Options, Policy
+from memlint.errors import MemlintError
+from memlint.fixes.frontmatter import new_block
+from memlint.fixes.index_file import edits_between, list_orphans, with_lines
+from memlint.fixes.outline import Addition, Outline, insert_after, last_safe_block, section_key, section_of
+from memlint.rules.rule import Tier
+from memlint.store import notepad
+from memlint.store.index_file import linked_notes
+from memlint.store.note import Note
+from memlint.store.profiles import Role
+from memlint.store.project import ProjectStore, WorkingFolder, name_key, whole_store
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import is_within, matches_any, name_in
+
+_WRITABLE = (Role.NOTE, Role.PAGE, Role.INDEX, Role.NOTEPAD)
+_GENERAL = r"(?i)\W*(?:gotchas?|notes|lessons(?: learned)?|learnings|general|misc|заметки|грабли|笔记|注意事项)\W*$"
+_NEW_NOTEPAD = "# Notepad\n\n## Priority Context\n\n## Working Memory\n\n## MANUAL\n"
+_REPAIR_PASSES = 20
+
+
+class Destination(NamedTuple):
+    snapshot: Snapshot
+    name: str
+    section: str | None
+    priority: bool
+
+
+def destination(to: str | None, section: str | None, priority: bool, options: Options) -> Destination:
+    """Where an entry goes. Raises `MemlintError`, which says what to pass."""
+    if section is not None:
+        section = re.sub(r"^#+(?:\s+|$)", "", section.strip())
+        if len(section.splitlines()) != 1 or "<!--" in section:
+            raise MemlintError("--section takes a heading's title, on one line")
+    place = WorkingFolder(".")
+    path = os.path.realpath(os.path.expanduser(to)) if to else ""
+    is_path = to and (os.path.exists(path) or os.path.dirname(to))
+    snapshot = whole_store(path, options.config, options.profile, options.today) if is_path else None
+    if snapshot is None:
+        if to and (os.path.isabs(to) or os.path.isfile(path) or to.startswith("~")):
+            raise MemlintError(f"{to}: not in a memory store; pass --to with a note or folder of a store")
+        source = _only_store(options)
+        snapshot = source.snapshot
+        name = _named(snapshot, to) if to else _routed(source, place, priority)
+    elif os.path.isdir(path):
+        name = _routed(ProjectStore(snapshot, is_own=True), place, priority)
+    else:
+        name = _named(snapshot, name_in(snapshot.store.root, path))
+    _check_writable(snapshot, name)
+    if section and (snapshot.store.role(name) is Role.NOTEPAD or snapshot.store.profile.entry_separator):
+        raise MemlintError(f"{snapshot.store.path(name)}: its host sets the layout; leave out --section")
+    return Destination(snapshot, name, section, priority)
+
+
+def _only_store(options: Options) -> ProjectStore:
+    _, sources = find_sources(None, options)
+    if not sources:
+        raise MemlintError("no memory store serves this folder; pass --to with a store's folder or a note")
+    if len(sources) > 1:
+        roots = ", ".join(source.snapshot.store.root for source in sources)
+        raise MemlintError(f"several stores fit: {roots}; pass --to with one of them, or a note in it")
+    return sources[0]
+
+
+def _named(snapshot: Snapshot, to: str) -> str:
+    """The note of this name, in any folder and letter case, or else a new one."""
+    name = posixpath.normpath(to if to.lower().endswith((".md", ".markdown", ".json")) else f"{to}.md")
+    if name in snapshot.names:
+        return name
+    found = [one for one in snapshot.names if name.lower() in (one.lower(), posixpath.basename(one).lower())]
+    if len(found) > 1:
+        raise MemlintError(f"several notes are called {to}: {', '.join(found)}; pass --to with one of them")
+    return found[0] if found else name
+
+
+def _check_writable(snapshot: Snapshot, name: str) -> None:
+    path = snapshot.store.path(name)
+    if "\0" in path or not is_within(os.path.realpath(path), snapshot.store.root):
+        raise MemlintError(f"{name}: leads out of the store; pass --to with a note in it")
+    if snapshot.store.role(name) not in _WRITABLE or any(part.startswith(".") for part in name.split("/")):
+        raise MemlintError(f"{path}: generated, or not a memory note; pass --to with another note")
+    note = snapshot.note(name)
+    if (note is None and snapshot.content(name) is not None) or (note and note.document.conflicts):
+        raise MemlintError(f"{path}: unreadable or damaged; `memlint check` says why")
+
+
+def _routed(source: ProjectStore, place: WorkingFolder, priority: bool) -> str:
+    snapshot, profile = source.snapshot, source.snapshot.store.profile
+    if pad := next((glob for glob, role in profile.roles if role is Role.NOTEPAD), None):
+        return _named(snapshot, pad)
+    if profile.own_format:
+        return _named(snapshot, profile.roles[0][0].upper().replace(".MD", ".md"))
+    parts = sort_files(source, place)
+    own = [name for name, part in parts.items() if part in (Part.PROJECT, Part.FIRST)]
+    project = place.names[0] if place.names else "notes"
+    if priority and (first := [name for name, part in parts.items() if part is Part.FIRST]):
+        return first[0]
+    if priority and profile.loading.standing:
+        return _named(snapshot, profile.loading.standing[0].replace("**", "general.md"))
+    if priority and (indexes := [name for name, part in parts.items() if part is Part.INDEX]):
+        return indexes[0]
+    if folder := profile.repos_folder:
+        if notes := [name for name in own if name.startswith(f"{folder}/")]:
+            return min(notes, key=len)
+        if place.remotes:
+            return f"{folder}/{place.remotes[0]}.md"
+        raise MemlintError("this folder has no git remote to choose a note by; pass --to with a note")
+    if prefix := profile.loading.project_prefix:
+        by_key = {name_key(posixpath.basename(name)[:-3]): name for name in parts}
+        return next(filter(None, (by_key.get(prefix + key) for key in place.names)), f"{prefix}{project}.md")
+    if folder := profile.routed_folder:
+        slugs = [name.split("/")[folder.count("/") + 1] for name in own if parts[name] is Part.PROJECT]
+        return _named(snapshot, f"{folder}/{slugs[0] if slugs else project.replace('_', '-')}/lessons.md")
+    notes = [name for name in parts if snapshot.store.role(name) is not Role.INDEX] or list(parts)
+    general = [name for name in notes if re.match(_GENERAL, posixpath.basename(name)[:-3])]
+    if len(general or notes) == 1:
+        return (general or notes)[0]
+    raise MemlintError(f"{snapshot.store.root}: no one note is the project's; pass --to with a note's name")
+
+
+def prepared(snapshot: Snapshot, where: Destination, gist: str) -> Snapshot:
+    """The store in which the note exists, has valid frontmatter with today's `updated`, and is in the index."""
+    note = snapshot.note(where.name)
+    if note is None or not note.document.text.strip():
+        note = _new_note(snapshot, where.name, gist)
+    note = stamped_today(_repaired(note))
+    return _indexed(snapshot.with_changes({where.name: note.document.data}), where.name)
+
+
+def _new_note(snapshot: Snapshot, name: str, gist: str) -> Note:
+    note = Note(snapshot.store, name, b"", snapshot.today)
+    if note.role is Role.NOTEPAD:
+        return note.with_bytes(_NEW_NOTEPAD.encode())
+    if note.profile.entry_separator:
+        return note
+    title = f"# {note.stem}\n"
+    sample = note.with_bytes(f"{title}\n- {' '.join(gist.split())}\n".encode())
+    block = new_block(sample, note.today) if sample.schema else None
+    head = edited(sample, block.edits).document.text[: -len(sample.document.text)] if block else ""
+    return note.with_bytes((head + title).encode())
+
+
+def _repaired(note: Note) -> Note:
+    linter, done = Linter(note.store, Options(select=("frontmatter",))), Fixed.unchanged(note)
+    for _ in range(_REPAIR_PASSES):
+        # A fix that removes text is left to `memlint fix`, which archives it.
+        proposals = [one for one in linter.fixes(done.note, Policy(Tier.FIX)) if not (one.fix.pieces or one.fix.drop)]
+        before, done = done.note, fix_once(done, proposals)
+        if done.note is before:
+            break
+    return done.note
+
+
+def _indexed(snapshot: Snapshot, name: str) -> Snapshot:
+    store, profile = snapshot.store, snapshot.store.profile
+    if store.role(name) is Role.INDEX or not matches_any(profile.orphans, name):
+        return snapshot
+    if matches_any(profile.not_orphans, name):
+        return snapshot
+    indexes = list(filter(None, map(snapshot.note, snapshot.with_role(Role.INDEX, Role.COLD_INDEX))))
+    if any(name in names for index in indexes for names in linked_notes(snapshot, index).values()):
+        return snapshot
+    above = [one for one in indexes if one.role is Role.INDEX and name.startswith(one.name[: one.name.rfind("/") + 1])]
+    index = max(above, key=lambda one: one.name.count("/"), default=None)
+    if index is None and (snapshot.content("MEMORY.md") is not None or not profile.cold_index):
+        return snapshot
+    index = index or Note(store, "MEMORY.md", b"", snapshot.today)
+    if index.document.conflicts:
+        return snapshot
+    listed, fix = list_orphans(snapshot, index, [name])
+    edits = fix.others[0].edits
+    if not listed:  # The index is full; the write's compaction makes room.
+        from urllib.parse import quote
+
+        target = quote(posixpath.relpath(name, posixpath.dirname(index.name) or "."))
+        edits = edits_between(index.document, with_lines(index.document, [(((), ""), f"- [{target}]({target})")]))
+    return snapshot.with_changes({index.name: edited(index, edits).document.data})
+
+
+def with_entry(note: Note, where: Destination, entry: str) -> list[Edit]:
+    """The edits that put `entry`, one list item, in its place."""
+    document = note.document
+    if note.role is Role.NOTEPAD:
+        return [_in_notepad(note, where.priority, entry)]
+    if document.separator:
+        return [insert_after(document, last_safe_block(document, document.blocks), entry.removeprefix("- "))]
+    headings = [block for block in document.blocks if block.kind is Kind.HEADING]
+    section: tuple[str, ...] = ()
+    if where.section:
+        found = (one for one in headings if section_key([one.title]) == section_key([where.section]))
+        section = section_of(document, heading) if (heading := next(found, None)) else (f"## {where.section}",)
+    elif where.priority:
+        return [insert_after(document, document.title, entry)]
+    elif general := next((one for one in headings if re.match(_GENERAL, one.title)), None):
+        section = section_of(document, general)
+    elif any(one is not document.title for one in headings):
+        section = ("## Notes",)
+    return Outline(document).add([Addition(section, "", entry)])
+
+
+def _in_notepad(note: Note, priority: bool, entry: str) -> Edit:
+    text = note.document.text
+    if priority:
+        blocks = notepad.section(note, notepad.PRIORITY_CONTEXT)
+        if blocks:
+            return insert_after(note.document, blocks[-1], entry)
+        if heading := re.search(rf"(?mi)^## \W*{notepad.PRIORITY_CONTEXT}.*(?:\n<!--.*-->)*", text):
+            return Edit(heading.end(), heading.end(), f"\n{entry}")
+    elif note.working_memory:
+        end = len(text[: note.working_memory[1]].rstrip("\n"))
+        return Edit(end, end, f"\n\n### {note.today} {datetime.now(UTC):%H:%M}\n{entry.removeprefix('- ')}")
+    title = "Priority Context" if priority else "Working Memory"
+    raise MemlintError(f"{note.store.path(note.name)}: has no `## {title}` heading; add it above `## MANUAL`")
+
+
+def is_stamped(snapshot: Snapshot) -> bool:
+    """Whether entries get a date stamp even without a pull request's number."""
+    return snapshot.store.profile.receipts

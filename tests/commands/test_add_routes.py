@@ -1,0 +1,39 @@
+import pytest
+
+from memlint.commands.add.route import destination, prepared, with_entry
+from memlint.engine.fix_note import edited
+from memlint.engine.options import Options
+from memlint.errors import MemlintError
+
+
+def added(store, file, text, section=None):
+    store.mkdir(parents=True)
+    (store / file).write_bytes(text.encode())
+    where = destination(str(store), section, False, Options())
+    snapshot = prepared(where.snapshot, where, "Use pnpm.")
+    note = snapshot.note(where.name)
+    return snapshot, edited(note, with_entry(note, where, "- Use pnpm.")).document.data.decode()
+
+
+def test_a_new_project_note_gets_frontmatter_and_an_index_line(tmp_path, monkeypatch):
+    (tmp_path / "shop").mkdir()
+    monkeypatch.chdir(tmp_path / "shop")
+    snapshot, text = added(tmp_path / ".claude/memory", "MEMORY.md", "# Memory\n", "## Tools")
+    assert text.startswith("---\nname: project_shop\n")
+    assert text.endswith("## Tools\n\n- Use pnpm.\n")
+    assert b"(project_shop.md)" in snapshot.data("MEMORY.md")
+
+
+def test_a_notepad_entry_goes_to_working_memory(tmp_path):
+    _, text = added(tmp_path / ".omc", "notepad.md", "## Working Memory\r\n\r\n## MANUAL\r\n")
+    assert text.startswith("## Working Memory\r\n\r\n### 2")
+    assert text.endswith("\r\nUse pnpm.\r\n\r\n## MANUAL\r\n")
+
+
+def test_entries_are_parted_by_the_hosts_separator(tmp_path):
+    assert added(tmp_path / ".hermes/memories", "MEMORY.md", "One.")[1] == "One.\n§\nUse pnpm."
+
+
+def test_a_generated_store_is_refused(tmp_path):
+    with pytest.raises(MemlintError, match="generated"):
+        added(tmp_path / ".codex/memories", "MEMORY.md", "# Task Group: x\n")
