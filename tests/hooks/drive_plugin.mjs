@@ -1,13 +1,12 @@
 // Calls the installed plugin as opencode would, and prints what the agent would read.
 import { appendFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { tool } from "@opencode-ai/plugin";
 
 const [plugin, directory, filePath, ...texts] = process.argv.slice(2);
 const [{ server }, ...others] = Object.values(await import(pathToFileURL(plugin)));
 const hooks = await server({ directory });
-const setup = tool(hooks.tool["memory-setup"]);
-const told = { exports: others.length + 1, setup: await setup.execute(tool.schema.object(setup.args).parse({}), {}) };
+const setup = hooks.tool["memory-setup"];
+const told = { exports: others.length + 1, setup: await setup.execute({}, {}) };
 
 const calls = [
   ["write", { filePath, content: "" }],

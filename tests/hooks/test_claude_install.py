@@ -4,10 +4,12 @@ import os
 import pytest
 
 from harness import DUMP, Folder, topic
+from memlint.hooks.agent_install import installed_problems
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
 SETTINGS = ".claude/settings.json"
+SKILL = ".claude/skills/memlint/SKILL.md"
 THEIRS = {
     "model": "мой",
     "hooks": {
@@ -63,3 +65,21 @@ def test_broken_settings_are_refused(folder, home, text):
     user = Folder(home).write({SETTINGS: text})
     done = install(folder)
     assert done.returncode == 2 and "settings.json" in done.stderr and user.read(SETTINGS) == text
+
+
+def test_the_skill_is_added_renewed_and_removed(folder, home):
+    user = Folder(home)
+    assert "skill" in install(folder).stdout and installed_problems() == []
+    text = user.read(SKILL)
+    assert all(f"memlint {command}" in text for command in ("add", "recall", "review"))
+    user.write({SKILL: f"{text}Older advice."})
+    assert "skill is outdated" in installed_problems()[0][0]
+    assert "Installed" in install(folder).stdout and user.read(SKILL) == text
+    install(folder, "--remove")
+    assert not (home / SKILL).parent.exists()
+
+
+def test_the_users_own_skill_stays(folder, home):
+    user = Folder(home).write({SKILL: "Mine."})
+    assert "your own skill" in install(folder).stdout and installed_problems() == []
+    assert "Removed" in install(folder, "--remove").stdout and user.read(SKILL) == "Mine."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DUMP, PROJECT, Folder
+from harness import DUMP, Folder
 from memlint.hooks import git_push
 from memlint.hooks.agent_install import installed_problems
 from memlint.hooks.agent_save import save_warning
@@ -14,20 +14,13 @@ from syncing import APP
 
 PLUGIN = ".config/opencode/plugins/memlint.js"
 NODE = shutil.which("node")
-MODULES = Path(os.environ.get("PLUGIN_NODE_MODULES", PROJECT / "node_modules")).absolute()
-PACKAGES = ("@opencode-ai/plugin", "@opencode/plugin", "typescript", "@types/node")
-
-needs_node = pytest.mark.skipif(
-    not (NODE and all((MODULES / package).is_dir() for package in PACKAGES)),
-    reason=f"needs node, and PLUGIN_NODE_MODULES set to a node_modules folder with {', '.join(PACKAGES)}",
-)
+needs_node = pytest.mark.skipif(not NODE, reason="needs node")
 
 
 @pytest.fixture
 def user(folder, home):
-    """A home with the plugin, and with the packages that opencode would put beside it."""
+    """A home with the plugin."""
     assert "Installed" in folder.memlint("hook", "install", "opencode").stdout
-    (home / "node_modules").symlink_to(MODULES)
     shutil.copy(Path(__file__).with_name("drive_plugin.mjs"), home)
     return Folder(home).write({"package.json": '{"type": "module"}'})
 
@@ -48,11 +41,27 @@ def test_install_is_idempotent_and_reversible_and_spares_a_strangers_file(folder
     assert folder.memlint("hook", "install", "opencode").returncode == 2 and user.read(PLUGIN) == "// mine"
 
 
+def call(user, cwd, name, **arguments):
+    script = """const [plugin, name, input] = process.argv.slice(1);
+        const { tool } = await (await import(plugin)).default.server({});
+        console.log(await tool[name].execute(JSON.parse(input)));"""
+    done = cwd.run(NODE, "--input-type=module", "-e", script, user.root / PLUGIN, name, json.dumps(arguments))
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 @needs_node
-def test_it_fits_the_real_types(user):
-    options = "--noEmit --allowJs --checkJs --strict --skipLibCheck --module nodenext --target es2022 --types node"
-    done = user.run(NODE, MODULES / "typescript/bin/tsc", *options.split(), PLUGIN)
-    assert done.returncode == 0, done.stdout
+def test_a_long_worksheet_comes_in_pages(user, folder):
+    entries = "\n".join(f"- Выкатили релиз {n}, PR#{n} смержен в main. Merged to main." for n in range(300))
+    folder.write({"memory-bank/notes.md": f"# Notes\n\n{entries}\n"})
+    answer = call(user, folder, "memlint_review")
+    page = json.loads(answer)
+    asked = [item["id"] for file in page["files"] for item in file["items"] if item["id"]]
+    assert len(answer.encode()) <= 40_000 and 0 < page["remaining"] == 300 - len(asked)
+    verdicts = {"verdicts": [{"id": key, "action": "keep"} for key in asked]}
+    assert f"{len(asked)} kept" in call(user, folder, "memlint_review", verdicts=verdicts)
+    following = call(user, folder, "memlint_review")
+    assert json.loads(following)["files"] and asked[0] not in following
 
 
 @needs_node

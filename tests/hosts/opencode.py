@@ -16,7 +16,10 @@ CONFIG = {
         "mock": {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"http://127.0.0.1:{PORT}/v1", "apiKey": "none"},
-            "models": {"m": {"tool_call": True}, PATCHING_MODEL: {"tool_call": True}},
+            "models": {
+                "m": {"tool_call": True, "limit": {"context": 200_000, "output": 8_000}},
+                PATCHING_MODEL: {"tool_call": True},
+            },
         }
     },
     "permission": {"*": "allow"},
@@ -71,20 +74,24 @@ class Opencode:
 
     def run(self, model="m", **calls):
         """Start the host once. The model makes the calls in order; each is `label=(tool, arguments)`."""
-        program = self.modules / self.version.package / "bin/opencode"
-        command = [str(program), "run", *self.version.flags, "--print-logs", "-m", f"mock/{model}", "sync memory"]
-        record = self.home / "requests.json"
-        job = json.dumps({"command": command, "calls": list(calls.values()), "record": str(record)})
-        script = HERE / "scripted_model.py"
-        done = self.project.run("unshare", "-rn", sys.executable, script, input=job, env=self._environment())
-        print(done.stdout, done.stderr)  # pytest shows the host's log when a test fails.
-        assert done.returncode == 0
-        requests = [request for request in json.loads(record.read_text()) if request.get("tools")]
+        requests = [request for request in self.requests(model, list(calls.values())) if request.get("tools")]
         answers = {
             label: [message["content"] for message in request["messages"] if message["role"] == "tool"][-1]
             for label, request in zip(calls, requests[1:], strict=True)
         }
         return Session({tool["function"]["name"] for tool in requests[0]["tools"]}, answers, requests)
+
+    def requests(self, model, calls, overflow=False):
+        """Start the host once, and return all that it sent to the model."""
+        program = self.modules / self.version.package / "bin/opencode"
+        command = [str(program), "run", *self.version.flags, "--print-logs", "-m", f"mock/{model}", "sync memory"]
+        record = self.home / "requests.json"
+        job = json.dumps({"command": command, "calls": calls, "overflow": overflow, "record": str(record)})
+        script = HERE / "scripted_model.py"
+        done = self.project.run("unshare", "-rn", sys.executable, script, input=job, env=self._environment())
+        print(done.stdout, done.stderr)  # pytest shows the host's log when a test fails.
+        assert done.returncode == 0
+        return json.loads(record.read_text())
 
     def _environment(self):
         """Nothing else of the caller's, such as a provider's key. memlint is not on this PATH."""

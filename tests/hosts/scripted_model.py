@@ -1,9 +1,12 @@
 """Runs a host against a model that makes the given tool calls, one a turn. Start it in a new network namespace.
 
 Standard input is JSON: `command`, `calls` (pairs of tool and arguments), and `record`, the file for the requests.
+FIRST_ID in an argument stands for the first id in the previous answer. With `overflow`, the first reply says that the
+context is full, and no more calls are made.
 """
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -20,7 +23,8 @@ def reply(request, calls):
     if not request.get("tools") or turn >= len(calls):
         return {"role": "assistant", "content": "Done."}, "stop"
     name, arguments = calls[turn]
-    function = {"name": name, "arguments": json.dumps(arguments)}
+    ids = re.findall(r'"id":"(\w+)"', str(request["messages"][-1]["content"]))
+    function = {"name": name, "arguments": json.dumps(arguments).replace("FIRST_ID", "".join(ids[:1]))}
     call = {"index": 0, "id": f"call_{turn}", "type": "function", "function": function}
     return {"role": "assistant", "tool_calls": [call]}, "tool_calls"
 
@@ -30,11 +34,16 @@ class Model(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         delta, reason = reply(request, self.server.calls)
+        is_full = self.server.overflow and reason == "tool_calls"
+        if is_full:
+            self.server.calls = []
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for choice in ({"delta": delta, "finish_reason": None}, {"delta": {}, "finish_reason": reason}):
             chunk = {"id": "reply", "object": "chat.completion.chunk", "choices": [{"index": 0, **choice}]}
+            if is_full and choice["finish_reason"]:
+                chunk["usage"] = {"prompt_tokens": 199_000, "completion_tokens": 10, "total_tokens": 199_010}
             self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
         self.wfile.write(b"data: [DONE]\n\n")
 
@@ -45,7 +54,7 @@ def main():
         sys.exit("The host was not started: this network namespace has more than loopback.")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Model)
-    server.calls, server.requests = job["calls"], []
+    server.calls, server.overflow, server.requests = job["calls"], job["overflow"], []
     Thread(target=server.serve_forever, daemon=True).start()
     done = subprocess.run(job["command"], stdin=subprocess.DEVNULL, timeout=180)
     Path(job["record"]).write_text(json.dumps(server.requests))

@@ -1,5 +1,7 @@
 """The plugin and the git hooks inside the real opencode 1 and 2."""
 
+import json
+
 import pytest
 
 from harness import DUMP, GOTCHA, Folder, note, token
@@ -53,3 +55,35 @@ def test_patches_get_advice(host, ready):
     ).answers
     assert "line 11, changelog-dump" in answers["add"]
     assert "line 12, changelog-dump" in answers["move"] and "line 11" not in answers["move"]
+
+
+def test_the_tools_work_on_memory_outside_the_project(host, ready):
+    host.project.git("init")
+    host.project.git("remote", "add", "origin", "https://github.com/acme/app.git")
+    ready.write({APP: note(f"{GOTCHA}\n{DUMP.format(n=12)}\n- Renamed the worker module.")})
+    session = host.run(
+        compact=("memlint_compact", {}),
+        recall=("memlint_recall", {"query": "export"}),
+        flag=("memlint_recall", {"query": "--help"}),
+        sheet=("memlint_review", {}),
+        verdict=("memlint_review", {"verdicts": json.dumps({"verdicts": [{"id": "FIRST_ID", "action": "archive"}]})}),
+        add=("memlint_add", {"text": "--force must never be used on main, because it drops commits.", "pr": 7}),
+        secret=("memlint_add", {"text": f"Deploy with {token()}."}),
+    )
+    answers, text = session.answers, ready.read(APP)
+    print(answers)
+    offered = {tool["function"]["name"]: tool["function"]["parameters"] for tool in session.requests[0]["tools"]}
+    assert offered["memlint_add"]["required"] == ["text"] and not offered["memlint_review"].get("required")
+    assert DUMP.format(n=12) not in text and "PR#12" in answers["recall"] and "Usage" not in answers["flag"]
+    assert json.loads(answers["sheet"])["remaining"] == 0 and "1 archived" in answers["verdict"]
+    assert "--force must never" in text and "PR#7" in text
+    assert "not saved" in answers["secret"] and "secret" in answers["secret"] and token() not in text
+
+
+def test_a_compaction_gets_the_priority_notes(host):
+    notepad = (
+        "# Notepad\n\n## Priority Context\nNever deploy on Fridays.\n\n## Working Memory\n\n## MANUAL\nUse tabs.\n"
+    )
+    host.project.write({".omc/notepad.md": notepad})
+    sent = json.dumps(host.requests("m", [("glob", {"pattern": "*.py"})], overflow=True))
+    assert "Never deploy on Fridays." in sent and "Use tabs." not in sent

@@ -74,10 +74,16 @@ def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
         raise click.UsageError("--dir is for the git hooks; use --project for one project")
     remarks: list[str] = []
     if name == "claude":
-        from memlint.hooks.agent_install import claude_settings_path, set_hooks
+        from memlint.hooks import agent_install
 
-        what, place = "the PostToolUse and SessionStart hooks", claude_settings_path(project)
-        changed = set_hooks(place, wanted=not remove)
+        what, place = "the PostToolUse and SessionStart hooks", agent_install.claude_settings_path(project)
+        skill = agent_install.claude_skill_path(project)
+        is_users = agent_install.is_users_skill(skill)
+        changed = agent_install.set_hooks(place, wanted=not remove)
+        if agent_install.set_skill(skill, wanted=not remove):
+            changed, remarks = True, [f"and the memlint skill ({shown(skill)})"]
+        elif is_users:
+            remarks = [f"{shown(skill)} is your own skill, and stays as it is"]
     elif name == "opencode":
         from memlint.hooks.agent_install import opencode_plugin_path, set_plugin
 

@@ -1,5 +1,6 @@
-"""Add memlint's hooks to Claude Code and its plugin to opencode, or take them out."""
+"""Add memlint's hooks and skill to Claude Code and its plugin to opencode, or take them out."""
 
+import contextlib
 import copy
 import json
 import os
@@ -21,6 +22,8 @@ _TIMEOUT_SECONDS = 20
 
 SOURCE = os.path.join(os.path.dirname(__file__), "memlint.js")
 _FIRST_WORDS = b"// memlint's plugin for opencode."
+_SKILL_SOURCE = os.path.join(os.path.dirname(__file__), "skill.md")
+_SKILL_MARK = b"<!-- memlint's skill for Claude Code."
 
 
 class _Hook(NamedTuple):
@@ -57,6 +60,29 @@ def set_hooks(path: str, wanted: bool) -> bool:
     return True
 
 
+def claude_skill_path(project: bool) -> str:
+    if project:
+        return _project_path(".claude/skills/memlint/SKILL.md")
+    return os.path.join(os.path.dirname(claude_settings_path(project)), "skills", "memlint", "SKILL.md")
+
+
+def is_users_skill(path: str) -> bool:
+    data = _read_host_file(path)
+    return data is not None and _SKILL_MARK not in data
+
+
+def set_skill(path: str, wanted: bool) -> bool:
+    """Add or remove the Claude Code skill. The user's own stays. Returns whether anything changed."""
+    before, after = _read_host_file(path), _skill_source() if wanted else None
+    if before == after or is_users_skill(path):
+        return False
+    _write_host_file(path, before, after)
+    if not wanted:
+        with contextlib.suppress(OSError):  # The folder holds other files.
+            os.rmdir(os.path.dirname(path))
+    return True
+
+
 def opencode_plugin_path(project: bool) -> str:
     if project:
         return _project_path(".opencode/plugins/memlint.js")
@@ -80,8 +106,12 @@ def set_plugin(path: str, wanted: bool) -> bool:
 
 
 def installed_problems() -> list[tuple[str, str]]:
-    """Each fault of the plugin and hooks installed for the user or the current project, with its remedy."""
-    hosts = (("opencode", opencode_plugin_path, _plugin_faults), ("claude", claude_settings_path, _hook_faults))
+    """Each fault of the plugin, hooks and skill installed for the user or the current project, with its remedy."""
+    hosts = (
+        ("opencode", opencode_plugin_path, _plugin_faults),
+        ("claude", claude_settings_path, _hook_faults),
+        ("claude", claude_skill_path, _skill_faults),
+    )
     problems: dict[str, str] = {}
     for host, path_of, faults_in in hosts:
         for project in (False, True):
@@ -111,6 +141,13 @@ def _plugin_faults(path: str) -> Iterator[str]:
     installed, current = (re.sub(rb"INSTALLED = .*|\r", b"", text) for text in (data, _plugin_source()))
     if installed != current:
         yield "the opencode plugin is outdated"
+
+
+def _skill_faults(path: str) -> Iterator[str]:
+    data = _read_host_file(path) or b""
+    installed, current = (re.sub(rb"PATH, it is: .*|\r", b"", text) for text in (data, _skill_source()))
+    if _SKILL_MARK in data and installed != current:
+        yield "Claude Code's memlint skill is outdated"
 
 
 def _hook_faults(path: str) -> Iterator[str]:
@@ -206,6 +243,11 @@ def _in_style_of(source: Source, settings: dict[str, Any]) -> bytes:
 def _plugin_source() -> bytes:
     with open(SOURCE, "rb") as file:
         return file.read().replace(b"INSTALLED = [];", f"INSTALLED = {json.dumps(_memlint_command())};".encode())
+
+
+def _skill_source() -> bytes:
+    with open(_SKILL_SOURCE, "rb") as file:
+        return file.read().replace(b"MEMLINT_COMMAND", os.fsencode(f"`{shlex.join(_memlint_command())}`"))
 
 
 def _project_path(name: str) -> str:

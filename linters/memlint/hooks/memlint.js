@@ -15,14 +15,22 @@ const PATCHED_FILE = /^\*\*\* (?:Add|Update) File: (.+)(?:\r?\n\*\*\* Move to: (
 const LARGEST_FILE = 32 * 1024 * 1024;
 const CALLS_REMEMBERED = 50;
 const HOOK_TIMEOUT_MS = 20_000;
+const LARGEST_ANSWER = 40_000; // bytes; opencode cuts a tool's answer at 50 KB
+const LARGEST_QUESTION = 22_000;
+const LARGEST_NEIGHBOUR = 1_500;
+const CONTEXT_PARTS = /^(?=# (?:Priority notes|Index|This project) \(|Left out: )/m;
 
 /**
- * One of memlint's own tools. It runs one command, and takes the strings that `parameters` describes.
+ * One of memlint's own tools. It runs one command.
  * @typedef {object} OwnTool
  * @property {string} description
- * @property {Record<string, string>} parameters
+ * @property {Record<string, {type: "string" | "integer" | "boolean", description: string}>} parameters
+ * @property {string[]} [required]
  * @property {(input: any) => string[]} command
+ * @property {(input: any) => string} [stdin]
+ * @property {(stdout: string, input: any) => string} [answer] Rewrites the output of a command that succeeded.
  * @property {string} failure
+ * @property {boolean} [reportsWithExit1] Exit code 1 is a result, such as no match, and not a failure.
  */
 
 /** @type {Record<string, OwnTool>} */
@@ -35,19 +43,120 @@ const TOOLS = {
     command: () => ["setup"],
     failure: "Memory setup did not succeed.",
   },
+  memlint_add: {
+    description:
+      "Save one lasting fact to this project's memory: a cause, gotcha, constraint, decision or preference. " +
+      "Use it instead of editing memory files. It finds the right note, and refuses a record of work done, " +
+      "a secret or a near copy, with the reason.",
+    parameters: {
+      text: { type: "string", description: "The fact and its reason, in a sentence or two." },
+      to: { type: "string", description: "The note to write to. Default: this project's." },
+      section: { type: "string", description: "The heading to write under." },
+      pr: { type: "integer", description: "The number of the pull request that taught this." },
+      priority: { type: "boolean", description: "Put it where it loads first in every session." },
+      replace: { type: "boolean", description: "Update the entry that a refusal quoted." },
+      force: { type: "boolean", description: "Write in spite of a refusal. Only if the user asks." },
+    },
+    required: ["text"],
+    command: ({ to, section, pr, priority, replace, force }) => [
+      "add",
+      ...options({ to, section, pr }),
+      ...switches({ priority, replace, force }),
+      "-",
+    ],
+    stdin: ({ text }) => asText(text),
+    failure: "The text was not saved.",
+  },
+  memlint_recall: {
+    description: "Search what was archived from this project's memory, or put an archived entry back.",
+    parameters: {
+      query: { type: "string", description: "Words to look for. Without them, the newest entries are listed." },
+      restore: { type: "string", description: "The id of an entry to put back." },
+    },
+    // --path keeps a query that looks like a folder from being taken for one.
+    command: ({ query, restore }) => [
+      "recall",
+      "--global",
+      "--path=.",
+      ...(restore ? options({ restore }) : query ? ["--", asText(query)] : []),
+    ],
+    failure: "Recall did not succeed.",
+    reportsWithExit1: true,
+  },
+  memlint_compact: {
+    description:
+      "Repair this project's memory, and archive what only records work done. " +
+      "memlint_recall finds all that was archived.",
+    parameters: { preview: { type: "boolean", description: "Show the changes, and write nothing." } },
+    command: ({ preview }) => ["compact", "--global", ...switches({ diff: preview })],
+    failure: "Compaction did not succeed.",
+    reportsWithExit1: true,
+  },
+  memlint_review: {
+    description:
+      "Tidy what memlint_compact is not sure of. Call it without verdicts for a worksheet, then with your " +
+      "verdicts. Repeat while the worksheet's `remaining` is above 0.",
+    parameters: {
+      verdicts: { type: "string", description: "The JSON answer that the worksheet's instructions ask for." },
+    },
+    command: ({ verdicts }) => ["review", "--global", verdicts ? "--apply=-" : "--format=json"],
+    stdin: ({ verdicts }) => asText(verdicts),
+    answer: (stdout, { verdicts }) => (verdicts ? stdout : firstPage(stdout)),
+    failure: "The review did not succeed.",
+  },
 };
+
+/** @type {(value: unknown) => string} A model may send JSON as an object where a string was asked for. */
+function asText(value) {
+  return typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
+}
+
+/** @type {(values: Record<string, unknown>) => string[]} Joined by `=`, a value cannot be read as a flag. */
+function options(values) {
+  return Object.entries(values).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+}
+
+/** @type {(values: Record<string, unknown>) => string[]} opencode 1 checks no types, and "false" is truthy. */
+function switches(values) {
+  return Object.entries(values).flatMap(([name, value]) => (String(value) === "true" ? [`--${name}`] : []));
+}
+
+/**
+ * The start of a worksheet. Entries that get a verdict leave it, so the next call gives the next ones.
+ * @param {string} json
+ */
+function firstPage(json) {
+  const sheet = JSON.parse(json);
+  const page = { ...sheet, files: [], remaining: 0, too_long_to_show: 0 };
+  const size = (/** @type {unknown} */ value) => Buffer.byteLength(JSON.stringify(value)) + 1;
+  let room = LARGEST_ANSWER - size(page) - 20; // The two counts may gain digits.
+  for (const { path, items } of sheet.files) {
+    const taken = [];
+    let left = room - size({ path, items: [] });
+    for (const item of items) {
+      if (size(item) > (item.id ? LARGEST_QUESTION : LARGEST_NEIGHBOUR)) page.too_long_to_show += item.id ? 1 : 0;
+      else if ((left -= size(item)) >= 0) taken.push(item);
+      else if (item.id) page.remaining += 1;
+    }
+    if (!taken.some((item) => item.id)) continue;
+    page.files.push({ path, items: taken });
+    room = left;
+  }
+  return JSON.stringify(page);
+}
 
 /**
  * Never rejects: a missing or broken memlint must not fail the agent's tool call.
  * @param {string[]} args
- * @param {{cwd?: string, timeout?: number, signal?: AbortSignal}} options
- * @returns {Promise<{stdout: string, stderr: string, error: Error | null}>}
+ * @param {{cwd?: string, timeout?: number, signal?: AbortSignal}} where
+ * @returns {Promise<{stdout: string, stderr: string, error: (Error & {code?: unknown}) | null}>}
  */
-function memlint(args, options, input = "") {
+function memlint(args, where, input = "") {
   const [program, ...first] = INSTALLED.length && existsSync(INSTALLED[0]) ? INSTALLED : ["memlint"];
+  const settings = { ...where, windowsHide: true, maxBuffer: Infinity };
   return new Promise((done) => {
     try {
-      const child = execFile(program, [...first, ...args], { ...options, windowsHide: true }, (error, stdout, stderr) =>
+      const child = execFile(program, [...first, ...args], settings, (error, stdout, stderr) =>
         done({ stdout, stderr, error }),
       );
       child.stdin?.on("error", () => {}).end(input);
@@ -126,15 +235,26 @@ function withAdvice(answer, advice) {
 
 /** @type {(tool: OwnTool, input: unknown, cwd: string, signal?: AbortSignal) => Promise<string>} */
 async function runTool(tool, input, cwd, signal) {
-  const { stdout, stderr, error } = await memlint(tool.command(input), { cwd, signal });
-  const report = `${stdout}${stderr}`.trim();
-  return error ? `${tool.failure}\n${report || error.message}` : report;
+  const given = input ?? {};
+  const { stdout, stderr, error } = await memlint(tool.command(given), { cwd, signal }, tool.stdin?.(given));
+  const report = `${!error && tool.answer ? tool.answer(stdout, given) : stdout}${stderr}`.trim();
+  const failed = error && !(tool.reportsWithExit1 && error.code === 1 && report);
+  return failed ? `${tool.failure}\n${report || error.message}` : report;
 }
 
 /** @param {OwnTool} tool */
-function propertiesOf(tool) {
-  const entries = Object.entries(tool.parameters);
-  return Object.fromEntries(entries.map(([name, description]) => [name, { type: "string", description }]));
+function schemaOf(tool) {
+  return { type: /** @type {const} */ ("object"), properties: tool.parameters, required: tool.required ?? [] };
+}
+
+/**
+ * What the host's summary of a session must keep. Empty if there are no priority notes.
+ * @param {string} cwd
+ */
+async function priorityNotes(cwd) {
+  const { stdout, error } = await memlint(["context"], { cwd, timeout: HOOK_TIMEOUT_MS });
+  const notes = error ? [] : stdout.split(CONTEXT_PARTS).filter((part) => part.startsWith("# Priority notes ("));
+  return notes.length ? `Keep these notes from memory in the summary, word for word:\n\n${notes.join("").trim()}` : "";
 }
 
 /**
@@ -161,7 +281,7 @@ const server = async ({ directory = process.cwd() }) => {
     hasToolFile(name, directory) ? `memlint-${name}` : name,
     {
       description: tool.description,
-      args: propertiesOf(tool),
+      args: tool.parameters,
       /** @type {(input: unknown, context?: {abort?: AbortSignal}) => Promise<string>} */
       execute: (input, context) => runTool(tool, input, directory, context?.abort),
     },
@@ -171,6 +291,15 @@ const server = async ({ directory = process.cwd() }) => {
     "tool.execute.after": async ({ tool, callID, args }, output) => {
       const advice = await watch.after(callID, tool, args);
       if (output && advice) output.output = withAdvice(output.output ?? "", advice);
+    },
+    // opencode 1 marks every argument as required unless it is given the whole schema here.
+    "tool.definition": async (_, definition) => {
+      const tool = Object.values(TOOLS).find(({ description }) => description === definition.description);
+      if (tool) Object.assign(definition, { jsonSchema: schemaOf(tool) });
+    },
+    "experimental.session.compacting": async (_, { context }) => {
+      const text = await priorityNotes(directory);
+      if (text && !context.includes(text)) context.push(text);
     },
     tool: Object.fromEntries(tools),
   };
@@ -191,13 +320,17 @@ const setup = async (context) => {
     else if (!content.some((part) => part.type === "text" && part.text === text))
       event.result = { ...event.result, content: [...content, { type: "text", text }] };
   });
+  await context.session?.hook("compaction", async ({ system }) => {
+    const text = await priorityNotes(directory);
+    if (text && !system.some((part) => part.text === text)) system.push({ type: "text", text });
+  });
   await context.tool.transform((editor) => {
     for (const [name, tool] of Object.entries(TOOLS)) {
       const present = editor.get(name);
       editor.add({
         name: present && present.description !== tool.description ? `memlint-${name}` : name,
         description: tool.description,
-        input: { type: "object", properties: propertiesOf(tool), required: Object.keys(tool.parameters) },
+        input: schemaOf(tool),
         options: { codemode: false },
         execute: async (input, { signal }) => ({ content: await runTool(tool, input, directory, signal) }),
       });
