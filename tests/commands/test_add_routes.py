@@ -37,3 +37,15 @@ def test_entries_are_parted_by_the_hosts_separator(tmp_path):
 def test_a_generated_store_is_refused(tmp_path):
     with pytest.raises(MemlintError, match="generated"):
         added(tmp_path / ".codex/memories", "MEMORY.md", "# Task Group: x\n")
+
+
+def test_a_repair_keeps_the_line_ends(tmp_path):
+    path = tmp_path / "repos/github.com/o/app.md"
+    path.parent.mkdir(parents=True)
+    fields = "title: a: b\ntags: [x]\nsummary: s\nimportance: low\ncreated: 2020-01-01\nupdated: 2020-01-01\n"
+    path.write_text(f"---\n{fields}---\n# App\n", newline="\r\n")
+    where = destination(str(path), None, False, Options())
+    data = prepared(where.snapshot, where, "Use pnpm.").data(where.name)
+    assert data.startswith(b'---\r\ntitle: "a: b"\r\n')
+    assert data.endswith(b"---\r\n# App\r\n")
+    assert b"updated: 2020" not in data

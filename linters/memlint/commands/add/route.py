@@ -157,7 +157,7 @@ def _repaired(note: Note) -> Note:
     for _ in range(_REPAIR_PASSES):
         # A fix that removes text is left to `memlint fix`, which archives it.
         proposals = [one for one in linter.fixes(done.note, Policy(Tier.FIX)) if not (one.fix.pieces or one.fix.drop)]
-        before, done = done.note, fix_once(done, proposals)
+        before, done = done.note, fix_once(done, [one for one in proposals if not one.fix.plain_encoding])
         if done.note is before:
             break
     return done.note
