@@ -10,6 +10,7 @@ from typing import Any
 COMMANDS = {
     "check": "check",
     "compact": "check",
+    "add": "add",
     "archive": "memory",
     "review": "review",
     "undo": "check",

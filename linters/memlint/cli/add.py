@@ -1,0 +1,41 @@
+"""The `add` command."""
+
+import sys
+from typing import Any
+
+import click
+
+from memlint.cli import console
+from memlint.cli.options import store_options
+from memlint.document.source import decode
+from memlint.engine.options import Options
+
+
+@click.command("add", short_help="Save one entry, checked before it is written.")
+@click.argument("text", default="-")
+@click.option("--to", metavar="NOTE", help="Write to this note instead of the project's.")
+@click.option("--section", metavar="HEADING", help="Put the entry under this heading.")
+@click.option("--pr", type=click.IntRange(1), metavar="N", help="Stamp the entry with PR#N, and keep that receipt.")
+@click.option("--priority", is_flag=True, help="Write to the place that the agent loads first.")
+@click.option("--replace", is_flag=True, help="Update the entry that the text nearly repeats or contradicts.")
+@click.option("--force", is_flag=True, help="Write whatever the checks say, except a secret.")
+@store_options
+def add_command(text: str, to: str | None, section: str | None, pr: int | None, priority: bool, **values: Any) -> int:
+    """Save TEXT in this project's memory. Without TEXT, or with -, it is read from stdin.
+
+    Changelog, a secret, a near copy and a contradiction are refused with exit code 1. `memlint undo` takes the
+    write back. Put -- before a TEXT that starts with a dash.
+    """
+    from memlint.commands.add.route import destination
+    from memlint.commands.add.write import Request, add
+
+    if text == "-":
+        if sys.stdin.isatty():
+            raise click.UsageError("pass the text as an argument or on stdin")
+        text = decode(sys.stdin.buffer.read()).text
+    options = Options.from_flags(values)
+    request = Request(text, pr, values["replace"], values["force"])
+    outcome = add(destination(to, section, priority, options), request, options)
+    console.notify(outcome.plan.notices)
+    console.say(outcome.message.split("\n"))
+    return int(outcome.refused)
