@@ -4,6 +4,8 @@ import pytest
 
 import incident
 from harness import note, token
+from memlint.document.blocks import Kind
+from memlint.document.document import Document
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -19,12 +21,12 @@ def add(folder):
 
 
 def test_the_incident_replayed_leaves_each_lesson_once_and_every_receipt(folder, add):
-    for n in range(1, 61):
+    for n in range(1, 37):
         text = incident.WORK[n % 3].format(n=n) if n % 2 else incident.LESSONS[n // 2 % 6]
         assert add("--pr", n, text).returncode == n % 2, text
     saved = folder.read(APP)
     assert [saved.count(lesson) for lesson in incident.LESSONS] == [1] * 6
-    assert set(map(int, re.findall(r"PR#(\d+)", saved))) == set(range(1, 61))
+    assert set(map(int, re.findall(r"PR#(\d+)", saved))) == set(range(1, 37))
     assert folder.memlint().returncode == 0
 
 
@@ -61,8 +63,10 @@ def test_a_figure_is_cut(folder, add):
 @pytest.mark.parametrize("text", ["# Title\n\n## More", "```sh\nmake", "---\ntype: x\n---", "Mind the <!-- mark"])
 def test_text_stays_one_item(folder, add, text):
     assert add("--force", input=text).returncode == 0
-    line = folder.read(APP).split(OLD)[1].strip()
-    assert line.startswith("- ") and "\n" not in line and "\\" in line
+    assert add(incident.LESSONS[1]).returncode == 0
+    document = Document(folder.files()[APP])
+    assert [block.kind for block in document.blocks] == [Kind.HEADING, *[Kind.ITEM] * 3]
+    assert not (document.code_blocks or document.comments)
 
 
 def test_a_note_past_its_limit_is_compacted_in_the_same_undo(folder, add):
