@@ -21,7 +21,9 @@ def reply(request, calls):
     """The delta and the finish reason. A request without tools asks for something else, such as a title."""
     turn = sum(message["role"] == "assistant" for message in request["messages"])
     if not request.get("tools") or turn >= len(calls):
-        return {"role": "assistant", "content": "Done."}, "stop"
+        # opencode 2 refuses a summary that lacks the headings of its template.
+        headings = re.findall(r"(?<=\\n)##+ [\w ]+", json.dumps(request["messages"][-1]))
+        return {"role": "assistant", "content": "\n".join([*headings, "Done."])}, "stop"
     name, arguments = calls[turn]
     ids = re.findall(r'"id":"(\w+)"', str(request["messages"][-1]["content"]))
     function = {"name": name, "arguments": json.dumps(arguments).replace("FIRST_ID", "".join(ids[:1]))}
