@@ -61,7 +61,9 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(_FOREIGN) or name in ("VAULT_DIR", "MEMORY_DIR")]:
+    for name in [
+        name for name in os.environ if name.startswith(_FOREIGN) or name in ("VAULT_DIR", "MEMORY_DIR", "MEMORY_MD")
+    ]:
         monkeypatch.delenv(name)
     (home / ".gitconfig").write_text(_GITCONFIG)
     monkeypatch.setenv("HOME", str(home))

@@ -199,3 +199,29 @@ def test_a_long_path_finds_its_store(folder, home):
 
 def test_memory_of_subagents_alone_is_named(folder):
     assert "Only subagents" in context(folder.write({".claude/agent-memory/critic/MEMORY.md": "- It lags."}))
+
+
+PAD = "## Priority Context\nThe {} lags.\n"
+
+
+def test_a_folder_outside_git_gets_the_shared_notepad(folder, home, monkeypatch):
+    Folder(home).write({".omc/notepad.md": PAD.format("home"), "state/non-git/notepad.md": PAD.format("state")})
+    assert re.findall(r"(\w+) lags", context(folder)) == ["home"]
+    monkeypatch.setenv("OMC_STATE_DIR", str(home / "state"))
+    assert re.findall(r"(\w+) lags", context(folder)) == ["state"]
+    assert context(folder.commit({"a": ""})) == ""
+
+
+def test_a_workspace_shares_its_notepad_with_the_repositories_in_it(folder):
+    app = Folder(folder.write({".omc/notepad.md": PAD.format("queue")}).root / "app").commit({"a": ""})
+    assert "queue lags" not in context(app)
+    folder.write({".omc-workspace": ""})
+    assert "queue lags" in context(app)
+
+
+def test_a_tree_in_its_default_folders(folder, home, monkeypatch):
+    files = {"obsidian-vault/wiki/projects/work/lessons.md": "vault", ".claude/projects/memory/MEMORY.md": "usual"}
+    Folder(home).write({name: f"- The {word} lags.\n" for name, word in (files | {"my/MEMORY.md": "named"}).items()})
+    assert re.findall(r"(\w+) lags", context(folder)) == ["usual", "vault"]
+    monkeypatch.setenv("MEMORY_MD", str(home / "my/MEMORY.md"))
+    assert re.findall(r"(\w+) lags", context(folder)) == ["named", "vault"]

@@ -80,6 +80,7 @@ class Loading(NamedTuple):
     standing: tuple[str, ...] = ()  # these hold in every project
     shelved: tuple[str, ...] = ARCHIVES  # these load only where they match a query
     for_projects: bool = True  # False: it is one assistant's own, and the folders below its home do not get it
+    workspace_marker: str = ""  # a store beside this file belongs to every project below it
     project_prefix: str | None = None  # a project's notes are called by this and its folder's name
 
 
@@ -98,7 +99,8 @@ class Home(NamedTuple):
     overrides: bool = False  # if the variable is set, the homes after this one do not count
     # Whether a store there has this profile: always, only if its content shows it, or it may have any.
     profile: Literal["always", "if evident", "any"] = "always"
-    without_git: str = ""  # stands for `path` in all folders outside git
+    without_git: str = ""  # stands for `path` in all folders outside git; with no `path`, only those have this home
+    names_index: bool = False  # the variable and the default name the store's index, not its folder
 
 
 class Host(NamedTuple):
@@ -282,6 +284,8 @@ OMC = Profile(
         ("notepads/**/*.md", Role.PAGE),
         ("wiki/index.md", Role.INDEX),
         ("wiki/session-log*.md", Role.OTHER),
+        ("wiki/log.md", Role.OTHER),
+        ("wiki/environment.md", Role.OTHER),
         ("wiki/**/*.md", Role.PAGE),
         ("project-memory.json", Role.STATE),
         ("state/**/*.json", Role.STATE),
@@ -295,7 +299,11 @@ OMC = Profile(
     control_state=("state/**", "prompts/**"),
     host_locks=(HostLock("notepad.md"), HostLock("project-memory.json"), HostLock("wiki/**", "wiki/.wiki-lock.lock")),
     ignored_by_design=True,
-    homes=(Home("OMC_STATE_DIR", path="{name}", without_git="non-git"),),
+    homes=(
+        Home("OMC_STATE_DIR", path="{name}", without_git="non-git", overrides=True),
+        Home(default=".", without_git=".omc"),
+    ),
+    loading=Loading(workspace_marker=".omc-workspace"),
 )
 TREE = Profile(
     name="tree",
@@ -334,6 +342,7 @@ TREE = Profile(
     routed_folder="wiki/projects",
     routing_file=".claude-memory-compiler/projects.json",
     homes=(
+        Home("MEMORY_MD", ".claude/projects/memory/MEMORY.md", names_index=True),
         Home("VAULT_DIR", overrides=True),
         Home(default="obsidian-vault", profile="if evident"),
         Home(default=".", profile="if evident"),

@@ -98,7 +98,8 @@ def stores_for(place: WorkingFolder, config: str | None = None, today: date | No
     found: dict[str, ProjectStore] = {}
     for root, profile, is_own in (*_at_or_above(place, config), *_in_homes(place)):
         if os.path.isdir(root) and (snapshot := whole_store(root, config, profile, today)):
-            found.setdefault(snapshot.store.root, ProjectStore(snapshot, is_own))
+            first = found.setdefault(snapshot.store.root, ProjectStore(snapshot, is_own))
+            found[snapshot.store.root] = first._replace(is_own=first.is_own or is_own)
     return list(found.values())
 
 
@@ -206,10 +207,13 @@ def _at_or_above(place: WorkingFolder, config: str | None) -> Iterator[_Candidat
             name, real = path[len(folder) :].lstrip(os.sep), os.path.realpath(path)
             # A link in an untrusted checkout must not put other files into the prompt.
             is_safe = is_within(real, folder) or folder == place.home
-            if name not in seen and is_safe and (marked_profile(path) or locator.around(real)):
+            marked = marked_profile(path)
+            marker = marked.loading.workspace_marker if marked else ""
+            is_workspace = bool(marker) and os.path.isfile(os.path.join(folder, marker))
+            if (name not in seen or is_workspace) and is_safe and (marked or locator.around(real)):
                 seen.add(name)
-                profile = marked_profile(path) if real != path else None
-                yield _Candidate(path, profile.name if profile else None, place.holds(folder))
+                profile = marked.name if marked and real != path else None
+                yield _Candidate(path, profile, is_workspace or place.holds(folder))
 
 
 def _possible_roots(folder: str) -> Iterator[str]:
@@ -253,11 +257,14 @@ def _roots_in(
                 if children(root):
                     return [(root, folder in place.spellings or place.holds(folder))]
         return []
+    if home.names_index:
+        folder = os.path.dirname(os.path.abspath(base))
+        return [(folder, False)] if os.path.isfile(base) and not is_within(place.home, folder) else []
+    if home.without_git and not place.checkouts and os.path.isdir(shared := os.path.join(base, home.without_git)):
+        return [(shared, True)]
+    if home.without_git and not home.path:
+        return []
     if "{name}" in home.path:
-        if not place.checkouts and home.without_git:
-            shared = os.path.join(base, home.without_git)
-            if os.path.isdir(shared):
-                return [(shared, False)]
         names = (home.path.format(name=name) for name in _hashed_names(place))
         return [(root, True) for name in names if os.path.isdir(root := os.path.join(base, name))][:1]
     return [(os.path.join(base, *home.path.split("/")) if home.path else base, False)]
