@@ -116,7 +116,7 @@ def not_loaded(note: Note) -> Iterator[Problem]:
             yield Problem(*state.span((key,)), message, "Set it to a time in milliseconds.", key=key)
     elif (wiki := note.store.profile.wiki) and note.name.startswith(f"{wiki.folder}/"):
         page = note.name.removeprefix(f"{wiki.folder}/")
-        if page in wiki.reserved or matches_any(ARCHIVES, note.name):
+        if note.role is not Role.PAGE or matches_any(ARCHIVES, note.name):
             return
         if "/" in page:
             yield Problem(0, 0, "the host reads no wiki page in a subfolder", f"Move it to {wiki.folder}/.", key="")

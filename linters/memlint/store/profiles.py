@@ -123,7 +123,6 @@ class Wiki(NamedTuple):
     folder: str
     links_key: str  # of the frontmatter; the host copies a page's links there
     slug_length: int
-    reserved: tuple[str, ...] = ()  # pages that the host writes itself
 
 
 class LinkSyntax(NamedTuple):
@@ -294,7 +293,7 @@ OMC = Profile(
     ),
     markers=(".omc",),
     state_schemas=(("project-memory.json", "omc-project-memory"),),
-    wiki=Wiki("wiki", "links", 64, reserved=("log.md", "environment.md")),
+    wiki=Wiki("wiki", "links", 64),
     sessions_folder="state/sessions",
     control_state=("state/**", "prompts/**"),
     host_locks=(HostLock("notepad.md"), HostLock("project-memory.json"), HostLock("wiki/**", "wiki/.wiki-lock.lock")),

@@ -65,13 +65,24 @@ def destination(to: str | None, section: str | None, priority: bool, options: Op
 
 
 def _only_store(options: Options) -> ProjectStore:
-    _, sources = find_sources(None, options)
+    _, found = find_sources(None, options)
+    sources = list(filter(_takes_project_notes, found))
     if not sources:
         raise MemlintError("no memory store serves this folder; pass --to with a store's folder or a note")
     if len(sources) > 1:
         roots = ", ".join(source.snapshot.store.root for source in sources)
         raise MemlintError(f"several stores fit: {roots}; pass --to with one of them, or a note in it")
     return sources[0]
+
+
+def _takes_project_notes(source: ProjectStore) -> bool:
+    """Not so a notepad above the project, or a global index that lies apart from its tree."""
+    store = source.snapshot.store
+    if source.is_own:
+        return True
+    if store.profile.routed_folder:
+        return os.path.isdir(store.path(store.profile.routed_folder))
+    return all(role is not Role.NOTEPAD for _, role in store.profile.roles)
 
 
 def _named(snapshot: Snapshot, to: str) -> str:
