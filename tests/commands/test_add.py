@@ -77,3 +77,12 @@ def test_a_note_past_its_limit_is_compacted_in_the_same_undo(folder, add):
     assert len(folder.files()[APP]) <= 102_400 and OLD in folder.read(APP)
     folder.memlint("undo")
     assert folder.files() == before
+
+
+def test_a_notepad_gets_the_same_checks(folder):
+    pad = ".omc/notepad.md"
+    folder.write({pad: "# Notepad\n\n## Priority Context\n\n## Working Memory\n\n## MANUAL\n"})
+    assert folder.memlint("add", OLD).stdout == f"Added to {pad}.\n"
+    assert [folder.memlint("add", text).returncode for text in (OLD, NEW, incident.WORK[1].format(n=9))] == [0, 1, 1]
+    assert folder.memlint("add", "--replace", NEW).returncode == 0
+    assert f"\n{NEW}\n" in folder.read(pad) and OLD not in folder.read(pad)

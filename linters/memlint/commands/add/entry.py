@@ -3,6 +3,7 @@
 import re
 
 from memlint.classify.changelog import EntryKind
+from memlint.classify.claims import claim_of, clash
 from memlint.classify.similarity import near_copies
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.document.blocks import Block, wording
@@ -13,6 +14,7 @@ from memlint.errors import MemlintError
 from memlint.rules.content.changelog import changelog_entries
 from memlint.rules.stale.contradictions import contradicted_entry
 from memlint.store.note import Note
+from memlint.store.profiles import Role
 
 _CONTROL = r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 # What would start a heading, fence, rule, quote, HTML block or link definition inside the item.
@@ -44,10 +46,12 @@ def without_figures(note: Note, entry: Block) -> str:
     """The entry's text as `pr-metrics` would leave it; empty if it holds nothing else."""
     cuts: set[Edit] = set()
     for rule, problem in Linter(note.store, Options(select=("pr-metrics",))).problems(note):
-        if rule.name == "pr-metrics" and problem.fix and entry.start <= problem.start < entry.end:
-            if problem.fix.drop:
+        if rule.name != "pr-metrics" or not entry.start <= problem.start < entry.end:
+            continue
+        if fix := problem.fix() if callable(problem.fix) else problem.fix:
+            if fix.drop:
                 return ""
-            cuts.update(Edit(cut.start - entry.start, cut.end - entry.start, cut.text) for cut in problem.fix.edits)
+            cuts.update(Edit(cut.start - entry.start, cut.end - entry.start, cut.text) for cut in fix.edits)
     return apply_edits(entry.text, sorted(cuts))
 
 
@@ -56,6 +60,10 @@ def rival(note: Note, entry: Block) -> tuple[Block, str] | None:
     if other := contradicted_entry(note, entry.text, _heading_in(note, entry)):
         return other, "contradicts"
     others = [block for block in note.document.entries if not (block.introduces or block.has_code)]
+    if note.role is Role.NOTEPAD and (claim := claim_of(entry.text)):  # The rule does not read a notepad.
+        for block in reversed(others):
+            if (old := claim_of(block.text)) and old.frame == claim.frame and clash(old, claim):
+                return block, "contradicts"
     pairs = near_copies([block.text for block in (*others, entry)]) if others else []
     return next(((others[first], "nearly repeats") for copy, first in pairs if copy == len(others)), None)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from memlint.classify.stamps import bare_text, is_stamped
 from memlint.commands.add import route
 from memlint.commands.add.entry import is_dump, one_line, rival, same_entry, without_figures
-from memlint.document.blocks import Block
+from memlint.document.blocks import Block, Kind
 from memlint.document.secrets import find_credentials, redact
 from memlint.document.source import Edit
 from memlint.engine.check import check_store
@@ -18,6 +18,7 @@ from memlint.fixes.fix import Fix, Piece
 from memlint.fixes.outline import keep_receipts
 from memlint.rules.rule import Tier
 from memlint.store.note import Note
+from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 from memlint.units import counted
@@ -77,12 +78,15 @@ def _plan(snapshot: Snapshot, where: route.Destination, request: Request, line: 
     remark = ""
     if not (request.force or same_entry(note, item)):
         trial, entry = _placed(note, where, item)
+        if note.role is Role.NOTEPAD:  # The rules spare its Working Memory, so the item is judged by itself.
+            trial = note.with_bytes(item.encode())
+            entry = trial.document.entries[0]
         if is_dump(trial, entry):
             return unwritten("Refused: the text reports work done, which git records. Save the lesson, if any.")
         if not (cut := without_figures(trial, entry)):
             return unwritten("Refused: the text holds only figures from one run.")
-        if cut != item:
-            item, remark = cut, f"\nCut the figures from one run: {cut}"
+        if cut != entry.text:
+            item, remark = f"- {cut.removeprefix('- ')}", f"\nCut the figures from one run: {cut}"
             ready, note = prepared(bare_text(item))
     if same_entry(note, item):
         return unwritten(f"Already in {path}.", refused=False)
@@ -93,7 +97,8 @@ def _plan(snapshot: Snapshot, where: route.Destination, request: Request, line: 
             place = f"{path}:{(snapshot.note(where.name) or note).document.line_of(old.start)}"
             advice = "Pass --replace to update that entry, or --force to keep both."
             return unwritten(f"Refused: the text {found[1]} {place}\n  {redact(old.text)}\n{advice}")
-        fix = Fix(edits=(Edit(old.start, old.end, item),), pieces=(Piece.of(old),))
+        text = item.removeprefix("- ") if old.kind is Kind.PARAGRAPH else item
+        fix = Fix(edits=(Edit(old.start, old.end, text),), pieces=(Piece.of(old),))
         plan = plan_from(ready, [(note, fix)], "add")._replace(before=snapshot)
         return Outcome(plan, f"Replaced an entry in {path}; the old text is in the archive.{remark}")
     plan = Plan.replacing(snapshot, {})._replace(after=ready.with_changes({note.name: trial.document.data}))
