@@ -71,7 +71,6 @@ def test_the_tools_work_on_memory_outside_the_project(host, ready):
         secret=("memlint_add", {"text": f"Deploy with {token()}."}),
     )
     answers, text = session.answers, ready.read(APP)
-    print(answers)
     offered = {tool["function"]["name"]: tool["function"]["parameters"] for tool in session.requests[0]["tools"]}
     assert offered["memlint_add"]["required"] == ["text"] and not offered["memlint_review"].get("required")
     assert DUMP.format(n=12) not in text and "PR#12" in answers["recall"] and "Usage" not in answers["flag"]

@@ -1,6 +1,5 @@
 """Add memlint's hooks and skill to Claude Code and its plugin to opencode, or take them out."""
 
-import contextlib
 import copy
 import json
 import os
@@ -12,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memlint.disk import transaction
+from memlint.disk.files import remove_empty_folders
 from memlint.disk.journal import Change, Ledger
 from memlint.document.source import Source, decode, parse_json, read_bytes
 from memlint.errors import MemlintError, Unreadable
@@ -78,8 +78,8 @@ def set_skill(path: str, wanted: bool) -> bool:
         return False
     _write_host_file(path, before, after)
     if not wanted:
-        with contextlib.suppress(OSError):  # The folder holds other files.
-            os.rmdir(os.path.dirname(path))
+        folder = os.path.dirname(path)
+        remove_empty_folders(folder, top=os.path.dirname(folder))
     return True
 
 
