@@ -1,5 +1,6 @@
 import pytest
 
+from harness import Folder
 from memlint.commands.add.route import destination, prepared, with_entry
 from memlint.engine.fix_note import edited
 from memlint.engine.options import Options
@@ -10,7 +11,7 @@ def added(store, file, text, section=None):
     store.mkdir(parents=True)
     (store / file).write_bytes(text.encode())
     where = destination(str(store), section, False, Options())
-    snapshot = prepared(where.snapshot, where, "Use pnpm.")
+    snapshot = prepared(where.snapshot, where)
     note = snapshot.note(where.name)
     return snapshot, edited(note, with_entry(note, where, "- Use pnpm.")).document.data.decode()
 
@@ -45,7 +46,15 @@ def test_a_repair_keeps_the_line_ends(tmp_path):
     fields = "title: a: b\ntags: [x]\nsummary: s\nimportance: low\ncreated: 2020-01-01\nupdated: 2020-01-01\n"
     path.write_text(f"---\n{fields}---\n# App\n", newline="\r\n")
     where = destination(str(path), None, False, Options())
-    data = prepared(where.snapshot, where, "Use pnpm.").data(where.name)
+    data = prepared(where.snapshot, where).data(where.name)
     assert data.startswith(b'---\r\ntitle: "a: b"\r\n')
     assert data.endswith(b"---\r\n# App\r\n")
     assert b"updated: 2020" not in data
+
+
+def test_a_tree_takes_lessons_and_priority_notes_in_the_projects_folder(folder, home):
+    vault = Folder(home / "obsidian-vault").write({"wiki/projects/other/lessons.md": "- Kafka lags.\n"})
+    assert folder.memlint("add", "Locks go in order.").returncode == 0
+    assert folder.memlint("add", "--priority", "Never deploy on Fridays.").returncode == 0
+    assert vault.read("wiki/projects/work/lessons.md").count("Locks go in order.") == 1
+    assert vault.read("wiki/projects/work/MEMORY.md").count("Never deploy on Fridays.") == 1

@@ -28,6 +28,7 @@ from memlint.system.paths import is_within, matches_any, name_in
 _WRITABLE = (Role.NOTE, Role.PAGE, Role.INDEX, Role.NOTEPAD)
 _GENERAL = r"(?i)\W*(?:gotchas?|notes|lessons(?: learned)?|learnings|general|misc|заметки|грабли|笔记|注意事项)\W*$"
 _NEW_NOTEPAD = "# Notepad\n\n## Priority Context\n\n## Working Memory\n\n## MANUAL\n"
+_SUMMARY = "Lessons, rules and decisions."  # Not the first entry, which may be replaced later.
 _REPAIR_PASSES = 20
 
 
@@ -120,7 +121,11 @@ def _routed(source: ProjectStore, place: WorkingFolder, priority: bool) -> str:
         return first[0]
     if priority and profile.loading.standing:
         return _named(snapshot, profile.loading.standing[0].replace("**", "general.md"))
-    if priority and (indexes := [name for name, part in parts.items() if part is Part.INDEX]):
+    if (
+        priority
+        and not profile.routed_folder
+        and (indexes := [name for name, part in parts.items() if part is Part.INDEX])
+    ):
         return indexes[0]
     if folder := profile.repos_folder:
         if notes := [name for name in own if name.startswith(f"{folder}/")]:
@@ -133,7 +138,8 @@ def _routed(source: ProjectStore, place: WorkingFolder, priority: bool) -> str:
         return next(filter(None, (by_key.get(prefix + key) for key in place.names)), f"{prefix}{project}.md")
     if folder := profile.routed_folder:
         slugs = [name.split("/")[folder.count("/") + 1] for name in own if parts[name] is Part.PROJECT]
-        return _named(snapshot, f"{folder}/{slugs[0] if slugs else project.replace('_', '-')}/lessons.md")
+        slug = slugs[0] if slugs else project.replace("_", "-")
+        return _named(snapshot, f"{folder}/{slug}/{'MEMORY.md' if priority else 'lessons.md'}")
     notes = [name for name in parts if snapshot.store.role(name) is not Role.INDEX] or list(parts)
     general = [name for name in notes if re.match(_GENERAL, posixpath.basename(name)[:-3])]
     if len(general or notes) == 1:
@@ -141,23 +147,23 @@ def _routed(source: ProjectStore, place: WorkingFolder, priority: bool) -> str:
     raise MemlintError(f"{snapshot.store.root}: no one note is the project's; pass --to with a note's name")
 
 
-def prepared(snapshot: Snapshot, where: Destination, gist: str) -> Snapshot:
+def prepared(snapshot: Snapshot, where: Destination) -> Snapshot:
     """The store in which the note exists, has valid frontmatter with today's `updated`, and is in the index."""
     note = snapshot.note(where.name)
     if note is None or not note.document.text.strip():
-        note = _new_note(snapshot, where.name, gist)
+        note = _new_note(snapshot, where.name)
     note = stamped_today(_repaired(note))
     return _indexed(snapshot.with_changes({where.name: note.document.data}), where.name)
 
 
-def _new_note(snapshot: Snapshot, name: str, gist: str) -> Note:
+def _new_note(snapshot: Snapshot, name: str) -> Note:
     note = Note(snapshot.store, name, b"", snapshot.today)
     if note.role is Role.NOTEPAD:
         return note.with_bytes(_NEW_NOTEPAD.encode())
     if note.profile.entry_separator:
         return note
     title = f"# {note.stem}\n"
-    sample = note.with_bytes(f"{title}\n- {' '.join(gist.split())}\n".encode())
+    sample = note.with_bytes(f"{title}\n- {_SUMMARY}\n".encode())
     block = new_block(sample, note.today) if sample.schema else None
     head = edited(sample, block.edits).document.text[: -len(sample.document.text)] if block else ""
     return note.with_bytes((head + title).encode())

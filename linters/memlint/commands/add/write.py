@@ -58,23 +58,17 @@ def add(where: route.Destination, request: Request, options: Options) -> Outcome
 
 def _plan(snapshot: Snapshot, where: route.Destination, request: Request, line: str) -> Outcome:
     path, item = shown(snapshot.store.path(where.name)), _stamped(snapshot, line, request.pr)
-
-    def prepared(gist: str) -> tuple[Snapshot, Note]:
-        ready = route.prepared(snapshot, where, gist)
-        if (note := ready.note(where.name)) is None:
-            raise MemlintError(f"cannot read {path}; `memlint check` on it names the cause")
-        return ready, note
+    ready = route.prepared(snapshot, where)
+    if (note := ready.note(where.name)) is None:
+        raise MemlintError(f"cannot read {path}; `memlint check` on it names the cause")
 
     def unwritten(message: str, refused: bool = True) -> Outcome:
         plan = Plan.replacing(snapshot, {})
-        if request.pr is not None:
-            ready, note = prepared("Receipts of merged PRs")
-            if edits := keep_receipts(f"PR#{request.pr}", note.document):
-                plan = plan._replace(after=ready.with_changes({note.name: edited(note, edits).document.data}))
-                message += f"\nKept the receipt PR#{request.pr} in {path}."
+        if request.pr is not None and (edits := keep_receipts(f"PR#{request.pr}", note.document)):
+            plan = plan._replace(after=ready.with_changes({note.name: edited(note, edits).document.data}))
+            message += f"\nKept the receipt PR#{request.pr} in {path}."
         return Outcome(plan, message, refused)
 
-    ready, note = prepared(bare_text(item))
     remark = ""
     if not (request.force or same_entry(note, item)):
         trial, entry = _placed(note, where, item)
@@ -87,7 +81,6 @@ def _plan(snapshot: Snapshot, where: route.Destination, request: Request, line: 
             return unwritten("Refused: the text holds only figures from one run.")
         if cut != entry.text:
             item, remark = f"- {cut.removeprefix('- ')}", f"\nCut the figures from one run: {cut}"
-            ready, note = prepared(bare_text(item))
     if same_entry(note, item):
         return unwritten(f"Already in {path}.", refused=False)
     trial, entry = _placed(note, where, item)
