@@ -58,3 +58,11 @@ def test_a_tree_takes_lessons_and_priority_notes_in_the_projects_folder(folder, 
     assert folder.memlint("add", "--priority", "Never deploy on Fridays.").returncode == 0
     assert vault.read("wiki/projects/work/lessons.md").count("Locks go in order.") == 1
     assert vault.read("wiki/projects/work/MEMORY.md").count("Never deploy on Fridays.") == 1
+
+
+def test_the_first_entry_goes_to_the_empty_folder_that_claude_code_made(folder, home):
+    slug = "".join(sign if sign.isalnum() else "-" for sign in str(folder.root))
+    store = Folder(home / ".claude/projects" / slug / "memory")
+    store.root.mkdir(parents=True, exist_ok=True)
+    assert folder.memlint("add", "Locks go in order.").returncode == 0
+    assert "Locks go in order." in store.read("project_work.md") and "project_work.md" in store.read("MEMORY.md")

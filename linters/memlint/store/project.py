@@ -103,6 +103,15 @@ def stores_for(place: WorkingFolder, config: str | None = None, today: date | No
     return list(found.values())
 
 
+def unused_store(place: WorkingFolder) -> str | None:
+    """The folder that a host has made for this project's memory, and that may still be empty."""
+    for home in (home for profile in WITH_HOMES for home in profile.homes if "{path}" in home.path):
+        for slug in slugs_of(place.checkouts[-1] if place.checkouts else place.folder):
+            if os.path.isdir(root := os.path.join(_base_folder(home, place), *home.path.format(path=slug).split("/"))):
+                return root
+    return None
+
+
 def whole_store(path: str, config: str | None, profile: str | None, today: date | None) -> Snapshot | None:
     """The store that has `path` as its root or as a part."""
     real = os.path.realpath(path)

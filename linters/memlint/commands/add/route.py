@@ -21,7 +21,7 @@ from memlint.store import notepad
 from memlint.store.index_file import linked_notes
 from memlint.store.note import Note
 from memlint.store.profiles import Role
-from memlint.store.project import ProjectStore, WorkingFolder, name_key, whole_store
+from memlint.store.project import ProjectStore, WorkingFolder, name_key, unused_store, whole_store
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import is_within, matches_any, name_in
 
@@ -66,8 +66,10 @@ def destination(to: str | None, section: str | None, priority: bool, options: Op
 
 
 def _only_store(options: Options) -> ProjectStore:
-    _, found = find_sources(None, options)
+    place, found = find_sources(None, options)
     sources = list(filter(_takes_project_notes, found))
+    if not sources and (root := unused_store(place)):
+        sources = find_sources(root, options)[1]
     if not sources:
         raise MemlintError("no memory store serves this folder; pass --to with a store's folder or a note")
     if len(sources) > 1:
