@@ -23,3 +23,8 @@ def size(count: int) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def utf16_length(text: str) -> int:
+    """The length as JavaScript counts it, so an emoji is two."""
+    return len(text.encode("utf-16-le", "replace")) // 2

@@ -15,6 +15,7 @@ from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, is_pi
 from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import matches
+from memlint.units import utf16_length
 
 _PINNING_NAMES = frozenset({"cold-entry", "size", "all"})
 _PERSONAL_HEADING = (
@@ -145,7 +146,7 @@ def with_room(limit: IndexLimit) -> IndexLimit:
 
 def length(text: str, unit: str) -> int:
     """Characters are counted as JavaScript does, so an emoji is two."""
-    return len(text.encode()) if unit == "bytes" else len(text.encode("utf-16-le", "replace")) // 2
+    return len(text.encode()) if unit == "bytes" else utf16_length(text)
 
 
 def measure(document: Document, limit: IndexLimit, unit: str) -> Load:

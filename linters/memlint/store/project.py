@@ -47,6 +47,11 @@ class WorkingFolder:
             return [self.repo]
         return [self.repo, main] if name == ".git" and main != self.repo else [self.repo]
 
+    @property
+    def main(self) -> str:
+        """The main work tree, or outside git the folder itself."""
+        return self.checkouts[-1] if self.checkouts else self.folder
+
     @cached_property
     def spellings(self) -> list[str]:
         """The folder with its links resolved, as the shell has it, and its twin in the main work tree."""
@@ -106,8 +111,8 @@ def stores_for(place: WorkingFolder, config: str | None = None, today: date | No
 def unused_store(place: WorkingFolder) -> str | None:
     """The folder that a host has made for this project's memory, and that may still be empty."""
     for home in (home for profile in WITH_HOMES for home in profile.homes if "{path}" in home.path):
-        for slug in slugs_of(place.checkouts[-1] if place.checkouts else place.folder):
-            if os.path.isdir(root := os.path.join(_base_folder(home, place), *home.path.format(path=slug).split("/"))):
+        for slug in slugs_of(place.main):
+            if os.path.isdir(root := _slug_root(_base_folder(home, place), home, slug)):
                 return root
     return None
 
@@ -257,12 +262,12 @@ def _roots_in(
         paths = [(os.path.expanduser(path), own) for path, own in values if isinstance(path, str) and "\0" not in path]
         return [(path, own) for path, own in paths if os.path.isabs(path)][:1]
     if home.slug_variable and os.environ.get(home.variable) and (slug := os.environ.get(home.slug_variable)):
-        return [(os.path.join(base, *home.path.format(path=slug).split("/")), True)]
+        return [(_slug_root(base, home, slug), True)]
     if "{path}" in home.path:
         # The project's own, else that of the nearest folder above, from which the user may run all projects.
         for folder in only or (*place.checkouts[::-1], *place.spellings, *place.above):
             for slug in slugs_of(folder):
-                root = os.path.join(base, *home.path.format(path=slug).split("/"))
+                root = _slug_root(base, home, slug)
                 if children(root):
                     return [(root, folder in place.spellings or place.holds(folder))]
         return []
@@ -279,11 +284,15 @@ def _roots_in(
     return [(os.path.join(base, *home.path.split("/")) if home.path else base, False)]
 
 
+def _slug_root(base: str, home: Home, slug: str) -> str:
+    return os.path.join(base, *home.path.format(path=slug).split("/"))
+
+
 def _hashed_names(place: WorkingFolder) -> list[str]:
     """The checkout's name with a hash of its origin, else of its path; then the bare name."""
     import hashlib
 
-    checkout = place.checkouts[-1] if place.checkouts else place.folder
+    checkout = place.main
     remotes = dict(Repo(place.repo, check=False).remotes()[::-1]) if place.repo else {}
     digest = hashlib.sha256(os.fsencode(remotes.get("origin") or checkout)).hexdigest()[:16]
     name = os.path.basename(checkout)

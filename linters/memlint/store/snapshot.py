@@ -14,6 +14,7 @@ from memlint.store.profiles import Role, SizeLimit
 from memlint.store.recognize import Locator
 from memlint.system.git import Repo, old_blobs, repo_root
 from memlint.system.paths import is_in_work_tree, name_in
+from memlint.units import utf16_length
 
 if TYPE_CHECKING:
     from datetime import date
@@ -171,7 +172,7 @@ class Snapshot:
 
         def count(one: Note) -> int:
             text = one.document.text.strip()
-            return len(text.encode("utf-16-le", "replace")) // 2 if limit.utf16 else len(text)
+            return utf16_length(text) if limit.utf16 else len(text)
 
         allowed = limit.characters
         if others := list(filter(None, map(self.note, limit.shared_with))):
