@@ -191,27 +191,37 @@ def rule_list(style: Style, only_family: str | None = None) -> list[str]:
     return [*lines, "", "`memlint rule NAME` shows a rule's manual page."]
 
 
-def rule_page(rule: Rule, level: int = 1) -> str:
-    facts = [f"Family `{rule.family}`", rule.severity if rule.default else f"{rule.severity}, off by default"]
-    facts.append(f"fixed by `{rule.fixed_by.command}`" if rule.fixed_by else "no automatic fix")
-    summary, _, rest = rule.manual.partition("\n")
-    rest = re.sub(r"(?m)^## (Flagged|Fixed)$", r"\1:\n", rest)
-    return f"{'#' * level} {rule.name}\n\n{summary}\n\n{'; '.join(facts)}.\n{rest}".rstrip()
+def rule_page(rule: Rule) -> str:
+    """What `memlint rule NAME` prints."""
+    return _page(rule, "#", f"Family `{rule.family}`; {_severity_and_fix(rule)}.")
 
 
 def rules_document() -> str:
-    """The text of docs/rules.md."""
-    lines = ["# Rules", "", "<!-- Made by `memlint rule --markdown` from the rules' docstrings. -->", ""]
-    lines += [
-        "Rules judge entries: paragraphs, and outermost list items with all that is nested in them.",
-        "Only `secret` looks inside code blocks, and no fix alters one.",
-        "",
-    ]
-    lines += ["| Rule | Family | Severity | Fixed by | Finds |", "|---|---|---|---|---|"]
-    for rule in (rule for family in FAMILIES for rule in _members(family)):
-        fix = f"`{rule.fixed_by.command.removeprefix('memlint ')}`" if rule.fixed_by else ""
-        lines.append(f"| [`{rule.name}`](#{rule.name}) | {rule.family} | {rule.severity} | {fix} | {rule.summary} |")
-    return "\n\n".join(["\n".join(lines), *(rule_page(rule, 2) for family in FAMILIES for rule in _members(family))])
+    """The text of docs/rules.md: an index, then the pages under their families."""
+    opening = (
+        "# Rules\n\n<!-- Made by `memlint rule --markdown`. -->\n\n"
+        "Look up a finding here, or run `memlint rule NAME`. You can also [turn a rule off](configuration.md).\n"
+        "An *entry* is a paragraph, or a list item with everything nested in it.\n"
+        "Only `secret` looks inside code blocks, and no fix alters one."
+    )
+    index, pages = [], []
+    for family in FAMILIES:
+        rules = _members(family)
+        index.append(f"- **{family}:** " + ", ".join(f"[{rule.name}](#{rule.name})" for rule in rules))
+        pages.append(f"## {family}")
+        pages += [_page(rule, "###", f"*{_severity_and_fix(rule).capitalize()}.*") for rule in rules]
+    return "\n\n".join([opening, "\n".join(index), *pages])
+
+
+def _page(rule: Rule, heading: str, facts: str) -> str:
+    summary, _, rest = rule.manual.partition("\n")
+    rest = re.sub(r"(?m)^## (Flagged|Fixed)$", r"\1:\n", rest)
+    return f"{heading} {rule.name}\n\n{summary}\n\n{facts}\n{rest}".rstrip()
+
+
+def _severity_and_fix(rule: Rule) -> str:
+    severity = rule.severity if rule.default else f"{rule.severity}, off by default"
+    return f"{severity}; fixed by `{rule.fixed_by.command}`" if rule.fixed_by else f"{severity}; no automatic fix"
 
 
 def _members(family: str) -> list[Rule]:
