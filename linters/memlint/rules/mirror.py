@@ -2,11 +2,15 @@
 
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from memlint.rules.rule import ERROR, NOTICE, WARNING, Problem, project_rule
 from memlint.store.discover import Project
 from memlint.system.paths import path_in, shown
 from memlint.units import counted
+
+if TYPE_CHECKING:
+    from memlint.mirror.compare import Comparison
 
 
 @project_rule("mirror", ERROR)
@@ -49,15 +53,28 @@ def mirror_drift(project: Project) -> Iterator[Problem]:
             continue
         comparison = compare.compare(pair, wanted)
         severity = WARNING if pair.basis is Basis.GUESS else ERROR
+        commands = _sync_commands(comparison)
         for entry in comparison.drift:
             message, path = f"{entry.cause} ({shown(entry.copy.path)})", path_in(pair.source, entry.name)
-            key = f"{entry.name} {entry.state.value}"
-            yield Problem(0, 0, message, compare.advice(pair, entry), name=path, key=key, severity=severity)
+            key, advice = f"{entry.name} {entry.state.value}", compare.advice(pair, entry)
+            command = commands.get(entry.name, "")
+            yield Problem(0, 0, message, advice, name=path, key=key, severity=severity, command=command)
         if not comparison.is_mirror:
             yield from [_notice(compare.no_evidence(pair))] * (pair.basis is Basis.HOOK)
         elif skipped := sum(entry.state is compare.State.SKIPPED for entry in comparison.entries):
             command = compare.command(pair, "status")
             yield _notice(f"{shown(pair.source)}: {counted(skipped, 'file')} not compared; `{command}` says why")
+
+
+def _sync_commands(comparison: "Comparison") -> dict[str, str]:
+    """By name, for the drift that `sync` clears. Its own plan decides, since it holds back a read-only copy too."""
+    if not comparison.drift:
+        return {}
+    from memlint.mirror.compare import command
+    from memlint.mirror.sync import plan_sync
+
+    steps = plan_sync(comparison, set(), force=False).steps
+    return {step.entry.name: command(comparison.pair, "sync") for step in steps if step.change}
 
 
 def _notice(text: str) -> Problem:

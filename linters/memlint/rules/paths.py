@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from memlint.document.links import MARKDOWN, MENTION, RELATED, ROOTED, WIKI, Link, listed_links
-from memlint.rules.rule import ERROR, MEMORY, WARNING, Problem, Tier, store_rule
+from memlint.rules.rule import ERROR, MEMORY, WARNING, Harm, Problem, Tier, store_rule
 from memlint.store.links import Resolver, ignored_by_git, spellings
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import LISTINGS, Role
@@ -116,7 +116,7 @@ def _not_ignored(snapshot: Snapshot, problems: list[tuple[Problem, str]]) -> Ite
     return (problem for problem, missing in problems if missing not in ignored or problem.name in ignored)
 
 
-@store_rule("paths", WARNING)
+@store_rule("paths", WARNING, harm=Harm.OUTDATED)
 def dangling_wikilink(snapshot: Snapshot) -> Iterator[Problem]:
     """A `[[name]]` leads to no note.
 

@@ -31,6 +31,20 @@ class Tier(IntEnum):
         return ("memlint --fix", "memlint compact", "memlint compact --aggressive")[self - 1]
 
 
+class Harm(IntEnum):
+    """What a finding costs, worst first. Reports are ordered by it."""
+
+    LEAK = 1  # a credential is exposed
+    LOSS = 2  # the agent does not get some of its memory
+    FAULT = 3  # a file, a link or a setting is broken
+    OUTDATED = 4  # the agent may act on what no longer holds
+    CLUTTER = 5  # text only takes up room
+
+
+# A family's harm, unless the rule says otherwise. The other families' is FAULT.
+_USUAL_HARM = {"integrity": Harm.LOSS, "size": Harm.LOSS, "stale": Harm.OUTDATED, "content": Harm.CLUTTER}
+
+
 class Scope(Enum):
     NOTE = "note"  # sees one file; its results are cached, and may be computed in parallel
     STORE = "store"  # sees a whole store
@@ -52,6 +66,7 @@ class Problem(NamedTuple):
     key: str | None = None  # what identifies it across edits; by default the words from `start` to `end`
     amount: int = 0  # a known finding counts as new again when this grows
     severity: str | None = None
+    command: str = ""  # a command that is sure to clear it, where that is none of the tiers' commands
     silent: bool = False  # fixed, but not reported
 
 
@@ -81,6 +96,8 @@ class Rule(NamedTuple):
     fixed_by: Tier | None = None
     roles: frozenset[Role] = MEMORY  # note rules: the files that it judges
     default: bool = True  # False: it runs only when selected by its own name
+    harm: Harm = Harm.FAULT
+    doubtful: bool = False  # its finding is a guess, which `memlint review` puts to a person or a model
     always_selected: bool = False  # it runs whatever is selected, unless it is ignored
     check_unreadable: UnreadableCheck | None = None  # note rules: runs instead of `check` on a file that is no note
     excused_by_keep: bool = False  # a `keep` comment silences it; true of the whole content family
@@ -150,6 +167,7 @@ def project_rule(family: str, severity: str) -> Callable[[ProjectCheck], Rule]:
 
 def _declare(scope: Scope, family: str, severity: str, **fields: Any) -> Callable[[Any], Rule]:
     fields.setdefault("excused_by_keep", family == "content")
+    fields.setdefault("harm", _USUAL_HARM.get(family, Harm.FAULT))
     return lambda check: Rule(check.__name__.replace("_", "-"), family, severity, scope, check, **fields)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from memlint import units
 from memlint.fixes.fix import Fix
-from memlint.rules.rule import ERROR, MEMORY, WARNING, OtherRules, Problem, Tier, excerpt, review_rule, store_rule
+from memlint.rules.rule import ERROR, MEMORY, WARNING, Harm, OtherRules, Problem, Tier, excerpt, review_rule, store_rule
 from memlint.store.note import Note
 from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
@@ -123,7 +123,7 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
         yield Problem(load.cut, end, message, remedy, fix, index.name, key="", amount=end - load.cut)
 
 
-@store_rule("size", WARNING, Tier.COMPACT)
+@store_rule("size", WARNING, Tier.COMPACT, harm=Harm.FAULT)
 def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
     """An index has reached 90% of what the agent loads.
 
@@ -151,7 +151,7 @@ def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
         )
 
 
-@store_rule("size", WARNING, Tier.COMPACT, excused_by_keep=True)
+@store_rule("size", WARNING, Tier.COMPACT, excused_by_keep=True, harm=Harm.CLUTTER)
 def cold_entry(snapshot: Snapshot) -> Iterator[Problem]:
     """With `hot-days` set: nothing has touched a project or reference note in the index for that long.
 

@@ -8,7 +8,7 @@ from memlint.document.secrets import redact
 from memlint.document.source import CodeEdit, Edit
 from memlint.errors import did_you_mean
 from memlint.fixes.fix import Fix, Piece
-from memlint.rules.rule import ERROR, WARNING, Problem, Tier, excerpt, note_rule, store_rule
+from memlint.rules.rule import ERROR, WARNING, Harm, Problem, Tier, excerpt, note_rule, store_rule
 from memlint.store import schemas
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import ARCHIVES, DESCRIPTOR_SCHEMA, Role
@@ -52,7 +52,7 @@ def notepad_size(note: Note) -> Iterator[Problem]:
         yield Problem(0, 0, message, remedy, Fix() if left < size else None, key="", amount=size)
 
 
-@note_rule("state", WARNING, Tier.COMPACT, _NOTEPAD, excused_by_keep=True)
+@note_rule("state", WARNING, Tier.COMPACT, _NOTEPAD, excused_by_keep=True, harm=Harm.CLUTTER)
 def stale_note(note: Note) -> Iterator[Problem]:
     """A Working Memory entry is more than 7 days old, or is a copy that the notepad's writer left behind.
 
@@ -88,7 +88,7 @@ def stale_note(note: Note) -> Iterator[Problem]:
             yield Problem(entry.start, entry.end, message, remedy, fix)
 
 
-@note_rule("state", WARNING, roles=frozenset({Role.NOTEPAD, Role.PAGE, Role.STATE}))
+@note_rule("state", WARNING, roles=frozenset({Role.NOTEPAD, Role.PAGE, Role.STATE}), harm=Harm.LOSS)
 def not_loaded(note: Note) -> Iterator[Problem]:
     """oh-my-claudecode skips this text without a word.
 
@@ -172,7 +172,7 @@ def stale_descriptor(snapshot: Snapshot) -> Iterator[Problem]:
                 yield Problem(*state.span((*place, stale[0])), message, remedy, name=name, key=path)
 
 
-@store_rule("state", WARNING)
+@store_rule("state", WARNING, harm=Harm.CLUTTER)
 def state_size(snapshot: Snapshot) -> Iterator[Problem]:
     """Control state holds a text of more than 2,048 bytes, or is itself over `max-file-size`.
 
@@ -193,7 +193,7 @@ def state_size(snapshot: Snapshot) -> Iterator[Problem]:
             yield Problem(0, 0, message, remedy, name=name, key="", amount=size)
 
 
-@store_rule("state", WARNING)
+@store_rule("state", WARNING, harm=Harm.CLUTTER)
 def stale_session(snapshot: Snapshot) -> Iterator[Problem]:
     """Nothing has happened in a session's state folder for more than 7 days.
 

@@ -42,7 +42,7 @@ def changelog_dump(note: Note) -> Iterator[Problem]:
     return _problems(note, EntryKind.DUMP, "the entry only records work done")
 
 
-@note_rule("content", WARNING, Tier.AGGRESSIVE)
+@note_rule("content", WARNING, Tier.AGGRESSIVE, doubtful=True)
 def likely_changelog(note: Note) -> Iterator[Problem]:
     """An entry probably only records work done.
 

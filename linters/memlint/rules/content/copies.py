@@ -56,7 +56,7 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
         yield Problem(entry.start, entry.end, message, "Keep one.", None if entry.has_code else fix)
 
 
-@note_rule("content", WARNING)
+@note_rule("content", WARNING, doubtful=True)
 def similar_entry(note: Note) -> Iterator[Problem]:
     """An entry says nearly the same as another in its file.
 
@@ -74,7 +74,7 @@ def similar_entry(note: Note) -> Iterator[Problem]:
         yield Problem(entry.start, entry.end, f"the entry nearly repeats line {line}", f"Update line {line} instead.")
 
 
-@store_rule("content", WARNING, default=False)
+@store_rule("content", WARNING, default=False, doubtful=True)
 def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
     """An entry is a copy or near copy of one in another file.
 

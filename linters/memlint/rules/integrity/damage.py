@@ -7,7 +7,7 @@ from itertools import groupby
 from memlint.document.document import Document
 from memlint.document.source import Edit, after_line, line_end
 from memlint.fixes.fix import Fix, Piece
-from memlint.rules.rule import MEMORY, WARNING, Problem, Tier, note_rule
+from memlint.rules.rule import MEMORY, WARNING, Harm, Problem, Tier, note_rule
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
 from memlint.units import counted
@@ -57,7 +57,7 @@ _LINE_NUMBER = r"(?m)^ {0,8}+L?(\d{1,6}+)(→|\t|#[A-Z]{2}[|:]| ?\| ?|: |:$|$)"
 _MARKDOWN_LINE = r"\s*(?:#{1,6} |[-*] |---$)"
 
 
-@note_rule("integrity", WARNING, Tier.FIX, roles=MEMORY | {Role.OTHER, Role.COPY})
+@note_rule("integrity", WARNING, Tier.FIX, roles=MEMORY | {Role.OTHER, Role.COPY}, harm=Harm.FAULT)
 def damaged_text(note: Note) -> Iterator[Problem]:
     r"""The note holds something that a tool left and no writer meant.
 

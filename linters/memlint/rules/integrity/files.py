@@ -7,7 +7,7 @@ from memlint import errors
 from memlint.document.blocks import wording
 from memlint.document.secrets import credentials_in_bytes
 from memlint.errors import Unreadable
-from memlint.rules.rule import ERROR, MEMORY, Problem, note_rule
+from memlint.rules.rule import ERROR, MEMORY, Harm, Problem, note_rule
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 
@@ -63,7 +63,9 @@ def _secrets_in_bytes(path: str, error: Unreadable, data: bytes | None) -> Itera
         yield line, _secret_problem(kind)._replace(key=wording(value))
 
 
-@note_rule("integrity", ERROR, roles=frozenset(Role), finds_secrets=True, check_unreadable=_secrets_in_bytes)
+@note_rule(
+    "integrity", ERROR, roles=frozenset(Role), finds_secrets=True, check_unreadable=_secrets_in_bytes, harm=Harm.LEAK
+)
 def secret(note: Note) -> Iterator[Problem]:
     """The file holds a credential: a known token shape, a private key, or a password.
 

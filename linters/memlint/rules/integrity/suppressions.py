@@ -6,12 +6,12 @@ from memlint.document.directives import Directive
 from memlint.errors import did_you_mean
 from memlint.fixes.fix import Fix, Piece
 from memlint.rules.content.clutter import comment_removal
-from memlint.rules.rule import WARNING, OtherRules, Problem, Tier, review_rule
+from memlint.rules.rule import WARNING, Harm, OtherRules, Problem, Tier, review_rule
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 
 
-@review_rule("integrity", WARNING, Tier.FIX, checks_suppressions=True)
+@review_rule("integrity", WARNING, Tier.FIX, checks_suppressions=True, harm=Harm.CLUTTER)
 def unused_suppression(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """An ignore comment hides nothing.
 

@@ -40,7 +40,7 @@ def _is_finished(note: Note) -> bool:
     return finished(note) is not None
 
 
-@store_rule("stale", WARNING, facts=_has_status, excused_by_keep=True, depends_on_one_file=True)
+@store_rule("stale", WARNING, facts=_has_status, excused_by_keep=True, depends_on_one_file=True, doubtful=True)
 def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
     """A status such as "in progress", "not committed yet" or "next step" is 30 days old.
 
@@ -159,7 +159,7 @@ class _Clock:
         return today - timedelta(min(max(0, days_since(moment, today)), today.toordinal() - 1))
 
 
-@store_rule("stale", WARNING, Tier.COMPACT, facts=_is_finished, excused_by_keep=True)
+@store_rule("stale", WARNING, Tier.COMPACT, facts=_is_finished, excused_by_keep=True, doubtful=True)
 def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
     """A note's title or description says that it is done, superseded or obsolete.
 
