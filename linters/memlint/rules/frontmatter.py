@@ -25,16 +25,13 @@ _NOTES = frozenset({Role.NOTE})
 def frontmatter_missing(note: Note) -> Iterator[Problem]:
     """A note has no frontmatter, though its store needs it.
 
-    The agent finds and ranks notes by these fields. The fix moves a displaced block to the top, or builds one
-    from the note's title and first sentence, dated by its last commit or its mtime.
-
-    In a `claude` store this is a warning, and `type` is set only if the file name tells it.
+    The agent finds and ranks notes by these fields. The fix moves a misplaced block to the top, or builds one from the
+    note's title, first sentence and age. In a `claude` store this is a warning, and `type` is set only if the file name
+    shows it.
 
     ## Flagged
     ```markdown repos/app.md
-    # app
-
-    - Bind mounts hide the image's files.
+    Deploys need the VPN.
     ```
     """
     if note.document.frontmatter is None and note.schema is not None:
@@ -53,24 +50,21 @@ def frontmatter_missing(note: Note) -> Iterator[Problem]:
 def frontmatter_syntax(note: Note) -> Iterator[Problem]:
     """The frontmatter is not the YAML that its writer meant.
 
-    Causes: a stray indent or tab, an unquoted `: ` or leading symbol, a key set twice or swallowed by the value
-    above, a block that is unclosed or stands twice. The fix changes only the faulty lines. Of two differing values
-    of one key, lists are united, dates compared, and otherwise the earlier becomes a comment. A fix that would
-    leave the block unparseable is dropped. Fields that are valid YAML, with anchors, tags or block values, stay.
+    The usual causes are a stray indent, an unquoted colon, a repeated key or an unclosed block. The fix changes only
+    the faulty lines, and only if the result parses. For a repeated key it merges lists, compares dates, or comments out
+    the earlier value.
 
     ## Flagged
     ```markdown
     ---
-    title: Deploys: the slow path
-      status: open
+    title: Deploys: staging
     ---
     ```
 
     ## Fixed
     ```markdown
     ---
-    title: "Deploys: the slow path"
-    status: open
+    title: "Deploys: staging"
     ---
     ```
     """
@@ -86,21 +80,20 @@ def frontmatter_syntax(note: Note) -> Iterator[Problem]:
 def frontmatter_cut(note: Note) -> Iterator[Problem]:
     """YAML silently drops part of a value, from ` #` on.
 
-    `tags` is repaired to a plain list, and other values by quoting. A real comment, such as `# or archived`,
-    is no finding. A title or description that starts with `&word` or `!word` loses that word too; it is only
-    reported, since it may be meant as an anchor or a tag.
+    The fix quotes the value, or makes `tags` a plain list. Real comments are left alone. A title or description also
+    loses a leading `&word` or `!word`; that is only reported, since it may be deliberate.
 
     ## Flagged
     ```markdown
     ---
-    description: retries hide issue #41 in the mailer
+    description: retries hide #41
     ---
     ```
 
     ## Fixed
     ```markdown
     ---
-    description: "retries hide issue #41 in the mailer"
+    description: "retries hide #41"
     ---
     ```
     """
@@ -113,18 +106,17 @@ def frontmatter_cut(note: Note) -> Iterator[Problem]:
 
 @note_rule("frontmatter", ERROR, Tier.FIX)
 def frontmatter_schema(note: Note) -> Iterator[Problem]:
-    """The frontmatter breaks its JSON Schema.
+    """The frontmatter breaks the store's JSON Schema, or the one that `schema` names.
 
-    The schema is the profile's, or the one that the `schema` setting names. Where the intent is plain, the value is
-    repaired: letter case, date spellings, `a, b` for a list, and a number in `importance` (see `importance-scale`).
-    A date whose day and month could be swapped is only reported.
+    The fix repairs letter case, dates, lists written as `a, b`, and numbers in `importance` (see `importance-scale`). A
+    date whose day and month could be swapped is only reported.
 
     ## Flagged
     ```markdown repos/app.md
     ---
     title: app
     tags: docker, ci
-    summary: How the app is built
+    summary: Builds
     created: 25.12.2026
     updated: 2026-12-25
     importance: 3
@@ -136,7 +128,7 @@ def frontmatter_schema(note: Note) -> Iterator[Problem]:
     ---
     title: app
     tags: [docker, ci]
-    summary: How the app is built
+    summary: Builds
     created: 2026-12-25
     updated: 2026-12-25
     importance: medium
@@ -181,17 +173,12 @@ def _is_bare_list(text: str, frontmatter: Frontmatter, key: str) -> bool:
 def frontmatter_unreadable(note: Note) -> Iterator[Problem]:
     """The frontmatter is good YAML, but the opencode memory plugin cannot read it.
 
-    The plugin is not a YAML parser. It misses block lists, folded values, and the whole block in a file with CRLF,
-    a byte-order mark or anything before `---`. It keeps quotes and comments in a value, so `"high"` ranks as medium.
-    A quoted `title` or `summary` is fine.
+    The plugin misses block lists and folded values. It misses everything if the file has CRLF, a byte-order mark or
+    text before `---`. It also keeps quotes and comments, so `"high"` ranks as medium.
 
     ## Flagged
     ```markdown repos/app.md
     ---
-    title: app
-    tags:
-      - docker
-      - ci
     importance: "high"
     ---
     ```
@@ -199,8 +186,6 @@ def frontmatter_unreadable(note: Note) -> Iterator[Problem]:
     ## Fixed
     ```markdown repos/app.md
     ---
-    title: app
-    tags: [docker, ci]
     importance: high
     ---
     ```
@@ -221,8 +206,8 @@ def frontmatter_unreadable(note: Note) -> Iterator[Problem]:
 def field_length(note: Note) -> Iterator[Problem]:
     """`tags` or `summary` has 500 characters or more, in an `opencode` store.
 
-    Both are loaded with every search hit. `compact` drops repeats and changelog first, then the tags that the body
-    uses least and the summary's last sentences, and archives the old value. The limit is `max-field-length`.
+    Both load with every search hit. The fix archives the value, then drops repeats, changelog, the least used tags and
+    the last sentences until it fits `max-field-length`.
     """
     frontmatter, limit = note.document.frontmatter, note.settings.max_field_length
     for key in note.profile.limited_fields:

@@ -15,28 +15,13 @@ if TYPE_CHECKING:
 
 @project_rule("mirror", ERROR)
 def mirror_drift(project: Project) -> Iterator[Problem]:
-    """A config folder and its copy differ.
+    """A config folder and its copy differ, such as `.opencode/` and `~/.config/opencode/`.
 
-    The agent reads the copy, so it follows rules that the repo has dropped, or ones that no one has reviewed. The
-    source's git history tells which side to trust:
+    The agent reads the copy, so it follows outdated or unreviewed rules. `memlint mirror diff` shows the differences,
+    `memlint mirror sync` updates the copy, and `memlint mirror adopt` brings the copy's edits into the repo.
 
-    - *stale*, *left over*, *missing*, or a lost run bit: the source. `memlint mirror sync` updates the copy.
-    - *edited*: the copy, which holds bytes that the source never had. `memlint mirror adopt` brings them in.
-    - With no history the direction is unknown; `memlint mirror diff` shows both sides.
-
-    With no config, `.opencode/` and `~/.config/opencode/` count as a pair only if some file in the copy equals a
-    version of its source. Drift is then a warning, and an error under the `memlint-mirror` hook. A table declares
-    any pair, and makes missing files findings too:
-
-    ```toml
-    [[mirror]]
-    source = ".claude"
-    target = "~/.claude"
-    exclude = ["settings.json"]
-    ```
-
-    Line ends, generated and ignored files, and files that only the copy has are no drift. `--fix` never writes to
-    the copy, and no finding quotes it.
+    Without config, those two folders are compared only if a file in the copy matches a version of its source, and drift
+    is a warning. It is an error under the `memlint-mirror` hook, and for any pair that you declare with `[[mirror]]`.
     """
     from memlint.mirror.pairs import Basis, pairs_of
 

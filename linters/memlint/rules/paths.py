@@ -23,21 +23,15 @@ _SILENCING_NAMES = frozenset({"orphan-file", "paths", "all"})
 def broken_link(snapshot: Snapshot) -> Iterator[Problem]:
     """A link to a note has no target.
 
-    The agent follows it and finds nothing. memlint never guesses a new target.
+    The agent follows it and finds nothing. This is an error for an index's Markdown links and for `related` paths. It
+    is a warning for other pointers, such as links between notes, a bare `name.md` in an index, or Serena's `mem:name`.
 
-    A Markdown link in an index, and a `related` path, are errors. These are warnings:
-
-    - a Markdown link from one note to another, outside logs;
-    - a bare or backticked `name.md` in an index, where it plainly means a note and the project has no such file;
-    - a path through the store's own folder, absolute as Gemini CLI writes it, or from `~` or the project's top;
-    - a page in the `links` of an oh-my-claudecode wiki page, and Serena's `mem:name`.
-
-    URLs, and paths that lead out of the repository, are not looked at. A target that git ignores is no finding, since
-    a clone never has it, unless git ignores the linking file too.
+    URLs and paths outside the repository are not checked. Neither is a target that git ignores, unless git ignores the
+    linking file too.
 
     ## Flagged
     ```markdown .claude/memory/MEMORY.md
-    - [Queue notes](queue.md) — why jobs stall
+    - [Queues](deleted.md)
     ```
     """
     resolver, problems = Resolver(snapshot), []
@@ -120,14 +114,13 @@ def _not_ignored(snapshot: Snapshot, problems: list[tuple[Problem, str]]) -> Ite
 def dangling_wikilink(snapshot: Snapshot) -> Iterator[Problem]:
     """A `[[name]]` leads to no note.
 
-    A name resolves by file stem or path, or by the `name`, `title` or `aliases` in a note's frontmatter. Letter
-    case does not matter, and `-`, `_` and a space count as one. In oh-my-claudecode's wiki, `[[Some Title]]` also
-    means `some-title.md`. Outside that wiki and `claude` and `tree` stores, a file is judged only if it is an index or
-    another of its wikilinks leads to a note. A note that git ignores is no finding, as in `broken-link`.
+    It may match a note's file name, path, `name`, `title` or `aliases`, ignoring case and treating `-`, `_` and space
+    alike. Outside `claude` and `tree` stores and oh-my-claudecode's wiki, only indexes and files with a working
+    wikilink are checked.
 
     ## Flagged
     ```markdown .claude/memory/MEMORY.md
-    - Releases follow [[release-steps]].
+    - See [[release-steps]].
     ```
     """
     resolver, problems = Resolver(snapshot), []
@@ -181,12 +174,10 @@ def _names_a_note(target: str) -> bool:
 
 @store_rule("paths", WARNING, Tier.FIX)
 def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
-    """The index does not reach a topic file, in a `claude` or `tree` store.
+    """The index does not lead to a note, in a `claude` or `tree` store.
 
-    The agent will never know that the note exists. A note is reached by a link, by its name or folder in the index,
-    through another reached note, or from the cold index. Logs and a store with no index are exempt. The fix adds a
-    line from the note's frontmatter, if the index has room. A conflict copy, an emptied note and a link that git
-    checked out as text get no line: `damaged-text` reports them.
+    The agent will never find it. Naming the note or its folder is enough, and so is a link through another note or the
+    cold index. Logs and stores without an index are exempt. The fix adds an index line if there is room.
     """
     if not snapshot.store.profile.orphans or snapshot.store.loose:
         return
@@ -276,15 +267,14 @@ class _Repo(NamedTuple):
 def duplicate_repo_path(snapshot: Snapshot) -> Iterator[Problem]:
     """One repository has two notes, such as `repos/app.md` and `repos/github.com/acme/app.md`.
 
-    The agent reads only one of them. Paths that differ in letter case, a `.git` suffix or a missing host are twins
-    too; the same name under two owners is two repositories. The finding is on the path that should go.
+    The agent reads only one of them. Letter case, a `.git` suffix and a missing host make no difference, but another
+    owner does.
 
-    The fix merges by section into the full path: every entry of both, once; tags and `related` united, the earlier
-    `created`, the later `updated`, the higher importance, counters added up, and a differing summary kept in the
-    body. An entry under two different headings or lead-ins counts as two. A link label or footnote that the two files
-    use differently is renamed. The fix archives and deletes the old file, and re-points links to it. A file
-    that holds a secret, or could belong to either of two repositories, is reported and left.
+    The fix merges entries and frontmatter into the full path, archives the other file and updates links to it. A file
+    that holds a secret, or could belong to two repositories, is only reported.
     """
+    # The merge unites tags and `related`, adds up counters, and takes the earlier `created`, the later `updated` and
+    # the higher importance. A differing summary is kept in the body.
     for by_repo in _namesakes(snapshot):
         keepers = {repo: min(names, key=_untidiness) for repo, names in by_repo.items()}
         fullest = [repo for repo in by_repo if not any(repo.could_be(other) for other in by_repo)]

@@ -29,12 +29,11 @@ _REVIEW = "Go through its doubtful entries with `memlint review`, or split the f
 def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """A file is over 100 KB (102,400 bytes), or over its host's own limit.
 
-    The finding says how many bytes `compact` would free. No knowledge is ever dropped to meet a size, so if the file
-    stays too big, its largest sections are named, and `memlint review` is the next step. The limit is
-    `max-file-size`. The cold index, which never loads by itself, has none.
+    The fix never drops knowledge to meet a size. If the file stays too big, the finding names its largest sections; use
+    `memlint review` or raise `max-file-size`. The cold index has no limit.
 
-    OpenClaw loads 20,000 characters of `MEMORY.md`, fewer if the prompt files leave less of 60,000, and 4,000 of
-    `USER.md`. Hermes refuses to write past 2,200 and 1,375. If you changed these there, set `max-characters`.
+    OpenClaw loads 20,000 characters of `MEMORY.md` and 4,000 of `USER.md`, within 60,000 for all its files. Hermes
+    allows 2,200 and 1,375. If you changed those limits, set `max-characters`.
     """
     limit = snapshot.store.settings.max_file_size
     host_limited = tuple(one.glob for one in snapshot.store.profile.size_limits)
@@ -98,15 +97,12 @@ def _largest_sections(note: Note) -> str:
 def index_size(snapshot: Snapshot) -> Iterator[Problem]:
     """An index is longer than what the agent loads.
 
-    Claude Code loads the first 200 lines or 25,000 characters of `MEMORY.md`, so the newest entries fall off unseen.
-    An emoji counts as two; frontmatter and block comments do not count.
+    Claude Code loads only the first 200 lines or 25,000 characters of `MEMORY.md`, so it misses the newest entries. An
+    emoji counts as two, and frontmatter and block comments do not count. The fix moves the longest-untouched project
+    and reference lines to the cold index, `MEMORY-cold.md`, then untyped ones if needed.
 
-    The finding starts where loading stops, and names what is lost. `compact` moves the longest-untouched project and
-    reference lines to `MEMORY-cold.md`, and brings back those touched since. The lines of notes with no type follow,
-    if that is not enough.
-
-    In a `tree` store this is a warning with no fix: 20 lines for the global `MEMORY.md`, 30 for a project's, and 100
-    for `wiki/index.md`. The settings are `max-index-lines`, `max-index-size` and `index-size-unit`.
+    A `tree` store gets a warning and no fix, past 20 lines in the global `MEMORY.md`, 30 in a project's, or 100 in
+    `wiki/index.md`. The settings are `max-index-lines`, `max-index-size` and `index-size-unit`.
     """
     for index, limit in _limited_indexes(snapshot):
         from memlint.store.index_file import measure
@@ -127,10 +123,9 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
 def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
     """An index has reached 90% of what the agent loads.
 
-    All of it still loads, but the next few entries will not. The agent's hook says so when a write adds to such an
-    index. `compact` moves project and reference lines to `MEMORY-cold.md` until it is below 90%, finished notes first
-    and then the longest-untouched, and lines come back only as far as it stays below. If too few lines may move, there
-    is no fix. The `MEMORY.md` budgets of a `tree` store, which cut nothing off, give no finding.
+    New entries will soon stop loading, and the agent's hook says so as it adds them. If enough project and reference
+    lines can move to the cold index, the fix brings it below 90%, starting with finished notes. A `tree` store's
+    `MEMORY.md` is exempt.
     """
     for index, limit in _limited_indexes(snapshot):
         from memlint.store.index_file import measure, with_room
@@ -153,11 +148,11 @@ def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
 
 @store_rule("size", WARNING, Tier.COMPACT, excused_by_keep=True, harm=Harm.CLUTTER)
 def cold_entry(snapshot: Snapshot) -> Iterator[Problem]:
-    """With `hot-days` set: nothing has touched a project or reference note in the index for that long.
+    """A project or reference note in the index has been untouched for `hot-days`, if that is set.
 
-    `compact` moves its line to `MEMORY-cold.md`, which the index links to, and brings it back once the note is
-    touched. Age comes from the note's frontmatter, else from git, else from mtime. User and feedback lines, lines with
-    no link, notes with `pinned: true` and lines marked `<!-- memlint: keep -->` never go cold.
+    The fix moves its line to the cold index until the note is touched again. Age comes from frontmatter, git or mtime.
+    User and feedback lines stay. To keep another line, give its note `pinned: true` or mark it
+    `<!-- memlint: keep -->`.
     """
     hot_days = snapshot.store.settings.hot_days
     for index, limit in _limited_indexes(snapshot) if hot_days else ():

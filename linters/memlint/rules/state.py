@@ -28,10 +28,10 @@ _TIME_KEY_ENDINGS = ("At", "_at", "timestamp", "Timestamp", "Time", "_time", "pd
 
 @note_rule("state", WARNING, Tier.COMPACT, _NOTEPAD)
 def notepad_size(note: Note) -> Iterator[Problem]:
-    """A notepad's Priority Context is over 500 characters, or the whole notepad over 8,192 bytes.
+    """A notepad is over 8,192 bytes, or its Priority Context is over 500 characters.
 
-    These are oh-my-claudecode's own limits, which it does not enforce. `compact` prunes Working Memory. Priority
-    Context and MANUAL are yours to shorten: no fix touches them.
+    oh-my-claudecode sets these limits but does not enforce them. The fix prunes Working Memory, and never touches
+    Priority Context or MANUAL.
     """
     from memlint.store import notepad
 
@@ -54,11 +54,10 @@ def notepad_size(note: Note) -> Iterator[Problem]:
 
 @note_rule("state", WARNING, Tier.COMPACT, _NOTEPAD, excused_by_keep=True, harm=Harm.CLUTTER)
 def stale_note(note: Note) -> Iterator[Problem]:
-    """A Working Memory entry is more than 7 days old, or is a copy that the notepad's writer left behind.
+    """A Working Memory entry is over 7 days old, or is a leftover copy.
 
-    `compact` moves it to the archive, under the host's lock. Undated text is not old, and stays unless it is a copy.
-    So does an entry that holds `<!-- memlint: keep -->`, as one put back by `memlint recall --restore` does. The host
-    drops such comments when it next writes the section, so move what must last to MANUAL.
+    The fix archives it. Undated text stays unless it is a copy. `<!-- memlint: keep -->` protects an entry only until
+    the host rewrites the section, so move lasting notes to MANUAL.
     """
     from memlint.store.notepad import WORKING_DAYS, working_entries
 
@@ -90,10 +89,10 @@ def stale_note(note: Note) -> Iterator[Problem]:
 
 @note_rule("state", WARNING, roles=frozenset({Role.NOTEPAD, Role.PAGE, Role.STATE}), harm=Harm.LOSS)
 def not_loaded(note: Note) -> Iterator[Problem]:
-    """oh-my-claudecode skips this text without a word.
+    """oh-my-claudecode silently skips this text.
 
-    Its start hook reads Priority Context only as far as the first `## `, even one inside `### `. It ignores a
-    `project-memory.json` whose `lastScanned` is 0, and a wiki page that has no frontmatter or lies in a subfolder.
+    It stops reading Priority Context at the first `## `, even inside `### `. It also ignores a `project-memory.json`
+    whose `lastScanned` is 0, and wiki pages that lack frontmatter or lie in a subfolder.
     """
     if note.role is Role.NOTEPAD:
         from memlint.store import notepad
@@ -129,9 +128,8 @@ def not_loaded(note: Note) -> Iterator[Problem]:
 def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
     """A state file is not JSON, or breaks its schema.
 
-    The host drops such a file without a word. In `.omc/`, all state must parse, and `project-memory.json` and artifact
-    descriptors have schemas. In a tree's `projects.json`, each route must also lead to a project, and no two projects
-    may claim one prefix. A byte-order mark is no finding.
+    The host silently drops such a file. The rule covers `.omc/` and a tree's `projects.json`, where each route must
+    lead to a project and no two projects may share a prefix.
     """
     profile = snapshot.store.profile
     for name, state in _states(snapshot):
@@ -158,9 +156,10 @@ def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
 def stale_descriptor(snapshot: Snapshot) -> Iterator[Problem]:
     """An artifact descriptor's file is gone, has another size or hash, or has expired.
 
-    The next worker would act on the wrong content, or on none. A path from another machine is followed from its
-    `.omc/` on. Nothing is read outside the repository or, without git, the folder that holds `.omc/`.
+    The next worker would get the wrong content. Nothing is read outside the repository or, without git, the folder that
+    holds `.omc/`.
     """
+    # A path from another machine is followed from its `.omc/` on.
     for name, state in _states(snapshot, snapshot.store.profile.control_state):
         from memlint.store.state_file import descriptors, staleness
 
@@ -174,9 +173,9 @@ def stale_descriptor(snapshot: Snapshot) -> Iterator[Problem]:
 
 @store_rule("state", WARNING, harm=Harm.CLUTTER)
 def state_size(snapshot: Snapshot) -> Iterator[Problem]:
-    """Control state holds a text of more than 2,048 bytes, or is itself over `max-file-size`.
+    """A control state file holds a text over 2,048 bytes, or is itself over `max-file-size`.
 
-    State is read and rewritten on every step. oh-my-claudecode keeps larger payloads in a file, behind a descriptor.
+    State is rewritten on every step, so put large payloads in a file behind a descriptor.
     """
     for name, state in _states(snapshot, snapshot.store.profile.control_state):
         from memlint.store.state_file import INLINE_BYTES, shown_path
@@ -195,10 +194,10 @@ def state_size(snapshot: Snapshot) -> Iterator[Problem]:
 
 @store_rule("state", WARNING, harm=Harm.CLUTTER)
 def stale_session(snapshot: Snapshot) -> Iterator[Problem]:
-    """Nothing has happened in a session's state folder for more than 7 days.
+    """A session's state folder has been idle for over 7 days.
 
-    Each session is judged on its own, by the latest time in its files; without one, by git or mtime. memlint never
-    deletes state.
+    Age comes from the times in its files, or else from git or mtime. memlint never deletes state, so remove the folder
+    yourself.
     """
     prefix = f"{snapshot.store.profile.sessions_folder}/"
     inside = (

@@ -21,21 +21,17 @@ _KEEP_THE_LESSON = "Keep only the lesson: the cause, rule or gotcha. Git already
 def changelog_dump(note: Note) -> Iterator[Problem]:
     """An entry only records work done.
 
-    Git has that already, and such entries bury the ones that the agent needs. A fitted model judges the entry
-    by its words, headings and neighbours, and one clause with a cause, rule or open problem keeps it. The finding
-    names the cues that weighed most. Logs by design, such as `progress.md`, are exempt. `compact` moves the entry to
-    the archive; a numbered list goes whole or stays whole.
+    Git already has that history, and it buries what the agent needs. A fitted model decides, and spares an entry that
+    gives a cause, a rule or an open problem. Logs such as `progress.md` are exempt. The fix moves the entry to the
+    archive; an `opencode` note keeps its PR number.
 
     ## Flagged
     ```markdown repos/app.md
-    - [2026-03-04, PR#12] Added the export button and updated the README. Merged to main.
-    - Bind mounts hide the image's files.
+    - [2026-03-04, PR#12] Added the export button and updated the README.
     ```
 
     ## Fixed
     ```markdown repos/app.md
-    - Bind mounts hide the image's files.
-
     Receipts: PR#12
     ```
     """
@@ -46,9 +42,8 @@ def changelog_dump(note: Note) -> Iterator[Problem]:
 def likely_changelog(note: Note) -> Iterator[Problem]:
     """An entry probably only records work done.
 
-    As `changelog-dump`, but less certain, so only `compact --aggressive` archives it. Some entries are at most this
-    warning and are never removed: one that holds code, an index line that leads to a note, a line that the next one
-    refers back to, and a step of a numbered list whose other steps stay.
+    This is `changelog-dump` with less certainty. The fix never removes code, an index line that leads to a note, a line
+    that the next one refers to, or part of a numbered list.
     """
     return _problems(note, EntryKind.LIKELY, "the entry seems only to record work done")
 
@@ -57,8 +52,7 @@ def likely_changelog(note: Note) -> Iterator[Problem]:
 def repeated_receipt(note: Note) -> Iterator[Problem]:
     """A note holds more than ten "nothing durable" receipts.
 
-    A receipt proves that a PR was distilled, so one is never a finding. `compact` folds them into one line,
-    `Receipts: PR#12 PR#15 …`, which keeps every number.
+    A receipt shows that a PR was read for lessons. The fix folds them into one line, such as `Receipts: PR#12 PR#15`.
     """
     short = [entry for entry in note.document.entries if len(entry.text) < _LONGEST_RECEIPT and "#" in entry.text]
     if len(short) <= _RECEIPTS_ALLOWED:

@@ -38,18 +38,17 @@ _TASK = r"(?:update|sync|edit|change|review|check|merge) (?:after|by|on|in|at|th
 def junk_comment(note: Note) -> Iterator[Problem]:
     """An HTML comment is mere bookkeeping, such as the date of an edit.
 
-    It costs tokens whenever the note loads, and tells less than `git log`. A comment that says anything else, such as
-    a template's hint, a reminder or a tool's directive, is no finding.
+    It costs tokens whenever the note loads, so the fix removes it. Hints, reminders and tool directives stay.
 
     ## Flagged
     ```markdown
     <!-- updated: 2026-03-04 -->
-    - Bind mounts hide the image's files.
+    Deploys need the VPN.
     ```
 
     ## Fixed
     ```markdown
-    - Bind mounts hide the image's files.
+    Deploys need the VPN.
     ```
     """
     document = note.document
@@ -68,21 +67,14 @@ def stray_separator(note: Note) -> Iterator[Problem]:
 
     ## Flagged
     ```markdown
-    First.
+    Deploys need the VPN.
 
     ---
-    ---
-
-    Second.
     ```
 
     ## Fixed
     ```markdown
-    First.
-
-    ---
-
-    Second.
+    Deploys need the VPN.
     ```
     """
     if not any(block.kind is Kind.SEPARATOR for block in note.document.blocks) or note.protected:

@@ -26,23 +26,21 @@ _FIELD = r"[*_]{0,2}([^:：\n]{1,30}?)[*_]{0,2}[:：]"
 
 @note_rule("content", WARNING, Tier.FIX)
 def duplicate_entry(note: Note) -> Iterator[Problem]:
-    """The same entry stands twice under one heading and lead-in.
+    """The same entry appears twice under one heading and lead-in.
 
-    Children count and stamps do not. Receipts, numbered steps, lines that introduce a list or code, and the
-    repeating fields of a list of records are never duplicates. Nor is a decision that is taken again after an entry
-    that may have reversed it. The fix keeps the first copy, or the later-dated one if other entries lie between.
+    Date and PR stamps are ignored. The fix keeps the first copy, or the later-dated one if other entries lie between
+    them. Receipts, numbered steps, the fields of records and a decision taken again after a reversal are not
+    duplicates.
 
     ## Flagged
     ```markdown
-    - Bind mounts hide the image's files.
-    - The cache key must include the lock file.
-    - Bind mounts hide the image's files.
+    - Deploys need the VPN.
+    - Deploys need the VPN.
     ```
 
     ## Fixed
     ```markdown
-    - Bind mounts hide the image's files.
-    - The cache key must include the lock file.
+    - Deploys need the VPN.
     ```
     """
     for entry, first in duplicates(note).items():
@@ -60,13 +58,13 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
 def similar_entry(note: Note) -> Iterator[Problem]:
     """An entry says nearly the same as another in its file.
 
-    Two wordings drift apart, and the agent cannot tell which is current. Entries that differ in a number, a
-    negation or an identifier are not copies.
+    Two wordings drift apart, and the agent cannot tell which is current. Entries that differ in a number, a negation or
+    an identifier are not copies.
 
     ## Flagged
     ```markdown
-    - The export job must run after the nightly backup finishes, or it reads a locked database.
-    - The export job must run after the nightly backup finishes, otherwise it reads a locked database.
+    - Exports must wait until the nightly backup finishes.
+    - Exports must wait until the nightly backup has finished.
     ```
     """
     for entry, first in similar_entries(note).items():
@@ -78,10 +76,8 @@ def similar_entry(note: Note) -> Iterator[Problem]:
 def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
     """An entry is a copy or near copy of one in another file.
 
-    Off unless selected by name, since a fact may belong to two projects. The agent hooks use it on new text.
-
-    The project's `CLAUDE.md` and `AGENTS.md` count as other files, since the agent loads them anyway. They are never
-    reported or changed.
+    Select this rule by name to run it, since a fact may belong to two projects. The agent hooks use it on new text. It
+    also compares with the project's `CLAUDE.md` and `AGENTS.md`, which it never reports or changes.
     """
     judged = set(snapshot.focus)
     names, entries, lines = [], [], []

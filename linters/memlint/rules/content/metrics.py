@@ -19,19 +19,18 @@ from memlint.store.note import Note
 def pr_metrics(note: Note) -> Iterator[Problem]:
     """A clause gives figures from one run: test counts, coverage or diff size.
 
-    They are wrong after the next commit. A target, a failure, a baseline, an experiment's result or the evidence for a
-    lesson is no finding. Entries, table rows, `summary` and `description` are searched. `compact` cuts the clause
-    where the rest still reads whole, and archives the original. A figure that it cannot cut is a warning, unless its
-    entry is stamped.
+    They are wrong after the next commit. Tables, `summary` and `description` are checked too. Targets, failures,
+    baselines, experiments and evidence for a lesson are allowed. The fix cuts the clause and archives the original. If
+    it cannot be cut cleanly, the finding is a warning, unless the entry has a stamp such as `[DATE, PR#N]`.
 
     ## Flagged
     ```markdown
-    - The worker must flush before exit, or the last batch is lost. 245 tests passed.
+    - The worker must flush before exit. 245 tests passed.
     ```
 
     ## Fixed
     ```markdown
-    - The worker must flush before exit, or the last batch is lost.
+    - The worker must flush before exit.
     ```
     """
     for entry, context in contexts_of(note).items():

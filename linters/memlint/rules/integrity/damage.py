@@ -59,28 +59,27 @@ _MARKDOWN_LINE = r"\s*(?:#{1,6} |[-*] |---$)"
 
 @note_rule("integrity", WARNING, Tier.FIX, roles=MEMORY | {Role.OTHER, Role.COPY}, harm=Harm.FAULT)
 def damaged_text(note: Note) -> Iterator[Problem]:
-    r"""The note holds something that a tool left and no writer meant.
+    r"""A tool has damaged the note.
 
-    - A code fence that is never closed, or one around the whole note. Where it is plain where the code stops, the
-      other rules judge the text below it, and the fix closes it there.
-    - A piece of a tool's input or output: the tags of a call, a system reminder, a read tool's line numbers, patch
-      markers, or `\n` in place of line breaks. What the fix removes of these is archived, except line numbers.
-    - Text that went through the wrong code page, such as `cafÃ©`. A line is restored only if no byte of it was lost.
-    - An emptied note, a conflict copy that a sync tool or git left, and a symbolic link that was checked out as text.
-      These are reported as a whole, and no fix changes or indexes them.
+    The fix repairs these where the result is certain:
 
-    To show such text on purpose, put it in a code block or in backticks.
+    - A code fence is never closed, or wraps the whole note.
+    - Tool output was saved: call tags, system reminders, line numbers, patch markers or a literal `\n`. Removed text is
+      archived, except line numbers.
+    - Text went through the wrong code page.
+
+    Emptied notes, sync or git conflict copies, and symbolic links checked out as text are only reported. To show
+    damaged text on purpose, put it in backticks.
 
     ## Flagged
     ```markdown
-    The queue stalls when the cafÃ© uploads its menu.
-    </content>
+    The cafÃ© uploads menus.
     </invoke>
     ```
 
     ## Fixed
     ```markdown
-    The queue stalls when the café uploads its menu.
+    The café uploads menus.
     ```
     """
     if note.leftover:

@@ -30,8 +30,8 @@ def _size_past_limit(path: str) -> int:
 def unreadable_file(note: Note) -> Iterator[Problem]:
     """A file is not text, cannot be opened, or is past a hard limit.
 
-    A byte-order mark names the encoding; without one it is UTF-8. The message says where reading fails. The file is
-    never changed, its bytes are still searched for a `secret`, and the run goes on.
+    Files must be UTF-8 unless they have a byte-order mark. memlint leaves the file unchanged, searches its bytes for
+    secrets, and goes on.
     """
     yield from ()  # A note is readable; `_why_unreadable` reports the other files.
 
@@ -40,14 +40,14 @@ def unreadable_file(note: Note) -> Iterator[Problem]:
 def conflict_marker(note: Note) -> Iterator[Problem]:
     """A merge left its conflict markers in the file.
 
-    The agent reads both sides as true. No fix touches the file until the conflict is resolved.
+    The agent reads both sides as true. No fix touches the file until you resolve the conflict.
 
     ## Flagged
     ```markdown
     <<<<<<< HEAD
-    - Deploys need the VPN.
+    Use npm.
     =======
-    - Deploys go through the bastion.
+    Use pnpm.
     >>>>>>> main
     ```
     """
@@ -69,12 +69,10 @@ def _secrets_in_bytes(path: str, error: Unreadable, data: bytes | None) -> Itera
 def secret(note: Note) -> Iterator[Problem]:
     """The file holds a credential: a known token shape, a private key, or a password.
 
-    A password counts in a URL, or if it looks random and is given to a name such as `password`, `DB_PASS`, `пароль` or
-    `密码`: in a connection string, a command or a sentence. So do 20 random characters given to `secret`, `token` or
-    `api_key`. Placeholders, variable references and hashes are no finding.
-
-    Memory is pushed on every commit. Code blocks, frontmatter and files that cannot be decoded are searched too. Every
-    output hides the value, and its entry is safe from removal, so it cannot reach the archive.
+    Revoke it, since memory is often pushed on every commit. The whole file is searched. A password counts if it is in
+    a URL, or looks random and follows a name such as `DB_PASS`, `пароль` or `密码`. So do 20 random characters after
+    `secret`, `token` or `api_key`. Placeholders, variables and hashes are allowed. memlint never prints the value or
+    archives its entry.
     """
     document = note.document
     for start, end, kind in document.credentials:

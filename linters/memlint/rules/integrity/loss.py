@@ -66,15 +66,16 @@ _PART_BREAK = rf"\n(?= *+(?:{LIST_MARKER} |\|))|(?<=[.。])\n"
 
 @note_rule("integrity", ERROR)
 def elided_content(note: Note) -> Iterator[Problem]:
-    """A placeholder stands where the agent left out the text while rewriting the file.
+    """The agent rewrote the file and left a placeholder line instead of some text.
 
-    It is a line of its own, and speaks of the text itself. A remark such as `(existing users are kept)` is no finding.
+    Bring the text back from git.
 
     ## Flagged
     ```markdown
     [... remaining entries unchanged ...]
     ```
     """
+    # A remark such as `(existing users are kept)` is not about the text itself, so it is no placeholder.
     document = note.document
     for match in _ASIDE.finditer(f"\n{document.text}"):
         start, end = match.start(), match.end() - 1
@@ -84,11 +85,10 @@ def elided_content(note: Note) -> Iterator[Problem]:
 
 @store_rule("integrity", WARNING, compares_with_head=True)
 def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
-    """A file has lost more than half of the entries that the last commit holds.
+    """A file has lost more than half of its entries since the last commit.
 
-    Agents sometimes overwrite a file that they meant to extend. Entries that were reworded, moved to another file or
-    archived are not lost, and neither is changelog. At least five entries must be gone; child items and table rows
-    count as entries here.
+    Agents sometimes overwrite a file that they meant to extend. At least five entries, child items or table rows must
+    be gone. Changelog does not count, nor does text that was reworded, moved or archived.
     """
     judged = set(snapshot.focus)
     for name, before in sorted(snapshot.committed.items()):

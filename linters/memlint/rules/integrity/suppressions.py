@@ -15,17 +15,17 @@ from memlint.store.snapshot import Snapshot
 def unused_suppression(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """An ignore comment hides nothing.
 
-    It would hide a later, real finding. A misspelt rule name is reported but not removed.
+    It could hide a real finding later, so the fix removes it. A misspelt rule name is only reported.
 
     ## Flagged
     ```markdown
     <!-- memlint: ignore junk-comment -->
-    - Bind mounts hide the image's files.
+    Deploys need the VPN.
     ```
 
     ## Fixed
     ```markdown
-    - Bind mounts hide the image's files.
+    Deploys need the VPN.
     ```
     """
     for name in snapshot.focus:

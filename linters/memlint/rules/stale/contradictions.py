@@ -111,23 +111,18 @@ def _key(note: Note, statement: _Statement) -> str:
 
 @store_rule("stale", WARNING, facts=signatures)
 def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
-    """Two entries say the same but for a negation or a value.
+    """Two entries say the same, except for a negation or a value.
 
-    The agent follows whichever it reads last. The finding names both, and the newer one: by the entries' dates,
-    else by their order in the file or by when their notes were last touched. There is no fix, since only you know
-    which is true. A value is a number, a version, one of a few usual choices such as `npm` and `pnpm`, or the name
-    that ends "… is X".
+    The agent follows whichever it reads last. The finding names the newer one, but only you know which is true. A value
+    is a number, a version, a usual choice such as `npm` or `pnpm`, or the X in "… is X".
 
-    Entries under different headings or lead-ins, such as Staging and Production, are not compared, unless those are
-    as general as "Notes". Nor are notes about different projects, environments or services, logs, numbered steps,
-    tasks, or the rows of one template. A contradiction in other words is not found. When a few files of a large
-    store are named, only their last entries are looked for in the others.
+    Entries about different things, such as Staging and Production, are not compared, and a contradiction in other words
+    is missed. When you check a few files of a large store, only their last entries are compared with the rest.
 
     ## Flagged
     ```markdown
-    - The export job times out after 30 seconds.
-    - Bind mounts hide the image's files.
-    - The export job times out after 2 minutes.
+    - Exports time out after 30 seconds.
+    - Exports time out after 2 minutes.
     ```
     """
     judged, ages = set(snapshot.focus), Ages(snapshot)

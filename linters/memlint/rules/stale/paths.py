@@ -35,24 +35,15 @@ def _may_have_project(note: Note) -> bool:
 def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
     """A note names a path that the project once had, and no longer has.
 
-    The agent goes looking for the file, or creates it again. One finding for each note names its dead paths, the
-    commits that took them away, and their successors.
+    The agent looks for the file, or creates it again. If git shows that `api/users.py` became `api/accounts.py`, the
+    fix writes the new path. It leaves doubtful cases to you, such as a file that was split, or renamed with over a
+    quarter of it changed.
 
-    A path counts if it is in a code span, or has a folder and a usual extension. It may be the end of a longer one:
-    `api/users.py` is alive while `src/api/users.py` is. These are left alone:
-
-    - a path that git never had, or now ignores, and a deletion that is not committed yet;
-    - logs, dated entries, records of work done, and code blocks;
-    - a line that itself says that something was removed, renamed or replaced, in English, Russian or Chinese;
-    - names of functions and classes.
-
-    `--fix` follows a rename, or a chain of them, inside a code span too. It leaves a file that was split, had a twin of
-    the same content, or got a new name while more than a quarter of it changed. It also leaves a short path that fits
-    several old files, and a folder whose files went to several places.
-
-    The project is the repository that holds the store, or the one that a folder in `~/.claude/projects/` is named
-    after. For a note under opencode's `repos/`, it is the current repository if a remote matches. With no project, or
-    in a shallow clone, the rule is silent. The history is read only if a path is missing, and is then cached.
+    A path counts if it is in backticks, or has a folder and a usual extension, and its deletion is committed. Ignored
+    paths, logs, dated entries and lines about a removal are skipped, and function names are not checked. The project is
+    the repository that holds the store, or that its folder in `~/.claude/projects/` is named after. For opencode's
+    `repos/` notes it is the current repository, if a remote matches. Without a project, or in a shallow clone, the rule
+    finds nothing.
     """
     from memlint.store.repository import Repositories
 

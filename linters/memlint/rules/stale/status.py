@@ -42,21 +42,18 @@ def _is_finished(note: Note) -> bool:
 
 @store_rule("stale", WARNING, facts=_has_status, excused_by_keep=True, depends_on_one_file=True, doubtful=True)
 def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
-    """A status such as "in progress", "not committed yet" or "next step" is 30 days old.
+    """A status such as "in progress" or "next step" is 30 days old.
 
-    An agent takes it for the present, and resumes work that ended long ago. A list under a heading such as
-    "Next steps" is one finding, and so is a whole current-focus file such as `activeContext.md`. The age comes from
-    the date that the entry or its heading carries, else from the note's frontmatter, git or mtime. The limit is
-    `stale-days`.
-
-    Logs, feedback notes, quotations and rules ("if a deploy is in progress, wait") are no finding. Nor is a status in
-    a project that has stood still: one with several commits, and none after the day of the status.
+    The agent resumes work that ended long ago. The age comes from the entry's or heading's date, or else from
+    frontmatter, git or mtime; `stale-days` sets the limit. A "Next steps" list or a whole `activeContext.md` is one
+    finding. Logs, feedback notes and projects whose history ends by that date are skipped.
 
     ## Flagged
     ```markdown
-    - Status (2024-03-04): the CSV export is in progress, not committed yet.
+    - Status (2024-03-04): the CSV export is in progress.
     ```
     """
+    # Quotations and rules ("if a deploy is in progress, wait") are not statuses.
     clock, stale_days = _Clock(snapshot), snapshot.store.settings.stale_days
     for name in snapshot.focus:
         if not (snapshot.facts(name, _has_status) and (note := snapshot.note(name))):
@@ -163,19 +160,15 @@ class _Clock:
 def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
     """A note's title or description says that it is done, superseded or obsolete.
 
-    Where the store has a cold index, `compact` moves the note's line there, which ends the finding, and such lines are
-    the first to go when the index is full. `memlint review` offers the note whole, and `memlint archive` takes it out.
-
-    The word must be said of the note itself: "deprecated APIs" and "phase 1 done, phase 2 next" are no finding. Logs
-    and notes with `pinned: true` are skipped. A user or feedback note can be superseded, but never done.
+    The fix moves its line to the cold index, if the store has one; `memlint archive` takes out the whole note. Logs and
+    pinned notes are skipped. A user or feedback note can be superseded, but never done.
 
     ## Flagged
     ```markdown
     # CSV importer plan (superseded)
-
-    The importer reads one file at a time.
     ```
     """
+    # The word must be said of the note itself, unlike in "deprecated APIs" or "phase 1 done, phase 2 next".
     names = (name for name in snapshot.focus if snapshot.facts(name, _is_finished))
     found = {note.name: said for note in map(snapshot.note, names) if note and (said := finished(note))}
     cold, fixes = _cooling(snapshot, set(found)) if found else (set(), {})
