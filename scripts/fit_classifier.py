@@ -2,7 +2,17 @@
 
     python scripts/fit_classifier.py DATA
 
-DATA holds `files.jsonl` and `entries.jsonl`, which docs/accuracy.md describes. Needs the `fit` extra.
+It needs the `fit` extra, and about two minutes on one core. Run `pytest tests/classify` afterwards. Refit after
+changing the features, the word splitter, the model-written entries in `scripts/sentences/`, or the words of a language
+that is in the data.
+
+DATA is a folder with two JSON Lines files:
+
+- A row of `files.jsonl` has `repo`, `path`, `lang`, `text`, `log` (a log by name), `kind` (`record` for a report), and
+  `entries`, each with `line` and `label`.
+- A row of `entries.jsonl` has `repo`, `text`, `context` (the heading lines) and `label`.
+
+A label is `changelog`, `mixed` (an event and a lesson), `keep`, or one that is not measured: `status` or `disputed`.
 """
 
 import argparse
