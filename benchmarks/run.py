@@ -1,5 +1,9 @@
-"""Time memlint beside its peers: `python benchmarks/run.py [PART...]`. docs/performance.md has the method."""
+"""Time memlint beside its peers: `python benchmarks/run.py [--store DIR] [PART...]`.
 
+docs/performance.md has the method.
+"""
+
+import argparse
 import json
 import os
 import random
@@ -12,7 +16,7 @@ from pathlib import Path
 import mirror_pair
 import stores
 from shapes import SHAPES
-from timing import Command, best_times, peak_megabytes
+from timing import Command, Seconds, best_times, peak_megabytes
 
 PEER_CONFIG = {
     "version": 1,
@@ -36,14 +40,49 @@ PEERS = {
     "rumdl": ["check", "--no-cache", "."],
 }
 UNCACHED = ["memlint", "--no-cache"]
+SINCE = ["--since", "HEAD"]
+# What is timed, what it is compared with, and the ratio to stay under.
+RATIOS = (
+    ("memlint --no-cache", "memory-lint", 1.25),
+    ("memlint --no-cache, one file", "memory-lint, one file", 1.1),
+    ("memlint, unchanged", "rumdl", 0.5),
+    ("--since HEAD --no-cache, one note changed", "memlint --no-cache", 0.35),
+)
 
 
-def show(title: str, commands: dict[str, Command], rounds: int, memory: tuple[str, ...] = ()) -> None:
-    times = best_times({"python -c pass": Command([sys.executable, "-c", "pass"], Path.cwd()), **commands}, rounds)
-    print(f"\n{title}")
-    for name, seconds in times.items():
-        peak = f"{peak_megabytes(commands[name]):6.0f} MB" if name in memory else ""
-        print(f"  {name:44}{seconds * 1000:9,.0f} ms {seconds / times['python -c pass']:8.1f} x{peak}", flush=True)
+class Bench:
+    """What the parts share: the command line's choices, and the times so far."""
+
+    def __init__(self, store: Path | None, notes: int, rounds: int | None) -> None:
+        self.store, self.notes, self.rounds = store, notes, rounds
+        self.times: dict[str, Seconds] = {}
+
+    def make_store(self, root: Path) -> Path:
+        """Commit the store to be timed at `root`, and return a note of ordinary size."""
+        if self.store is None:
+            note = stores.many_notes(root, self.notes)
+        else:
+            shutil.copytree(self.store, root, ignore=shutil.ignore_patterns(".git"), ignore_dangling_symlinks=True)
+            notes = sorted(root.rglob("*.md"), key=lambda path: (path.stat().st_size, path))
+            note = notes[len(notes) // 2]
+        commit(root)
+        return note
+
+    def show(self, title: str, commands: dict[str, Command], rounds: int, memory: tuple[str, ...] = ()) -> None:
+        python = Command([sys.executable, "-c", "pass"], Path.cwd())
+        times = best_times({"python -c pass": python, **commands}, self.rounds or rounds)
+        self.times |= times
+        print(f"\n{title:46}{'wall':>12}{'CPU':>12}")
+        for name, (wall, cpu) in times.items():
+            peak = f"{peak_megabytes(commands[name]):6.0f} MB" if name in memory else ""
+            print(f"  {name:44}{wall * 1000:9,.0f} ms{cpu * 1000:9,.0f} ms{peak}", flush=True)
+
+    def show_ratios(self) -> None:
+        if rows := [row for row in RATIOS if {*row[:2]} <= self.times.keys()]:
+            print(f"\n{'Ratios':68}{'wall':>6}{'CPU':>6}{'goal':>6}")
+        for ours, theirs, goal in rows:
+            wall, cpu = (a / b for a, b in zip(self.times[ours], self.times[theirs], strict=True))
+            print(f"  {f'{ours} / {theirs}':66}{wall:6.2f}{cpu:6.2f}{goal:6.2f}")
 
 
 def with_peers(root: Path) -> dict[str, Command]:
@@ -60,31 +99,46 @@ def commit(root: Path) -> None:
         subprocess.run(["git", *words], cwd=root, check=True, capture_output=True)
 
 
-def small(scratch: Path) -> None:
-    stores.clean_store(one := scratch / "one", 1)
-    changed = stores.clean_store(many := scratch / "many", 2000)
+def add_entry(note: Path) -> None:
+    note.write_bytes(note.read_bytes() + b"- Locks must be taken in order.\n")
+
+
+def small(bench: Bench, scratch: Path) -> None:
+    changed = bench.make_store(many := scratch / "many")
+    alone = (one := scratch / "one") / changed.relative_to(many)
+    alone.parent.mkdir(parents=True)
+    shutil.copy(changed, alone)
     commit(one)
-    commit(many)
-    changed.write_text(changed.read_text(encoding="utf-8") + "- Locks must be taken in order.\n", encoding="utf-8")
+    add_entry(changed)
     hook = ["memlint", "check", "--stores-only", "--pre-commit", str(changed.relative_to(many))]
     event = {"tool_name": "Write", "tool_input": {"file_path": str(scratch / "main.py"), "content": "x"}}
-    hooks = {
-        "one changed file of 2,000, as a hook": Command(hook, many),
+    commands = {f"{name}, one file": command for name, command in with_peers(one).items()} | {
+        "one changed file of the store, as a hook": Command(hook, many),
         "hook claude, not a memory file": Command(["memlint", "hook", "claude"], scratch, json.dumps(event).encode()),
     }
-    show("One file", with_peers(one) | hooks, 30)
+    bench.show("One file", commands, 30)
 
 
-def large(scratch: Path) -> None:
-    for files in (2000, 20_000):
-        stores.clean_store(scratch / str(files), files)
-        commit(scratch / str(files))
-    commands = with_peers(scratch / "2000") | {"memlint, unchanged": Command(["memlint"], scratch / "2000")}
-    commands["memlint --no-cache, 20,000 files"] = Command(UNCACHED, scratch / "20000")
-    show("2,000 files", commands, 5, memory=("memlint --no-cache", "memlint --no-cache, 20,000 files"))
+def large(bench: Bench, scratch: Path) -> None:
+    bench.make_store(root := scratch / "store")
+    add_entry(bench.make_store(edited := scratch / "edited"))
+    best_times({"fill the cache": Command(["memlint"], edited)}, 1)
+    commands = with_peers(root) | {
+        "memlint, unchanged": Command(["memlint"], root),
+        "--since HEAD --no-cache, one note changed": Command([*UNCACHED, *SINCE], edited),
+        "--since HEAD, one note changed": Command(["memlint", *SINCE], edited),
+    }
+    bench.show(f"{len(list(root.rglob('*.md'))):,} files", commands, 5, memory=("memlint --no-cache",))
 
 
-def jobs(scratch: Path) -> None:
+def huge(bench: Bench, scratch: Path) -> None:
+    stores.many_notes(root := scratch / "store", 10 * bench.notes)
+    commit(root)
+    commands = {"memlint --no-cache, ten times the files": Command(UNCACHED, root)}
+    bench.show(f"{10 * bench.notes:,} files", commands, 1, memory=tuple(commands))
+
+
+def jobs(bench: Bench, scratch: Path) -> None:
     def bloat() -> None:
         shutil.rmtree(scratch / "incident", ignore_errors=True)
         stores.one_note(scratch / "incident", stores.bloated(623_000))
@@ -94,19 +148,19 @@ def jobs(scratch: Path) -> None:
         "compact, a 623 KB note": Command(["memlint", "compact", "--no-cache"], scratch / "incident", before=bloat),
         "mirror, 1,000 files and 1,000 commits": Command(["memlint", "mirror"], scratch / "mirror/project", env=env),
     }
-    show("Single jobs", commands, 5)
+    bench.show("Single jobs", commands, 5)
 
 
-def growth(scratch: Path) -> None:
+def growth(bench: Bench, scratch: Path) -> None:
     commands = {}
     for size in (1_200_000, 12_000_000):
         for kind, text in (("knowledge", stores.body(random.Random(1), "ru", size)), ("dumps", stores.bloated(size))):
             stores.one_note(scratch / f"{kind}{size}", text)
             commands[f"{size / 1e6:g} MB of {kind}"] = Command(UNCACHED, scratch / f"{kind}{size}")
-    show("One large file", commands, 1, memory=tuple(commands))
+    bench.show("One large file", commands, 1, memory=tuple(commands))
 
 
-def shapes(scratch: Path) -> None:
+def shapes(bench: Bench, scratch: Path) -> None:
     rows = []
     for number, (name, make) in enumerate(SHAPES.items()):
         commands = {}
@@ -114,21 +168,38 @@ def shapes(scratch: Path) -> None:
             stores.one_note(root := scratch / f"{number}-{size}", make(size))
             commands[str(size)] = Command([*UNCACHED, "--config", str(scratch / "small.toml")], root)
         (scratch / "small.toml").write_text("max-file-size = 1000\n")  # so that both sizes are also compacted
-        short, long = best_times(commands, 1).values()
+        short, long = (seconds.wall for seconds in best_times(commands, 1).values())
         rows.append((long, long / short, name))
     print(f"\n{len(rows)} hostile shapes: the time for 1 MB, and its ratio to that for 0.1 MB")
     for seconds, ratio, name in [*sorted(rows, reverse=True)[:5], max(rows, key=lambda row: row[1])]:
         print(f"  {name:44}{seconds * 1000:9,.0f} ms {ratio:8.1f} x")
 
 
-PARTS = {part.__name__: part for part in (small, large, jobs, growth, shapes)}
+PARTS = {part.__name__: part for part in (small, large, huge, jobs, growth, shapes)}
 
-if __name__ == "__main__":
-    if not set(sys.argv[1:]) <= set(PARTS):
-        sys.exit(f"usage: run.py [{'|'.join(PARTS)}]...")
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Time memlint beside its peers.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
+    parser.add_argument("--store", type=Path, metavar="DIR", help="time `small` and `large` on a copy of this store")
+    parser.add_argument("--notes", type=int, default=2000, help="the size of the made-up store (default: 2000)")
+    parser.add_argument("--rounds", type=int, help="instead of each part's own number")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    if given.store and not any(given.store.rglob("*.md")):
+        parser.error(f"{given.store} has no Markdown files")
+    if given.notes < 1 or (given.rounds or 0) < 0:
+        parser.error("--notes and --rounds must be positive")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for chosen in sys.argv[1:] or PARTS:
+    bench = Bench(given.store, given.notes, given.rounds)
+    for chosen in given.parts or (("small", "large") if given.store else PARTS):
         with tempfile.TemporaryDirectory() as folder:
             os.environ |= {"HOME": folder, "XDG_CACHE_HOME": f"{folder}/cache", "XDG_STATE_HOME": f"{folder}/state"}
-            PARTS[chosen](Path(folder).resolve())
+            PARTS[chosen](bench, Path(folder).resolve())
+    bench.show_ratios()
+
+
+if __name__ == "__main__":
+    main()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import subprocess
 import time
 from collections.abc import Callable
@@ -17,20 +18,30 @@ class Command(NamedTuple):
     before: Callable[[], object] | None = None  # not timed
 
 
-def best_times(commands: dict[str, Command], rounds: int) -> dict[str, float]:
-    """Seconds. A first round, which compiles and fills caches, does not count."""
-    times: dict[str, list[float]] = {name: [] for name in commands}
+class Seconds(NamedTuple):
+    wall: float
+    cpu: float  # user and system, with that of workers and of git
+
+
+def best_times(commands: dict[str, Command], rounds: int) -> dict[str, Seconds]:
+    """A first round, which compiles and fills caches, does not count."""
+    times: dict[str, list[Seconds]] = {name: [] for name in commands}
     for _ in range(rounds + 1):
         for name, command in commands.items():
             if command.before:
                 command.before()
-            start = time.perf_counter()
+            start, cpu = time.perf_counter(), _cpu_of_children()
             process = _start(command)
             errors = process.communicate(command.stdin)[1]
-            times[name].append(time.perf_counter() - start)
+            times[name].append(Seconds(time.perf_counter() - start, _cpu_of_children() - cpu))
             if process.returncode not in (0, 1) or b"Traceback" in errors:
                 raise SystemExit(f"{name} failed: {errors.decode(errors='replace')}")
-    return {name: min(seconds[1:]) for name, seconds in times.items()}
+    return {name: Seconds(*map(min, zip(*seconds[1:], strict=True))) for name, seconds in times.items()}
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def peak_megabytes(command: Command) -> float:
