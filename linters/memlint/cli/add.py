@@ -15,10 +15,15 @@ from memlint.engine.options import Options
 @click.argument("text", default="-")
 @click.option("--to", metavar="NOTE", help="Write to this note instead of the project's.")
 @click.option("--section", metavar="HEADING", help="Put the entry under this heading.")
-@click.option("--pr", type=click.IntRange(1), metavar="N", help="Stamp the entry with PR#N, and keep that receipt.")
+@click.option(
+    "--pr",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Stamp the entry with PR#N, to record that this pull request is covered.",
+)
 @click.option("--priority", is_flag=True, help="Write to the place that the agent loads first.")
 @click.option("--replace", is_flag=True, help="Update the entry that the text nearly repeats or contradicts.")
-@click.option("--force", is_flag=True, help="Write whatever the checks say, except a secret.")
+@click.option("--force", is_flag=True, help="Save it even if a check refuses it. A secret is never saved.")
 @store_options
 def add_command(text: str, to: str | None, section: str | None, pr: int | None, priority: bool, **values: Any) -> int:
     """Save TEXT in this project's memory. Without TEXT, or with -, it is read from stdin.
@@ -35,7 +40,8 @@ def add_command(text: str, to: str | None, section: str | None, pr: int | None, 
         text = decode(sys.stdin.buffer.read()).text
     options = Options.from_flags(values)
     request = Request(text, pr, values["replace"], values["force"])
-    outcome = add(destination(to, section, priority, options), request, options)
+    with console.ProgressLine():
+        outcome = add(destination(to, section, priority, options), request, options)
     console.notify(outcome.plan.notices)
     console.say(outcome.message.split("\n"))
     return int(outcome.refused)

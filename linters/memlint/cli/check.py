@@ -27,10 +27,14 @@ from memlint.units import counted
 
 
 @click.command("check", cls=LintCommand, short_help="Report faults; with --fix, repair the mechanical ones.")
-@click.option("--fix", is_flag=True, help="Make the repairs that drop no knowledge.")
+@click.option("--fix", is_flag=True, help="Make the mechanical repairs. They remove no knowledge.")
 @lint_options
 def check_command(**values: Any) -> int:
-    """Lint the memory stores at or under each PATH (default: the current folder)."""
+    """Lint the memory stores at or under each PATH (default: the current folder).
+
+    The most harmful findings come first, and the summary says what to run next. Doubtful warnings are only counted:
+    --all lists them, and `memlint review` goes through them.
+    """
     return lint(policy_of(values), values)
 
 
@@ -40,7 +44,9 @@ def policy_of(values: dict[str, Any]) -> Policy | None:
 
 @click.command("compact", cls=LintCommand, short_help="Repair, and move changelog to the archive.")
 @click.option("--aggressive", is_flag=True, help="Archive `likely-changelog` entries too.")
-@click.option("--summarize-with", metavar="COMMAND", help="Pipe sections that stay too big to this model command.")
+@click.option(
+    "--summarize-with", metavar="COMMAND", help="Have this model command shorten the sections that are still too big."
+)
 @click.option(
     "--summarize-timeout",
     metavar="SECONDS",
@@ -65,7 +71,7 @@ def compact_command(aggressive: bool, summarize_with: str | None, summarize_time
 
 @click.command("baseline", short_help="Accept the current findings, and fail only on later ones.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
-@click.option("--prune", is_flag=True, help="Only drop what is fixed; record nothing new.")
+@click.option("--prune", is_flag=True, help="Only remove the findings that are fixed; add none.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only what could not be recorded.")
 @rule_options
 @store_options
@@ -78,7 +84,9 @@ def baseline_command(paths: tuple[str, ...], prune: bool, quiet: bool, **values:
     opened, run_id = open_stores(paths, options), new_run()
     refused: list[Finding] = []
     for snapshot in opened.snapshots:
-        recorded = _write_baseline(snapshot, options, prune, run_id)
+        with console.ProgressLine(quiet) as progress:
+            recorded, notices = _write_baseline(snapshot, options._replace(progress=progress), prune, run_id)
+        console.notify(notices)
         refused += recorded.refused
         if not quiet:
             console.say([f"{printable(shown(snapshot.store.path(BASELINE)))}: {_outcome(recorded)}"])
@@ -91,7 +99,9 @@ def baseline_command(paths: tuple[str, ...], prune: bool, quiet: bool, **values:
     return int(any(finding.severity == ERROR for finding in refused))
 
 
-def _write_baseline(snapshot: Snapshot, options: Options, prune: bool, run_id: str) -> baseline.Recorded:
+def _write_baseline(
+    snapshot: Snapshot, options: Options, prune: bool, run_id: str
+) -> tuple[baseline.Recorded, list[str]]:
     from memlint.engine.plan import Plan
     from memlint.engine.write import Writer
 
@@ -100,8 +110,7 @@ def _write_baseline(snapshot: Snapshot, options: Options, prune: bool, run_id: s
         current = writer.read()
         recorded = baseline.record(current, options, prune)
         if writer.write(Plan.replacing(current, {BASELINE: recorded.data})):
-            console.notify(writer.notices)
-            return recorded
+            return recorded, writer.notices
 
 
 def _outcome(recorded: baseline.Recorded) -> str:
@@ -116,9 +125,9 @@ def _outcome(recorded: baseline.Recorded) -> str:
 @click.option("--dry-run", is_flag=True, help="List the files, and write nothing.")
 @global_option
 def undo_command(paths: tuple[str, ...], dry_run: bool, **values: Any) -> int:
-    """Put back, byte for byte, what memlint last changed at, under or above PATH.
+    """Restore the files that memlint last changed, in the stores in or around PATH (default: the current folder).
 
-    If one of its files was edited since, nothing is touched. Run it again to go further back, up to 20 runs.
+    If one of them was edited since, nothing is changed. Run it again to go further back, up to 20 runs.
     """
     ledgers = set()
     for path in map(os.path.realpath, paths or ["."]):
@@ -143,7 +152,7 @@ def undo_command(paths: tuple[str, ...], dry_run: bool, **values: Any) -> int:
 @click.argument("name", required=False)
 @click.option("--markdown", is_flag=True, help="Print every manual page, as in docs/rules.md.")
 def rule_command(name: str | None, markdown: bool) -> int:
-    """List the rules, or those of the family NAME, or show the manual page of the rule NAME."""
+    """Explain the rule NAME. With a family's name, list its rules; with no NAME, list them all."""
     check_names([name] if name else [], "rule")
     if markdown:
         console.say([rules_document()], utf8=True)

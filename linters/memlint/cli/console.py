@@ -1,12 +1,13 @@
 """Standard output and error: encodings, colour, closed pipes and progress."""
 
+import contextlib
 import os
 import sys
 import time
 from collections.abc import Iterable
 from typing import TextIO
 
-from memlint.report.terminal import Style, safe
+from memlint.report.terminal import Style, clipped, safe
 
 _PROGRESS_AFTER_SECONDS = 2
 
@@ -52,9 +53,11 @@ def notify(notices: Iterable[str]) -> None:
 class ProgressLine:
     """A counter on the terminal, once a run has taken a while. Leaving the `with` block wipes it."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool = False) -> None:
+        # pre-commit gives a hook a terminal, but only shows what it printed once it has ended.
+        is_watched = sys.stderr.isatty() and not quiet and not os.environ.get("PRE_COMMIT")
         self._start = time.monotonic()
-        self._due = self._start + _PROGRESS_AFTER_SECONDS if sys.stderr.isatty() else None
+        self._due = self._start + _PROGRESS_AFTER_SECONDS if is_watched else None
         self._files = ""
         self._width = 0
 
@@ -74,6 +77,7 @@ class ProgressLine:
 
     def __exit__(self, *_: object) -> None:
         self._set_timer(0)
+        self._due = None
         if self._width:
             self._draw("")
 
@@ -91,5 +95,8 @@ class ProgressLine:
             self._draw(f"memlint: working ({self._files}{now - self._start:.0f} s)")
 
     def _draw(self, text: str) -> None:
-        os.write(sys.stderr.fileno(), f"\r{text:{self._width}}\r{text}".encode())
-        self._width = len(text)
+        """A line that wraps could not be wiped. A terminal that has closed must not stop the work."""
+        with contextlib.suppress(OSError):
+            text = clipped(text, style_of(sys.stderr).width - 1)
+            before, self._width = self._width, len(text)
+            os.write(sys.stderr.fileno(), f"\r{text:{before}}\r{text}".encode())

@@ -9,6 +9,13 @@ from memlint import __version__
 from memlint.cli.shortcut import COMMANDS
 from memlint.errors import MemlintError, did_you_mean
 
+_PURPOSES = {
+    "Lint": ("check", "baseline", "rule"),
+    "Clean up": ("stats", "compact", "review", "archive", "recall", "undo"),
+    "Agents": ("add", "context", "hook"),
+    "Repo": ("setup", "doctor", "mirror"),
+}
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -18,21 +25,31 @@ class _Commands(click.Group):
         module = importlib.import_module(f"memlint.cli.{COMMANDS[cmd_name]}") if cmd_name in COMMANDS else None
         return getattr(module, f"{cmd_name}_command", None)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for purpose, names in _PURPOSES.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            with formatter.section(purpose):
+                formatter.write_dl(
+                    [(name.ljust(width), command.short_help or "") for name, command in commands.items()]
+                )
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="No config is needed. `memlint COMMAND --help` lists a command's options.\n\n"
+    "Exit code: 0 if no errors remain, 1 if some do, 2 if memlint could not run.",
+)
 @click.version_option(__version__, "-V", "--version", prog_name="memlint", message="%(prog)s %(version)s")
 def memlint() -> None:
     """Lint and fix the memory that AI coding agents keep in Markdown files.
 
     \b
-      memlint [PATH...]   report faults; changes nothing (the same as `memlint check`)
+      memlint [PATH...]   report faults, and change nothing (`memlint check`)
       memlint --fix       also make the mechanical repairs
       memlint compact     also move changelog to the archive; --diff previews
       memlint undo        take back the last run that wrote
-
-    No config is needed. `memlint check --help` lists the options, such as --select and --format.
-
-    Exit code: 0 if no errors remain, 1 if some do, 2 if memlint could not do its job.
     """
 
 

@@ -14,7 +14,7 @@ from memlint.system.paths import shown
 
 @click.group("hook", short_help="Run as a git or agent hook, or install one.")
 def hook_command() -> None:
-    """Put memlint where memory gets written. Start with `memlint hook install NAME`."""
+    """Check memory as an agent writes it, or as git commits it. Start with `memlint hook install NAME`."""
 
 
 @hook_command.command("git", short_help="As git's pre-commit hook: fix the staged notes.")
@@ -47,7 +47,7 @@ def push_hook(background: bool) -> int:
     return 0
 
 
-@hook_command.command("claude", short_help="As Claude Code's PostToolUse hook: judge the new text.")
+@hook_command.command("claude", short_help="As Claude Code's PostToolUse hook: check the new text.")
 def claude_hook() -> int:
     """Read a Write or Edit call as JSON on standard input, and tell the agent what is wrong with the new text."""
     from memlint.hooks.agent import run_hook
@@ -55,7 +55,7 @@ def claude_hook() -> int:
     return run_hook("claude")
 
 
-@hook_command.command("opencode", short_help="For the opencode plugin: judge the new text.")
+@hook_command.command("opencode", short_help="For the opencode plugin: check the new text.")
 def opencode_hook() -> int:
     """Read {"tool", "args", "directory", "before"} as JSON on standard input, and print advice on the new text."""
     from memlint.hooks.agent import run_hook
@@ -63,7 +63,7 @@ def opencode_hook() -> int:
     return run_hook("opencode")
 
 
-@hook_command.command("install", short_help="Add the hooks for claude, opencode or git; --remove takes them out.")
+@hook_command.command("install", short_help="Add or remove the hooks for claude, opencode or git.")
 @click.argument("name", type=click.Choice(["claude", "opencode", "git"]))
 @click.option("--remove", is_flag=True, help="Take the hooks out again.")
 @click.option("--project", is_flag=True, help="claude, opencode: for this project only, not for the user.")

@@ -33,7 +33,12 @@ _EVENT_WAIT_SECONDS = 0.2
 @click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing.")
 @store_options
 def archive_command(places: tuple[str, ...], **values: Any) -> int:
-    """Archive a whole note with its index line, or the entries on some lines. A heading's line means its section.
+    """Move a note, or a part of it, to the archive.
+
+    \b
+      notes.md         the whole note, and its line in the index
+      notes.md:12      the entry on line 12, or the section if it is a heading
+      notes.md:12-20   the entries on those lines
 
     `memlint undo` takes the run back, and `memlint recall --restore ID` one piece. With --global, a PATH may be a
     note's name in one of the project's stores.
@@ -45,7 +50,8 @@ def archive_command(places: tuple[str, ...], **values: Any) -> int:
     if options.global_stores:
         stores = global_stores(["."], options)
         places = tuple(_in_stores(place, stores) for place in places)
-    plans = archive(places, options._replace(global_stores=False))
+    with console.ProgressLine():
+        plans = archive(places, options._replace(global_stores=False))
     if options.preview:
         is_piped = not sys.stdout.isatty()
         console.say(diff_lines(plans, console.style_of(sys.stdout), keep_cr=is_piped), utf8=is_piped)
@@ -69,7 +75,7 @@ def _in_stores(place: str, stores: list[Snapshot]) -> str:
 
 @click.command("recall", short_help="Search archived and cold memory, or put an entry back.")
 @click.argument("query", nargs=-1)
-@click.option("--restore", metavar="ID", help="Put this entry back in its section, marked to stay.")
+@click.option("--restore", metavar="ID", help="Put this entry back, marked so that `compact` keeps it.")
 @click.option("--path", default=".", metavar="PATH", help="Where the stores are (default: the current folder).")
 @click.option("--limit", type=click.IntRange(min=1), default=20, metavar="N", help="How many to show (default: 20).")
 @click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to report.")
@@ -79,7 +85,7 @@ def recall_command(
 ) -> int:
     """Search what was archived, in English, Russian or Chinese. With no QUERY, list the newest pieces.
 
-    A last word such as `./memory` or `memory/` that names a folder is the --path. Exits with 1 if nothing matches.
+    If the last word is a folder's path, such as `./memory`, it is taken as --path. Exits with 1 if nothing matches.
     """
     if path == "." and query and _names_a_folder(query[-1]):
         query, path = query[:-1], query[-1]
@@ -87,7 +93,8 @@ def recall_command(
     snapshots, command = open_archives(path, options), f"memlint recall{global_flag(options)}"
     if restore is not None:
         return _restore(snapshots, restore.strip().lower())
-    hits, faults = search(snapshots, _as_typed(" ".join(query)))
+    with console.ProgressLine():
+        hits, faults = search(snapshots, _as_typed(" ".join(query)))
     console.notify(faults)
     if output == "json":
         from memlint.report.data import dumps
@@ -168,9 +175,9 @@ def _hit_lines(hit: Hit, style: Style, whole: bool, command: str) -> list[str]:
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @store_options
 def stats_command(paths: tuple[str, ...], every_file: bool, output: str, **values: Any) -> int:
-    """Show each store's and file's size, its shares of knowledge, changelog, metrics and copies, and its room.
+    """Show how big each store and file is, and how much of it is knowledge, changelog, metrics or copies.
 
-    Changes nothing. Tokens are an estimate.
+    It also shows how near a file is to its size limit. Changes nothing. Tokens are an estimate.
     """
     from memlint.commands import stats
     from memlint.commands.stats import gather
@@ -205,7 +212,11 @@ def _budget(_context: click.Context, _option: click.Parameter, value: str | None
 @click.argument("path", required=False)
 @click.option("--query", default="", metavar="TEXT", help="Prefer the entries that match this.")
 @click.option("--budget", metavar="SIZE", callback=_budget, help="Print at most this (default: 14 KB).")
-@click.option("--hook", type=click.Choice(list(_HOSTS)), help="Fit this host's hook, and skip what it loads itself.")
+@click.option(
+    "--hook",
+    type=click.Choice(list(_HOSTS)),
+    help="Keep within this agent's hook limit, and skip what it loads itself.",
+)
 @store_options
 def context_command(path: str | None, query: str, budget: int | None, hook: str | None, **values: Any) -> int:
     """Print priority notes, the hot index and this project's notes, without changelog, for a SessionStart hook.

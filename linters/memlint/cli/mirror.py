@@ -19,10 +19,10 @@ _ACTIONS = ["status", "diff", *_PLANNERS]
 
 @click.command("mirror", short_help="Compare and reconcile a config folder and its copy.")
 @click.argument("words", metavar="[status|diff|sync|adopt] [SOURCE_PATH]...", nargs=-1)
-@click.option("--force", is_flag=True, help="sync, adopt: also overwrite bytes that exist nowhere else.")
+@click.option("--force", is_flag=True, help="sync, adopt: also overwrite edits that exist nowhere else.")
 @click.option("--dry-run", is_flag=True, help="sync, adopt: list the changes, and write nothing.")
 @click.option(
-    "--allow-target", metavar="PATH", multiple=True, help="Use this target though it is guarded, like ~/.ssh."
+    "--allow-target", metavar="PATH", multiple=True, help="Allow a target that may hold credentials, such as ~/.ssh."
 )
 @click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to report.")
 @click.option("--config", metavar="FILE", help="Use this config file instead of the nearest one.")
@@ -34,10 +34,10 @@ def mirror_command(
     \b
       status   which files differ, and which side to trust (the default)
       diff     the differences, from the source to the copy
-      sync     bring the copy up to date, but for its own edits
-      adopt    bring the copy's edits, or a new file that you name, into the repo
+      sync     update the copy; files that were edited there stay
+      adopt    bring the copy's edits, or a named new file, into the repo
 
-    `memlint undo` takes back sync and adopt. Exits with 1 if drift remains, or something was held back.
+    `memlint undo` takes back sync and adopt. Exits with 1 if drift remains, or a file was skipped.
     """
     action, paths = _action_and_paths(words)
     picked = locate(paths, config)

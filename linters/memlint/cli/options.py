@@ -34,7 +34,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]
 
 
 def global_option(function: Command) -> Command:
-    text = "Also the memory that agents keep for this project outside its folder."
+    text = "Include this project's memory outside its folder, as in ~/.claude/."
     return click.option("--global", "global_stores", is_flag=True, help=text)(function)
 
 
@@ -42,7 +42,12 @@ def store_options(function: Command) -> Command:
     """How to find and read the stores."""
     return _together(
         global_option,
-        click.option("--profile", type=click.Choice(list(PROFILES)), help="Treat PATH as a store of this kind."),
+        click.option(
+            "--profile",
+            type=click.Choice(list(PROFILES)),
+            metavar="KIND",
+            help=f"Treat PATH as a store of this kind: {', '.join(PROFILES)}.",
+        ),
         click.option("--config", metavar="FILE", help="Use this config file instead of the nearest one."),
         click.option("--today", metavar="YYYY-MM-DD", callback=_day, help="The date to use for ages and stamps."),
     )(function)
@@ -51,8 +56,14 @@ def store_options(function: Command) -> Command:
 def rule_options(function: Command) -> Command:
     """Which rules to run, and on what."""
     return _together(
-        click.option("--select", metavar="RULES", multiple=True, callback=_names, help="Only these rules or families."),
-        click.option("--ignore", metavar="RULES", multiple=True, callback=_names, help="Not these rules or families."),
+        click.option(
+            "--select",
+            metavar="RULES",
+            multiple=True,
+            callback=_names,
+            help="Run only these rules or families, separated by commas.",
+        ),
+        click.option("--ignore", metavar="RULES", multiple=True, callback=_names, help="Skip these rules or families."),
         click.option("--stores-only", is_flag=True, help="Skip files outside a store, and pass if none remain."),
         click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
     )(function)
@@ -70,14 +81,25 @@ def lint_options(function: Command) -> Command:
     return _together(
         click.argument("paths", metavar="[PATH]...", nargs=-1),
         click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing."),
-        click.option("--format", "output", type=click.Choice(FORMATS), default="text", help="How to report."),
-        click.option("--strict", is_flag=True, help="Fail on warnings too."),
-        click.option("--all", "show_all", is_flag=True, help="List every finding, even in a flood."),
-        click.option("-q", "--quiet", is_flag=True, help="Print the findings and nothing else."),
+        click.option(
+            "--format",
+            "output",
+            type=click.Choice(FORMATS),
+            default="text",
+            metavar="FORMAT",
+            help=f"One of {', '.join(FORMATS)} (default: text).",
+        ),
+        click.option("--strict", is_flag=True, help="Fail on warnings too, and list the doubtful ones."),
+        click.option(
+            "--all", "show_all", is_flag=True, help="List every finding, including repeats and doubtful warnings."
+        ),
+        click.option("-q", "--quiet", is_flag=True, help="Print only the findings: no summary or progress."),
         rule_options,
         store_options,
         click.option("--since", metavar="REF", help="Report only findings that this commit or branch did not have."),
-        click.option("--no-baseline", is_flag=True, help="Report the findings that the baseline records too."),
-        click.option("--pre-commit", is_flag=True, help="PATHs are a commit's files; judge its deletions too."),
-        click.option("--declare-mirror", is_flag=True, help="Count .opencode/ as mirrored, so drift is an error."),
+        click.option("--no-baseline", is_flag=True, help="Also report the findings in the baseline."),
+        click.option(
+            "--pre-commit", is_flag=True, help="For hooks: PATHs are a commit's files. Also check what it deletes."
+        ),
+        click.option("--declare-mirror", is_flag=True, help="Make it an error if .opencode/ and its copy differ."),
     )(function)

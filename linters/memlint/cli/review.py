@@ -25,10 +25,18 @@ if TYPE_CHECKING:
     type=click.FloatRange(0, min_open=True),
     default=300,
     metavar="SECONDS",
-    help="For each call of --with (default: 300).",
+    help="How long to wait for each answer of --with (default: 300).",
 )
-@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="json: the worksheet.")
-@click.option("--apply", "answer", type=click.File("rb"), metavar="FILE", help="Apply these verdicts; - is stdin.")
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="json prints the questions, to answer with --apply.",
+)
+@click.option(
+    "--apply", "answer", type=click.File("rb"), metavar="FILE", help="Apply the verdicts in this JSON file; - is stdin."
+)
 @click.option("--all", "every_entry", is_flag=True, help="Ask about every entry, not only the doubtful ones.")
 @click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
@@ -44,8 +52,9 @@ def review_command(
 ) -> int:
     """Archive, keep or shorten the entries that `compact` is not sure of.
 
-    Every verdict is checked, and one that fails is reported and skipped. Originals go to the archive, and
-    `memlint undo` takes the whole review back. A kept entry is not asked about again until its text changes.
+    It asks you in the terminal, or a model if you pass --with. A verdict that fails memlint's checks is reported and
+    skipped. Originals go to the archive, and `memlint undo` takes the whole review back. A kept entry is not asked
+    about again until its text changes.
     """
     from memlint.commands.review import verdicts
     from memlint.commands.review.worksheet import as_data, worksheet
@@ -60,7 +69,8 @@ def review_command(
     if answer:
         rows = verdicts.read_answer(answer.read(), getattr(answer, "name", "<stdin>"))
     else:
-        sheet = as_data(worksheet(snapshots, options, every_entry))
+        with console.ProgressLine() as progress:
+            sheet = as_data(worksheet(snapshots, options._replace(progress=progress), every_entry))
         if output == "json" and not command:
             console.say([dumps(sheet)], utf8=True)
             return 0
@@ -68,7 +78,8 @@ def review_command(
             console.say(["Nothing to review."])
             return 0
         rows = _from_model(sheet, command, timeout, options.cache) if command else _from_person(sheet, snapshots)
-    outcome = verdicts.apply(snapshots, rows, options.preview)
+    with console.ProgressLine():
+        outcome = verdicts.apply(snapshots, rows, options.preview)
     return _report(outcome, output, options.preview, options.global_stores and not paths)
 
 

@@ -66,7 +66,7 @@ def doctor_command(path: str | None, folder: str | None, remote: str | None, off
     PATH is the memory repo. It defaults to $OPENCODE_MEMORY_DIR, then to the current repo if that is one, then to
     the folder that `memlint setup` uses.
 
-    Exit code: 1 if there is a problem; notes do not count.
+    Exit code: 1 if there is a problem; a line marked `note` is not one.
     """
     repo, wanted = repo_to_check(folder or path), memory_repo.wanted_remote(remote)
     style, problems = console.style_of(sys.stdout), 0
