@@ -41,7 +41,7 @@ def _check() -> int:
     if sarif_path:
         files.replace(sarif_path, f"{data.as_sarif(result)}\n".encode(), durable=False)
     result = result._replace(notices=[*filter(None, [warning]), *result.notices])
-    page = github.job_summary(result, lint.repeated_arguments(values, result), values["since"])
+    page = github.job_summary(result, lint.fix_arguments(values, result.findings), values["since"])
     github_action.publish(result.errors, result.warnings, page)
     return code
 

@@ -10,12 +10,15 @@ from memlint.engine.run import Result, run
 from memlint.report.terminal import Style
 from memlint.report.text import change_lines, findings_text, review_lines, summary_lines
 from memlint.rules.rule import Tier
-from memlint.system.paths import is_within, shell_word
+from memlint.system.paths import is_within, shell_word, shown
 
 if TYPE_CHECKING:
+    from memlint.engine.linter import Finding
     from memlint.engine.plan import Plan
+    from memlint.report.next_steps import Arguments, Doubtful
 
 _PATHS_REPEATED = 3
+_LINES_IN_VIEW = 20  # A longer list scrolls away, so the summary names its worst findings again.
 
 
 def lint(policy: Policy | None, values: dict[str, Any]) -> int:
@@ -24,7 +27,7 @@ def lint(policy: Policy | None, values: dict[str, Any]) -> int:
 
 
 def run_and_show(policy: Policy | None, values: dict[str, Any]) -> tuple[Result, int]:
-    with console.ProgressLine() as progress:
+    with console.ProgressLine(values["quiet"]) as progress:
         options = Options.from_flags(values)._replace(policy=policy, progress=progress)
         result = run(values["paths"], options)
     remarks, refused = list[str](), False
@@ -64,41 +67,85 @@ def _show_github(result: Result, options: Options, values: dict[str, Any]) -> No
         [*github.annotations(result.findings), *(github.remark("notice", n) for n in result.notices)], utf8=True
     )
     lines = diff_lines(result.plans, Style(), False) if options.preview else []
-    lines += [] if values["quiet"] else _closing_lines(result, options, values, Style())
+    if not values["quiet"]:
+        is_long = len(result.findings) > _LINES_IN_VIEW and not options.preview
+        lines += _closing_lines(result, result.findings, [], is_long, options, values, Style())
     console.say(map(github.plain, lines), sys.stderr, utf8=True)
 
 
 def _show_text(result: Result, options: Options, values: dict[str, Any]) -> None:
     """With `--diff`, standard output holds the diff alone, so that it can be saved as a patch."""
-    console.notify(result.notices)
     style = console.style_of(sys.stdout)
+    listed, folded = _split_doubtful(result, values)
+    lines = [] if options.preview else findings_text(listed, style, values["show_all"])
     if options.preview:
         console.say(diff_lines(result.plans, style, keep_cr=not sys.stdout.isatty()), utf8=not sys.stdout.isatty())
+    elif values["quiet"]:
+        console.say(lines + _doubtful_lines(result, folded, values, style))
     else:
-        console.say(findings_text(result.findings, style, values["show_all"]))
+        console.say(lines)
+    console.notify(result.notices)  # After the list, where they are seen.
     # The hooks are `verbose`, so that warnings show. With nothing to say, "Passed" is enough.
     is_idle_hook = options.pre_commit and not (result.findings or any(plan.changes for plan in result.plans))
     if not (values["quiet"] or is_idle_hook):
-        stream = sys.stderr if options.preview else sys.stdout
-        console.say(_closing_lines(result, options, values, console.style_of(stream)), stream)
+        stream, is_long = sys.stderr if options.preview else sys.stdout, len(lines) > _LINES_IN_VIEW
+        console.say(_closing_lines(result, listed, folded, is_long, options, values, console.style_of(stream)), stream)
 
 
-def _closing_lines(result: Result, options: Options, values: dict[str, Any], style: Style) -> list[str]:
-    lines = []
+def _split_doubtful(result: Result, values: dict[str, Any]) -> "tuple[list[Finding], list[Doubtful]]":
+    """Under `--strict` a warning fails the run, so none is folded."""
+    if values["show_all"] or values["strict"] or not result.findings:
+        return result.findings, []
+    from memlint.report.next_steps import split_doubtful
+
+    return split_doubtful(result, values["select"] or ())
+
+
+def _closing_lines(
+    result: Result,
+    listed: "list[Finding]",
+    folded: "list[Doubtful]",
+    is_long: bool,
+    options: Options,
+    values: dict[str, Any],
+    style: Style,
+) -> list[str]:
+    lines, steps, last = [], [], []
     if options.policy:
         with_sizes = options.policy.tier > Tier.FIX
         undo = undo_command(result.plans, options.global_stores and not values["paths"])
         lines = change_lines(result.plans, style, with_sizes, options.preview, undo, global_flag(options))
-    arguments = repeated_arguments(values, result)
-    lines += summary_lines(result, style, arguments, options.since, options.preview)
+    if result.findings:
+        from memlint.report.next_steps import next_line, read_only_lines, step_lines, worst_lines
+
+        for_fixes = fix_arguments(values, listed)
+        steps = step_lines(listed, for_fixes, style) + _doubtful_lines(result, folded, values, style)
+        steps += read_only_lines(result)
+        if is_long:
+            steps, last = ["", *worst_lines(listed, style), "", *steps], ["", next_line(listed, for_fixes, style)]
+    lines += summary_lines(result, steps, style, _repeated_arguments(values, []), options.since, options.preview)
     if options.policy and options.policy.tier > Tier.FIX:
-        lines += review_lines(result, style, arguments)
+        lines += review_lines(result, style, _repeated_arguments(values, result.findings), bool(folded))
+    return lines + last
+
+
+def _doubtful_lines(result: Result, folded: "list[Doubtful]", values: dict[str, Any], style: Style) -> list[str]:
+    """One line a store. Among several, each line's command is for that store alone."""
+    lines = []
+    for store, findings in folded:
+        from memlint.report.next_steps import doubtful_line
+
+        own, place = values, ""
+        if len(result.snapshots) > 1:
+            inside = [path for path in values["paths"] if is_within(os.path.realpath(path), store.root)]
+            own, place = {**values, "paths": inside or [store.root], "global_stores": False}, shown(store.root)
+        arguments = _repeated_arguments(own, findings, None if store.loose else store.root)
+        lines.append(doubtful_line(findings, place, arguments, style, can_list=not values["preview"]))
     return lines
 
 
 def diff_lines(plans: "list[Plan]", style: Style, keep_cr: bool) -> list[str]:
     from memlint.report.diff import file_diff
-    from memlint.system.paths import shown
 
     changes = ((plan.before.store, change) for plan in plans for change in plan.changes if change.is_note)
     return [
@@ -121,18 +168,34 @@ def undo_command(plans: "list[Plan]", by_flag: bool = False) -> str:
     return " ".join(["memlint undo", *map(shell_word, away and roots)])
 
 
-def repeated_arguments(values: dict[str, Any], result: Result) -> str:
-    """So that a suggested command, pasted as it is, works on the same files."""
+def fix_arguments(values: dict[str, Any], findings: "list[Finding]") -> "Arguments":
+    """For the commands that clear findings. They must leave alone what the user chose to ignore."""
+    from memlint.report.next_steps import Arguments
+
+    arguments = _repeated_arguments(values, [finding for finding in findings if finding.fix])
+    return Arguments(
+        arguments + (f" --ignore {','.join(values['ignore'])}" if values["ignore"] else ""), _config(values)
+    )
+
+
+def _repeated_arguments(values: dict[str, Any], findings: "list[Finding]", folder: str | None = None) -> str:
+    """So that a suggested command, pasted as it is, reaches these findings. `folder` holds them all."""
     paths = values["paths"]
-    if values["pre_commit"]:  # A commit's files are not all memory, and the user never typed them.
-        paths = sorted({finding.path for finding in result.findings if finding.fix})
-        paths = paths if len(paths) <= _PATHS_REPEATED else []
+    # A commit's files are not all memory, and the user never typed them.
+    if values["pre_commit"] or len(paths) > _PATHS_REPEATED:
+        files = sorted({finding.path for finding in findings})
+        if 0 < len(files) <= _PATHS_REPEATED:
+            paths = files
+        elif folder or values["pre_commit"]:
+            paths = [folder or "."]
     words = [shell_word(os.path.abspath(path)) for path in paths]
     words = [] if words == ["."] else words if len(words) <= _PATHS_REPEATED else ["PATH..."]
     if values["global_stores"]:
         words.append("--global")
     if values["profile"]:
         words += ["--profile", values["profile"]]
-    if values["config"]:
-        words += ["--config", shell_word(os.path.abspath(values["config"]))]
-    return "".join(f" {word}" for word in words)
+    return "".join(f" {word}" for word in words) + _config(values)
+
+
+def _config(values: dict[str, Any]) -> str:
+    return f" --config {shell_word(os.path.abspath(values['config']))}" if values["config"] else ""

@@ -30,7 +30,7 @@ from memlint.rules.rule import Tier
 from memlint.store.archive import Record, archive_files, new_record
 from memlint.store.note import OWN_FOLDER, Note, Store
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import is_within, shown
+from memlint.system.paths import is_read_only, is_within, shown
 
 
 class FileChange(NamedTuple):
@@ -276,8 +276,4 @@ def obstacle_to_writing(store: Store, name: str) -> str | None:
         return "it is a link to a file outside the store"
     if not Ledger.of_store(store.root).may_write(path):
         return "memlint only writes Markdown and text files"
-    if not os.path.exists(path):
-        return None
-    is_open = os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
-    # The mode counts too, since root may write anything.
-    return None if is_open and os.stat(path).st_mode & 0o222 else "it is read-only"
+    return "it is read-only" if is_read_only(path) else None

@@ -9,8 +9,9 @@ from functools import cache
 from memlint.engine.linter import Finding
 from memlint.engine.run import Result
 from memlint.engine.since import Resized
+from memlint.report.next_steps import Arguments, clearing_commands, manual_findings
 from memlint.report.terminal import clipped, printable, safe
-from memlint.report.text import advice, clearing_commands
+from memlint.report.text import advice
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import ERROR
 from memlint.system.git import repo_root
@@ -84,7 +85,7 @@ def _escaped(text: str) -> str:
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 
-def job_summary(result: Result, arguments: str, since: str | None) -> str:
+def job_summary(result: Result, arguments: Arguments, since: str | None) -> str:
     """`arguments` go after the suggested commands."""
     new = "new " * (since is not None)
     counts = f"{counted(result.errors, f'{new}error')}, {counted(result.warnings, f'{new}warning')}"
@@ -102,12 +103,12 @@ def failure_summary(cause: str) -> str:
     return f"## memlint could not run\n\n{_text(cause, 10 * _LONGEST_CELL)}\n"
 
 
-def _fixes(result: Result, arguments: str) -> list[str]:
+def _fixes(result: Result, arguments: Arguments) -> list[str]:
     steps = [
         f"- {_code(command, 10 * _LONGEST_CELL)} clears {count:,}"
-        for command, count in clearing_commands(result, arguments)
+        for command, count in clearing_commands(result.findings, arguments)
     ]
-    if manual := sum(finding.fix is None for finding in result.findings):
+    if manual := len(manual_findings(result.findings)):
         steps.append(f"- {manual:,} need{'s' * (manual == 1)} your attention; `memlint rule NAME` explains a rule")
     return ["### To fix", "\n".join(steps)]
 

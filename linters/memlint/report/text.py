@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from memlint.engine.linter import Finding
 from memlint.engine.run import Result
 from memlint.report.terminal import Style, clipped, columns, printable, table
 from memlint.rules.catalog import FAMILIES, RULES
-from memlint.rules.rule import ERROR, Rule, Tier
+from memlint.rules.rule import ERROR, Harm, Rule
 from memlint.system.paths import shown
 from memlint.units import counted, size
 
@@ -25,12 +24,20 @@ _WORTH_A_REVIEW = 5  # warnings
 _LISTED_PIECES = 10
 
 
+def importance(finding: Finding) -> tuple[Harm, bool]:
+    """A sort key: the most harmful first, then errors before warnings."""
+    return RULES[finding.rule].harm, finding.severity != ERROR
+
+
 def findings_text(findings: list[Finding], style: Style, show_all: bool = False) -> list[str]:
+    """By file, starting with the file that has the worst finding."""
+    by_path: dict[str, list[Finding]] = {}
+    for finding in sorted(findings, key=importance):
+        by_path.setdefault(finding.path, []).append(finding)
     lines: list[str] = []
     shown = Counter[str]()
     left_out: dict[str, Counter[str]] = {}
-    for path, group in groupby(findings, key=lambda finding: finding.path):
-        in_file = list(group)
+    for path, in_file in by_path.items():
         if not show_all:
             for finding in in_file:
                 if shown[finding.rule] >= _FLOOD_IN_RUN:
@@ -45,33 +52,43 @@ def findings_text(findings: list[Finding], style: Style, show_all: bool = False)
 
 
 def _file_lines(findings: list[Finding], style: Style, shown: Counter[str], show_all: bool) -> Iterator[str]:
+    """`findings` come worst first, so a flood's examples are its errors. Equal harm is listed by line."""
     totals, seen = Counter(finding.rule for finding in findings), Counter[str]()
-    advised = set()
+    examples = []
     for finding in findings:
         seen[finding.rule] += 1
         if show_all or totals[finding.rule] <= _FLOOD_IN_FILE or seen[finding.rule] <= _EXAMPLES:
-            shown[finding.rule] += 1
-            yield from _finding_lines(finding, style)
-            if (remedy := advice(finding)) and remedy not in advised:
-                advised.add(remedy)
-                yield f"      {style.paint(printable(remedy), 'cyan')}"
+            examples.append(finding)
+    advised = set()
+    for finding in sorted(examples, key=lambda found: (RULES[found.rule].harm, found.line, found.column)):
+        shown[finding.rule] += 1
+        yield from _finding_lines(finding, style)
+        if (remedy := advice(finding)) and remedy not in advised:
+            advised.add(remedy)
+            yield f"      {style.paint(printable(remedy), 'cyan')}"
     for rule, total in totals.items():
         if total > _FLOOD_IN_FILE and not show_all:
             yield style.paint(f"  … and {total - _EXAMPLES:,} more {rule} ({total:,} in this file)", "dim")
 
 
 def _finding_lines(finding: Finding, style: Style) -> Iterator[str]:
-    colour = "red" if finding.severity == ERROR else "yellow"
-    label = f"{style.paint(finding.severity, colour, 'bold')} {style.paint(finding.rule, 'bold')}"
-    yield f"  {finding.line}:{finding.column} {label}: {printable(finding.message)}"
+    yield f"  {finding.line}:{finding.column} {severity_label(finding, style)}: {printable(finding.message)}"
     before, marked, after = (printable(part.replace("\t", "  ")) for part in finding.quote)
     if marked.strip():
         room = max(40, style.width - 9)
         before = before if columns(before) <= room // 3 else f"…{before[-room // 6 :]}"
         marked = clipped(marked, room - columns(before))
         after = "" if marked.endswith("…") else clipped(after, max(1, room - columns(before + marked)))
-        marked = style.paint(marked, colour) if before or after else marked
+        marked = style.paint(marked, _colour(finding)) if before or after else marked
         yield f"      {style.paint('|', 'dim')} {before}{marked}{after}"
+
+
+def severity_label(finding: Finding, style: Style) -> str:
+    return f"{style.paint(finding.severity, _colour(finding), 'bold')} {style.paint(finding.rule, 'bold')}"
+
+
+def _colour(finding: Finding) -> str:
+    return "red" if finding.severity == ERROR else "yellow"
 
 
 def advice(finding: Finding) -> str:
@@ -80,9 +97,9 @@ def advice(finding: Finding) -> str:
 
 
 def summary_lines(
-    result: Result, style: Style, arguments: str = "", since: str | None = None, preview: bool = False
+    result: Result, steps: Sequence[str], style: Style, arguments: str, since: str | None = None, preview: bool = False
 ) -> list[str]:
-    """`arguments` repeats the user's paths and options in the commands that are suggested."""
+    """The totals, then `steps`, then what was left out. `arguments` repeats the user's paths and options."""
     profiles = Counter(snapshot.store.profile.name for snapshot in result.snapshots if not snapshot.store.loose)
     what = counted(result.files, "file")
     if profiles:
@@ -96,10 +113,7 @@ def summary_lines(
         outcome = f"{errors}, {style.paint(counted(result.warnings, 'warning'), 'bold')}"
     is_forecast = preview and any(plan.changes for plan in result.plans)
     lines = [f"That would leave {what} with {outcome}." if is_forecast else f"Checked {what}: {outcome}."]
-    for number, (command, count) in enumerate(clearing_commands(result, arguments)):
-        lines.append(f"`{style.paint(printable(command), 'cyan')}` clears {count:,}{' more' * (number > 0)}.")
-    if manual := sum(finding.fix is None for finding in result.findings):
-        lines.append(f"{manual:,} need{'s' * (manual == 1)} your attention; `memlint rule NAME` explains a rule.")
+    lines += steps
     if result.known:
         source = "in the baseline; --no-baseline shows them" if since is None else f"that {printable(since)} had"
         lines.append(style.paint(f"Left out: {counted(result.known, 'finding')} {source}.", "dim"))
@@ -109,13 +123,16 @@ def summary_lines(
     return lines
 
 
-def review_lines(result: Result, style: Style, arguments: str) -> list[str]:
-    """After `compact`: the way on, if a file is still too big or many entries are in doubt."""
+def review_lines(result: Result, style: Style, arguments: str, has_folded: bool) -> list[str]:
+    """After `compact`: the way on, if a file is still too big or many entries are in doubt.
+
+    `has_folded`: a line on doubtful warnings points to `review` already.
+    """
     too_big = {finding.path for finding in result.findings if RULES[finding.rule].fixed_by_summary}
     doubtful = sum(RULES[finding.rule].family in ("content", "stale") for finding in result.findings)
     if too_big:
         left = f"{counted(len(too_big), 'file is', 'files are')} still too big"
-    elif doubtful >= _WORTH_A_REVIEW:
+    elif doubtful >= _WORTH_A_REVIEW and not has_folded:
         left = f"{doubtful:,} findings take judgement"
     else:
         return []
@@ -143,18 +160,12 @@ def archived_lines(plans: "list[Plan]", style: Style, preview: bool, undo_comman
     return [*lines, f"Archived {done}", way_back]
 
 
-def clearing_commands(result: Result, arguments: str) -> list[tuple[str, int]]:
-    """The commands that clear findings, mildest first, each with the number that no milder one clears."""
-    by_tier = Counter(RULES[finding.rule].fixed_by for finding in result.findings if finding.fix)
-    return [(tier.command + arguments, by_tier[tier]) for tier in Tier if by_tier[tier]]
-
-
 def change_lines(
     plans: "list[Plan]", style: Style, with_sizes: bool, preview: bool, undo_command: str, flags: str = ""
 ) -> list[str]:
     changes = [(shown(plan.before.store.path(c.name)), c) for plan in plans for c in plan.changes if c.is_note]
     if not changes:
-        return ["Nothing to change."]
+        return ["Nothing was changed." if any(plan.notices for plan in plans) else "Nothing to change."]
     if with_sizes:
         sizes = [(printable(path), len(c.before or b""), len(c.after or b""), c) for path, c in changes]
         rows = [

@@ -35,6 +35,15 @@ def shown(path: str) -> str:
     return (name_in(here, path) or ".") if is_within(path, here) else path.replace(os.sep, "/")
 
 
+def is_read_only(path: str) -> bool:
+    """Whether a file exists and may not be replaced. Its mode counts too, since root may write anything."""
+    path = os.path.realpath(path)
+    if not os.path.exists(path):
+        return False
+    is_open = os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
+    return not (is_open and os.stat(path).st_mode & 0o222)
+
+
 def shell_word(path: str) -> str:
     """A path as it can be pasted into a command."""
     import shlex
