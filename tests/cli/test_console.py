@@ -120,6 +120,7 @@ def test_the_python_api_gives_the_findings_of_the_command(folder):
     [
         "",
         "repos --no-cache",
+        "--since origin/main repos",
         "--format json --strict --quiet",
         "--select content --stores-only --pre-commit repos/app.md",
     ],
@@ -130,7 +131,9 @@ def test_the_shortcut_reads_a_line_as_click_does(folder, line):
     assert plain_check(line.split()) == plain_check(["check", *line.split()]) == parsed
 
 
-@pytest.mark.parametrize("line", ["--fix", "undo", "missing.md", "--format xml", "--select", "-h", "--strict=1"])
+@pytest.mark.parametrize(
+    "line", ["--fix", "undo", "missing.md", "--format xml", "--select", "--since", "-h", "--strict=1"]
+)
 def test_the_shortcut_leaves_the_rest_to_click(folder, line):
     assert plain_check(line.split()) is None
 

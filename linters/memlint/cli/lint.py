@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from memlint.report.next_steps import Arguments, Doubtful
 
 _PATHS_REPEATED = 3
+_MOST_PATHS_REPEATED = 20  # where no folder can stand for them
 _LINES_IN_VIEW = 20  # A longer list scrolls away, so the summary names its worst findings again.
 
 
@@ -140,6 +141,7 @@ def _doubtful_lines(result: Result, folded: "list[Doubtful]", values: dict[str, 
             inside = [path for path in values["paths"] if is_within(os.path.realpath(path), store.root)]
             own, place = {**values, "paths": inside or [store.root], "global_stores": False}, shown(store.root)
         arguments = _repeated_arguments(own, findings, None if store.loose else store.root)
+        place = "" if place in arguments else place
         lines.append(doubtful_line(findings, place, arguments, style, can_list=not values["preview"]))
     return lines
 
@@ -184,12 +186,10 @@ def _repeated_arguments(values: dict[str, Any], findings: "list[Finding]", folde
     # A commit's files are not all memory, and the user never typed them.
     if values["pre_commit"] or len(paths) > _PATHS_REPEATED:
         files = sorted({finding.path for finding in findings})
-        if 0 < len(files) <= _PATHS_REPEATED:
-            paths = files
-        elif folder or values["pre_commit"]:
-            paths = [folder or "."]
+        folder = folder or ("." if values["pre_commit"] else None)
+        paths = [folder] if folder and not 0 < len(files) <= _PATHS_REPEATED else files or paths
     words = [shell_word(os.path.abspath(path)) for path in paths]
-    words = [] if words == ["."] else words if len(words) <= _PATHS_REPEATED else ["PATH..."]
+    words = [] if words == ["."] else words if len(words) <= _MOST_PATHS_REPEATED else ["PATH..."]
     if values["global_stores"]:
         words.append("--global")
     if values["profile"]:

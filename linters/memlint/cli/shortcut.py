@@ -48,6 +48,8 @@ def plain_check(arguments: list[str]) -> dict[str, Any] | None:
             values["output"] = output
         elif word == "--select" and not values["select"] and (name := next(words, "")).isalpha():
             values["select"] = (name,)
+        elif word == "--since" and not (ref := next(words, "-")).startswith("-"):
+            values["since"] = ref
         elif word.startswith("-"):
             return None
         else:

@@ -91,7 +91,8 @@ def job_summary(result: Result, arguments: Arguments, since: str | None) -> str:
     counts = f"{counted(result.errors, f'{new}error')}, {counted(result.warnings, f'{new}warning')}"
     scope = f"Checked {counted(result.files, 'file')}" + (f" against {_code(since[:12])}." if since else ".")
     if result.known:
-        scope += f" Left out: {counted(result.known, 'finding')} {'from before' if since else 'in the baseline'}."
+        source = "that the changed files had before" if since else "in the baseline"
+        scope += f" Left out: {counted(result.known, 'finding')} {source}."
     parts = [f"## memlint: {counts if result.findings else f'no {new}findings'}", scope]
     parts += [f"> {_text(notice)}" for notice in result.notices[:_MOST_ROWS]]
     if result.findings:

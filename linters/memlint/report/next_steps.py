@@ -58,7 +58,7 @@ def _is_doubtful(finding: Finding) -> bool:
 
 
 def doubtful_line(findings: list[Finding], place: str, arguments: str, style: Style, can_list: bool) -> str:
-    """`place` names the store, where there are several."""
+    """`place` names the store, where there are several and the command does not."""
     them = "it" if len(findings) == 1 else "them"
     what = f"{counted(len(findings), 'doubtful warning')}{f' in {printable(place)}' if place else ''}"
     review = f"{_command(f'memlint review{arguments}', style)} goes through {them}"

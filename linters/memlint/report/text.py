@@ -107,7 +107,7 @@ def summary_lines(
     if result.projects:
         folders = counted(result.projects, "config folder")
         what = f"{what} and {folders}" if result.snapshots else folders
-    outcome = style.paint("no new findings" if result.known else "no findings", "green", "bold")
+    outcome = style.paint("no new findings" if result.known or since is not None else "no findings", "green", "bold")
     if result.findings:
         errors = style.paint(counted(result.errors, "error"), *(("red", "bold") if result.errors else ("bold",)))
         outcome = f"{errors}, {style.paint(counted(result.warnings, 'warning'), 'bold')}"
@@ -115,7 +115,9 @@ def summary_lines(
     lines = [f"That would leave {what} with {outcome}." if is_forecast else f"Checked {what}: {outcome}."]
     lines += steps
     if result.known:
-        source = "in the baseline; --no-baseline shows them" if since is None else f"that {printable(since)} had"
+        source = "in the baseline; --no-baseline shows them"
+        if since is not None:
+            source = f"that {printable(since)} had in the changed files"
         lines.append(style.paint(f"Left out: {counted(result.known, 'finding')} {source}.", "dim"))
     if result.outdated:
         fixed = counted(result.outdated, "finding in the baseline is", "findings in the baseline are")
