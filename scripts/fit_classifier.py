@@ -228,6 +228,13 @@ LEVELS: dict[str, Callable[[changelog.Verdict], bool]] = {
 }
 
 
+def scores_of(file: File, fitted: Model) -> dict[Block, Score]:
+    """As at lint time, where a file that passes the quick look has no finding."""
+    if changelog.may_hold_changelog(file.contexts, fitted):
+        return changelog.score_entries(file.contexts, fitted)
+    return dict.fromkeys(file.contexts, Score(0.0, 0.0, False))
+
+
 def outcomes(scored: Scored, judging: Model, level: str) -> Counter[tuple[bool, bool]]:
     """How many entries are flagged or not, and are changelog or not."""
     counts: Counter[tuple[bool, bool]] = Counter()
@@ -295,7 +302,7 @@ def main() -> None:
     folds = list(map(Model, fitted))
     for fold, data in (*enumerate(fitted), (None, final)):
         fit_neighbours(data, files, folds, fold)
-    scored = [(file, changelog.score_entries(file.contexts, folds[fold_of(file.repository)])) for file in files]
+    scored = [(file, scores_of(file, folds[fold_of(file.repository)])) for file in files]
     choose_thresholds(final, scored)
     print_table(scored, Model(final))
     text = json.dumps(final, ensure_ascii=False, separators=(",", ":"))

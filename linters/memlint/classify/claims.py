@@ -5,6 +5,7 @@ sections of `languages/`.
 """
 
 import re
+import zlib
 from itertools import chain
 from typing import NamedTuple
 
@@ -19,9 +20,14 @@ _LONG_FRAME = 12
 _PIECE = r"[#$]?\w++(?:[-./'@]\w++)*+|[:=—?：？<>≤≥✅❌]"
 _IDEOGRAPHS = r"([\u3400-\u9fff]++)"  # So wide a range is slow to compile, so only Chinese text meets it.
 _NUMBER = r"[v$]?(\d++(?:\.\d++)*+)([a-zа-я]{0,7})"
+_NAME = r"(`[^`]++`|\b[A-Z][\w.-]*\w|\b\d{4}-\d\d-\d\d)[.。]?$"
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _KINDS = ("denial", "filler", "is", "label", "open", "bound", "sets", "general", "scope", *_SECONDS)
 _SIGNS = {":": "field", "：": "field", "=": "is", "—": "is", "?": "question", "？": "question"}
+# Words of these kinds are values or negations, which differ between entries that clash, or they say nothing.
+_VARYING = frozenset(["denial", "opposite", "number", "choice", *_SECONDS])
+_UNSAID = _VARYING - {"opposite"} | {"filler", "is", "field"}
+_BELOW_HASH = 1 << 10  # more than an entry can have words
 _NUMERIC, _NAMED = "#number", "#name"
 
 
@@ -95,13 +101,40 @@ def _words(text: str) -> list[_Word]:
     return list(chain.from_iterable(map(_words_of.__getitem__, text.split())))
 
 
+def _digest(words: list[_Word]) -> int:
+    """One integer that holds the sum of the frame words' hashes, and below it the number of words that may vary."""
+    hashes = [zlib.crc32(word.text.encode("utf-8", "replace")) for word in words if word.kind not in _UNSAID]
+    return sum(hashes) * _BELOW_HASH + sum([word.kind in _VARYING for word in words])
+
+
+_digest_of: Memo[str, int] = Memo(lambda chunk: _digest(_words_of[chunk]))
+
+
+def sketch_of(entry: str) -> tuple[int, int] | None:
+    """Two hashes, at a fraction of the cost of `claim_of`. Entries that clash share the first and not the second."""
+    if (text := _statement(entry)) is None:
+        return None
+    chunks = text.split()
+    name = _closing_name(text) if "`" in text[-2:] or _may_be_name[chunks[-1]] else ""
+    digest = _digest(_named_words(text, name)) if name else sum(map(_digest_of.__getitem__, chunks))
+    frame, varying = divmod(digest, _BELOW_HASH)
+    return frame, zlib.crc32(text.encode("utf-8", "replace")) if varying else 0
+
+
+def _statement(entry: str) -> str | None:
+    text = bare_text(entry) if len(entry) <= _LONGEST else ""
+    return None if not text or text.startswith(("[", "~~")) or text.endswith((":", "：")) else text
+
+
+def _named_words(text: str, name: str) -> list[_Word]:
+    return [*_words(text[: text.rindex(name)]), _Word("choice", name.strip("`").lower(), _NAMED)]
+
+
 def claim_of(entry: str) -> Claim | None:
     """None for what asserts nothing by itself: a label, a question, a task, a link or a long text."""
-    if len(entry) > _LONGEST or (text := bare_text(entry)).startswith(("[", "~~")) or text.endswith((":", "：")):
+    if (text := _statement(entry)) is None:
         return None
-    words, name = _words(text), _closing_name(text)
-    if name:
-        words = [*_words(text[: text.rindex(name)]), _Word("choice", name.strip("`").lower(), _NAMED)]
+    words = _named_words(text, name) if (name := _closing_name(text)) else _words(text)
     frame: list[str] = []
     values: list[str] = []
     kinds = set[str]()
@@ -137,12 +170,22 @@ def claim_of(entry: str) -> Claim | None:
 
 def _closing_name(text: str) -> str:
     """The name that ends "The default queue is `mail`"."""
-    tail = text[-80:] if "`" in text[-2:] else text[-80:].rpartition(" ")[2]
-    found = compiled[r"(`[^`]++`|\b[A-Z][\w.-]*\w|\b\d{4}-\d\d-\d\d)[.。]?$"].search(tail)
-    if not found or [word.kind for word in _words(found[1])] in (["number"], ["choice"], ["opposite"], ["sets"]):
+    if "`" in text[-2:]:
+        tail = text[-80:]
+        tail = tail[max(0, tail.rfind("`", 0, tail.rfind("`"))) :]
+    else:
+        tail = text[-80:].rpartition(" ")[2]
+    if not (found := compiled[_NAME].search(tail)):
         return ""
-    before = [word.kind for word in _words(text[: text.rindex(found[1])]) if word.kind != "denial"]
-    return found[1] if before[-1:] == ["is"] and "—" not in text[: text.rindex(found[1])][:-3] else ""
+    lead = text[: text.rindex(found[1])]
+    before = (word.kind for chunk in reversed(lead.split()) for word in reversed(_words_of[chunk]))
+    if next((kind for kind in before if kind != "denial"), "") != "is" or "—" in lead[:-3]:
+        return ""
+    is_value = [word.kind for word in _words(found[1])] in (["number"], ["choice"], ["opposite"], ["sets"])
+    return "" if is_value else found[1]
+
+
+_may_be_name: Memo[str, bool] = Memo(lambda chunk: compiled[_NAME].search(chunk[-80:]) is not None)
 
 
 def _is_subject(frame: list[str], previous: str, words: list[_Word]) -> bool:

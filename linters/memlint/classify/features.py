@@ -62,6 +62,13 @@ def word_features(word: str) -> tuple[str, ...]:
     return _described((word, classes_of(word)))[2]
 
 
+def opening_features(text: Sequence[str]) -> list[str]:
+    """Those that words have, each by itself, for opening an entry."""
+    described = [_described((word, classes_of(word))) for word in text[:_OPENING_WORDS]]
+    first = [f"first:{feature}" for _, _, own in described[:1] for feature in own]
+    return first + [f"opening:{name}" for root, kind, _ in described for name in (root, kind)]
+
+
 def word_weights(text: Sequence[str], weights: Mapping[str, float]) -> list[float]:
     """The summed weight of the features that each word brings. A pair counts for its first word."""
     own, rows, first = _by_word(text)

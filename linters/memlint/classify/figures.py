@@ -6,10 +6,11 @@ Each word gets one role. A number is a figure if the right roles stand near it.
 from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
+from itertools import chain
 
 from memlint.classify.cues import classes_of
 from memlint.classify.memo import Memo, compiled
-from memlint.classify.words import prose, tokens, words
+from memlint.classify.words import chunks, tokens_of
 
 
 class Role(StrEnum):
@@ -83,6 +84,8 @@ def _role(word: str) -> Role:
 
 
 _role_of: Memo[str, Role] = Memo(_role)
+_roles_of_chunk: Memo[str, Roles] = Memo(lambda chunk: tuple(map(_role_of.__getitem__, tokens_of[chunk])))
+_names_a_subject: Memo[str, bool] = Memo(lambda chunk: not _SUBJECTS.isdisjoint(_roles_of_chunk[chunk]))
 _role_of_classes: Memo[frozenset[str], Role] = Memo(
     lambda classes: next((role for role in Role if role in classes and " " in role), Role.OTHER)
 )
@@ -95,16 +98,16 @@ def roles_of(text: str) -> Roles:
         text = compiled[_DECIMAL].sub("1s", text)
     if "0" in text:
         text = compiled[_LONE_ZERO].sub(" zero ", text)
-    return tuple(map(_role_of.__getitem__, tokens(prose(text))))
+    return tuple(chain.from_iterable(map(_roles_of_chunk.__getitem__, chunks(text))))
 
 
 def may_hold_figure(text: str) -> bool:
     """A quick test, which most entries fail: a number stands near something that a run counts."""
     if not (compiled["[0-9]"].search(text) or "ero " in text or "零" in text):
         return False
-    roles = list(map(_role_of.__getitem__, words(text)))
-    if _SUBJECTS.isdisjoint(roles) or not has_number(roles):
+    if not any(map(_names_a_subject.__getitem__, chunks(text))):
         return False
+    roles = list(chain.from_iterable(map(_roles_of_chunk.__getitem__, chunks(text))))
     return Role.DIFF in roles or any(_is_near_subject(*number) for number in _numbers(roles))
 
 

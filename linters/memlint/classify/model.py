@@ -7,14 +7,23 @@ score by the entries in the same list, section and file.
 
 import json
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import repeat
+from itertools import groupby, repeat
 from math import exp, fsum, log
 from typing import Any
 
-from memlint.classify.features import Context, clauses, context_features, scale, text_features, word_features
+from memlint.classify.features import (
+    Context,
+    clauses,
+    context_features,
+    opening_features,
+    scale,
+    text_features,
+    word_features,
+)
 from memlint.classify.memo import Memo
+from memlint.classify.words import tokens_of
 
 PATH = os.path.join(os.path.dirname(__file__), "model.json")
 VERSION = 1
@@ -23,6 +32,8 @@ LEAST_DUMP_SCORE = 0.4
 _PLAINLY_NO_EVENT = 0.06
 _UNLIKELY_EVENT = 0.1
 _FEATURES_PER_WORD = 4
+# A chunk's weight, in hundredths, and its number of words are kept as one integer, so that one sum adds up both.
+_HUNDREDTH = 1 << 20
 
 
 class Model:
@@ -33,7 +44,9 @@ class Model:
         self.neighbours: Sequence[float] = data["neighbours"]
         self.thresholds: Mapping[str, Mapping[str, float]] = data["thresholds"]
         self.context_weight = Memo[Context | None, float](lambda lines: _weigh(context_features(lines), self.event))
-        self._word_weight = Memo[str, float](lambda word: fsum(map(self.event.get, word_features(word), repeat(0.0))))
+        self._word_weight = Memo[str, float](lambda word: _total(word_features(word), self.event))
+        self._chunk_weight = Memo[str, int](self._weigh_chunk)
+        self._opening_weight = Memo[str, float](lambda chunk: _total(opening_features(tokens_of[chunk]), self.event))
 
     @cached_property
     def lesson(self) -> dict[str, float]:
@@ -46,42 +59,59 @@ class Model:
         return _sigmoid(self.bias["lesson"] + _weigh(text_features(clause), self.lesson))
 
     def own_score(self, text: Sequence[str], context: Context | None) -> float:
-        # Most entries are plainly no event by their words alone, which is much quicker to see.
-        rough = scale(_FEATURES_PER_WORD * len(text)) * fsum(map(self._word_weight.__getitem__, set(text)))
-        rough = _sigmoid(self.bias["event"] + self.context_weight[context] + rough)
+        # Many entries are plainly no event by their words alone, which is much quicker to see.
+        rough = self._chance(fsum(map(self._word_weight.__getitem__, set(text))), len(text), context)
         event = rough if rough < _PLAINLY_NO_EVENT else self.event_chance(text, context)
         if event < _UNLIKELY_EVENT:
             return event
         return event * (1 - max(map(self.lesson_chance, clauses(text)), default=0.0))
 
-    def among_neighbours(self, own: Sequence[float], contexts: Sequence[Context]) -> list[float]:
-        """The scores of a file's entries, from their own scores."""
-        rows = neighbour_features(own, contexts)
+    def quick_score(self, chunks: Sequence[str], context: Context) -> float:
+        """An estimate of `event_chance` from single words, at a twentieth of the cost of `own_score`."""
+        hundredths, count = divmod(sum(map(self._chunk_weight.__getitem__, chunks)), _HUNDREDTH)
+        return self._chance(hundredths / 100 + self._opening_weight[chunks[0]], count, context) if count else 0.0
+
+    def _weigh_chunk(self, chunk: str) -> int:
+        found = tokens_of[chunk]
+        return round(100 * sum(map(self._word_weight.__getitem__, found))) * _HUNDREDTH + len(found)
+
+    def _chance(self, weight: float, words: int, context: Context | None) -> float:
+        return _sigmoid(self.bias["event"] + self.context_weight[context] + scale(_FEATURES_PER_WORD * words) * weight)
+
+    def among_neighbours(
+        self, own: Sequence[float], contexts: Sequence[Context], places: Iterable[int] | None = None
+    ) -> list[float]:
+        """The scores of a file's entries, or of those at `places`, from the own scores of all."""
+        rows = neighbour_features(own, contexts, places)
         return [_sigmoid(self.bias["neighbours"] + sum(map(float.__mul__, row, self.neighbours))) for row in rows]
 
 
-def neighbour_features(own: Sequence[float], contexts: Sequence[Context]) -> list[tuple[float, ...]]:
+def neighbour_features(
+    own: Sequence[float], contexts: Sequence[Context], places: Iterable[int] | None = None
+) -> list[tuple[float, ...]]:
     """For each entry: its own log-odds, and the log of the share of changelog in its list, section and file.
 
     Only entries under `LEAST_DUMP_SCORE` count against a share. So removing dumps can lower the scores of the entries
     that stay, but never raise them, and a second `compact` finds no new dump.
     """
-    against = [max(0.0, 1 - score / LEAST_DUMP_SCORE) for score in own]
-    sections = [lines if not lines or lines[-1][:1] == "#" else lines[:-1] for lines in contexts]
-    columns = [[log((score + 1e-4) / (1 - score + 1e-4)) for score in own]]
-    groupings: list[Sequence[Hashable]] = [contexts, sections, [None] * len(own)]
-    for groups in groupings:
-        totals: dict[Hashable, tuple[float, float]] = {}
-        for group, score, knowledge in zip(groups, own, against, strict=True):
-            total = totals.get(group, (0.0, 0.0))
-            totals[group] = total[0] + score, total[1] + score + knowledge
-        columns.append(
-            [
-                log((totals[group][0] - score + 0.2) / (totals[group][1] - score - knowledge + 1))
-                for group, score, knowledge in zip(groups, own, against, strict=True)
-            ]
+    sizes = [score if score > LEAST_DUMP_SCORE else score + 1 - score / LEAST_DUMP_SCORE for score in own]
+    totals: dict[Context, list[list[float]]] = {}  # of scores and of sizes, in the list, the section and the file
+    sections: dict[Context, list[float]] = {}
+    file, start = [0.0, 0.0], 0
+    for lines, run in groupby(contexts):
+        end = start + len(list(run))
+        section = sections.setdefault(lines if not lines or lines[-1][:1] == "#" else lines[:-1], [0.0, 0.0])
+        score, size, start = sum(own[start:end]), sum(sizes[start:end]), end
+        for total in totals.setdefault(lines, [[0.0, 0.0], section, file]):
+            total[0] += score
+            total[1] += size
+    return [
+        (
+            log((own[at] + 1e-4) / (1 - own[at] + 1e-4)),
+            *[log((score - own[at] + 0.2) / (size - sizes[at] + 1)) for score, size in totals[contexts[at]]],
         )
-    return list(zip(*columns, strict=True))
+        for at in (range(len(own)) if places is None else places)
+    ]
 
 
 @cache
@@ -99,9 +129,13 @@ def _by_feature(by_weight: Mapping[str, list[str]]) -> dict[str, float]:
 
 
 def _weigh(features: set[str], weights: Mapping[str, float]) -> float:
+    return scale(len(features)) * _total(features, weights)
+
+
+def _total(features: Iterable[str], weights: Mapping[str, float]) -> float:
     # `fsum` is exact, so the order of a set cannot change a score.
-    return scale(len(features)) * fsum(filter(None, map(weights.get, features)))
+    return fsum(filter(None, map(weights.get, features)))
 
 
 def _sigmoid(odds: float) -> float:
-    return 1 / (1 + exp(min(-odds, 50)))
+    return 1 / (1 + exp(-odds if odds > -50 else 50))

@@ -4,18 +4,11 @@ These patterns stand apart from the language files, whose words also decide how 
 """
 
 import re
-from collections.abc import Iterator
 from datetime import date
 
 from memlint.document.dates import date_or_none
 
-# Each status pattern holds one of these, so most text needs no pattern at all.
-_HINTS = (
-    "progress", "commit", "pushed", " yet", "next", "current", "waiting", "pending", "wip", "in flight",
-    "процессе", "в работе", "коммич", "запуш", "мерж", "мёрж", "следующ", "текущ", "активн", "сейчас", " ревью",
-    "行中", "提交", "推送", "合并", "下一步", "当前", "當前", "正在", "待审",
-)  # fmt: skip
-# And one of these, once its markup is gone. They are rarer, and spare the slow patterns.
+# Each status pattern holds one of these, once its markup is gone, so most text needs no pattern at all.
 _PHRASES = (
     "in progress", "in-progress", "wip", "in flight", "current focus", "current task", "current work", "currently",
     "next step", "next action", "next session", "next up", " yet", "uncommitted", "unpushed", "waiting",
@@ -106,22 +99,25 @@ _PART = (
 )
 
 
-def status_lines(text: str) -> Iterator[str]:
-    """The lines that state a status or may head a list of them, in lower case. Quick on text that has none."""
-    text, starts = text.lower(), set[int]()
-    for hint in _HINTS:
-        at = text.find(hint)
+def may_hold_status(text: str) -> bool:
+    """Whether a line states a status or may head a list of them. Quick on text that has none."""
+    text, starts = _plain(text), set[int]()
+    for phrase in _PHRASES:
+        at = text.find(phrase)
         while at >= 0:
             starts.add(text.rfind("\n", 0, at) + 1)
-            at = text.find(hint, end) if (end := text.find("\n", at)) >= 0 else -1
-    for start in sorted(starts):
-        line = text[start : start + 2000].partition("\n")[0]
-        if heads_status(line) or states_status(line):
-            yield line
+            at = text.find(phrase, end) if (end := text.find("\n", at)) >= 0 else -1
+    lines = (text[start : start + 2000].partition("\n")[0] for start in starts)
+    return any(heads_status(line) or states_status(line) for line in lines)
+
+
+def _plain(text: str) -> str:
+    """In lower case and without markup."""
+    return text.replace("*", "").replace("_", "").replace("\ufe0f", "").lower()
 
 
 def states_status(line: str) -> bool:
-    line = re.sub(_MARKUP, "", re.sub(_QUOTED, "q", line[:2000].lower())).strip()
+    line = _plain(re.sub(_QUOTED, "q", line[:2000])).strip()
     for found in re.finditer(_STATUS, line) if _has_phrase(line) else ():
         before = re.split(r"[.;!] |[。；]", line[: found.start() + 2])[-1]
         after = re.split(r"[.;!] |[。；]", line[found.end() :])[0]
@@ -133,7 +129,7 @@ def states_status(line: str) -> bool:
 
 def heads_status(title: str) -> bool:
     """Whether a heading or lead-in is one like "Next steps"."""
-    plain = re.sub(_MARKUP, "", title.lower()) if len(title) < 120 else ""
+    plain = _plain(title) if len(title) < 120 else ""
     return _has_phrase(plain) and bool(re.fullmatch(_SECTION, plain))
 
 
@@ -143,7 +139,7 @@ def _has_phrase(text: str) -> bool:
 
 def says_nothing(entry: str) -> bool:
     """ "None", a mere idea, a ticked box, or a template's placeholder."""
-    return bool(re.match(_NOTHING, re.sub(_MARKUP, "", entry.lower())))
+    return bool(re.match(_NOTHING, _plain(entry)))
 
 
 def is_procedure(opening: str) -> bool:
@@ -162,7 +158,7 @@ def dates_in(text: str) -> list[date]:
 def dated(text: str, updates_only: bool = False) -> date | None:
     """The day on which a text says that it was written, as opposed to a day that it only mentions."""
     lead = _UPDATED if updates_only else rf"(?:^\W*+|[(\[（]|{_UPDATED}|(?:status|статус|状态)\W{{1,4}})"
-    found = re.findall(rf"{lead}({_DATE})", re.sub(_MARKUP, "", text.lower()))
+    found = re.findall(rf"{lead}({_DATE})", _plain(text))
     return max(filter(None, map(date_or_none, found)), default=None)
 
 

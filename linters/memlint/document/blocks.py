@@ -21,7 +21,7 @@ _PARAGRAPH_BREAK = rf"\n(?=[ \t>]*+(?:\n|(?:{LIST_MARKER}|#{{1,6}})[ \t]|\|.*\|[
 PARTING = "<!-- -->"  # Markdown's way to end a list or indented code
 
 _MARKER = re.compile(rf"{LIST_MARKER}(?:[ \t]+|$)|\d{{1,3}}、")
-_PLAIN_CODE = re.compile("`[^`]++`")
+PLAIN_CODE = re.compile("`[^`]++`")
 _HEADING = re.compile(r"#{1,6}(?=[ \t]|$)")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}+")
 _RECEIPTS = r"(?:[-*] )?(?:Receipts: PR#\d+|PR#\d+ PR#\d+)(?: PR#\d+)*+\s*"
@@ -143,13 +143,18 @@ def code_spans(text: str) -> list[Span]:
     return spans
 
 
+def has_odd_backticks(text: str) -> bool:
+    """Whether `PLAIN_CODE` may misread a paragraph: a backtick is doubled, escaped or in a comment."""
+    return "``" in text or "\\`" in text or "<!--" in text
+
+
 def paragraph_code_spans(text: str) -> list[Span]:
     """The code spans of one paragraph.
 
     A run of backticks closes at the next run of its length. One that is escaped or in a comment opens nothing.
     """
-    if "``" not in text and "\\`" not in text and "<!--" not in text:
-        return list(map(re.Match.span, _PLAIN_CODE.finditer(text)))
+    if not has_odd_backticks(text):
+        return list(map(re.Match.span, PLAIN_CODE.finditer(text)))
     runs: dict[int, list[int]] = {}  # where they start, by length
     for run in re.finditer("`+", text):
         runs.setdefault(len(run[0]), []).append(run.start())

@@ -119,13 +119,13 @@ def _misread_as_gbk(text: str) -> Iterator[Garbled]:
     signs = rb"[\xe4-\xe9][\x80-\xbf]{2}(?:[\xe3-\xe9\xef][\x80-\xbf]{2}){2}|\xe2\x80[\x93-\x9d?]"
     signs += rb"|\xd0[\xb0-\xbf](?:\xd0[\xb0-\xbf]|\xd1[\x80-\x8f]){4}"
     data = text.encode("gbk", "replace")
-    kinds = data.translate(_BYTE_KINDS)
-    if not (b"LCCLCCLCC" in kinds or b"LCLCLCLCLC" in kinds or b"\xe2\x80" in data):
+    has_signs = b"\xe2\x80" in data or re.search(rb"\xd0[\xb0-\xbf][\xd0\xd1].[\xd0\xd1]", data)
+    if not (has_signs or b"LCCLCCLCC" in data.translate(_BYTE_KINDS)):
         return
     start = 0
-    for line in text.split("\n"):
+    for line, encoded in zip(text.split("\n"), data.split(b"\n"), strict=True):
         # Rare characters can spell UTF-8 by chance, but then not of common ones.
-        spelt = (run.decode("utf-8", "ignore") for run in re.findall(signs, line.encode("gbk", "replace")))
+        spelt = (run.decode("utf-8", "ignore") for run in re.findall(signs, encoded))
         if any(_is_common(letters) for letters in spelt):
             yield Garbled(start, start + len(line), "UTF-8 was read as GBK", _restored(line, _as_gbk), _as_gbk)
         start += len(line) + 1

@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from memlint.classify.changelog import EntryKind, Score, Verdict, cues, judge_entries, leads, score_entries, units
+from memlint.classify.changelog import (
+    EntryKind,
+    Score,
+    Verdict,
+    cues,
+    judge_entries,
+    leads,
+    may_hold_changelog,
+    score_entries,
+    units,
+)
 from memlint.classify.features import Context, contexts
 from memlint.classify.model import shipped
 from memlint.classify.stamps import is_receipt
@@ -97,8 +107,10 @@ def entry_scores(note: Note) -> dict[Block, Score]:
 def changelog_entries(note: Note) -> dict[Block, Verdict]:
     """The entries that are, or may be, changelog."""
     entries = contexts_of(note)
+    if not (entries and may_hold_changelog(entries, shipped())):
+        return {}
     pinned = {entry for entry in entries if lists_a_note(note, entry)}
-    return judge_entries(entries, entry_scores(note), shipped(), pinned) if entries else {}
+    return judge_entries(entries, entry_scores(note), shipped(), pinned)
 
 
 def is_removable(note: Note, entry: Block) -> bool:

@@ -1,6 +1,7 @@
 """Two entries that cannot both be true.
 
-Each note gives a signature per entry, which is cached. Entries are joined by it, so no pairs are searched.
+Entries are joined by hashes, so no pairs are searched: first by a quick sketch, and in the few notes where those meet,
+by the signature of the whole claim. Both are cached.
 """
 
 import posixpath
@@ -8,9 +9,10 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
-from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, subject_words
+from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, sketch_of, subject_words
 from memlint.classify.similarity import date_of
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.document.blocks import Block, Kind, wording
@@ -46,7 +48,7 @@ class _Statement(NamedTuple):
 
 @once_per_note
 def _statements(note: Note) -> list[_Statement]:
-    if note.role not in _ROLES or note.is_log or note.leftover or note.document.conflicts:
+    if not _makes_claims(note):
         return []
     found, scopes = [], dict[tuple[Block | None, Block | None], set[str]]()
     label = None
@@ -62,6 +64,10 @@ def _statements(note: Note) -> list[_Statement]:
             # "Queue" above "The queue retries twice" narrows nothing.
             found.append(_Statement(entry, claim, tuple(sorted(scopes[place].difference(claim.frame)))))
     return found
+
+
+def _makes_claims(note: Note) -> bool:
+    return note.role in _ROLES and not (note.is_log or note.leftover or note.document.conflicts)
 
 
 def _is_label(entry: Block) -> bool:
@@ -91,6 +97,27 @@ def _title(note: Note) -> Block | None:
     return first if is_title else None
 
 
+def sketches(note: Note) -> list[list[int]]:
+    """The first hashes of the entries' sketches, and their second hashes."""
+    found = [sketch_of(entry.text) for entry in note.document.entries] if _makes_claims(note) else []
+    return list(map(list, zip(*filter(None, found), strict=True)))
+
+
+def _with_rivals(snapshot: Snapshot, names: list[str]) -> list[str]:
+    """The notes with an entry that may clash with another."""
+    rows = {name: found for name in names if (found := snapshot.facts(name, sketches))}
+    counts = Counter(chain.from_iterable(frames for frames, _ in rows.values()))
+    shared = {frame for frame, count in counts.items() if count > 1}
+    groups: dict[tuple[str, int], list[tuple[str, int]]] = {}
+    for name, (frames, variants) in rows.items():
+        if not shared.isdisjoint(frames):
+            project = _project_of(snapshot.store, name)
+            for frame, variant in zip(frames, variants, strict=True):
+                groups.setdefault((project, frame), []).append((name, variant))
+    found = {name for group in groups.values() if len({variant for _, variant in group}) > 1 for name, _ in group}
+    return [name for name in names if name in found]
+
+
 def signatures(note: Note) -> list[Any]:
     """The note's subject, then for each statement a hash of its frame and scope, and what varies within a frame."""
     title = _title(note)
@@ -109,7 +136,7 @@ def _key(note: Note, statement: _Statement) -> str:
     return " ".join((*claim.frame, "\n", *scope, "\n", note.name if is_local else ""))
 
 
-@store_rule("stale", WARNING, facts=signatures)
+@store_rule("stale", WARNING, facts=sketches)
 def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
     """Two entries say the same, except for a negation or a value.
 
@@ -126,7 +153,7 @@ def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
     ```
     """
     judged, ages = set(snapshot.focus), Ages(snapshot)
-    pairs = list(_clashing(snapshot, _names_to_compare(snapshot)))
+    pairs = list(_clashing(snapshot, _with_rivals(snapshot, _names_to_compare(snapshot))))
     # Two notes that differ in one value after another are one form, filled in for two things.
     counts = Counter((one.name, other.name) for one, other, kind in pairs if kind == "value")
     for one, other, kind in pairs:
@@ -150,7 +177,7 @@ def contradicted_entry(note: Note, text: str, heading: Block | None = None) -> B
 
 
 def _clashing(snapshot: Snapshot, names: list[str]) -> Iterator[tuple[_Place, _Place, str]]:
-    """The pairs whose signatures clash, with how they do. No note is parsed for this."""
+    """The pairs whose signatures clash, with how they do."""
     subjects: dict[str, str] = {}
     groups: dict[tuple[str, int], list[tuple[str, int, Sequence[Any]]]] = {}
     for name in names:

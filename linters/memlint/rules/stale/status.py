@@ -33,7 +33,7 @@ class _Status(NamedTuple):
 def _has_status(note: Note) -> bool:
     if note.role not in MEMORY or note.is_log or type_of(note) == "feedback":
         return False
-    return (cues.is_focus_file(note.stem) or any(cues.status_lines(note.document.text))) and any(_statuses(note))
+    return (cues.is_focus_file(note.stem) or cues.may_hold_status(note.document.text)) and any(_statuses(note))
 
 
 def _is_finished(note: Note) -> bool:
