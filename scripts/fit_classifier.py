@@ -32,6 +32,7 @@ from memlint.classify import changelog, features, model
 from memlint.classify.changelog import EntryKind, Score
 from memlint.classify.features import Context
 from memlint.classify.model import Model
+from memlint.classify.screen import screen
 from memlint.document.blocks import Block
 from memlint.document.document import Document
 
@@ -229,8 +230,8 @@ LEVELS: dict[str, Callable[[changelog.Verdict], bool]] = {
 
 
 def scores_of(file: File, fitted: Model) -> dict[Block, Score]:
-    """As at lint time, where a file that passes the quick look has no finding."""
-    if changelog.may_hold_changelog(file.contexts, fitted):
+    """As at lint time, where a file that passes the screen has no finding."""
+    if screen(file.contexts, fitted).may_hold_changelog:
         return changelog.score_entries(file.contexts, fitted)
     return dict.fromkeys(file.contexts, Score(0.0, 0.0, False))
 

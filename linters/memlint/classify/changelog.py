@@ -14,7 +14,7 @@ from memlint.classify.features import Context, clauses, line_features, word_weig
 from memlint.classify.memo import compiled
 from memlint.classify.model import LEAST_DUMP_SCORE, Model, shipped
 from memlint.classify.stamps import is_adr_pointer, is_receipt, is_stamped, split_stamp
-from memlint.classify.words import as_written, chunks, words
+from memlint.classify.words import as_written, words
 from memlint.document.blocks import Block, without_directives
 
 _OPENS_WITH_PULL_REQUEST = r"PR ?#\d++ ?(?=[^\W\d])"
@@ -27,7 +27,6 @@ _STATEMENT = frozenset(["is", "present", "stating", "pronoun"])
 _LESSON_SCORE = 0.1
 _STATEMENT_SCORE = 0.7
 _LEAST_FLAGGED_SCORE = 0.15
-_WORTH_READING = 0.1  # a quick score; no file of the labelled data with a finding stays under it
 _MOST_CUES = 3
 _LONGEST_CUE = 40
 
@@ -58,19 +57,6 @@ def judge(text: str, context: Sequence[str] = ()) -> Verdict:
     model = shipped()
     score = own_score(text, tuple(context) or None, model)
     return Verdict(_kind(text, score, tuple(context), model), score.final)
-
-
-def may_hold_changelog(contexts: Mapping[Block, Context], model: Model) -> bool:
-    """A quick look at a file. Among knowledge hardly any entry can score high, so most files need no more."""
-    scores = []
-    for entry, context in contexts.items():
-        stamp, body = split_stamp(without_directives(entry.text))
-        if "R" in stamp or body[:2] == "PR":  # It may be judged alone.
-            return True
-        scores.append(model.quick_score(chunks(stamp) + chunks(body) if stamp else chunks(body), context))
-    lines = list(contexts.values())
-    highest = {lines[at]: at for at in sorted(range(len(scores)), key=scores.__getitem__)}  # in each list
-    return any(score >= _WORTH_READING for score in model.among_neighbours(scores, lines, highest.values()))
 
 
 def score_entries(contexts: Mapping[Block, Context], model: Model) -> dict[Block, Score]:

@@ -27,7 +27,6 @@ _SIGNS = {":": "field", "：": "field", "=": "is", "—": "is", "?": "question",
 # Words of these kinds are values or negations, which differ between entries that clash, or they say nothing.
 _VARYING = frozenset(["denial", "opposite", "number", "choice", *_SECONDS])
 _UNSAID = _VARYING - {"opposite"} | {"filler", "is", "field"}
-_BELOW_HASH = 1 << 10  # more than an entry can have words
 _NUMERIC, _NAMED = "#number", "#name"
 
 
@@ -101,29 +100,28 @@ def _words(text: str) -> list[_Word]:
     return list(chain.from_iterable(map(_words_of.__getitem__, text.split())))
 
 
-def _digest(words: list[_Word]) -> int:
-    """One integer that holds the sum of the frame words' hashes, and below it the number of words that may vary."""
-    hashes = [zlib.crc32(word.text.encode("utf-8", "replace")) for word in words if word.kind not in _UNSAID]
-    return sum(hashes) * _BELOW_HASH + sum([word.kind in _VARYING for word in words])
+def _hashed(words: list[_Word]) -> tuple[int, bool]:
+    frame = sum([zlib.crc32(text.encode("utf-8", "replace")) for kind, text, _ in words if kind not in _UNSAID])
+    return frame, not _VARYING.isdisjoint([word.kind for word in words])
 
 
-_digest_of: Memo[str, int] = Memo(lambda chunk: _digest(_words_of[chunk]))
+def sketch_parts(chunk: str) -> tuple[int, bool]:
+    """The sum of the hashes of the words that a chunk adds to any frame, and whether it holds a value or negation."""
+    return _hashed(_words_of[chunk])
 
 
-def sketch_of(entry: str) -> tuple[int, int] | None:
-    """Two hashes, at a fraction of the cost of `claim_of`. Entries that clash share the first and not the second."""
-    if (text := _statement(entry)) is None:
+def sketch_of(body: str, frame: int, varies: bool) -> tuple[int, int] | None:
+    """Two hashes, from the totals of `sketch_parts`. Entries that clash share the first and not the second."""
+    text = body.rstrip()
+    if len(text) > _LONGEST or not _asserts(text):
         return None
-    chunks = text.split()
-    name = _closing_name(text) if "`" in text[-2:] or _may_be_name[chunks[-1]] else ""
-    digest = _digest(_named_words(text, name)) if name else sum(map(_digest_of.__getitem__, chunks))
-    frame, varying = divmod(digest, _BELOW_HASH)
-    return frame, zlib.crc32(text.encode("utf-8", "replace")) if varying else 0
+    if ("`" in text[-2:] or _may_be_name[text[-80:].rpartition(" ")[2]]) and (name := _closing_name(text)):
+        frame, varies = _hashed(_named_words(text, name))
+    return frame, zlib.crc32(text.encode("utf-8", "replace")) if varies else 0
 
 
-def _statement(entry: str) -> str | None:
-    text = bare_text(entry) if len(entry) <= _LONGEST else ""
-    return None if not text or text.startswith(("[", "~~")) or text.endswith((":", "：")) else text
+def _asserts(text: str) -> bool:
+    return text[-1:] not in ":：" and text[0] != "[" and text[:2] != "~~"
 
 
 def _named_words(text: str, name: str) -> list[_Word]:
@@ -132,7 +130,7 @@ def _named_words(text: str, name: str) -> list[_Word]:
 
 def claim_of(entry: str) -> Claim | None:
     """None for what asserts nothing by itself: a label, a question, a task, a link or a long text."""
-    if (text := _statement(entry)) is None:
+    if len(entry) > _LONGEST or not _asserts(text := bare_text(entry)):
         return None
     words = _named_words(text, name) if (name := _closing_name(text)) else _words(text)
     frame: list[str] = []
@@ -185,7 +183,7 @@ def _closing_name(text: str) -> str:
     return "" if is_value else found[1]
 
 
-_may_be_name: Memo[str, bool] = Memo(lambda chunk: compiled[_NAME].search(chunk[-80:]) is not None)
+_may_be_name: Memo[str, bool] = Memo(lambda chunk: compiled[_NAME].search(chunk) is not None)
 
 
 def _is_subject(frame: list[str], previous: str, words: list[_Word]) -> bool:

@@ -5,6 +5,7 @@ A prefix says where it stands: `first:`, `opening:`, `heading:` (the line right 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 
 from memlint.classify.cues import classes_in, classes_of
@@ -110,6 +111,7 @@ def clauses(text: Sequence[str], marks: frozenset[str] = _CLAUSE_ENDS) -> list[S
     return [text[start:end] for start, end in pairwise([0, *ends, len(text)]) if end > start]
 
 
+@cache
 def scale(count: int) -> float:
     """What each of `count` weights is multiplied by, so that a long text does not score far higher than a short one."""
     return float((50 * (count + 10)) ** -0.25)

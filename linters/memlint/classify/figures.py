@@ -3,14 +3,14 @@
 Each word gets one role. A number is a figure if the right roles stand near it.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress, count
 
 from memlint.classify.cues import classes_of
 from memlint.classify.memo import Memo, compiled
-from memlint.classify.words import chunks, tokens_of
+from memlint.classify.words import prose, tokens_of
 
 
 class Role(StrEnum):
@@ -85,7 +85,6 @@ def _role(word: str) -> Role:
 
 _role_of: Memo[str, Role] = Memo(_role)
 _roles_of_chunk: Memo[str, Roles] = Memo(lambda chunk: tuple(map(_role_of.__getitem__, tokens_of[chunk])))
-_names_a_subject: Memo[str, bool] = Memo(lambda chunk: not _SUBJECTS.isdisjoint(_roles_of_chunk[chunk]))
 _role_of_classes: Memo[frozenset[str], Role] = Memo(
     lambda classes: next((role for role in Role if role in classes and " " in role), Role.OTHER)
 )
@@ -98,16 +97,22 @@ def roles_of(text: str) -> Roles:
         text = compiled[_DECIMAL].sub("1s", text)
     if "0" in text:
         text = compiled[_LONE_ZERO].sub(" zero ", text)
-    return tuple(chain.from_iterable(map(_roles_of_chunk.__getitem__, chunks(text))))
+    return tuple(chain.from_iterable(map(_roles_of_chunk.__getitem__, prose(text).split())))
+
+
+def figure_parts(words: Iterable[str]) -> tuple[bool, bool]:
+    """Whether the words hold a number, and something that a run counts. An entry with a figure has both."""
+    roles = list(map(_role_of.__getitem__, words))
+    return has_number(roles), not _SUBJECTS.isdisjoint(roles)
 
 
 def may_hold_figure(text: str) -> bool:
-    """A quick test, which most entries fail: a number stands near something that a run counts."""
+    """A quick test: a number stands near something that a run counts."""
     if not (compiled["[0-9]"].search(text) or "ero " in text or "零" in text):
         return False
-    if not any(map(_names_a_subject.__getitem__, chunks(text))):
+    roles = list(chain.from_iterable(map(_roles_of_chunk.__getitem__, prose(text).split())))
+    if _SUBJECTS.isdisjoint(roles):
         return False
-    roles = list(chain.from_iterable(map(_roles_of_chunk.__getitem__, chunks(text))))
     return Role.DIFF in roles or any(_is_near_subject(*number) for number in _numbers(roles))
 
 
@@ -216,9 +221,9 @@ def _counts_lint(number: Role, before: Roles, after: Roles) -> bool:
 
 def _numbers(roles: Roles) -> Iterator[tuple[Role, Roles, Roles]]:
     """Each number that may be a measurement, with the roles on each side of it, nearest first."""
-    for at, role in enumerate(roles):
-        if role in NUMBERS and not (at and roles[at - 1] is Role.ORDINAL):
-            yield role, roles[max(0, at - _REACH) : at][::-1], roles[at + 1 : at + 1 + _REACH]
+    for at in compress(count(), map(NUMBERS.__contains__, roles)):
+        if not (at and roles[at - 1] is Role.ORDINAL):
+            yield roles[at], roles[max(0, at - _REACH) : at][::-1], roles[at + 1 : at + 1 + _REACH]
 
 
 def has_number(roles: Roles) -> bool:
@@ -227,6 +232,8 @@ def has_number(roles: Roles) -> bool:
 
 def is_result(roles: Roles) -> bool:
     """Whether the clause counts passing tests, which only a run can."""
+    if Role.PASSED not in roles and _TESTING.isdisjoint(roles) and Role.RATIO not in roles:
+        return False
     return any(_counts_passes(*number) and Role.TARGET not in number[1] for number in _numbers(roles))
 
 
@@ -267,7 +274,7 @@ def is_bare(roles: Roles) -> bool:
     """
     if Role.TARGET in roles or Role.ORDINAL in roles:
         return False
-    unknown = [at for at, role in enumerate(roles) if role in _MODIFIERS]
+    unknown = list(compress(count(), map(_MODIFIERS.__contains__, roles)))
     if not unknown or len(unknown) > 2 or not is_result(roles):
         return not unknown
     return all(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from memlint.classify.cues import classes_in
@@ -19,7 +20,7 @@ from memlint.classify.figures import (
 )
 from memlint.classify.memo import compiled
 from memlint.classify.stamps import split_stamp
-from memlint.classify.words import Span, fences, replaced, without_code, words
+from memlint.classify.words import Span, fences, prose, replaced, tokens_of, without_code, words
 from memlint.document.blocks import LIST_MARKER
 
 # Brackets and colons end no clause: they join a label to its figure.
@@ -95,6 +96,11 @@ def leans_on_previous(text: str) -> bool:
     return _has("figure refers back", first) or (_has("figure singular", first) and text[0] not in ";；")
 
 
+def _first_words(text: str) -> tuple[str, ...]:
+    """The first two, without splitting the rest."""
+    return tuple(islice(chain.from_iterable(map(tokens_of.__getitem__, prose(text).split())), 2))
+
+
 def _has(word_class: str, found: tuple[str, ...]) -> bool:
     return any(word_class in classes for classes in classes_in(found))
 
@@ -108,13 +114,13 @@ def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
     if not (may_hold_figure(body) or ("`" in body and compiled[_RUNNER_OUTPUT].search(body))) or body.startswith("[ ]"):
         return 0, []
     is_ticked = body[:4].lower() == "[x] "
-    above = words(context[-1]) if context else ()
-    if _has("figure evidence", above) or _has("figure expected", words(body)[:1]):
+    above, opening = words(context[-1]) if context else (), _first_words(body)
+    if _has("figure evidence", above) or _has("figure expected", opening[:1]):
         return 0, []
     are_goals = _has("figure target", above) and not is_ticked and "✅" not in text
     start = len(text) - len(body) + (4 if is_ticked else 0)
     masked = _masked(text)
-    lists_changes = _has("figure changed", (*above, *words(body)[:2]))
+    lists_changes = _has("figure changed", (*above, *opening))
     figures = [
         span
         for sentence in _split(masked, _SENTENCE_END, start, len(text))
@@ -144,8 +150,8 @@ def _masked(text: str) -> str:
                 return f"*{piece[1:-1]}*"  # A run's quoted result is read as words.
         return _as_name(match)
 
-    prose = without_code(replaced(text, fences(text), "\n", keep_offsets=True))
-    return compiled[f"``+|{_LINK}|{_QUOTE}"].sub(mask, prose)
+    plain = without_code(replaced(text, fences(text), "\n", keep_offsets=True))
+    return compiled[f"``+|{_LINK}|{_QUOTE}"].sub(mask, plain)
 
 
 def _as_name(match: re.Match[str]) -> str:
@@ -154,32 +160,39 @@ def _as_name(match: re.Match[str]) -> str:
 
 def _split(text: str, separator: str, start: int, end: int) -> list[Span]:
     """The trimmed pieces between separators. Brackets are never split."""
-    piece = compiled[_BRACKETS].sub(_as_name, text[start:end])
+    piece = text[start:end]
+    if "(" in piece or "（" in piece:
+        piece = compiled[_BRACKETS].sub(_as_name, piece)
     bounds = [0, *(bound for gap in compiled[separator].finditer(piece) for bound in gap.span()), len(piece)]
     pieces = [(start + a, piece[a:b]) for a, b in zip(bounds[::2], bounds[1::2], strict=True)]
     return [(at + len(part) - len(part.lstrip()), at + len(part.rstrip())) for at, part in pieces if part.strip()]
 
 
-def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> Iterator[Span]:
+def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> list[Span]:
     """The figures of a sentence or a bracket, each as narrow as it can be."""
-    sentence = frozenset[str]().union(*classes_in(words(compiled[_BRACKETS].sub("", text[start:end]))))
-    if "figure evidence" in sentence:
-        return
+    found: list[Span] = []
+    whole_clauses = []
     for first, last in _clauses(text, start, end):
         clause = text[first:last]
         roles = roles_of(clause)
-        if _has("figure condition", words(clause)[:2]):
-            return
+        if _has("figure condition", _first_words(clause)):
+            break
         if not has_number(roles) or (tells_of_failure(roles) and not is_result(roles)):
             continue
         if _can_go(clause) and has_figure(roles, lists_changes) and not _labels_a_bracket(clause):
-            yield first, last
+            found.append((first, last))
         elif head := _leading_figure(text, first, last):
-            yield head
+            found.append(head)
         elif narrower := list(_figures_in_brackets(text, first, last, lists_changes)):
-            yield from narrower
-        elif has_figure(roles) and "figure reason" not in sentence:
-            yield first, last
+            found += narrower
+        elif has_figure(roles):
+            found.append((first, last))
+            whole_clauses.append((first, last))
+    sentence = words(compiled[_BRACKETS].sub("", text[start:end])) if found else ()
+    classes = frozenset[str]().union(*classes_in(sentence))
+    if "figure evidence" in classes:
+        return []
+    return [span for span in found if not ("figure reason" in classes and span in whole_clauses)]
 
 
 def _labels_a_bracket(clause: str) -> bool:
@@ -236,7 +249,8 @@ def _can_go(figure: str) -> bool:
     if "`" in figure or "](" in figure or figure.rstrip("*").endswith((":", "：")) or tells_of_failure(roles):
         return False
     # With no digit, as in `zero lint errors`, it may be a policy.
-    if not compiled["[0-9]"].search(figure) or not is_bare(roles_of(compiled[_BREAKDOWN].sub("", figure))):
+    plain = compiled[_BREAKDOWN].sub("", figure) if "(" in figure or "（" in figure else figure
+    if not compiled["[0-9]"].search(figure) or not is_bare(roles_of(plain)):
         return False
     return is_result(roles) or not (Role.TEST_TOOL in roles or (Role.ERRORS in roles and Role.ZERO not in roles))
 

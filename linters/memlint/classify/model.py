@@ -32,8 +32,6 @@ LEAST_DUMP_SCORE = 0.4
 _PLAINLY_NO_EVENT = 0.06
 _UNLIKELY_EVENT = 0.1
 _FEATURES_PER_WORD = 4
-# A chunk's weight, in hundredths, and its number of words are kept as one integer, so that one sum adds up both.
-_HUNDREDTH = 1 << 20
 
 
 class Model:
@@ -44,8 +42,7 @@ class Model:
         self.neighbours: Sequence[float] = data["neighbours"]
         self.thresholds: Mapping[str, Mapping[str, float]] = data["thresholds"]
         self.context_weight = Memo[Context | None, float](lambda lines: _weigh(context_features(lines), self.event))
-        self._word_weight = Memo[str, float](lambda word: _total(word_features(word), self.event))
-        self._chunk_weight = Memo[str, int](self._weigh_chunk)
+        self.word_weight = Memo[str, float](lambda word: _total(word_features(word), self.event))
         self._opening_weight = Memo[str, float](lambda chunk: _total(opening_features(tokens_of[chunk]), self.event))
 
     @cached_property
@@ -60,23 +57,16 @@ class Model:
 
     def own_score(self, text: Sequence[str], context: Context | None) -> float:
         # Many entries are plainly no event by their words alone, which is much quicker to see.
-        rough = self._chance(fsum(map(self._word_weight.__getitem__, set(text))), len(text), context)
+        rough = self.rough_event(fsum(map(self.word_weight.__getitem__, set(text))), len(text), context)
         event = rough if rough < _PLAINLY_NO_EVENT else self.event_chance(text, context)
         if event < _UNLIKELY_EVENT:
             return event
         return event * (1 - max(map(self.lesson_chance, clauses(text)), default=0.0))
 
-    def quick_score(self, chunks: Sequence[str], context: Context) -> float:
-        """An estimate of `event_chance` from single words, at a twentieth of the cost of `own_score`."""
-        hundredths, count = divmod(sum(map(self._chunk_weight.__getitem__, chunks)), _HUNDREDTH)
-        return self._chance(hundredths / 100 + self._opening_weight[chunks[0]], count, context) if count else 0.0
-
-    def _weigh_chunk(self, chunk: str) -> int:
-        found = tokens_of[chunk]
-        return round(100 * sum(map(self._word_weight.__getitem__, found))) * _HUNDREDTH + len(found)
-
-    def _chance(self, weight: float, words: int, context: Context | None) -> float:
-        return _sigmoid(self.bias["event"] + self.context_weight[context] + scale(_FEATURES_PER_WORD * words) * weight)
+    def rough_event(self, weight: float, words: int, context: Context | None, first_chunk: str = "") -> float:
+        """An estimate of `event_chance`, from the sum of each word's `word_weight`."""
+        weight = scale(_FEATURES_PER_WORD * words) * (weight + self._opening_weight[first_chunk])
+        return _sigmoid(self.bias["event"] + self.context_weight[context] + weight)
 
     def among_neighbours(
         self, own: Sequence[float], contexts: Sequence[Context], places: Iterable[int] | None = None

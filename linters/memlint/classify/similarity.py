@@ -5,6 +5,7 @@ group, an entry is compared only with the few earlier ones that share two of its
 """
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -20,6 +21,9 @@ from memlint.classify.words import FIRST_IDEOGRAPH, pieces, stem, tokens, tokens
 _SHORTEST_TEXT = 14
 _FEWEST_WORDS = 5
 _OVERLAP = 0.72  # shared terms, divided by the mean number of terms in the two entries
+TERM_BITS = 256
+_LEAST_SHARED_BITS = 0.5  # At that overlap, even the longer entry shares 0.56 of its terms.
+_MOST_PAIRED = 300  # With more entries, comparing the bits of all pairs costs more than it saves.
 _SMALL_GROUP = 12
 _RAREST_TERMS = 4
 _CANDIDATES_PER_KEY = 3
@@ -61,6 +65,26 @@ _CHANGE = (
 def near_copies(texts: Sequence[str]) -> list[tuple[int, int]]:
     """Pairs (later, earlier) of copies and reworded copies, at most one for each later text."""
     return _copies(texts, None)
+
+
+def term_bits(chunk: str) -> int:
+    """A chunk's terms as a set of hashes, one bit for each."""
+    return sum({1 << zlib.crc32(term.encode("utf-8", "replace")) % TERM_BITS for term in terms_of[chunk]})
+
+
+def may_have_copies(entries: Sequence[int]) -> Sequence[int]:
+    """The indexes of the entries that may be one of a pair of copies, given the union of each one's `term_bits`."""
+    if len(entries) > _MOST_PAIRED:
+        return range(len(entries))
+    found: set[int] = set()
+    for at, ours in enumerate(entries):
+        least = max(_LEAST_SHARED_BITS * ours.bit_count(), 1)
+        shared = list(map(int.bit_count, map(ours.__and__, entries[:at])))
+        if shared and max(shared) >= least:
+            for other, count in enumerate(shared):
+                if count >= least and count >= _LEAST_SHARED_BITS * entries[other].bit_count():
+                    found.update((at, other))
+    return sorted(found)
 
 
 def copies_of(texts: Sequence[str], among: Sequence[str]) -> list[tuple[int, int]]:
@@ -246,7 +270,7 @@ def _skeleton(text: str) -> list[str]:
 
 def _says_enough(vocabulary: frozenset[str]) -> bool:
     """Whether it is more than a label or stock phrase, which may repeat. A Chinese word is about two terms."""
-    if len(vocabulary) >= 2 * _FEWEST_WORDS and min(vocabulary) > "9":
+    if len(vocabulary) - sum(map(str.isdigit, vocabulary)) >= 2 * _FEWEST_WORDS:
         return True
     words = sum(0.7 if term >= FIRST_IDEOGRAPH else 1 for term in vocabulary if not term.isdigit())
     return words >= _FEWEST_WORDS

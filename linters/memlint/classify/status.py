@@ -8,15 +8,6 @@ from datetime import date
 
 from memlint.document.dates import date_or_none
 
-# Each status pattern holds one of these, once its markup is gone, so most text needs no pattern at all.
-_PHRASES = (
-    "in progress", "in-progress", "wip", "in flight", "current focus", "current task", "current work", "currently",
-    "next step", "next action", "next session", "next up", " yet", "uncommitted", "unpushed", "waiting",
-    "pending review", "pending code", "pending merge",
-    "в процессе", "в работе", "текущий фокус", "текущая задача", "текущая работа", "активная задача", "следующий шаг",
-    "следующие шаг", "закоммич", "запуш", "мерж", "мёрж", "сейчас работа", "т ревью",
-    "行中", "前任", "前焦", "前重", "前工", "前关", "下一步", "未", "还没", "前正在",
-)  # fmt: skip
 _MARKUP = r"[*_\ufe0f]"
 _QUOTED = r'`[^`\n]*+`|"[^"\n]*+"|“[^”\n]*+”|«[^»\n]*+»|「[^」\n]*+」|(?<!\w)\'[^\'\n]*+\'|\[[^\[\]\n]*+\]\([^)\n]*+\)'
 _START = r"(?:^[\W\d]{0,40}|[.;!|] |[。；])"
@@ -32,26 +23,56 @@ _FOCUS = (
     r"|next up|текущ(?:ий фокус(?: работы)?|ая (?:задача|работа))|активная задача|следующи[йе] шаги?"
     r"|[当當]前(?:任务|任務|焦点|焦點|重点|工作|关注)|下一步(?:计划|行动|工作)?)"
 )
-_STATUS = "|".join(
+_ONGOING_PHRASES = ("in progress", "in-progress", "wip", "in flight", "в процессе", "в работе", "行中")
+_FOCUS_PHRASES = (
+    "current focus", "current task", "current work", "currently", "next step", "next action", "next session", "next up",
+    "текущий фокус", "текущая задача", "текущая работа", "активная задача", "следующий шаг", "следующие шаг",
+    "前任", "前焦", "前重", "前工", "前关", "下一步",
+)  # fmt: skip
+# Each pattern is slow, so it is tried only on a line that holds one of its phrases.
+_STATUSES = (
     (
+        _ONGOING_PHRASES,
         rf"(?:status|state|статус|状态|狀態){_ASIDE} ?[:：]\W{{0,6}}(?:still )?{_ONGOING}(?! ?[/|,→] ?(?:done"
-        r"|complete|blocked))",
-        rf"{_START}(?:{_FOCUS}|{_ONGOING}){_ASIDE} ?(?:[:：]|[—–] )",
-        rf"(?:[(\[（【]|[—–:：] ?| - ){_ONGOING}(?= ?(?:$|[)\]）】.;。；]| on (?:a |the )?branch))",
-        rf"\b(?:is|are|still|currently) in progress(?:{_END}| on\b)",
+        r"|complete|blocked))"
+        rf"|{_START}{_ONGOING}{_ASIDE} ?(?:[:：]|[—–] )"
+        rf"|(?:[(\[（【]|[—–:：] ?| - ){_ONGOING}(?= ?(?:$|[)\]）】.;。；]| on (?:a |the )?branch))"
+        rf"|\b(?:is|are|still|currently) in progress(?:{_END}| on\b)",
+    ),
+    (_FOCUS_PHRASES, rf"{_START}(?:{_FOCUS}{_ASIDE} ?(?:[:：]|[—–] )|(?:the )?next step is to\b)"),
+    (
+        ("currently",),
         rf"{_START}(?:(?:i am|i'm|we are|we're) )?currently (?:working on|implementing|debugging|investigating)\b",
-        rf"{_START}(?:the )?next step is to\b",
+    ),
+    (
+        (" yet",),
         r"(?:\bnot|n't) (?:yet (?:been )?(?:committed|pushed|merged|deployed)"
         r"|(?:been )?(?:committed|pushed|merged|deployed) yet)\b",
+    ),
+    (
+        ("uncommitted", "unpushed"),
         rf"\b(?:still|currently) (?:uncommitted|unpushed)\b|{_START}uncommitted(?: changes| work)? ?:",
+    ),
+    (
+        ("waiting", "pending review", "pending code", "pending merge"),
         rf"(?:{_START}|[,:(—] ?|\b(?:is|are|and) )(?:awaiting|pending"
         rf"|waiting (?:for|on)) (?:code )?(?:review|merge){_END}",
+    ),
+    (
+        ("закоммич", "запуш", "мерж", "мёрж"),
         r"\b(?:ещ[её]|пока) не (?:закоммич|запуш|[сз]а?м[её]рж)ен|\bне (?:закоммич|запуш)ен[аоы]? (?:ещё|еще|пока)",
+    ),
+    (
+        ("в работе", "сейчас работа", "т ревью"),
         rf"{_START}сейчас (?:в работе|работа(?:ю|ем) над)|\b(?:жд[её]т|ожидает) ревью{_END}",
+    ),
+    (
+        ("未", "还没", "前正在"),
         r"(?:尚未|还未|还没有?|暂未) ?(?:提交|推送|合并|commit|push)(?![的时前])"
         r"|(?:目前|当前)正在(?:开发|实现|进行|修复|重构|迁移)",
-    )
+    ),
 )
+_PHRASES = tuple(dict.fromkeys(phrase for phrases, _ in _STATUSES for phrase in phrases))
 # A rule or a description of behaviour, which may name a status without having one.
 _GENERAL = (
     r"\b(?:if|when|whenever|while|unless|once|always|never|every|each|means?|e\.g|если|когда|всегда|никогда|кажд\w+)\b"
@@ -118,7 +139,8 @@ def _plain(text: str) -> str:
 
 def states_status(line: str) -> bool:
     line = _plain(re.sub(_QUOTED, "q", line[:2000])).strip()
-    for found in re.finditer(_STATUS, line) if _has_phrase(line) else ():
+    patterns = (pattern for phrases, pattern in _STATUSES if any(map(line.__contains__, phrases)))
+    for found in (found for pattern in patterns for found in re.finditer(pattern, line)):
         before = re.split(r"[.;!] |[。；]", line[: found.start() + 2])[-1]
         after = re.split(r"[.;!] |[。；]", line[found.end() :])[0]
         is_empty = found[0].endswith((":", "：")) and re.match(_NOTHING, line[found.end() :])
@@ -130,11 +152,7 @@ def states_status(line: str) -> bool:
 def heads_status(title: str) -> bool:
     """Whether a heading or lead-in is one like "Next steps"."""
     plain = _plain(title) if len(title) < 120 else ""
-    return _has_phrase(plain) and bool(re.fullmatch(_SECTION, plain))
-
-
-def _has_phrase(text: str) -> bool:
-    return any(map(text.__contains__, _PHRASES))
+    return any(map(plain.__contains__, _ONGOING_PHRASES + _FOCUS_PHRASES)) and bool(re.fullmatch(_SECTION, plain))
 
 
 def says_nothing(entry: str) -> bool:

@@ -180,24 +180,14 @@ def prose(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)  # Several rules ask about each entry of a note in turn.
-def chunks(text: str) -> list[str]:
-    """The runs of non-space characters in the text's prose.
-
-    Pass an entry as `split_stamp(text)[1]`, so that all rules share one split. A quick test looks each chunk up in a
-    `Memo` of its own, which spares it the list of tokens.
-    """
-    return (prose(text) if "`" in text or "\n" in text or "~~~" in text else text).split()
-
-
-@lru_cache(maxsize=4096)
 def words(text: str) -> tuple[str, ...]:
-    """The tokens of the text's prose."""
-    return tuple(chain.from_iterable(map(tokens_of.__getitem__, chunks(text))))
+    """The tokens of the text's prose. Pass an entry as `split_stamp(text)[1]`, so that all rules share one split."""
+    return tuple(chain.from_iterable(map(tokens_of.__getitem__, prose(text).split())))
 
 
 def as_written(word: str, text: str) -> str:
     """The first piece of the text that gave the word; empty if there is none."""
-    for chunk in chunks(text):
+    for chunk in prose(text).split():
         for piece in pieces(chunk) if word in tokens_of[chunk] else ():
             if word in tokens_of[piece]:
                 at = lexicon_of[word[0]].fold(piece).find(word) if word >= FIRST_IDEOGRAPH else -1

@@ -53,6 +53,8 @@ class Garbled(NamedTuple):
 
 def find_garbled(text: str) -> list[Garbled]:
     """The garbled lines, in order."""
+    if text.isascii() and "????" not in text:
+        return []
     found: dict[int, Garbled] = {}
     for line in (*_misread_utf8(text), *_misread_as_gbk(text), *_misread_as_utf16(text), *_beyond_repair(text)):
         known = found.get(line.start)
@@ -79,7 +81,7 @@ def _matches(pattern: str, text: str) -> Iterator[int]:
 
 def _misread_utf8(text: str) -> Iterator[Garbled]:
     for name, needles, signs in _CODE_PAGES:
-        if any(needle in text for needle in needles):
+        if any(map(text.__contains__, needles)):
             encode = _encoder(name)
             data = encode(text, "replace")  # One byte a character, so offsets hold.
             for start, end in _lines_at(text, _sequences(data, b"|".join(signs))):

@@ -96,9 +96,9 @@ def _plain_scalar(text: str) -> str:
     return Bare(text) if not text or (len(text) < 40 and _TYPED.fullmatch(text)) else text
 
 
-def _is(event: Any, *kinds: str) -> bool:
-    """Compare by class name, since each parser has classes of its own."""
-    return type(event).__name__.removesuffix("Event") in kinds
+def _kind(event: Any) -> str:
+    """Events are told apart by class name, since each parser has classes of its own."""
+    return type(event).__name__
 
 
 def _too_deep() -> Unreadable:
@@ -134,7 +134,7 @@ class _Builder:
 
     def fields(self) -> Fields:
         next(self.events)
-        if _is(next(self.events), "StreamEnd"):
+        if _kind(next(self.events)) == "StreamEndEvent":
             return Fields({}, {})
         first = next(self.events)
         value = self._value(first, (), first.start_mark.index)
@@ -145,21 +145,20 @@ class _Builder:
         return Fields(value, self.places)
 
     def _value(self, event: Any, path: Path, key_start: int) -> Any:
-        start, count_before, deepest_before = event.start_mark.index, self.count, self.deepest
+        start, count_before, deepest_before, kind = event.start_mark.index, self.count, self.deepest, _kind(event)
         self.count += 1
         self.deepest = 0
         self._reach(len(path))
         value: Any
-        is_alias, is_scalar = _is(event, "Alias"), _is(event, "Scalar")
-        if is_alias:
+        if is_alias := kind == "AliasEvent":
             value = self._alias(event, len(path))
-        elif is_scalar:
+        elif kind == "ScalarEvent":
             value = event.value if event.style or event.tag else _plain_scalar(event.value)
             self.end = start + len(self.text[start : event.end_mark.index].rstrip())
         else:
             if event.anchor:  # It may hold an alias of itself, which stays as it is written.
                 self.anchors[event.anchor] = f"*{event.anchor}", 1, 0
-            value = self._list(path) if _is(event, "SequenceStart") else self._mapping(path)
+            value = self._list(path) if kind == "SequenceStartEvent" else self._mapping(path)
         if event.anchor and not is_alias:
             self.anchors[event.anchor] = value, self.count - count_before, self.deepest - len(path)
         self.deepest = max(self.deepest, deepest_before)
@@ -187,7 +186,7 @@ class _Builder:
         return value
 
     def _until_end(self) -> Iterator[Any]:
-        while not _is(event := next(self.events), "SequenceEnd", "MappingEnd"):
+        while _kind(event := next(self.events)) not in ("SequenceEndEvent", "MappingEndEvent"):
             yield event
         if event.end_mark.index > event.start_mark.index:  # a closing bracket
             self.end = event.end_mark.index
@@ -195,13 +194,21 @@ class _Builder:
     def _list(self, path: Path) -> list[Any]:
         return [self._value(event, (*path, n), event.start_mark.index) for n, event in enumerate(self._until_end())]
 
+    def _key(self, event: Any, path: Path) -> Any:
+        if _kind(event) == "ScalarEvent" and not (event.anchor or event.tag or event.style):  # as nearly all are
+            self.count += 1
+            self.end = event.end_mark.index
+            return _plain_scalar(event.value)
+        key = self._value(event, (*path, _KEY), event.start_mark.index)
+        del self.places[*path, _KEY]
+        return key
+
     def _mapping(self, path: Path) -> dict[str, Any]:
         values: dict[str, Any] = {}
         keys = set()
         for event in self._until_end():
             start: int = event.start_mark.index
-            key = self._value(event, (*path, _KEY), start)
-            del self.places[*path, _KEY]
+            key = self._key(event, path)
             name = str(key) if isinstance(key, str) else self.text[start : self.end]
             if (identity := (name, type(key))) in keys:
                 raise _Invalid(start, f"`{name}` is set twice")

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Set
 from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memlint.document.blocks import wording
@@ -21,6 +22,7 @@ from memlint.store.note import Note, Store, once_per_note, overlaps
 from memlint.store.snapshot import Snapshot, facts_key
 
 _QUOTE_BEFORE, _QUOTE_AFTER = 200, 200
+_redacted = lru_cache(maxsize=1024)(redact)  # Messages repeat.
 
 
 class Finding(NamedTuple):
@@ -240,7 +242,7 @@ def make_finding(
             words = wording(document.text[start:end] if rule.finds_secrets else hidden(document, start, end))
     key = hashlib.sha256(f"{rule.name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
     severity = selection.severity(rule, problem.severity)
-    texts = redact(problem.message), redact(problem.help)
+    texts = _redacted(problem.message), _redacted(problem.help)
     return Finding(rule.name, severity, path, line, column, end_line, *texts, None, quote, key, problem.amount)
 
 

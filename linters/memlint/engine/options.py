@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from datetime import date
+from functools import cache
 from typing import Any, NamedTuple
 
 from memlint.errors import MemlintError, did_you_mean
@@ -77,12 +78,17 @@ class Selection:
         self.names = tuple(rule.name for rule in RULES.values() if _is_selected(rule, settings, options))
 
     def rules(self, *scopes: Scope) -> list[Rule]:
-        return [RULES[name] for name in self.names if RULES[name].scope in scopes]
+        return _in_scopes(self.names, scopes)
 
     def severity(self, rule: Rule, proposed: str | None = None) -> str:
         chosen = self._settings.severity
         usual = proposed or self._profile_severity.get(rule.name, rule.severity)
         return chosen.get(rule.name) or chosen.get(rule.family) or chosen.get("all") or usual
+
+
+@cache
+def _in_scopes(names: tuple[str, ...], scopes: tuple[Scope, ...]) -> list[Rule]:
+    return [RULES[name] for name in names if RULES[name].scope in scopes]
 
 
 def _is_selected(rule: Rule, settings: Settings, options: Options) -> bool:

@@ -9,12 +9,12 @@ from memlint.classify.changelog import (
     cues,
     judge_entries,
     leads,
-    may_hold_changelog,
     score_entries,
     units,
 )
 from memlint.classify.features import Context, contexts
 from memlint.classify.model import shipped
+from memlint.classify.screen import Screened, screen
 from memlint.classify.stamps import is_receipt
 from memlint.document.blocks import Block
 from memlint.fixes.fix import Fix
@@ -98,6 +98,12 @@ def contexts_of(note: Note) -> dict[Block, Context]:
 
 
 @once_per_note
+def screened(note: Note) -> Screened:
+    """What a quick pass says of the entries outside the logs."""
+    return screen(contexts_of(note), shipped()) if contexts_of(note) else Screened(False, [], [], [])
+
+
+@once_per_note
 def entry_scores(note: Note) -> dict[Block, Score]:
     """The score of every entry outside the logs."""
     return score_entries(contexts_of(note), shipped()) if contexts_of(note) else {}
@@ -107,7 +113,7 @@ def entry_scores(note: Note) -> dict[Block, Score]:
 def changelog_entries(note: Note) -> dict[Block, Verdict]:
     """The entries that are, or may be, changelog."""
     entries = contexts_of(note)
-    if not (entries and may_hold_changelog(entries, shipped())):
+    if not screened(note).may_hold_changelog:
         return {}
     pinned = {entry for entry in entries if lists_a_note(note, entry)}
     return judge_entries(entries, entry_scores(note), shipped(), pinned)

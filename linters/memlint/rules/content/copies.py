@@ -11,7 +11,7 @@ from memlint.classify.similarity import copies_of, date_of, may_reverse, near_co
 from memlint.classify.stamps import bare_text, is_receipt, is_stamped
 from memlint.document.blocks import Block, Kind, structure, wording
 from memlint.fixes.fix import Fix
-from memlint.rules.content.changelog import changelog_entries
+from memlint.rules.content.changelog import changelog_entries, screened
 from memlint.rules.rule import WARNING, Problem, Tier, note_rule, store_rule
 from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
@@ -135,7 +135,8 @@ def comparable_entries(note: Note) -> list[Block]:
 
 def similar_entries(note: Note) -> dict[Block, Block]:
     """Each near copy, with the earlier entry that it repeats."""
-    entries = comparable_entries(note)
+    alike = set(screened(note).may_have_copies)
+    entries = [entry for entry in comparable_entries(note) if entry in alike] if alike else []
     pairs = near_copies([entry.text for entry in entries]) if len(entries) > 1 else []
     found = ((entries[copy], entries[first]) for copy, first in pairs if not is_receipt(entries[copy].text))
     found = ((copy, first) for copy, first in found if _in_one_place(copy, first) or _stands_alone(copy))

@@ -10,7 +10,7 @@ from memlint.document.blocks import Block, Kind
 from memlint.document.frontmatter import Frontmatter
 from memlint.document.source import Edit
 from memlint.fixes.fix import Fix, Piece
-from memlint.rules.content.changelog import changelog_entries, contexts_of, is_removable
+from memlint.rules.content.changelog import changelog_entries, contexts_of, is_removable, screened
 from memlint.rules.rule import ERROR, WARNING, Problem, Tier, excerpt, note_rule
 from memlint.store.note import Note
 
@@ -33,8 +33,8 @@ def pr_metrics(note: Note) -> Iterator[Problem]:
     - The worker must flush before exit.
     ```
     """
-    for entry, context in contexts_of(note).items():
-        if clauses := find_metrics(entry.text, context):
+    for entry in screened(note).may_hold_figures:
+        if clauses := find_metrics(entry.text, contexts_of(note)[entry]):
             yield from _metrics_in_entry(note, entry, clauses)
     yield from _metrics_in_tables(note)
     if note.document.frontmatter and not note.is_log:

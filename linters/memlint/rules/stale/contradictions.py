@@ -12,11 +12,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, sketch_of, subject_words
+from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, subject_words
 from memlint.classify.similarity import date_of
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.document.blocks import Block, Kind, wording
-from memlint.rules.content.changelog import changelog_entries
+from memlint.rules.content.changelog import changelog_entries, screened
 from memlint.rules.rule import WARNING, Problem, excerpt, hidden, store_rule
 from memlint.store.ages import Ages
 from memlint.store.note import Note, Store, field, once_per_note
@@ -99,8 +99,7 @@ def _title(note: Note) -> Block | None:
 
 def sketches(note: Note) -> list[list[int]]:
     """The first hashes of the entries' sketches, and their second hashes."""
-    found = [sketch_of(entry.text) for entry in note.document.entries] if _makes_claims(note) else []
-    return list(map(list, zip(*filter(None, found), strict=True)))
+    return list(map(list, zip(*screened(note).sketches, strict=True))) if _makes_claims(note) else []
 
 
 def _with_rivals(snapshot: Snapshot, names: list[str]) -> list[str]:
