@@ -189,12 +189,12 @@ class Matrices:
         data = {"version": model.VERSION, "bias": bias, "neighbours": [], "thresholds": {}}
         return data | {"event": self._by_weight(event), "lesson": self._by_weight(lesson)}
 
-    def _by_weight(self, weights: Any) -> dict[str, list[str]]:
+    def _by_weight(self, weights: Any) -> dict[str, str]:
         groups = defaultdict(list)
         for name, steps in zip(self.names, np.rint(weights / STEP), strict=True):
             if abs(steps) > 3:  # Smaller weights change next to nothing, and take time to load.
                 groups[steps].append(name)
-        return {f"{steps * STEP:.2f}": groups[steps] for steps in sorted(groups, reverse=True)}
+        return {f"{steps * STEP:.2f}": model.SEPARATOR.join(groups[steps]) for steps in sorted(groups, reverse=True)}
 
 
 def fit_neighbours(data: dict[str, Any], files: list[File], folds: list[Model], left_out: int | None) -> None:
@@ -307,7 +307,7 @@ def main() -> None:
     choose_thresholds(final, scored)
     print_table(scored, Model(final))
     text = json.dumps(final, ensure_ascii=False, separators=(",", ":"))
-    Path(model.PATH).write_text(text.replace('"],"', '"],\n"') + "\n", encoding="utf-8")
+    Path(model.PATH).write_text(text.replace('","', '",\n"').replace('"},"', '"},\n"') + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

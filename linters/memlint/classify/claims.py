@@ -18,7 +18,7 @@ _LONGEST = 400  # characters
 _FEWEST_WORDS = 2
 _LONG_FRAME = 12
 _PIECE = r"[#$]?\w++(?:[-./'@]\w++)*+|[:=—?：？<>≤≥✅❌]"
-_IDEOGRAPHS = r"([\u3400-\u9fff]++)"  # So wide a range is slow to compile, so only Chinese text meets it.
+_IDEOGRAPHS = r"([^\W\da-zA-Z_]++)"  # Any letters but Latin ones, since a range of ideographs is slow to compile.
 _NUMBER = r"[v$]?(\d++(?:\.\d++)*+)([a-zа-я]{0,7})"
 _NAME = r"(`[^`]++`|\b[A-Z][\w.-]*\w|\b\d{4}-\d\d-\d\d)[.。]?$"
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
@@ -45,7 +45,10 @@ class _Word(NamedTuple):
 
 
 def _listed_words(lexicon: Lexicon) -> dict[str, _Word]:
-    listed = {word: _Word(kind, stem(word)) for kind in _KINDS[::-1] for word in lexicon.words(f"claim {kind}")}
+    """A word of one of `_KINDS` has no text here, since it is stemmed only when it turns up."""
+    listed: dict[str, _Word] = {}
+    for kind in reversed(_KINDS):
+        listed |= dict.fromkeys(lexicon.words(f"claim {kind}"), _Word(kind, ""))
     for word in lexicon.words("claim opposites"):
         negative, positive = word.split("=")
         listed[negative] = _Word("opposite", stem(positive))
@@ -60,10 +63,19 @@ def _listed_words(lexicon: Lexicon) -> dict[str, _Word]:
 
 
 _listed: Memo[Lexicon, dict[str, _Word]] = Memo(_listed_words)
-_character: Memo[str, _Word] = Memo(lambda character: _Word("word", character))
 _unspaced_words: Memo[Lexicon, re.Pattern[str]] = Memo(
     lambda lexicon: re.compile("|".join([*sorted(_listed[lexicon], key=len, reverse=True), "."]))
 )
+
+
+def _word(text: str) -> _Word:
+    listed = _listed[lexicon_of[text[0]]].get(text)
+    if listed is None:
+        return _Word("word", stem(text) if text.isalpha() else text)
+    return listed if listed.text else _Word(listed.kind, stem(text))
+
+
+_read_word: Memo[str, _Word] = Memo(_word)
 
 
 def _piece_words(piece: str) -> list[_Word]:
@@ -75,16 +87,17 @@ def _piece_words(piece: str) -> list[_Word]:
     if not lower[0].isalpha():
         return [_Word("word", lower)]
     lexicon = lexicon_of[lower[0]]
-    lower, listed = lexicon.fold(lower), _listed[lexicon]
+    lower = lexicon.fold(lower)
     if lexicon.unspaced:
-        return [listed.get(word) or _character[word] for word in _unspaced_words[lexicon].findall(lower)]
-    return [listed.get(lower) or _Word("word", stem(lower) if lower.isalpha() else lower)]
+        return list(map(_read_word.__getitem__, _unspaced_words[lexicon].findall(lower)))
+    return [_read_word[lower]]
 
 
 def _chunk_words(chunk: str) -> list[_Word]:
-    parts = [chunk] if chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH else compiled[_IDEOGRAPHS].split(chunk)
-    if len(parts) == 1 and chunk.isalpha():
+    is_spaced = chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH
+    if is_spaced and chunk.isalpha():
         return _words_of_piece[chunk]
+    parts = [chunk] if is_spaced else compiled[_IDEOGRAPHS].split(chunk)
     words = []
     for at, part in enumerate(parts):
         for piece in [part] if at % 2 else compiled[_PIECE].findall(part.replace("’", "'")):
@@ -101,13 +114,17 @@ def _words(text: str) -> list[_Word]:
 
 
 def _hashed(words: list[_Word]) -> tuple[int, bool]:
-    frame = sum([zlib.crc32(text.encode("utf-8", "replace")) for kind, text, _ in words if kind not in _UNSAID])
-    return frame, not _VARYING.isdisjoint([word.kind for word in words])
+    frame, varies = 0, False
+    for kind, text, _ in words:
+        if kind not in _UNSAID:
+            frame += zlib.crc32(text.encode("utf-8", "replace"))
+        varies = varies or kind in _VARYING
+    return frame, varies
 
 
 def sketch_parts(chunk: str) -> tuple[int, bool]:
     """The sum of the hashes of the words that a chunk adds to any frame, and whether it holds a value or negation."""
-    return _hashed(_words_of[chunk])
+    return _hashed(_chunk_words(chunk))
 
 
 def sketch_of(body: str, frame: int, varies: bool) -> tuple[int, int] | None:

@@ -5,9 +5,10 @@ phrase. A verb of work is a `[work stems]` entry with an ending. `[plain]` exemp
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise, repeat
+from operator import contains
 
 from memlint.classify.memo import Memo
 
@@ -54,7 +55,7 @@ class Lexicon:
         """The `start*` entries by their first letters, and the `*end` entries by their last."""
         starts: dict[str, list[str]] = {}
         ends: dict[str, list[str]] = {}
-        for entry in self._listed:
+        for entry in self._entries_with("*"):
             if entry[-1] == "*":
                 starts.setdefault(entry[:_SHORTEST_STEM], []).append(entry[:-1])
             elif entry[0] == "*":
@@ -72,11 +73,13 @@ class Lexicon:
     def phrases(self) -> dict[str, list[tuple[tuple[str, ...], frozenset[str]]]]:
         """The phrases and their classes, by their first word."""
         phrases: dict[str, list[tuple[tuple[str, ...], frozenset[str]]]] = {}
-        for entry, names in self._listed.items():
-            if "_" in entry:
-                words = tuple(entry.split("_"))
-                phrases.setdefault(words[0], []).append((words, frozenset(names)))
+        for entry in self._entries_with("_"):
+            words = tuple(entry.split("_"))
+            phrases.setdefault(words[0], []).append((words, frozenset(self._listed[entry])))
         return phrases
+
+    def _entries_with(self, sign: str) -> Iterator[str]:
+        return compress(self._listed, map(contains, self._listed, repeat(sign)))
 
     def classes(self, word: str) -> frozenset[str]:
         listed, (starts, ends), (stems, endings) = self._listed, self._parts, self._verbs
@@ -118,7 +121,8 @@ class Lexicon:
 
     @cached_property
     def _lengths(self) -> tuple[frozenset[str], dict[str, int]]:
-        known = frozenset(chain.from_iterable(self.words(name) for name in self._cue_sections if "fold" not in name))
+        others = (self.words(name) for name in self._cue_sections & _NOT_CLASSES if "fold" not in name)
+        known = frozenset(chain(self._listed, *others))
         return known, {word[:2]: len(word) for word in sorted(known, key=len)}
 
     def segment(self, run: str) -> list[str]:

@@ -3,7 +3,7 @@
 Each word gets one role. A number is a figure if the right roles stand near it.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from itertools import chain, compress, count
@@ -72,6 +72,7 @@ _REACH = 7  # how many words on each side of a number can bear on it
 NUMBERS = frozenset({Role.COUNT, Role.RATIO, Role.PERCENT, Role.WHOLE, Role.SIGNED, Role.ZERO})
 _TESTING = frozenset({Role.TESTS, Role.SUITE, Role.TEST_TOOL})
 _SUBJECTS = _TESTING | {Role.PASSED, Role.COVERAGE, Role.FILES, Role.LINES, Role.DIFF, Role.ERRORS}
+_LISTED = [role for role in Role if role.startswith("figure ")]
 _MODIFIERS = frozenset({Role.NAME, Role.OTHER})
 _KNOWN = frozenset(Role) - _MODIFIERS
 _LINKS = frozenset({Role.FILLER, Role.COLON, Role.CLEAN})
@@ -86,7 +87,7 @@ def _role(word: str) -> Role:
 _role_of: Memo[str, Role] = Memo(_role)
 _roles_of_chunk: Memo[str, Roles] = Memo(lambda chunk: tuple(map(_role_of.__getitem__, tokens_of[chunk])))
 _role_of_classes: Memo[frozenset[str], Role] = Memo(
-    lambda classes: next((role for role in Role if role in classes and " " in role), Role.OTHER)
+    lambda classes: next(filter(classes.__contains__, _LISTED), Role.OTHER)
 )
 
 
@@ -100,10 +101,10 @@ def roles_of(text: str) -> Roles:
     return tuple(chain.from_iterable(map(_roles_of_chunk.__getitem__, prose(text).split())))
 
 
-def figure_parts(words: Iterable[str]) -> tuple[bool, bool]:
-    """Whether the words hold a number, and something that a run counts. An entry with a figure has both."""
-    roles = list(map(_role_of.__getitem__, words))
-    return has_number(roles), not _SUBJECTS.isdisjoint(roles)
+def figure_parts(word: str) -> tuple[bool, bool]:
+    """Whether the word is a number, and whether it names what a run counts. An entry with a figure has both."""
+    role = _role_of[word]
+    return has_number((role,)), role in _SUBJECTS
 
 
 def may_hold_figure(text: str) -> bool:

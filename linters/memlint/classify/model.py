@@ -26,7 +26,8 @@ from memlint.classify.memo import Memo
 from memlint.classify.words import tokens_of
 
 PATH = os.path.join(os.path.dirname(__file__), "model.json")
-VERSION = 1
+VERSION = 2
+SEPARATOR = "  "  # between features, which hold single spaces
 LEAST_DUMP_SCORE = 0.4
 """An entry whose own score is lower is never a dump, whatever stands around it."""
 _PLAINLY_NO_EVENT = 0.06
@@ -106,15 +107,15 @@ def neighbour_features(
 
 @cache
 def shipped() -> Model:
-    with open(PATH, encoding="utf-8") as file:
+    with open(PATH, "rb") as file:
         return Model(json.load(file))
 
 
-def _by_feature(by_weight: Mapping[str, list[str]]) -> dict[str, float]:
-    """The file groups features by weight, which is short and quick to read."""
+def _by_feature(by_weight: Mapping[str, str]) -> dict[str, float]:
+    """The file has one string of features for each weight, which is short and quick to read."""
     weights: dict[str, float] = {}
     for weight, features in by_weight.items():
-        weights.update(zip(features, repeat(float(weight))))
+        weights.update(zip(features.split(SEPARATOR), repeat(float(weight))))
     return weights
 
 

@@ -71,13 +71,20 @@ def _stands_out(events: list[float], contexts: list[Context], model: Model) -> b
 
 @cache
 def _fields(model: Model) -> Memo[str, int]:
-    def pack(chunk: str) -> int:
-        # Code is no word to the model, but a figure may be quoted in it.
-        words = tokens(PLAIN_CODE.sub(" ` ", chunk)) if "`" in chunk else tokens_of[chunk]
-        has_number, has_subject = figure_parts(tokens(chunk.replace("`", " ")) if "`" in chunk else words)
-        frame, varies = sketch_parts(chunk)
-        weight = round(100 * sum(map(model.word_weight.__getitem__, words)))
-        flags = has_number * _HAS_NUMBER | has_subject * _HAS_SUBJECT | varies * _VARIES
-        return flags | term_bits(chunk) << _TERMS | len(words) << _WORDS | frame << _FRAME | weight << _WEIGHT
+    def of_word(word: str) -> tuple[int, int]:
+        is_number, is_subject = figure_parts(word)
+        weight = round(100 * model.word_weight[word])
+        return is_number * _HAS_NUMBER | is_subject * _HAS_SUBJECT, 1 << _WORDS | weight << _WEIGHT
 
-    return Memo(pack)
+    def of_chunk(chunk: str) -> int:
+        frame, varies = sketch_parts(chunk)
+        fields = varies * _VARIES | term_bits(chunk) << _TERMS | frame << _FRAME
+        for word in tokens(PLAIN_CODE.sub(" ` ", chunk)) if "`" in chunk else tokens_of[chunk]:
+            flags, counts = by_word[word]
+            fields = (fields | flags) + counts
+        for word in tokens(chunk.replace("`", " ")) if "`" in chunk else ():  # A figure may be quoted as code.
+            fields |= by_word[word][0]
+        return fields
+
+    by_word = Memo(of_word)
+    return Memo(of_chunk)

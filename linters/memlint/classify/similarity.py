@@ -69,7 +69,10 @@ def near_copies(texts: Sequence[str]) -> list[tuple[int, int]]:
 
 def term_bits(chunk: str) -> int:
     """A chunk's terms as a set of hashes, one bit for each."""
-    return sum({1 << zlib.crc32(term.encode("utf-8", "replace")) % TERM_BITS for term in terms_of[chunk]})
+    bits = 0
+    for term in terms_of[chunk]:
+        bits |= 1 << zlib.crc32(term.encode("utf-8", "replace")) % TERM_BITS
+    return bits
 
 
 def may_have_copies(entries: Sequence[int]) -> Sequence[int]:

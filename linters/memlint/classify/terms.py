@@ -24,15 +24,19 @@ def _run_terms(run: str) -> list[str]:
     return [term for part in run.split() for term in (map(add, part, part[1:]) if len(part) > 1 else part)]
 
 
+_terms_of_run: Memo[str, list[str]] = Memo(_run_terms)
+
+
 def _chunk_terms(chunk: str) -> list[str]:
     """Plain words are taken as the other rules split them. Names, numbers and Chinese are cut into runs."""
-    runs = (
-        [word for word in tokens_of[chunk] if len(word) > 1 or word.isalnum()] if max(chunk) < FIRST_IDEOGRAPH else []
-    )
+    words = tokens_of[chunk] if chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH else []
+    if len(words) == 1 and words[0].isalpha():
+        return _terms_of_run[words[0]]
+    runs = [word for word in words if len(word) > 1 or word.isalnum()]
     if not (runs and all(map(str.isalpha, runs))):
         plain = chunk.casefold().replace("’", "'").replace("'s", "").replace("n't", "")
         runs = compiled[_RUN].findall(plain)
-    return [term for run in runs for term in _run_terms(run)]
+    return list(chain.from_iterable(map(_terms_of_run.__getitem__, runs)))
 
 
 terms_of: Memo[str, list[str]] = Memo(_chunk_terms)

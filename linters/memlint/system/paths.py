@@ -83,6 +83,7 @@ def matches_any(globs: tuple[str, ...], name: str) -> bool:
     return first_match(globs, name) is not None
 
 
+@lru_cache(maxsize=1 << 16)  # Several rules ask about each name.
 def first_match(globs: tuple[str, ...], name: str) -> int | None:
     """The index of the first glob that matches. The work on the folder part is cached."""
     folder, slash, file = name.lower().rpartition("/")

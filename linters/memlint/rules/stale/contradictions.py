@@ -10,7 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, subject_words
 from memlint.classify.similarity import date_of
@@ -18,10 +18,12 @@ from memlint.classify.stamps import bare_text, is_receipt
 from memlint.document.blocks import Block, Kind, wording
 from memlint.rules.content.changelog import changelog_entries, screened
 from memlint.rules.rule import WARNING, Problem, excerpt, hidden, store_rule
-from memlint.store.ages import Ages
 from memlint.store.note import Note, Store, field, once_per_note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from memlint.store.ages import Ages
 
 _ROLES = (Role.NOTE, Role.PAGE, Role.INDEX)
 _SERIES = 3  # this many values in one frame are rows of a template
@@ -151,8 +153,11 @@ def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
     - Exports time out after 2 minutes.
     ```
     """
+    if not (pairs := list(_clashing(snapshot, _with_rivals(snapshot, _names_to_compare(snapshot))))):
+        return
+    from memlint.store.ages import Ages
+
     judged, ages = set(snapshot.focus), Ages(snapshot)
-    pairs = list(_clashing(snapshot, _with_rivals(snapshot, _names_to_compare(snapshot))))
     # Two notes that differ in one value after another are one form, filled in for two things.
     counts = Counter((one.name, other.name) for one, other, kind in pairs if kind == "value")
     for one, other, kind in pairs:
@@ -245,7 +250,7 @@ def _holds(note: Note, statement: _Statement) -> bool:
     return statement.entry not in changelog_entries(note) and not is_receipt(statement.entry.text)
 
 
-def _problems(snapshot: Snapshot, ages: Ages, judged: set[str], *places: _Place) -> Iterator[Problem]:
+def _problems(snapshot: Snapshot, ages: "Ages", judged: set[str], *places: _Place) -> Iterator[Problem]:
     """The finding for a pair, if it stands once both notes are read."""
     sides = [(note, _statements(note)[place.at]) for place in places if (note := snapshot.note(place.name))]
     (one_note, one), (other_note, other) = sides
@@ -282,7 +287,7 @@ def _is_record_field(note: Note, one: Block, other: Block) -> bool:
     return sum(count > 1 for count in labels.values()) > 1 or any(entry.kind is not one.kind for entry in between)
 
 
-def _newer(ages: Ages, one: tuple[Note, Block], other: tuple[Note, Block]) -> tuple[int | None, str]:
+def _newer(ages: "Ages", one: tuple[Note, Block], other: tuple[Note, Block]) -> tuple[int | None, str]:
     """0 or 1, and how that is known."""
     first, second = date_of(one[1].text), date_of(other[1].text)
     if first and second and first != second:
