@@ -8,8 +8,9 @@ APP, OTHER = "technical/app.md", "technical/other.md"
 FIRST, SECOND = DUMP.format(n=1), DUMP.format(n=2).replace("export button", "billing page")
 
 
-def test_only_new_findings_fail_and_the_rest_are_counted(folder):
-    folder.commit({APP: note(FIRST)}).git("tag", "-a", "v1", "-m", "v1")
+def test_only_new_findings_fail_and_the_others_in_changed_files_are_counted(folder):
+    folder.commit({APP: note(FIRST), OTHER: note(DUMP.format(n=3))}).git("tag", "-a", "v1", "-m", "v1")
+    folder.write({APP: note(f"{FIRST}\n- Locks must be taken in order.")})
     done = folder.memlint("--since", "v1")
     assert (done.returncode, "no new findings" in done.stdout, "1 finding that v1 had" in done.stdout) == (
         0,

@@ -15,12 +15,13 @@ import memlint
 from memlint.document.links import Link
 from memlint.engine.linter import Checked, Finding
 from memlint.engine.options import Selection
+from memlint.rules.rule import OtherEntry
 from memlint.store import schemas
 from memlint.store.kept import read_kept
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children, is_within, user_folder
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _STORES_KEPT = 200
 
 
@@ -38,12 +39,13 @@ class Cache:
         self._usable = os.path.isabs(self._folder) and not is_within(os.path.realpath(self._folder), store.root)
         self._rows: dict[str, Any] = self._load() if self._usable else {}
         self._changed = False
+        self._facts_loaded = self._fact_count()
 
     def get(self, name: str, data: bytes) -> Checked | None:
         row = self._rows.get(name)
         if row is None or row[0] != _digest(data):
             return None
-        findings = [Finding(*fields)._replace(quote=tuple(fields[9])) for fields in row[1]]
+        findings = [_loaded(Finding(*fields)) for fields in row[1]]
         return Checked(findings, [Link(*fields) for fields in row[2]], row[3])
 
     def put(self, name: str, data: bytes, checked: Checked) -> None:
@@ -53,7 +55,7 @@ class Cache:
 
     def save(self, names: list[str]) -> None:
         """Files that are no longer among `names` are forgotten."""
-        if self._changed and self._usable:
+        if self._usable and (self._changed or self._fact_count() > self._facts_loaded):
             from memlint.disk import files
 
             rows = {name: self._rows[name] for name in names if name in self._rows}
@@ -63,6 +65,10 @@ class Cache:
                 for stale in sorted(children(self._folder), key=lambda entry: -entry.stat().st_mtime)[_STORES_KEPT:]:
                     files.remove(stale.path)
 
+    def _fact_count(self) -> int:
+        """Store rules add to the facts that `get` has handed out."""
+        return sum(len(row[3]) for row in self._rows.values())
+
     def _load(self) -> dict[str, Any]:
         """zlib's checksum turns any damage into an error here."""
         with contextlib.suppress(OSError, ValueError, TypeError, zlib.error), open(self._path, "rb") as file:
@@ -70,6 +76,12 @@ class Cache:
             if key == self._key and isinstance(rows, dict):
                 return rows
         return {}
+
+
+def _loaded(finding: Finding) -> Finding:
+    """JSON has made lists of its tuples."""
+    before, marked, after = finding.quote
+    return finding._replace(quote=(before, marked, after), other=finding.other and OtherEntry(*finding.other))
 
 
 def _digest(data: bytes) -> str:

@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from memlint.engine.linter import Checked, Finding, Linter, make_finding, raw_problems
 from memlint.engine.options import KNOWN_NAMES, Options, Policy, Selection, is_named
@@ -14,6 +16,9 @@ from memlint.store.discover import Project
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
+
+if TYPE_CHECKING:
+    from memlint.engine.cache import Cache
 
 # Below this many named files, loading a whole store's cache costs more than checking them.
 _FEWEST_CACHED = 20
@@ -28,9 +33,10 @@ Job = tuple[str, bytes | Unreadable]  # a file's name and content
 def check_store(snapshot: Snapshot, options: Options) -> list[Finding]:
     """Unsorted, with paths as the user sees them."""
     linter = Linter(snapshot.store, options)
-    findings = check_notes(snapshot, linter, options)
     compacting = Linter(snapshot.store, options._replace(select=None))
-    findings += linter.store_findings(snapshot, RuleProbe(snapshot, compacting))
+    with _cache_of(snapshot, linter, options) as cache:
+        findings = _note_findings(snapshot, linter, options, cache)
+        findings += linter.store_findings(snapshot, RuleProbe(snapshot, compacting))
     paths = {name: shown(snapshot.store.path(name)) for name in {finding.path for finding in findings}}
     return [finding._replace(path=paths[finding.path]) for finding in findings]
 
@@ -50,11 +56,24 @@ def check_project(project: Project, options: Options) -> tuple[list[Finding], li
 
 def check_notes(snapshot: Snapshot, linter: Linter, options: Options) -> list[Finding]:
     """The note rules' findings, with `path` as the name in the store."""
+    with _cache_of(snapshot, linter, options) as cache:
+        return _note_findings(snapshot, linter, options, cache)
+
+
+@contextmanager
+def _cache_of(snapshot: Snapshot, linter: Linter, options: Options) -> Iterator["Cache | None"]:
+    """It is saved at the end, with the facts that the store rules have asked for meanwhile."""
     cache, snapshot.may_cache = None, options.cache
     if options.cache and (snapshot.target.folders or len(snapshot.focus) >= _FEWEST_CACHED):
         from memlint.engine.cache import Cache
 
         cache = Cache(snapshot, linter.selection)
+    yield cache
+    if cache:
+        cache.save(snapshot.names)
+
+
+def _note_findings(snapshot: Snapshot, linter: Linter, options: Options, cache: "Cache | None") -> list[Finding]:
     results: dict[str, Checked] = {}
     jobs: list[Job] = []
     for name in snapshot.focus:
@@ -69,8 +88,6 @@ def check_notes(snapshot: Snapshot, linter: Linter, options: Options) -> list[Fi
             cache.put(name, content, checked)
         if options.progress:
             options.progress(len(results), len(snapshot.focus))
-    if cache:
-        cache.save(snapshot.names)
     for name, checked in results.items():
         snapshot.remember_links(name, checked.links)
         snapshot.remember_facts(name, checked.facts)
@@ -100,7 +117,6 @@ def _worker_count(jobs: list[Job]) -> int:
 
 def _in_processes(snapshot: Snapshot, linter: Linter, jobs: list[Job], workers: int) -> Iterator[Checked]:
     """Stops early where processes cannot start or are killed, and leaves the rest to the caller."""
-    import contextlib
     import multiprocessing
     import signal
     import threading
@@ -112,7 +128,7 @@ def _in_processes(snapshot: Snapshot, linter: Linter, jobs: list[Job], workers: 
         return
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     check = partial(linter.check_bytes, today=snapshot.today)
-    with contextlib.suppress(OSError, NotImplementedError, ImportError, BrokenExecutor):
+    with suppress(OSError, NotImplementedError, ImportError, BrokenExecutor):
         pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
         try:
             yield from pool.map(check, *zip(*jobs, strict=True), chunksize=_FILES_PER_TASK)

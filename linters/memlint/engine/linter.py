@@ -16,7 +16,7 @@ from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.fixes.fix import Fix
 from memlint.rules.catalog import RULES
 from memlint.rules.integrity.damage import fence_closings
-from memlint.rules.rule import MEMORY, OtherRules, Problem, Rule, Scope, Tier, hidden
+from memlint.rules.rule import MEMORY, OtherEntry, OtherRules, Problem, Rule, Scope, Tier, hidden
 from memlint.store.kept import kept_entries, read_kept
 from memlint.store.note import Note, Store, once_per_note, overlaps
 from memlint.store.snapshot import Snapshot, facts_key
@@ -40,6 +40,8 @@ class Finding(NamedTuple):
     quote: tuple[str, str, str] = ("", "", "")  # the first line: before, at and after the fault
     key: str = ""  # a digest of what is wrong, the same wherever the text or its file moves
     amount: int = 0
+    command: str = ""  # as `Problem.command`
+    other: OtherEntry | None = None
 
     def fixed_by(self, tier: Tier | None) -> "Finding":
         return self._replace(fix=None if tier is None else "fix" if tier is Tier.FIX else "compact")
@@ -184,7 +186,7 @@ class Linter:
         for finding in self._note_findings(note.with_bytes(document.source.edited(closings))):
             line, end_line = (number - bisect_right(added, number) for number in (finding.line, finding.end_line))
             if finding.line > added[0] and (finding.rule, line) not in seen:
-                uncovered.append(finding._replace(line=line, end_line=end_line, fix=None))
+                uncovered.append(finding._replace(line=line, end_line=end_line, fix=None, other=None))
         return uncovered
 
     def _check_unreadable(self, name: str, error: Unreadable, data: bytes | None) -> Checked:
@@ -242,8 +244,9 @@ def make_finding(
             words = wording(document.text[start:end] if rule.finds_secrets else hidden(document, start, end))
     key = hashlib.sha256(f"{rule.name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
     severity = selection.severity(rule, problem.severity)
-    texts = _redacted(problem.message), _redacted(problem.help)
-    return Finding(rule.name, severity, path, line, column, end_line, *texts, None, quote, key, problem.amount)
+    message, advice = _redacted(problem.message), _redacted(problem.help)
+    details = quote, key, problem.amount, problem.command, problem.other
+    return Finding(rule.name, severity, path, line, column, end_line, message, advice, None, *details)
 
 
 def in_order(findings: list[Finding]) -> list[Finding]:

@@ -4,25 +4,23 @@ The baseline, `--since` and the agent hook differ only in where the earlier find
 """
 
 import os
-import re
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Set
 from typing import NamedTuple
 
+from memlint.document.secrets import redact
 from memlint.engine.linter import Finding, in_order
+from memlint.engine.options import is_named
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import hidden
-from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import name_in
+from memlint.system.paths import name_in, shown
 
 _TEXT_LENGTH = 80
 _SKETCH_LINES = 8
 # A shorter line stands in many files by chance, so finding it in another file does not show a move.
 _SHORTEST_MOVED = 16
-# How a finding about two entries of one file names the other one.
-_OTHER_ENTRY = r"(the entry [a-z ]+) line (\d+)(, \".*\"; .*)?"
 
 
 class Mark(NamedTuple):
@@ -90,22 +88,30 @@ def added_lines(earlier: str, now: str) -> set[int]:
     return numbers
 
 
-def on_new_entry(note: Note, finding: Finding, new_lines: set[int]) -> Finding:
-    """Move a finding about two entries to the other one, if only that one is new."""
-    match = re.fullmatch(_OTHER_ENTRY, finding.message)
-    if not match or not new_lines.isdisjoint(range(finding.line, finding.end_line + 1)):
+def on_new_entry(snapshot: Snapshot, finding: Finding, new_lines: Callable[[str], Set[int]]) -> Finding:
+    """Move a finding about two entries to the other one, if only that one is new. `new_lines` takes a file's name."""
+    if (other := finding.other) is None:
         return finding
-    document, line = note.document, int(match[2])
-    entry = next((entry for entry in document.entries if document.line_of(entry.start) == line), None)
-    if entry is None or new_lines.isdisjoint(range(line, (end_line := document.line_of(entry.end)) + 1)):
+    name = name_in(snapshot.store.root, os.path.abspath(finding.path))
+    if not new_lines(name).isdisjoint(range(finding.line, finding.end_line + 1)) or not new_lines(other.name):
         return finding
+    note = snapshot.note(other.name) if other.name in snapshot.focus else None
+    if note is None or is_named(RULES[finding.rule], note.ignored):
+        return finding
+    document = note.document
+    entry = next((entry for entry in document.entries if document.line_of(entry.start) == other.line), None)
+    if entry is None or new_lines(other.name).isdisjoint(range(other.line, (end := document.line_of(entry.end)) + 1)):
+        return finding
+    first = other._replace(name=name, line=finding.line)
     return finding._replace(
-        line=line,
+        path=shown(snapshot.store.path(other.name)),
+        line=other.line,
         column=1,
-        end_line=end_line,
-        message=f"{match[1]} line {finding.line}",
-        help=finding.help.replace(f"line {line}", f"line {finding.line}"),
+        end_line=end,
+        message=redact(f"the entry {other.relation} {first.place(other.name)}"),
+        help=redact(finding.help.replace(other.place(name), first.place(other.name))),
         quote=("", hidden(document, entry.start, entry.end).partition("\n")[0], ""),
+        other=first,
     )
 
 
@@ -122,6 +128,8 @@ def sketches_of(snapshot: Snapshot, names: Iterable[str]) -> dict[str, list[str]
 def as_moved(mark: Mark) -> object:
     """What identifies a finding after its entry has moved to another file. None if it cannot move."""
     rule = RULES.get(mark.rule)
+    if rule and rule.keyed_by_pair:
+        return mark.rule, mark.key
     can_move = rule and rule.moves_with_entry and len(mark.text.encode()) >= _SHORTEST_MOVED
     return (mark.rule, mark.key, mark.text) if can_move else None
 

@@ -24,7 +24,7 @@ class Result(NamedTuple):
     plans: "list[Plan]"
     notices: list[str]
     projects: int = 0
-    known: int = 0  # findings left out, since the baseline or the `since` commit has them
+    known: int = 0  # findings left out: those in the baseline, or those that the changed files had at `since`
     outdated: int = 0  # records of the baseline whose findings are fixed
     resized: "Sequence[Resized]" = ()  # the files that changed after the `since` commit
 
@@ -57,27 +57,29 @@ def run(paths: Sequence[str], options: Options) -> Result:
         snapshots = [plan.after for plan in plans]
     notices = [notice for plan in plans for notice in plan.notices]
 
-    findings, total, outdated, resized = [], 0, 0, []
+    findings, known, outdated, resized = [], 0, 0, []
     for snapshot in snapshots:
-        found = check_store(snapshot, options)
-        total += len(found)
         if options.since is not None:
             from memlint.engine.since import new_in_store
 
-            found, changed = new_in_store(snapshot, found, options.since, options)
+            found, left_out, changed = new_in_store(snapshot, options.since, options)
+            known += left_out
             resized += changed
         elif _has_baseline(snapshot, options):
             from memlint.engine.baseline import not_in_baseline
 
-            found, fixed = not_in_baseline(snapshot, found, options)
+            every = check_store(snapshot, options)
+            found, fixed = not_in_baseline(snapshot, every, options)
+            known += len(every) - len(found)
             outdated += fixed
+        else:
+            found = check_store(snapshot, options)
         findings += found
         if _was_interrupted(snapshot):
             notices.append(f"{shown(snapshot.store.root)}: a run was interrupted; `memlint --fix` or `undo` settles it")
 
     for project in projects:
         found, remarks = check_project(project, options)
-        total += len(found)
         if options.since is not None:
             from memlint.engine.since import new_in_project
 
@@ -88,14 +90,13 @@ def run(paths: Sequence[str], options: Options) -> Result:
     if options.policy:  # A finding that this command has just left is not offered as fixable by it.
         tier = options.policy.tier
         findings = [f.fixed_by(None) if (RULES[f.rule].fixed_by or tier + 1) <= tier else f for f in findings]
-    left_out = total - len(findings)
-    return Result(in_order(findings), snapshots, plans, notices, len(projects), left_out, outdated, resized)
+    return Result(in_order(findings), snapshots, plans, notices, len(projects), known, outdated, resized)
 
 
 def _validate_since_and_baselines(snapshots: list[Snapshot], options: Options) -> None:
     """An unknown commit or a broken baseline must stop the run before it writes, not after."""
     for snapshot in snapshots:
-        if options.since is not None:
+        if options.since is not None and options.policy:
             from memlint.engine.since import commit_of
 
             commit_of(snapshot.repo, options.since, snapshot.store.root)

@@ -1,18 +1,20 @@
 """`--since REF`: read a store as a commit had it, and keep the findings that are new.
 
+Only the changed files are judged, and for each store rule the files that it says a change can affect.
 Git's failures are errors here, never an empty answer: "nothing changed" would hide every finding.
 """
 
 import os
+from functools import cache
 from typing import NamedTuple
 
-from memlint.engine.check import check_store
-from memlint.engine.linter import Finding, in_order
+from memlint.engine.check import RuleProbe, check_notes, check_store
+from memlint.engine.linter import Finding, Linter, in_order
 from memlint.engine.new_findings import EarlierFindings, added_lines, marks_of, on_new_entry, pair_up, sketches_of
 from memlint.engine.options import Options
 from memlint.errors import MemlintError
 from memlint.rules.catalog import RULES
-from memlint.rules.rule import Scope
+from memlint.rules.rule import Revision, Rule, Scope
 from memlint.store.discover import Project, Target
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo, blob_id, deleted_in, repo_root
@@ -25,39 +27,65 @@ class Resized(NamedTuple):
     after: int | None  # None: it is deleted
 
 
-def new_in_store(
-    snapshot: Snapshot, findings: list[Finding], ref: str, options: Options
-) -> tuple[list[Finding], list[Resized]]:
-    """The new findings, and the files that changed. Both sides are judged by today's config."""
+class Compared(NamedTuple):
+    new: list[Finding]
+    known: int  # the findings in the changed files that the commit had too
+    resized: list[Resized]
+
+
+def new_in_store(snapshot: Snapshot, ref: str, options: Options) -> Compared:
+    """Both sides are judged by today's config, and only as far as they can differ."""
     store, repo = snapshot.store, snapshot.repo
     commit = commit_of(repo, ref, store.root)
     old_bytes = differences(snapshot, repo or store.root, commit)
     earlier = snapshot.with_changes(old_bytes)
     gone = [name for name, data in old_bytes.items() if data and snapshot.content(name) is None]
     changed = sorted(old_bytes.keys() & ({*snapshot.names, *earlier.names, *(gone if store.loose else ())}))
-    marks = marks_of(snapshot, findings)
-    maybe_new = [
-        f for f, mark in zip(findings, marks, strict=True) if mark.name in old_bytes or _depends_on_other_files(f.rule)
-    ]
-    if maybe_new:
-        names = {mark.name for mark in marks_of(snapshot, maybe_new)}.union(changed)
-        earlier = earlier.refocused(Target(store, files=tuple(sorted(names))))
-        against_head = (rule.name for rule in RULES.values() if rule.compares_with_head)
+    # An entry may have come from a changed file outside this run.
+    earlier = earlier.refocused(snapshot.target._replace(files=(*snapshot.target.files, *changed)))
+
+    rules = Linter(store, options).selection.rules(Scope.STORE, Scope.REVIEW)
+    reach = _reach(Revision(earlier, snapshot, sorted(old_bytes)), rules)
+    findings = new = _check_within(snapshot, changed, reach, options)
+    if findings:
+        fired = tuple({found.rule for found in findings if not RULES[found.rule].compares_with_head})
         # No cache: the old bytes would push today's out of it.
-        once = options._replace(cache=False, progress=None, ignore=(*options.ignore, *against_head))
-        old_marks = marks_of(earlier, check_store(earlier, once))
-        # An unchanged file still has its old findings, so they must not match a copy in another file.
-        old_marks = [mark for mark in old_marks if mark.name in old_bytes or _depends_on_other_files(mark.rule)]
+        once = options._replace(cache=False, progress=None, select=fired)
+        old_marks = marks_of(earlier, _check_within(earlier, changed, reach, once))
         before = EarlierFindings(old_marks, sketches_of(earlier, (m.name for m in old_marks if m.name in old_bytes)))
-        maybe_new = _new_among(snapshot, maybe_new, changed, before, options)
-        maybe_new = _on_new_entries(snapshot, earlier, maybe_new)
+        new = _new_among(snapshot, findings, changed, before, options)
+    known = sum(mark.name in old_bytes for mark in marks_of(snapshot, findings))
+    known -= sum(mark.name in old_bytes for mark in marks_of(snapshot, new))
+
     in_run = set(snapshot.focus)
     resized = [
         Resized(shown(store.path(name)), _length(old_bytes[name]), _length(snapshot.data(name)))
         for name in changed
         if name in in_run or snapshot.was_deleted(name)
     ]
-    return maybe_new, resized
+    return Compared(_on_new_entries(snapshot, earlier, new), known, resized)
+
+
+def _reach(revision: Revision, rules: list[Rule]) -> dict[str, set[str]]:
+    """By rule, the files to judge besides the changed ones. A rule that is not listed judges all."""
+    found = {affected: set(affected(revision)) for affected in {rule.affected for rule in rules} if affected}
+    reach = {rule.name: found[rule.affected] for rule in rules if rule.affected}
+    return reach | {rule.name: set() for rule in rules if rule.depends_on_one_file}
+
+
+def _check_within(
+    snapshot: Snapshot, changed: list[str], reach: dict[str, set[str]], options: Options
+) -> list[Finding]:
+    """As `check_store`, with the note rules on the changed files alone, and each store rule within its reach."""
+    store, linter = snapshot.store, Linter(snapshot.store, options)
+    notes = snapshot.refocused(Target(store, files=tuple(snapshot.narrowed(changed).focus)))
+    findings = check_notes(notes, linter, options)
+    widest = snapshot.narrowed(set(changed).union(*reach.values()))
+    probe = RuleProbe(widest, Linter(store, options._replace(select=None)))
+    for rule in linter.selection.rules(Scope.STORE, Scope.REVIEW):
+        part = snapshot.narrowed(reach[rule.name].union(changed)) if rule.name in reach else snapshot
+        findings += Linter(store, options._replace(select=(rule.name,))).store_findings(part, probe)
+    return [finding._replace(path=shown(store.path(finding.path))) for finding in findings]
 
 
 def new_in_project(project: Project, findings: list[Finding], ref: str) -> list[Finding]:
@@ -70,16 +98,15 @@ def new_in_project(project: Project, findings: list[Finding], ref: str) -> list[
 
 def _on_new_entries(snapshot: Snapshot, earlier: Snapshot, findings: list[Finding]) -> list[Finding]:
     """Of two entries in one finding, blame the one that was added."""
-    added: dict[str, set[int]] = {}
-    moved = []
-    for finding, mark in zip(findings, marks_of(snapshot, findings), strict=True):
-        if mark.name in earlier.changes and earlier.data(mark.name) and (note := snapshot.note(mark.name)):
-            if mark.name not in added:
-                old = earlier.note(mark.name)
-                added[mark.name] = added_lines(old.document.text, note.document.text) if old else set()
-            finding = on_new_entry(note, finding, added[mark.name])
-        moved.append(finding)
-    return in_order(moved)
+
+    @cache
+    def new_lines(name: str) -> set[int]:
+        if name not in earlier.changes or (note := snapshot.note(name)) is None:
+            return set()
+        old = earlier.note(name)
+        return added_lines(old.document.text if old else "", note.document.text)
+
+    return in_order([on_new_entry(snapshot, finding, new_lines) for finding in findings])
 
 
 def _new_among(
@@ -93,11 +120,6 @@ def _new_among(
     wide = snapshot.refocused(snapshot.target._replace(files=(*snapshot.target.files, *others)))
     pairs = pair_up(wide, [*findings, *(found for found in theirs if found not in own)], before)
     return [pair.finding for pair in pairs if pair.is_new and pair.finding in own]
-
-
-def _depends_on_other_files(rule: str) -> bool:
-    """Whether the finding can be new in a file that is itself unchanged."""
-    return RULES[rule].scope is not Scope.NOTE and not RULES[rule].depends_on_one_file
 
 
 def _length(data: bytes | None) -> int | None:
@@ -126,11 +148,12 @@ def commit_of(repo: str | None, ref: str, place: str) -> str:
 def differences(snapshot: Snapshot, repo: str, commit: str) -> dict[str, bytes | None]:
     """By name, the commit's bytes of each file that differs from today's; None if it had no such file."""
     store = snapshot.store
-    sources = {name: _source(snapshot, repo, name) for name in snapshot.names}
-    folder = name_in(repo, store.root) or "."
-    elsewhere = [source for source in sources.values() if not is_within(path_in(repo, source), store.root)]
+    prefix = f"{folder}/" if (folder := name_in(repo, store.root)) else ""
+    linked = {name: _source(snapshot, repo, name) for name in snapshot.names if os.path.islink(f"{store.root}/{name}")}
+    sources = {name: prefix + name for name in snapshot.names} | linked
+    elsewhere = [source for source in linked.values() if not is_within(path_in(repo, source), store.root)]
     git = Repo(repo)
-    tree = git.tree(commit, folder, *elsewhere)
+    tree = git.tree(commit, folder or ".", *elsewhere)
     if not any(source in tree for source in sources.values()):
         # The whole store may have moved.
         tree |= {change.name: change.old_blobs[0] for change in git.renamed_since(commit)}
@@ -170,9 +193,9 @@ def _is_note(snapshot: Snapshot, name: str) -> bool:
 
 
 def _source(snapshot: Snapshot, repo: str, name: str) -> str:
-    """The repository's name for the file that holds the bytes."""
+    """The repository's name for the file that holds a symbolic link's bytes."""
     path = snapshot.store.path(name)
-    return name_in(repo, os.path.realpath(path) if os.path.islink(path) and snapshot.in_bounds(path) else path)
+    return name_in(repo, os.path.realpath(path) if snapshot.in_bounds(path) else path)
 
 
 def _differs(data: bytes | None, blob: str) -> bool:

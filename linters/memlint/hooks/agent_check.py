@@ -72,7 +72,8 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
         found = _only_new(snapshot, found, _findings(snapshot.with_changes({name: before}), name, to_compare), touched)
     if not found or (note := snapshot.note(name)) is None:
         return found
-    return _with_receipts(note, in_order([on_new_entry(note, finding, new_lines) for finding in found]))
+    found = [on_new_entry(snapshot, finding, lambda one: new_lines if one == name else set()) for finding in found]
+    return _with_receipts(note, in_order(found))
 
 
 def _with_receipts(note: Note, findings: list[Finding]) -> list[Finding]:

@@ -74,12 +74,12 @@ def clearing_commands(findings: list[Finding], arguments: Arguments) -> list[tup
 def _cleared_by(finding: Finding, arguments: Arguments) -> str:
     if finding.fix and (tier := RULES[finding.rule].fixed_by):
         return tier.command + arguments.fix
-    return ""
+    return finding.command and finding.command + arguments.mirror
 
 
 def manual_findings(findings: list[Finding]) -> list[Finding]:
     """Those that no command clears, worst first."""
-    return sorted((finding for finding in findings if not finding.fix), key=importance)
+    return sorted((finding for finding in findings if not (finding.fix or finding.command)), key=importance)
 
 
 def step_lines(findings: list[Finding], arguments: Arguments, style: Style) -> list[str]:

@@ -8,8 +8,8 @@ from functools import partial
 from typing import NamedTuple
 
 from memlint.document.links import MARKDOWN, MENTION, RELATED, ROOTED, WIKI, Link, listed_links
-from memlint.rules.rule import ERROR, MEMORY, WARNING, Harm, Problem, Tier, store_rule
-from memlint.store.links import Resolver, ignored_by_git, spellings
+from memlint.rules.rule import ERROR, MEMORY, WARNING, Harm, Problem, Revision, Tier, store_rule
+from memlint.store.links import Resolver, ignored_by_git, link_keys, may_link_to, spellings
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import LISTINGS, Role
 from memlint.store.snapshot import Snapshot
@@ -19,7 +19,21 @@ _INDEX_NAMES = ("index.md", "MEMORY.md", "INDEX.md", "memory.md", "Index.md", "M
 _SILENCING_NAMES = frozenset({"orphan-file", "paths", "all"})
 
 
-@store_rule("paths", ERROR)
+def _changed_keys(revision: Revision) -> set[str]:
+    """The names that lead to a file on only one side of the change."""
+    earlier, now, changed = revision
+    if not now.store.profile.plugin_reader:  # Elsewhere, links to code are not checked.
+        changed = [name for name in changed if name.lower().endswith(".md") or now.store.role(name)]
+    return {key for name in changed for key in link_keys(earlier, name) ^ link_keys(now, name)}
+
+
+def _with_changed_targets(revision: Revision) -> list[str]:
+    keys, now = _changed_keys(revision), revision.now
+    # A wiki finds a page by the slug of a title, which the link's text need not hold.
+    return may_link_to(now, keys) + [name for name in now.focus if keys and _is_wiki_page(now, name)]
+
+
+@store_rule("paths", ERROR, affected=_with_changed_targets)
 def broken_link(snapshot: Snapshot) -> Iterator[Problem]:
     """A link to a note has no target.
 
@@ -110,7 +124,7 @@ def _not_ignored(snapshot: Snapshot, problems: list[tuple[Problem, str]]) -> Ite
     return (problem for problem, missing in problems if missing not in ignored or problem.name in ignored)
 
 
-@store_rule("paths", WARNING, harm=Harm.OUTDATED)
+@store_rule("paths", WARNING, harm=Harm.OUTDATED, affected=_with_changed_targets)
 def dangling_wikilink(snapshot: Snapshot) -> Iterator[Problem]:
     """A `[[name]]` leads to no note.
 
@@ -172,7 +186,22 @@ def _names_a_note(target: str) -> bool:
     return target[0].isalnum() and not attachment and not target.isdigit() and not set(target) & set('$=,"<>{}')
 
 
-@store_rule("paths", WARNING, Tier.FIX)
+def _all_if_links_changed(revision: Revision) -> list[str]:
+    """One link may be the only way to any number of notes."""
+    earlier, now, changed = revision
+
+    def targets(side: Snapshot, name: str) -> set[tuple[str, str]]:
+        return {(link.kind, link.target) for link in side.links(name)}
+
+    if not now.store.profile.orphans:
+        return []
+    roles = {name: role for name in changed if (role := now.store.role(name))}
+    has_index = not {Role.INDEX, Role.COLD_INDEX}.isdisjoint(roles.values())
+    is_relinked = has_index or _changed_keys(revision) or any(targets(earlier, n) != targets(now, n) for n in roles)
+    return now.focus if is_relinked else []
+
+
+@store_rule("paths", WARNING, Tier.FIX, affected=_all_if_links_changed)
 def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     """The index does not lead to a note, in a `claude` or `tree` store.
 

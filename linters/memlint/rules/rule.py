@@ -1,7 +1,7 @@
 """What a rule is, and what it reports."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, IntEnum
 from typing import Any, NamedTuple, Protocol
 
@@ -52,6 +52,18 @@ class Scope(Enum):
     PROJECT = "project"  # sees a project folder, outside any store
 
 
+class OtherEntry(NamedTuple):
+    """The second entry of a problem that is about two."""
+
+    name: str  # of its file, in the store
+    line: int
+    relation: str  # what either does to the other, such as "repeats"
+
+    def place(self, seen_from: str) -> str:
+        """As a message about the file `seen_from` names it."""
+        return f"line {self.line}" if self.name == seen_from else f"{self.name}:{self.line}"
+
+
 class Problem(NamedTuple):
     """`start` and `end` are offsets in the file's text; a problem with the whole file has both at 0."""
 
@@ -68,6 +80,7 @@ class Problem(NamedTuple):
     severity: str | None = None
     command: str = ""  # a command that is sure to clear it, where that is none of the tiers' commands
     silent: bool = False  # fixed, but not reported
+    other: OtherEntry | None = None
 
 
 class OtherRules(Protocol):
@@ -81,6 +94,14 @@ class OtherRules(Protocol):
 
     def known_names(self) -> list[str]:
         """Every rule and family."""
+
+
+class Revision(NamedTuple):
+    """A store before and after a change."""
+
+    earlier: Snapshot
+    now: Snapshot
+    changed: list[str]  # the files that were edited, added or deleted; deleted ones may lie outside the store
 
 
 # Gets a file's path, why it is unreadable, and its bytes if there are any. Yields each problem with its line.
@@ -105,6 +126,9 @@ class Rule(NamedTuple):
     finds_secrets: bool = False  # its fingerprint is of the unredacted text
     compares_with_head: bool = False  # its finding lasts only until the next commit
     depends_on_one_file: bool = False  # store rules: no change to another file can bring on its finding
+    # Store rules: the other files to judge with the changed ones, to learn what a change did. By default all.
+    affected: Callable[[Revision], Iterable[str]] | None = None
+    keyed_by_pair: bool = False  # its key names two entries, and it is the same finding on either of them
     fixed_after_merges: bool = False  # a merge of twin files may make its fix needless
     fixed_by_summary: bool = False  # `--summarize-with` counts and archives its work under this rule
     # Store rules: what it needs of each file, as JSON data. It is cached, and `Snapshot.facts` gives it back.

@@ -28,6 +28,7 @@ _SEARCHES_BY_WORD = 10
 
 # Up to this many notes, searching the store's text for their names is faster than following every link.
 _FEW = 10
+_MOST_KEYS_SEARCHED = 100
 _FOLDING = bytes(range(256)).lower().replace(b"_", b"-").replace(b" ", b"-")
 
 
@@ -139,7 +140,7 @@ class Resolver:
                 head = (self._snapshot.data(name) or b"")[:_HEAD_BYTES]
                 if self._searches > _SEARCHES_BY_WORD or word in head.lower() or b"\0" in head:
                     del self._unread[name]
-                    for alias in self._declared_names(name):
+                    for alias in _declared_names(self._snapshot, name):
                         self._declared[_page_key(alias)] = min(name, self._declared.get(_page_key(alias), name))
         return self._declared.get(key)
 
@@ -147,14 +148,32 @@ class Resolver:
     def _unread(self) -> dict[str, None]:
         return dict.fromkeys(self._snapshot.names)
 
-    def _declared_names(self, name: str) -> list[str]:
-        note = self._snapshot.note(name)
-        if note is None or (frontmatter := note.document.frontmatter) is None:
-            return []
-        declared = [frontmatter.text("name"), frontmatter.text("title"), *frontmatter.texts("aliases")]
-        if frontmatter.fault:  # One fault should not also break every link to the note.
-            declared += re.findall(r"(?m)^name: *[\"']?(.*?)[\"']?$", note.document.text[: frontmatter.end])
-        return list(filter(None, declared))
+
+def _declared_names(snapshot: Snapshot, name: str) -> list[str]:
+    note = snapshot.note(name) if snapshot.data(name) else None
+    if note is None or (frontmatter := note.document.frontmatter) is None:
+        return []
+    declared = [frontmatter.text("name"), frontmatter.text("title"), *frontmatter.texts("aliases")]
+    if frontmatter.fault:  # One fault should not also break every link to the note.
+        declared += re.findall(r"(?m)^name: *[\"']?(.*?)[\"']?$", note.document.text[: frontmatter.end])
+    return list(filter(None, declared))
+
+
+def link_keys(snapshot: Snapshot, name: str) -> set[str]:
+    """A link to the file holds one of these: its stem, or a name that it declares. None if there is no such file."""
+    if not snapshot.exists(name):
+        return set()
+    return {_page_key(key) for key in (posixpath.basename(name), *_declared_names(snapshot, name))}
+
+
+def may_link_to(snapshot: Snapshot, keys: set[str]) -> list[str]:
+    """The judged files whose text holds one of these `link_keys`. None is parsed."""
+    if not keys or len(keys) > _MOST_KEYS_SEARCHED:
+        return snapshot.focus if keys else []
+    keys = keys | set(map(_folded, keys))
+    is_ascii = all(map(str.isascii, keys))
+    texts = ((name, _searchable(snapshot.data(name) or b"", is_ascii)) for name in snapshot.focus)
+    return [name for name, text in texts if any(key in text for key in keys)]
 
 
 def spellings(link: Link, source: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A read-only view of one store. Each file is read once; changes are laid over it in memory."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -104,6 +104,12 @@ class Snapshot:
     def refocused(self, target: Target) -> "Snapshot":
         """The same files and changes, with another part of the store to judge."""
         return Snapshot(self._disk, target, self.today, self.changes)
+
+    def narrowed(self, names: Iterable[str]) -> "Snapshot":
+        """The same run, judging only those of its files that are among `names`."""
+        part = Snapshot(self._disk, self.target, self.today, self.changes)
+        part.names, part.focus = self.names, sorted(set(names).intersection(self.focus))
+        return part
 
     def with_changes(self, changes: Mapping[str, bytes | None]) -> "Snapshot":
         return Snapshot(self._disk, self.target, self.today, {**self.changes, **changes}) if changes else self

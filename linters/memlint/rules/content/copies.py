@@ -12,7 +12,7 @@ from memlint.classify.stamps import bare_text, is_receipt, is_stamped
 from memlint.document.blocks import Block, Kind, structure, wording
 from memlint.fixes.fix import Fix
 from memlint.rules.content.changelog import changelog_entries, screened
-from memlint.rules.rule import WARNING, Problem, Tier, note_rule, store_rule
+from memlint.rules.rule import WARNING, OtherEntry, Problem, Tier, note_rule, store_rule
 from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
@@ -50,8 +50,9 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
             fix = None if any(mark.covers_any([line]) for mark in note.directives) else Fix.archiving([first])
         else:  # An exact copy is not archived, since its text stays in the note.
             fix = Fix(drop=(entry,)) if entry.text == first.text else Fix.archiving([entry])
-        message = f"the entry repeats line {note.document.line_of(first.start)}"
-        yield Problem(entry.start, entry.end, message, "Keep one.", None if entry.has_code else fix)
+        other = OtherEntry(note.name, note.document.line_of(first.start), "repeats")
+        message = f"the entry repeats line {other.line}"
+        yield Problem(entry.start, entry.end, message, "Keep one.", None if entry.has_code else fix, other=other)
 
 
 @note_rule("content", WARNING, doubtful=True)
@@ -68,8 +69,12 @@ def similar_entry(note: Note) -> Iterator[Problem]:
     ```
     """
     for entry, first in similar_entries(note).items():
-        line = note.document.line_of(first.start)
-        yield Problem(entry.start, entry.end, f"the entry nearly repeats line {line}", f"Update line {line} instead.")
+        yield _repeat(note.name, entry, OtherEntry(note.name, note.document.line_of(first.start), "nearly repeats"))
+
+
+def _repeat(name: str, entry: Block, other: OtherEntry) -> Problem:
+    message, advice = f"the entry {other.relation} {other.place(name)}", f"Update {other.place(name)} instead."
+    return Problem(entry.start, entry.end, message, advice, name=name, other=other)
 
 
 @store_rule("content", WARNING, default=False, doubtful=True)
@@ -98,10 +103,7 @@ def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
         entry, advice = entries[copy], "Delete it here: the agent loads that file anyway."
         yield Problem(entry.start, entry.end, f"the entry repeats the project's {place}", advice, name=names[copy])
     for copy, first in sorted(pair for pair in pairs.items() if pair[0] not in instructed):
-        place, entry = f"{names[first]}:{lines[first]}", entries[copy]
-        yield Problem(
-            entry.start, entry.end, f"the entry repeats {place}", f"Update {place} instead.", name=names[copy]
-        )
+        yield _repeat(names[copy], entries[copy], OtherEntry(names[first], lines[first], "repeats"))
 
 
 def _in_instructions(snapshot: Snapshot, names: list[str], texts: list[str]) -> Iterator[tuple[int, str]]:

@@ -6,12 +6,25 @@ from memlint.document.directives import Directive
 from memlint.errors import did_you_mean
 from memlint.fixes.fix import Fix, Piece
 from memlint.rules.content.clutter import comment_removal
-from memlint.rules.rule import WARNING, Harm, OtherRules, Problem, Tier, review_rule
+from memlint.rules.rule import WARNING, Harm, OtherRules, Problem, Revision, Tier, review_rule
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 
 
-@review_rule("integrity", WARNING, Tier.FIX, checks_suppressions=True, harm=Harm.CLUTTER)
+def _with_directives(snapshot: Snapshot) -> Iterator[str]:
+    """The judged files that may have one, to judge by their bytes."""
+    for name in snapshot.focus:
+        data = snapshot.data(name) or b""
+        if (b"<!--" in data and b"memlint" in data.lower()) or b"\0" in data:
+            yield name
+
+
+def _affected(revision: Revision) -> Iterator[str]:
+    """A comment may have hidden a finding that depends on another file."""
+    return _with_directives(revision.now)
+
+
+@review_rule("integrity", WARNING, Tier.FIX, checks_suppressions=True, harm=Harm.CLUTTER, affected=_affected)
 def unused_suppression(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """An ignore comment hides nothing.
 
@@ -28,11 +41,9 @@ def unused_suppression(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[
     Deploys need the VPN.
     ```
     """
-    for name in snapshot.focus:
-        data = snapshot.data(name) or b""
-        note = snapshot.note(name) if b"<!--" in data or b"\0" in data else None
-        for directive in note.directives if note else ():
-            if note and directive.verb != "keep" and "unused-suppression" not in directive.names:
+    for note in filter(None, map(snapshot.note, _with_directives(snapshot))):
+        for directive in note.directives:
+            if directive.verb != "keep" and "unused-suppression" not in directive.names:
                 yield from _judge_directive(note, directive, other_rules)
 
 

@@ -8,8 +8,8 @@ import posixpath
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, subject_words
@@ -17,7 +17,8 @@ from memlint.classify.similarity import date_of
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.document.blocks import Block, Kind, wording
 from memlint.rules.content.changelog import changelog_entries, screened
-from memlint.rules.rule import WARNING, Problem, excerpt, hidden, store_rule
+from memlint.rules.rule import WARNING, OtherEntry, Problem, Revision, excerpt, hidden, store_rule
+from memlint.rules.stale.search import may_claim
 from memlint.store.note import Note, Store, field, once_per_note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
@@ -34,7 +35,8 @@ _FEWEST_WORDS_ACROSS = 3
 _FEW_FILES = 20
 _BYTES_SEARCHED = 100_000_000
 _FILES_PARSED = 40
-_PROBES = 8
+# Searching a store for more claims than this takes longer than parsing it.
+_MOST_FRAMES_SEARCHED = 300
 
 
 class _Place(NamedTuple):
@@ -115,8 +117,8 @@ def _with_rivals(snapshot: Snapshot, names: list[str]) -> list[str]:
             project = _project_of(snapshot.store, name)
             for frame, variant in zip(frames, variants, strict=True):
                 groups.setdefault((project, frame), []).append((name, variant))
-    found = {name for group in groups.values() if len({variant for _, variant in group}) > 1 for name, _ in group}
-    return [name for name in names if name in found]
+    rivals = {name for group in groups.values() if len({variant for _, variant in group}) > 1 for name, _ in group}
+    return [name for name in names if name in rivals]
 
 
 def signatures(note: Note) -> list[Any]:
@@ -137,7 +139,27 @@ def _key(note: Note, statement: _Statement) -> str:
     return " ".join((*claim.frame, "\n", *scope, "\n", note.name if is_local else ""))
 
 
-@store_rule("stale", WARNING, facts=sketches)
+def _with_changed_claims(revision: Revision) -> Iterable[str]:
+    """The notes that may speak of a claim that was added, removed or altered."""
+    earlier, now, changed = revision
+
+    def claims(side: Snapshot, name: str) -> set[tuple[Claim, tuple[object, ...]]]:
+        note = side.note(name) if side.store.role(name) in _ROLES else None
+        if note is None or not _statements(note):
+            return set()
+        # An ignore comment can only be judged with the rivals of all the note's claims.
+        whole = signatures(note)[0], bool(note.directives) and side is now
+        return {(one.claim, (whole, one.scope, one.entry.text, _holds(note, one))) for one in _statements(note)}
+
+    frames = {claim.frame for name in changed for claim, _ in claims(earlier, name) ^ claims(now, name)}
+    if not frames:
+        return []
+    projects = {_project_of(now.store, name) for name in changed}
+    names = [name for name in now.focus if _project_of(now.store, name) in projects]
+    return names if len(frames) > _MOST_FRAMES_SEARCHED else may_claim(now, names, frames)
+
+
+@store_rule("stale", WARNING, facts=sketches, affected=_with_changed_claims, keyed_by_pair=True)
 def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
     """Two entries say the same, except for a negation or a value.
 
@@ -254,7 +276,6 @@ def _problems(snapshot: Snapshot, ages: "Ages", judged: set[str], *places: _Plac
     """The finding for a pair, if it stands once both notes are read."""
     sides = [(note, _statements(note)[place.at]) for place in places if (note := snapshot.note(place.name))]
     (one_note, one), (other_note, other) = sides
-    is_one_file = one_note.name == other_note.name
     if _key(one_note, one) != _key(other_note, other) or not all(_holds(*side) for side in sides):
         return
     if one.claim.is_field and _is_record_field(one_note, one.entry, other.entry):
@@ -264,8 +285,8 @@ def _problems(snapshot: Snapshot, ages: "Ages", judged: set[str], *places: _Plac
     at = 1 if newer is None else newer
     at = at if sides[at][0].name in judged else 1 - at
     (note, (entry, _, _)), (far_note, (far, _, _)) = sides[at], sides[1 - at]
-    line = far_note.document.line_of(far.start)
-    where = f"line {line}" if is_one_file else f"{far_note.name}:{line}"
+    rival = OtherEntry(far_note.name, far_note.document.line_of(far.start), "contradicts")
+    where = rival.place(note.name)
     age = reason if newer is None else f"{'this one' if newer == at else where} is newer, {reason}"
     quote = excerpt(far_note.document, far.end - len(far.text) + far.text.find(bare_text(far.text)), far.end, 80)
     yield Problem(
@@ -275,6 +296,7 @@ def _problems(snapshot: Snapshot, ages: "Ages", judged: set[str], *places: _Plac
         "Keep the one that is true, or say where each applies.",
         name=note.name,
         key="\n".join(sorted(wording(hidden(n.document, s.entry.start, s.entry.end)) for n, s in sides)),
+        other=rival,
     )
 
 
@@ -314,27 +336,8 @@ def _names_to_compare(snapshot: Snapshot) -> list[str]:
     return sorted([*judged, *(_likely(snapshot, others, statements) if statements else others)])
 
 
-def _likely(snapshot: Snapshot, names: list[str], statements: list[_Statement]) -> list[str]:
-    """The files with an entry that holds the longest words of one of the statements."""
-    texts = {name: (snapshot.data(name) or b"").lower() for name in names}
-    affordable = max(1, _BYTES_SEARCHED // max(1, sum(map(len, texts.values()))))
-    found: dict[str, None] = {}
-    for statement in statements[: -affordable - 1 : -1]:
-        probes = _probes(statement)
-        holding = list(texts)
-        for probe in probes:
-            holding = [name for name in holding if probe in texts[name]]
-        for name in holding:
-            entries = re.split(rb"\n(?:\r?\n|[-*+] )", texts[name]) if name not in found else ()
-            if any(all(map(entry.__contains__, probes)) for entry in entries if not probes or probes[0] in entry):
-                found[name] = None
-                if len(found) == _FILES_PARSED:
-                    return list(found)
-    return list(found)
-
-
-def _probes(statement: _Statement) -> list[bytes]:
-    """Bytes change case only in ASCII, so a Russian word goes without its first letter."""
-    text = statement.entry.text.lower()
-    words = sorted((word for word in statement.claim.frame if word[0] != "#" and word in text), key=len, reverse=True)
-    return [(word[1:] if len(word) > 1 and not word.isascii() else word).encode() for word in words[:_PROBES]]
+def _likely(snapshot: Snapshot, names: list[str], statements: list[_Statement]) -> Iterator[str]:
+    """The first files that may speak of one of the statements, starting with the last of those."""
+    affordable = max(1, _BYTES_SEARCHED // max(1, sum(len(snapshot.data(name) or b"") for name in names)))
+    frames = [statement.claim.frame for statement in statements[: -affordable - 1 : -1]]
+    return islice(may_claim(snapshot, names, frames), _FILES_PARSED)

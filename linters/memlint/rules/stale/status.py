@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memlint.classify import status as cues
 from memlint.document.blocks import Block, Kind
 from memlint.fixes.fix import FileEdit, Fix
-from memlint.rules.rule import MEMORY, WARNING, Problem, Tier, excerpt, store_rule
+from memlint.rules.rule import MEMORY, WARNING, Problem, Revision, Tier, excerpt, store_rule
 from memlint.store.finished import finished
 from memlint.store.note import Note, type_of
 from memlint.store.profiles import Role
@@ -156,7 +156,23 @@ class _Clock:
         return today - timedelta(min(max(0, days_since(moment, today)), today.toordinal() - 1))
 
 
-@store_rule("stale", WARNING, Tier.COMPACT, facts=_is_finished, excused_by_keep=True, doubtful=True)
+def _all_if_an_index_changed(revision: Revision) -> list[str]:
+    """A finished note is not reported while only the cold index lists it."""
+    store = revision.now.store
+    is_relisted = any(store.role(name) in (Role.INDEX, Role.COLD_INDEX) for name in revision.changed)
+    has_cold = (cold := store.profile.cold_index) and (revision.earlier.exists(cold) or revision.now.exists(cold))
+    return revision.now.focus if is_relisted and has_cold else []
+
+
+@store_rule(
+    "stale",
+    WARNING,
+    Tier.COMPACT,
+    facts=_is_finished,
+    affected=_all_if_an_index_changed,
+    excused_by_keep=True,
+    doubtful=True,
+)
 def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
     """A note's title or description says that it is done, superseded or obsolete.
 
