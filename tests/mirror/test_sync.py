@@ -157,3 +157,11 @@ def test_an_adopted_edit_is_safe_to_overwrite_only_while_the_source_has_it(drift
     assert "stale" in drifted.findings()[SKILL].message
     drifted.project.git("restore", ".")
     assert "edited" in drifted.findings()[SKILL].message
+
+
+def test_the_report_counts_what_sync_clears_apart_from_what_needs_attention(drifted):
+    before = drifted.project.memlint().stdout
+    assert "`memlint mirror sync` clears 1.\n1 needs your attention (mirror-drift)" in before
+    drifted.run("sync")
+    after = drifted.project.memlint().stdout
+    assert "clears" not in after and "1 needs your attention (mirror-drift)" in after
