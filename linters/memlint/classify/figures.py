@@ -107,6 +107,7 @@ def figure_parts(word: str) -> tuple[bool, bool]:
     return has_number((role,)), role in _SUBJECTS
 
 
+@lru_cache(maxsize=64)  # An entry is often one sentence.
 def may_hold_figure(text: str) -> bool:
     """A quick test: a number stands near something that a run counts."""
     if not (compiled["[0-9]"].search(text) or "ero " in text or "零" in text):
@@ -275,11 +276,12 @@ def is_bare(roles: Roles) -> bool:
     """
     if Role.TARGET in roles or Role.ORDINAL in roles:
         return False
-    unknown = list(compress(count(), map(_MODIFIERS.__contains__, roles)))
-    if not unknown or len(unknown) > 2 or not is_result(roles):
+    unknown = roles.count(Role.OTHER) + roles.count(Role.NAME)
+    if not unknown or unknown > 2 or not is_result(roles):
         return not unknown
     return all(
         _meets(roles[at:], {Role.TESTS}, _TESTING, modifiers=2)
         and _meets(roles[at::-1], NUMBERS, _TESTING, modifiers=2)
-        for at in unknown
+        for at, role in enumerate(roles)
+        if role in _MODIFIERS
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -119,8 +120,12 @@ def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
         return 0, []
     are_goals = _has("figure target", above) and not is_ticked and "✅" not in text
     start = len(text) - len(body) + (4 if is_ticked else 0)
+    return start, _figures_from(text, start, _has("figure changed", (*above, *opening)), are_goals)
+
+
+@lru_cache(maxsize=16)  # Finding and fixing ask about the same entry.
+def _figures_from(text: str, start: int, lists_changes: bool, are_goals: bool) -> list[Span]:
     masked = _masked(text)
-    lists_changes = _has("figure changed", (*above, *opening))
     figures = [
         span
         for sentence in _split(masked, _SENTENCE_END, start, len(text))
@@ -128,7 +133,7 @@ def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
         for span in _figures_in(masked, *sentence, lists_changes)
     ]
     figures = [span for span in figures if not are_goals or is_result(roles_of(masked[slice(*span)]))]
-    return start, [(first, _end_of_report(masked, first, last)) for first, last in figures]
+    return [(first, _end_of_report(masked, first, last)) for first, last in figures]
 
 
 def _end_of_report(text: str, start: int, end: int) -> int:

@@ -56,7 +56,9 @@ def find_garbled(text: str) -> list[Garbled]:
     if text.isascii() and "????" not in text:
         return []
     found: dict[int, Garbled] = {}
-    for line in (*_misread_utf8(text), *_misread_as_gbk(text), *_misread_as_utf16(text), *_beyond_repair(text)):
+    data = text.encode()
+    misread = *_misread_utf8(text), *_misread_as_gbk(text, data), *_misread_as_utf16(text, data)
+    for line in (*misread, *_beyond_repair(text)):
         known = found.get(line.start)
         if known is None or (line.restored and not known.restored):
             found[line.start] = line
@@ -81,7 +83,7 @@ def _matches(pattern: str, text: str) -> Iterator[int]:
 
 def _misread_utf8(text: str) -> Iterator[Garbled]:
     for name, needles, signs in _CODE_PAGES:
-        if any(map(text.__contains__, needles)):
+        if any(needle[-1] in text and needle in text for needle in needles):  # One letter is found far faster.
             encode = _encoder(name)
             data = encode(text, "replace")  # One byte a character, so offsets hold.
             for start, end in _lines_at(text, _sequences(data, b"|".join(signs))):
@@ -113,9 +115,8 @@ def _restored(line: str, encode: _Encode) -> str | None:
     return None if "\ufffd" in restored else restored
 
 
-def _misread_as_gbk(text: str) -> Iterator[Garbled]:
+def _misread_as_gbk(text: str, data: bytes) -> Iterator[Garbled]:
     """Chinese Windows pairs the bytes up, so a letter is often lost before a space."""
-    data = text.encode()
     if not any(lead in data for lead in (b"\xe6", b"\xe7", b"\xe8", b"\xe9")):
         return
     signs = rb"[\xe4-\xe9][\x80-\xbf]{2}(?:[\xe3-\xe9\xef][\x80-\xbf]{2}){2}|\xe2\x80[\x93-\x9d?]"
@@ -141,10 +142,9 @@ def _is_common(letters: str) -> bool:
     return any(b"?" not in letters.encode(codec, "replace") for codec in ("gb2312", "big5", "cp1252"))
 
 
-def _misread_as_utf16(text: str) -> Iterator[Garbled]:
+def _misread_as_utf16(text: str, data: bytes) -> Iterator[Garbled]:
     """UTF-8 that was appended to a UTF-16 file. Its last line end has become half of a Gurmukhi or Gujarati letter."""
-    data = text.encode()
-    if not any(lead in data for lead in (b"\xe0\xa8", b"\xe0\xa9", b"\xe0\xaa")):
+    if b"\xe0" not in data or not any(lead in data for lead in (b"\xe0\xa8", b"\xe0\xa9", b"\xe0\xaa")):
         return
     for run in re.finditer(r"(?m)^[^\x00-\xff]{4,}+", text):
         restored = _restored(run[0], lambda line, errors: line.encode("utf-16-le", errors))

@@ -4,8 +4,10 @@ Each finding is counted on one line: that of the command that clears it, of the 
 doubtful warnings.
 """
 
+import os
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from memlint.engine.linter import Finding
@@ -16,7 +18,7 @@ from memlint.report.text import importance, severity_label
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import ERROR, Harm, Tier
 from memlint.store.note import Store
-from memlint.system.paths import is_read_only, shown
+from memlint.system.paths import is_read_only, name_in
 from memlint.units import counted
 
 _WORST_RULES = 3
@@ -40,11 +42,15 @@ class Doubtful(NamedTuple):
 
 def split_doubtful(result: Result, selected: Iterable[str]) -> tuple[list[Finding], list[Doubtful]]:
     """The findings to list, and the warnings to fold. `selected` are the rules and families that the user named."""
-    stores = {shown(s.store.path(name)): s.store for s in result.snapshots for name in s.focus}
+    judged = [(snapshot.store, set(snapshot.focus)) for snapshot in reversed(result.snapshots)]
+
+    @cache
+    def store_of(path: str) -> Store | None:
+        return next((store for store, names in judged if name_in(store.root, os.path.abspath(path)) in names), None)
+
     listed, folded = [], dict[str, Doubtful]()
     for finding in result.findings:
-        if _is_doubtful(finding) and not is_named(RULES[finding.rule], selected) and finding.path in stores:
-            store = stores[finding.path]
+        if _is_doubtful(finding) and not is_named(RULES[finding.rule], selected) and (store := store_of(finding.path)):
             folded.setdefault(store.root, Doubtful(store, [])).findings.append(finding)
         else:
             listed.append(finding)

@@ -91,10 +91,10 @@ def _other_pointers(snapshot: Snapshot, resolver: Resolver, name: str) -> Iterat
         words = (link for link in links if link.kind == MENTION and link.target not in linked)
         has_names = any(resolver.is_broken(link, name) for link in words)
     else:
-        has_names = b".md" in data and matches_any(LISTINGS, name)
+        has_names = matches_any(LISTINGS, name) and b".md" in data
     folder = os.fsencode(os.path.basename(store.root))
     has_own_syntax = any(store.root.endswith(os.path.normpath(own.marker)) for own in store.profile.link_syntax)
-    has_paths = has_own_syntax or folder + b"/" in data or folder + b"\\" in data or b"\0" in data
+    has_paths = has_own_syntax or folder + b"/" in data or (b"\\" in data and folder + b"\\" in data) or b"\0" in data
     wiki = store.profile.wiki if _is_wiki_page(snapshot, name) else None
     if not (dead or has_names or has_paths or wiki) or (note := snapshot.note(name)) is None:
         return

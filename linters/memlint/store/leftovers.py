@@ -5,7 +5,6 @@ A fix would make them look like sound notes, so they are reported and left.
 
 import os
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from memlint.errors import Unreadable
@@ -52,7 +51,6 @@ def find_leftover(root: str, name: str, text: str) -> Leftover | None:
     return _LINK_AS_TEXT if _is_link_target(root, name, text) else None
 
 
-@lru_cache(maxsize=4096)
 def original_of(name: str) -> str | None:
     """The name of the file that this is a conflict copy of, if the name alone tells."""
     return _without(_CONFLICT_MARK, _HINTS, name)

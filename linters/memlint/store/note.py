@@ -31,6 +31,8 @@ Result = TypeVar("Result")
 PERSONAL_TYPES = ("user", "feedback")
 PASSING_TYPES = ("project", "reference")
 
+_roles: dict[tuple[str, bool, bool, str], Role | None] = {}  # Most rules ask about each name.
+
 
 class Store(NamedTuple):
     """A folder of memory, with its profile and settings."""
@@ -52,6 +54,12 @@ class Store(NamedTuple):
 
     def role(self, name: str) -> Role | None:
         """What the profile makes of a name. None: not part of this store."""
+        key = self.profile.name, self.dedicated, self.loose, name
+        if key not in _roles:
+            _roles[key] = self._role(name)
+        return _roles[key]
+
+    def _role(self, name: str) -> Role | None:
         if original := original_of(name):
             return Role.COPY if self.role(original) else None
         index = first_match(next(zip(*self.profile.roles, strict=True)), name)

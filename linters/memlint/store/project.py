@@ -15,7 +15,6 @@ from memlint.store.profiles import PROFILES, USUAL_FOLDERS, WITH_HOMES, Home, Pr
 from memlint.store.recognize import Locator, evident_profile, marked_profile, may_lead_to_store
 from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
-from memlint.store.state_file import read_json
 from memlint.system.git import GitError, Repo, repo_root
 from memlint.system.paths import ancestors, children, is_within, name_in, user_folder
 from memlint.system.remote import repo_path
@@ -184,6 +183,8 @@ def subagent_roots(place: WorkingFolder) -> list[str]:
 
 def _host_settings(profile: Profile, place: WorkingFolder, key: str, shared: bool) -> Iterator[tuple[Any, bool]]:
     """A key's values in the host's settings, strongest first, each with whether it is set for this project alone."""
+    from memlint.store.state_file import read_json
+
     files: list[tuple[str, bool]] = []
     if host := profile.host:
         files += [(path, False) for path in host.policy_settings if os.path.isabs(path)]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from memlint.document.links import Link
@@ -39,6 +39,8 @@ class _Disk:
         self.facts: dict[str, tuple[bytes | None, dict[str, Any]]] = {}
         self.notes: dict[str, Note] = {}
         self.may_cache = False
+        self._prefix = os.path.join(self.store.root, "")
+        self._is_link = cache(os.path.islink)
 
     @cached_property
     def names(self) -> list[str]:
@@ -48,8 +50,7 @@ class _Disk:
 
     def _is_alias(self, name: str) -> bool:
         """A link to a file that is linted under its own name, or to a folder."""
-        path = os.path.join(self.store.root, name)
-        if not os.path.islink(path):
+        if not self._is_link(path := self._prefix + name):
             return False
         real = os.path.realpath(path)
         return self.in_bounds(real) and (
@@ -61,9 +62,9 @@ class _Disk:
 
     def read(self, name: str) -> bytes | Unreadable | None:
         if name not in self.files:
-            path = os.path.join(self.store.root, name)
+            path = self._prefix + name
             try:
-                if os.path.islink(path) and not self.in_bounds(os.path.realpath(path)):
+                if self._is_link(path) and not self.in_bounds(os.path.realpath(path)):
                     raise Unreadable("a link that leads out of the store; not followed", "Lint its target directly.")
                 self.files[name] = read_bytes(path)
             except Unreadable as error:

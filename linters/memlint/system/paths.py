@@ -4,6 +4,7 @@ No regular expression is built from a whole glob, so one from an untrusted confi
 """
 
 import os
+import stat
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
@@ -37,11 +38,12 @@ def shown(path: str) -> str:
 
 def is_read_only(path: str) -> bool:
     """Whether a file exists and may not be replaced. Its mode counts too, since root may write anything."""
-    path = os.path.realpath(path)
-    if not os.path.exists(path):
+    try:
+        if stat.S_ISLNK(mode := os.lstat(path).st_mode):
+            mode = os.stat(path := os.path.realpath(path)).st_mode
+    except (OSError, ValueError):
         return False
-    is_open = os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
-    return not (is_open and os.stat(path).st_mode & 0o222)
+    return not (mode & 0o222 and os.access(path, os.W_OK) and os.access(os.path.dirname(path) or ".", os.W_OK))
 
 
 def shell_word(path: str) -> str:

@@ -15,7 +15,7 @@ def _with_directives(snapshot: Snapshot) -> Iterator[str]:
     """The judged files that may have one, to judge by their bytes."""
     for name in snapshot.focus:
         data = snapshot.data(name) or b""
-        if (b"<!--" in data and b"memlint" in data.lower()) or b"\0" in data:
+        if (b"<" in data and b"<!--" in data and b"memlint" in data.lower()) or b"\0" in data:
             yield name
 
 

@@ -101,21 +101,22 @@ def _title(note: Note) -> Block | None:
     return first if is_title else None
 
 
-def sketches(note: Note) -> list[list[int]]:
-    """The first hashes of the entries' sketches, and their second hashes."""
-    return list(map(list, zip(*screened(note).sketches, strict=True))) if _makes_claims(note) else []
+def sketches(note: Note) -> list[str]:
+    """The first hashes of the entries' sketches, and their second hashes. Text loads faster than lists of numbers."""
+    columns = zip(*screened(note).sketches, strict=True) if _makes_claims(note) else ()
+    return [" ".join(map("{:x}".format, hashes)) for hashes in columns]
 
 
 def _with_rivals(snapshot: Snapshot, names: list[str]) -> list[str]:
     """The notes with an entry that may clash with another."""
     rows = {name: found for name in names if (found := snapshot.facts(name, sketches))}
-    counts = Counter(chain.from_iterable(frames for frames, _ in rows.values()))
-    shared = {frame for frame, count in counts.items() if count > 1}
-    groups: dict[tuple[str, int], list[tuple[str, int]]] = {}
-    for name, (frames, variants) in rows.items():
+    frames_of = {name: frames.split() for name, (frames, _) in rows.items()}
+    shared = {frame for frame, count in Counter(chain.from_iterable(frames_of.values())).items() if count > 1}
+    groups: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for name, frames in frames_of.items():
         if not shared.isdisjoint(frames):
             project = _project_of(snapshot.store, name)
-            for frame, variant in zip(frames, variants, strict=True):
+            for frame, variant in zip(frames, rows[name][1].split(), strict=True):
                 groups.setdefault((project, frame), []).append((name, variant))
     rivals = {name for group in groups.values() if len({variant for _, variant in group}) > 1 for name, _ in group}
     return [name for name in names if name in rivals]
@@ -324,20 +325,19 @@ def _names_to_compare(snapshot: Snapshot) -> list[str]:
     judged = [name for name in snapshot.focus if snapshot.store.role(name) in _ROLES]
     if "" in snapshot.target.folders:
         return judged
-    notes = filter(None, map(snapshot.note, judged))
-    statements = [statement for note in notes for statement in _statements(note)] if len(judged) < _FEW_FILES else None
-    if statements == []:
-        return judged
     projects, known = {_project_of(snapshot.store, name) for name in judged}, set(judged)
     if projects <= known:  # Each is a whole project's note.
         return judged
     others = [name for name in snapshot.names if name not in known and _project_of(snapshot.store, name) in projects]
     others = [name for name in others if not snapshot.is_excluded(name)]
-    return sorted([*judged, *(_likely(snapshot, others, statements) if statements else others)])
+    return sorted([*judged, *(_likely(snapshot, others, judged) if others and len(judged) < _FEW_FILES else others)])
 
 
-def _likely(snapshot: Snapshot, names: list[str], statements: list[_Statement]) -> Iterator[str]:
-    """The first files that may speak of one of the statements, starting with the last of those."""
+def _likely(snapshot: Snapshot, names: list[str], judged: list[str]) -> Iterable[str]:
+    """The first files that may speak of one of the judged notes' statements, starting with the last of those."""
+    statements = [statement for note in filter(None, map(snapshot.note, judged)) for statement in _statements(note)]
+    if not statements:
+        return []
     affordable = max(1, _BYTES_SEARCHED // max(1, sum(len(snapshot.data(name) or b"") for name in names)))
     frames = [statement.claim.frame for statement in statements[: -affordable - 1 : -1]]
     return islice(may_claim(snapshot, names, frames), _FILES_PARSED)
