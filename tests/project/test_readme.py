@@ -8,11 +8,20 @@ from harness import PROJECT
 README = (PROJECT / "README.md").read_text(encoding="utf-8")
 
 
+def lines_not_printed(command, printed):
+    shown = re.search(rf"(?ms)^\$ memlint {command}\n(.*?)^(?:```|\$ )", README)[1].splitlines()
+    return [line for line in shown if line.strip() != "…" and line not in printed.stdout.splitlines()]
+
+
 def test_its_output_is_real(folder):
     shutil.copytree(PROJECT / "examples", folder.root / "examples")
-    shown = re.search(r"(?s)\$ memlint examples\n(.*?)```", README)[1].splitlines()
-    printed = folder.memlint("examples").stdout.splitlines()
-    assert [line for line in shown if line.strip() != "…" and line not in printed] == []
+    assert lines_not_printed("examples", folder.memlint("examples")) == []
+
+
+def test_its_clean_up_is_real(folder):
+    shutil.copytree(PROJECT / "examples", folder.root, dirs_exist_ok=True)
+    for command in ("stats", "compact", "undo"):
+        assert lines_not_printed(command, folder.memlint(command)) == []
 
 
 def test_ci_runs_its_test_command():
