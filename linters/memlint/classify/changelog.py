@@ -112,7 +112,7 @@ def read(text: str, context: Context | None) -> tuple[tuple[str, ...], Context |
     return words(stamp) + words(body) if stamp else words(body), context
 
 
-@lru_cache(maxsize=1 << 15)  # Fixing judges a note again after each pass.
+@lru_cache(maxsize=1 << 13)  # Fixing judges a note again after each pass.
 def own_score(text: str, context: Context | None, model: Model) -> Score:
     if len(text) > _LONGEST_ENTRY:
         return Score(0.0, 0.0, False)

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from memlint.classify.cues import Lexicon, lexicon_of
-from memlint.classify.memo import Memo, compiled
+from memlint.classify.memo import CHUNKS_KEPT, Memo, compiled
 from memlint.classify.stamps import bare_text
 from memlint.classify.words import FIRST_IDEOGRAPH, stem
 
@@ -106,7 +106,7 @@ def _chunk_words(chunk: str) -> list[_Word]:
 
 
 _words_of_piece: Memo[str, list[_Word]] = Memo(_piece_words)
-_words_of: Memo[str, list[_Word]] = Memo(_chunk_words)
+_words_of: Memo[str, list[_Word]] = Memo(_chunk_words, CHUNKS_KEPT)
 
 
 def _words(text: str) -> list[_Word]:
@@ -200,7 +200,7 @@ def _closing_name(text: str) -> str:
     return "" if is_value else found[1]
 
 
-_may_be_name: Memo[str, bool] = Memo(lambda chunk: compiled[_NAME].search(chunk) is not None)
+_may_be_name: Memo[str, bool] = Memo(lambda chunk: compiled[_NAME].search(chunk) is not None, CHUNKS_KEPT)
 
 
 def _is_subject(frame: list[str], previous: str, words: list[_Word]) -> bool:

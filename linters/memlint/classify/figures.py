@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import chain, compress, count
 
 from memlint.classify.cues import classes_of
-from memlint.classify.memo import Memo, compiled
+from memlint.classify.memo import CHUNKS_KEPT, Memo, compiled
 from memlint.classify.words import prose, tokens_of
 
 
@@ -85,7 +85,7 @@ def _role(word: str) -> Role:
 
 
 _role_of: Memo[str, Role] = Memo(_role)
-_roles_of_chunk: Memo[str, Roles] = Memo(lambda chunk: tuple(map(_role_of.__getitem__, tokens_of[chunk])))
+_roles_of_chunk: Memo[str, Roles] = Memo(lambda chunk: tuple(map(_role_of.__getitem__, tokens_of[chunk])), CHUNKS_KEPT)
 _role_of_classes: Memo[frozenset[str], Role] = Memo(
     lambda classes: next(filter(classes.__contains__, _LISTED), Role.OTHER)
 )

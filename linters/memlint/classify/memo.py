@@ -8,16 +8,18 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 _CAPACITY = 200_000
+CHUNKS_KEPT = 10_000
+"""For runs of non-space characters. Most of these occur once, so a larger cache costs memory and saves little."""
 
 
 class Memo(dict[Key, Value]):
     """A dict that computes what it lacks. Words repeat, so nearly every look-up is a plain hit."""
 
-    def __init__(self, compute: Callable[[Key], Value]) -> None:
-        self._compute = compute
+    def __init__(self, compute: Callable[[Key], Value], capacity: int = _CAPACITY) -> None:
+        self._compute, self._capacity = compute, capacity
 
     def __missing__(self, key: Key) -> Value:
-        if len(self) >= _CAPACITY:
+        if len(self) >= self._capacity:
             self.clear()
         value = self[key] = self._compute(key)
         return value

@@ -9,6 +9,7 @@ from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
+from memlint.classify.changelog import own_score
 from memlint.classify.claims import sketch_of, sketch_parts
 from memlint.classify.features import Context
 from memlint.classify.figures import figure_parts
@@ -16,7 +17,8 @@ from memlint.classify.memo import Memo
 from memlint.classify.model import Model
 from memlint.classify.similarity import TERM_BITS, may_have_copies, term_bits
 from memlint.classify.stamps import split_stamp
-from memlint.classify.words import tokens, tokens_of
+from memlint.classify.terms import chunk_terms
+from memlint.classify.words import chunk_tokens, tokens
 from memlint.document.blocks import PLAIN_CODE, Block, without_directives
 
 # The lowest fields are read from the union: three flags, then the terms. The others are read from the sum, and the gap
@@ -39,9 +41,9 @@ class Screened(NamedTuple):
 def screen(contexts: Mapping[Block, Context], model: Model) -> Screened:
     """Figures and clashing claims are never missed. The answers on changelog and copies have a wide margin."""
     fields_of = _fields(model).__getitem__
-    is_alone, events, with_figures, terms, sketches = False, [], [], [], []
+    stands_out, events, places, with_figures, terms, sketches = False, [], [], [], [], []
     for entry, context in contexts.items():
-        stamp, body = split_stamp(without_directives(entry.text))
+        stamp, body = split_stamp(text := without_directives(entry.text))
         chunks = body.split()
         fields = list(map(fields_of, chunks))
         total, union = sum(fields), reduce(or_, fields, 0)
@@ -50,16 +52,20 @@ def screen(contexts: Mapping[Block, Context], model: Model) -> Screened:
         terms.append(union >> _TERMS & _TERMS_MASK)
         if sketch := sketch_of(body, total >> _FRAME & _FRAME_MASK, bool(union & _VARIES)):
             sketches.append(sketch)
-        if "R" in stamp or body[:2] == "PR":  # It may be judged alone, where no neighbour holds its score down.
-            is_alone = True
-        elif not is_alone:
+        if stands_out:
+            continue
+        # An entry that names its PR is judged alone, where no neighbour holds its score down.
+        if ("R" in stamp or body[:2] == "PR") and (score := own_score(text, context, model)).alone:
+            stands_out = score.final >= model.thresholds["alone"]["likely"]
+        else:
             if stamp:
                 chunks = stamp.split()
                 total += sum(map(fields_of, chunks))
             words = total >> _WORDS & _WORDS_MASK
             events.append(model.rough_event((total >> _WEIGHT) / 100, words, context, chunks[0]) if words else 0.0)
+            places.append(context)
     entries = list(contexts)
-    stands_out = is_alone or _stands_out(events, list(contexts.values()), model)
+    stands_out = stands_out or _stands_out(events, places, model)
     return Screened(stands_out, with_figures, [entries[at] for at in may_have_copies(terms)], sketches)
 
 
@@ -78,8 +84,9 @@ def _fields(model: Model) -> Memo[str, int]:
 
     def of_chunk(chunk: str) -> int:
         frame, varies = sketch_parts(chunk)
-        fields = varies * _VARIES | term_bits(chunk) << _TERMS | frame << _FRAME
-        for word in tokens(PLAIN_CODE.sub(" ` ", chunk)) if "`" in chunk else tokens_of[chunk]:
+        words = chunk_tokens(chunk)  # Not through `tokens_of`, which a chunk that is seen once would only fill.
+        fields = varies * _VARIES | term_bits(chunk_terms(chunk, words)) << _TERMS | frame << _FRAME
+        for word in tokens(PLAIN_CODE.sub(" ` ", chunk)) if "`" in chunk else words:
             flags, counts = by_word[word]
             fields = (fields | flags) + counts
         for word in tokens(chunk.replace("`", " ")) if "`" in chunk else ():  # A figure may be quoted as code.

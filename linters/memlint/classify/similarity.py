@@ -13,7 +13,7 @@ from itertools import chain, combinations, takewhile
 from operator import eq, itemgetter, ne
 
 from memlint.classify.cues import Lexicon, classes_of, lexicon_of
-from memlint.classify.memo import Memo, compiled
+from memlint.classify.memo import CHUNKS_KEPT, Memo, compiled
 from memlint.classify.stamps import bare_text, is_receipt, split_stamp
 from memlint.classify.terms import terms, terms_of
 from memlint.classify.words import FIRST_IDEOGRAPH, pieces, stem, tokens, tokens_of
@@ -67,10 +67,10 @@ def near_copies(texts: Sequence[str]) -> list[tuple[int, int]]:
     return _copies(texts, None)
 
 
-def term_bits(chunk: str) -> int:
-    """A chunk's terms as a set of hashes, one bit for each."""
+def term_bits(found: Iterable[str]) -> int:
+    """Terms as a set of hashes, one bit for each."""
     bits = 0
-    for term in terms_of[chunk]:
+    for term in found:
         bits |= 1 << zlib.crc32(term.encode("utf-8", "replace")) % TERM_BITS
     return bits
 
@@ -324,7 +324,7 @@ def _chunk_details(chunk: str) -> list[str]:
     return found
 
 
-_details_of: Memo[str, list[str]] = Memo(_chunk_details)
+_details_of: Memo[str, list[str]] = Memo(_chunk_details, CHUNKS_KEPT)
 
 
 def _probes(text: str) -> list[str]:

@@ -4,7 +4,7 @@ from itertools import chain
 from operator import add
 
 from memlint.classify.cues import Lexicon, lexicon_of
-from memlint.classify.memo import Memo, compiled
+from memlint.classify.memo import CHUNKS_KEPT, Memo, compiled
 from memlint.classify.words import FIRST_IDEOGRAPH, stem, tokens_of
 
 _RUN = r"[a-z0-9]+|[^\Wa-z0-9_]+"
@@ -27,9 +27,9 @@ def _run_terms(run: str) -> list[str]:
 _terms_of_run: Memo[str, list[str]] = Memo(_run_terms)
 
 
-def _chunk_terms(chunk: str) -> list[str]:
+def chunk_terms(chunk: str, tokens: list[str]) -> list[str]:
     """Plain words are taken as the other rules split them. Names, numbers and Chinese are cut into runs."""
-    words = tokens_of[chunk] if chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH else []
+    words = tokens if chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH else []
     if len(words) == 1 and words[0].isalpha():
         return _terms_of_run[words[0]]
     runs = [word for word in words if len(word) > 1 or word.isalnum()]
@@ -39,7 +39,7 @@ def _chunk_terms(chunk: str) -> list[str]:
     return list(chain.from_iterable(map(_terms_of_run.__getitem__, runs)))
 
 
-terms_of: Memo[str, list[str]] = Memo(_chunk_terms)
+terms_of: Memo[str, list[str]] = Memo(lambda chunk: chunk_terms(chunk, tokens_of[chunk]), CHUNKS_KEPT)
 """The terms of one run of non-space characters."""
 
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from memlint.classify.cues import Lexicon, lexicon_of
-from memlint.classify.memo import Memo, compiled
+from memlint.classify.memo import CHUNKS_KEPT, Memo, compiled
 from memlint.document.blocks import LIST_MARKER, PLAIN_CODE, code_spans, has_odd_backticks
 
 Span = tuple[int, int]
@@ -149,7 +149,7 @@ def pieces(chunk: str) -> list[str]:
     return compiled[_UNSPACED_PIECE if max(chunk) >= FIRST_IDEOGRAPH else _PIECE].findall(chunk)
 
 
-def _chunk_tokens(chunk: str) -> list[str]:
+def chunk_tokens(chunk: str) -> list[str]:
     if chunk.isalpha() and (chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH):
         return _plain_word(chunk)
     found = pieces(chunk)
@@ -159,7 +159,7 @@ def _chunk_tokens(chunk: str) -> list[str]:
 
 
 _tokens_of_piece: Memo[str, list[str]] = Memo(_piece_tokens)
-tokens_of: Memo[str, list[str]] = Memo(_chunk_tokens)
+tokens_of: Memo[str, list[str]] = Memo(chunk_tokens, CHUNKS_KEPT)
 """The tokens of one run of non-space characters."""
 
 
@@ -179,7 +179,7 @@ def prose(text: str) -> str:
     return compiled[_CHILD_ITEM].sub(" • ", text).replace(" [ ] ", " ⬜ ") if "\n" in text else text
 
 
-@lru_cache(maxsize=4096)  # Several rules ask about each entry of a note in turn.
+@lru_cache(maxsize=2048)  # Several rules ask about each entry of a note in turn.
 def words(text: str) -> tuple[str, ...]:
     """The tokens of the text's prose. Pass an entry as `split_stamp(text)[1]`, so that all rules share one split."""
     return tuple(chain.from_iterable(map(tokens_of.__getitem__, prose(text).split())))
