@@ -197,9 +197,11 @@ def as_written(word: str, text: str) -> str:
 
 @cache
 def _stemmer(language: str) -> Callable[[str], str]:
-    import Stemmer
+    import snowballstemmer
 
-    stem_word: Callable[[str], str] = Stemmer.Stemmer(language, 0).stemWord
+    stemmer = snowballstemmer.stemmer(language)
+    stemmer.maxCacheSize = 0  # `stem` has its own cache.
+    stem_word: Callable[[str], str] = stemmer.stemWord
     return stem_word
 
 

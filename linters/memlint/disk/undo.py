@@ -55,7 +55,7 @@ def undo(ledgers: list[Ledger], preview: bool = False) -> Undone:
         if latest is None:
             if notices:
                 return Undone("", [], notices)
-            raise MemlintError("nothing to undo: no run of memlint has written here")
+            raise MemlintError("nothing to undo: no run of memlint is left to take back here")
         written = [ledger for ledger in ledgers if latest in journal.runs(ledger, journal.DONE)]
         records = [journal.read(ledger, latest, journal.DONE) for ledger in written]
         for ledger, record in [] if preview else zip(written, records, strict=True):
