@@ -4,7 +4,8 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from itertools import count, groupby, pairwise
+from itertools import count, groupby, pairwise, takewhile
+from operator import eq
 from typing import NamedTuple
 
 from memlint.classify.similarity import date_of, may_reverse
@@ -100,8 +101,8 @@ def merged(target: Document, source: Document, name: str) -> str:
 
 def _difference(old: str, new: str) -> Edit:
     """From the first to the last character that differs."""
-    head = len(posixpath.commonprefix([old, new]))
-    tail = len(posixpath.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = sum(takewhile(bool, map(eq, old, new)))
+    tail = sum(takewhile(bool, map(eq, reversed(old[head:]), reversed(new[head:]))))
     return Edit(head, len(old) - tail, new[head : len(new) - tail])
 
 
