@@ -7,6 +7,7 @@ A prefix says where it stands: `first:`, `opening:`, `heading:` (the line right 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
+from math import fsum
 
 from memlint.classify.cues import classes_in, classes_of
 from memlint.classify.memo import Memo
@@ -73,8 +74,8 @@ def opening_features(text: Sequence[str]) -> list[str]:
 def word_weights(text: Sequence[str], weights: Mapping[str, float]) -> list[float]:
     """The summed weight of the features that each word brings. A pair counts for its first word."""
     own, rows, first = _by_word(text)
-    totals = [sum([weights.get(feature, 0.0) for feature in features]) for features in own]
-    totals[0] += sum([weights.get(feature, 0.0) for feature in first])
+    totals = [fsum([weights.get(feature, 0.0) for feature in features]) for features in own]
+    totals[0] += fsum([weights.get(feature, 0.0) for feature in first])
     for row in rows:
         for at, feature in enumerate(row):
             totals[at] += weights.get(feature, 0.0)
