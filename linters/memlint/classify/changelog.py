@@ -7,11 +7,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
-from math import fsum
 from typing import NamedTuple
 
 from memlint.classify.cues import classes_in
-from memlint.classify.features import Context, clauses, line_features, word_weights
+from memlint.classify.features import Context, clauses, line_features, total_weight, word_weights
 from memlint.classify.memo import compiled
 from memlint.classify.model import LEAST_DUMP_SCORE, Model, shipped
 from memlint.classify.stamps import is_adr_pointer, is_receipt, is_stamped, split_stamp
@@ -209,8 +208,7 @@ def cues(text: str, context: Context) -> tuple[str, ...]:
         if word not in '`¶•.,;:()[]—"&+=/|'
     ]
     for line, prefix in zip(reversed(lines or ()), ("heading:", "outer:"), strict=False):
-        # `sum` rounds differently from Python 3.12 on, which would reorder cues that tie.
-        ranked.append((fsum([weights.get(feature, 0.0) for feature in line_features(line, prefix)]), line, True))
+        ranked.append((total_weight(line_features(line, prefix), weights), line, True))
     ranked.sort(key=lambda cue: -cue[0])
     best = dict.fromkeys([cue[1:] for cue in ranked if cue[0] > 0 and cue[0] >= ranked[0][0] / 4])
     shown = [cue if is_line else as_written(cue, split_stamp(text)[1]) for cue, is_line in list(best)[:_MOST_CUES]]

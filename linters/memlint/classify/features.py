@@ -71,11 +71,16 @@ def opening_features(text: Sequence[str]) -> list[str]:
     return first + [f"opening:{name}" for root, kind, _ in described for name in (root, kind)]
 
 
+def total_weight(features: Iterable[str], weights: Mapping[str, float]) -> float:
+    # `fsum` is exact, so neither the order of a set nor the Python version can change a score.
+    return fsum(filter(None, map(weights.get, features)))
+
+
 def word_weights(text: Sequence[str], weights: Mapping[str, float]) -> list[float]:
     """The summed weight of the features that each word brings. A pair counts for its first word."""
     own, rows, first = _by_word(text)
-    totals = [fsum([weights.get(feature, 0.0) for feature in features]) for features in own]
-    totals[0] += fsum([weights.get(feature, 0.0) for feature in first])
+    totals = [total_weight(features, weights) for features in own]
+    totals[0] += total_weight(first, weights)
     for row in rows:
         for at, feature in enumerate(row):
             totals[at] += weights.get(feature, 0.0)

@@ -20,6 +20,7 @@ from memlint.classify.features import (
     opening_features,
     scale,
     text_features,
+    total_weight,
     word_features,
 )
 from memlint.classify.memo import Memo
@@ -43,8 +44,10 @@ class Model:
         self.neighbours: Sequence[float] = data["neighbours"]
         self.thresholds: Mapping[str, Mapping[str, float]] = data["thresholds"]
         self.context_weight = Memo[Context | None, float](lambda lines: _weigh(context_features(lines), self.event))
-        self.word_weight = Memo[str, float](lambda word: _total(word_features(word), self.event))
-        self._opening_weight = Memo[str, float](lambda chunk: _total(opening_features(tokens_of[chunk]), self.event))
+        self.word_weight = Memo[str, float](lambda word: total_weight(word_features(word), self.event))
+        self._opening_weight = Memo[str, float](
+            lambda chunk: total_weight(opening_features(tokens_of[chunk]), self.event)
+        )
 
     @cached_property
     def lesson(self) -> dict[str, float]:
@@ -120,12 +123,7 @@ def _by_feature(by_weight: Mapping[str, str]) -> dict[str, float]:
 
 
 def _weigh(features: set[str], weights: Mapping[str, float]) -> float:
-    return scale(len(features)) * _total(features, weights)
-
-
-def _total(features: Iterable[str], weights: Mapping[str, float]) -> float:
-    # `fsum` is exact, so the order of a set cannot change a score.
-    return fsum(filter(None, map(weights.get, features)))
+    return scale(len(features)) * total_weight(features, weights)
 
 
 def _sigmoid(odds: float) -> float:

@@ -9,7 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, combinations, takewhile
+from itertools import chain, combinations
 from operator import eq, itemgetter, ne
 
 from memlint.classify.cues import Lexicon, classes_of, lexicon_of
@@ -17,6 +17,7 @@ from memlint.classify.memo import CHUNKS_KEPT, Memo, compiled
 from memlint.classify.stamps import bare_text, is_receipt, split_stamp
 from memlint.classify.terms import terms, terms_of
 from memlint.classify.words import FIRST_IDEOGRAPH, pieces, stem, tokens, tokens_of
+from memlint.document.source import common_prefix_length
 
 _SHORTEST_TEXT = 14
 _FEWEST_WORDS = 5
@@ -257,13 +258,9 @@ def _fill_one_template(one: str, other: str) -> bool:
 
 def _differing_part(ours: list[str], theirs: list[str]) -> tuple[int, int, int]:
     """How many terms both open with, and how many each has between that and the end that they share."""
-    head = _same_start(ours, theirs)
-    tail = _same_start(ours[head:][::-1], theirs[head:][::-1])
+    head = common_prefix_length(ours, theirs)
+    tail = common_prefix_length(ours[head:][::-1], theirs[head:][::-1])
     return head, len(ours) - head - tail, len(theirs) - head - tail
-
-
-def _same_start(ours: list[str], theirs: list[str]) -> int:
-    return sum(takewhile(bool, map(eq, ours, theirs)))
 
 
 def _skeleton(text: str) -> list[str]:

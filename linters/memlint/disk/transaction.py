@@ -11,13 +11,12 @@ a file that merely has the planned bytes may be someone else's work.
 import contextlib
 import os
 import shutil
-from itertools import takewhile
-from operator import eq
 from typing import NamedTuple
 
 from memlint.disk import access, files, journal
 from memlint.disk.host_lock import host_locks
 from memlint.disk.journal import Change, Journal, Ledger
+from memlint.document.source import common_prefix_length
 from memlint.errors import MemlintError
 from memlint.system.paths import children, shown
 
@@ -137,7 +136,7 @@ def _after_half_overwrite(change: Change, now: bytes | None) -> bytes | None:
     """A write in place can stop as the start of the new and the end of the old. If so, what was appended since."""
     if not (now and change.before and change.after):
         return None
-    written, size = sum(takewhile(bool, map(eq, now, change.after))), len(change.before)
+    written, size = common_prefix_length(now, change.after), len(change.before)
     if written > size:
         return b"" if written == len(now) else None
     return now[size:] if now[written:size] == change.before[written:] and not now.startswith(change.before) else None

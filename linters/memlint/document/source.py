@@ -11,6 +11,8 @@ import re
 import stat
 from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import takewhile
+from operator import eq
 from typing import Any, NamedTuple
 
 from memlint import errors, units
@@ -151,6 +153,10 @@ def line_end(text: str, offset: int) -> int:
 def after_line(text: str, offset: int) -> int:
     """Where the next line starts, or the end of the text."""
     return min(line_end(text, offset) + 1, len(text))
+
+
+def common_prefix_length(one: Iterable[object], other: Iterable[object]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def parse_json(text: str) -> Any:

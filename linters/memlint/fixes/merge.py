@@ -4,8 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from itertools import count, groupby, pairwise, takewhile
-from operator import eq
+from itertools import count, groupby, pairwise
 from typing import NamedTuple
 
 from memlint.classify.similarity import date_of, may_reverse
@@ -15,7 +14,7 @@ from memlint.document.dates import date_or_none
 from memlint.document.document import Document
 from memlint.document.frontmatter import Frontmatter, field_lines
 from memlint.document.links import MARKDOWN, MENTION, RELATED, WIKI, Link, find_links
-from memlint.document.source import CodeEdit, Edit
+from memlint.document.source import CodeEdit, Edit, common_prefix_length
 from memlint.fixes.fix import FileEdit, Fix, Piece
 from memlint.fixes.frontmatter import displaced_block
 from memlint.fixes.outline import (
@@ -101,8 +100,8 @@ def merged(target: Document, source: Document, name: str) -> str:
 
 def _difference(old: str, new: str) -> Edit:
     """From the first to the last character that differs."""
-    head = sum(takewhile(bool, map(eq, old, new)))
-    tail = sum(takewhile(bool, map(eq, reversed(old[head:]), reversed(new[head:]))))
+    head = common_prefix_length(old, new)
+    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
     return Edit(head, len(old) - tail, new[head : len(new) - tail])
 
 
