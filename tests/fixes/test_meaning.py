@@ -50,9 +50,9 @@ DECISIONS = [
 ]
 
 
-@pytest.mark.parametrize("stamps", [("", "", ""), ("[2026-01-05] ", "[2026-02-05] ", "[2026-03-05] ")])
 @pytest.mark.parametrize(("decision", "reversal"), DECISIONS)
-def test_a_decision_taken_again_is_no_duplicate(folder, stamps, decision, reversal):
+def test_a_decision_taken_again_on_another_date_is_no_duplicate(folder, decision, reversal):
+    stamps = "[2026-01-05] ", "[2026-02-05] ", "[2026-03-05] "
     text = note(bullets(*map("".join, zip(stamps, (decision, reversal, decision), strict=True))))
     # Tabs and spaces are known rivals, so that pair is also reported, with no fix.
     rules = [finding.rule for finding in folder.write({APP: text}).fix().findings]
@@ -72,7 +72,29 @@ def test_of_two_dated_copies_with_anything_between_the_later_stays(folder):
     assert body(folder) == bullets(*entries[1:])
 
 
-@pytest.mark.parametrize(("order", "left"), [("abab", "ab"), ("ababa", "aba"), ("abaa", "aba"), ("aaba", "aba")])
+@pytest.mark.parametrize("stamps", [("", ""), ("[2026-01-05] ", ""), ("", "[2026-01-05] "), ("PR#1: ", "PR#1: ")])
+@pytest.mark.parametrize(
+    ("decision", "reversal"),
+    [
+        ("Indent with tabs.", "Four blanks everywhere, please."),
+        ("Отступы делаем табами.", "Везде четыре пробела."),
+        ("缩进一律用制表符。", "请写四个空格。"),
+    ],
+)
+def test_the_last_copy_stays_however_the_reversal_is_worded(folder, stamps, decision, reversal):
+    entries = [stamps[0] + decision, reversal, stamps[1] + decision]
+    folder.write({APP: note(bullets(*entries))}).fix()
+    assert body(folder) == bullets(*entries[1:])
+
+
+@pytest.mark.parametrize(("stamp", "left"), [("[2026-02-05] ", 2), ("", 3)])
+def test_where_dates_run_backwards_the_older_copy_goes_only_if_all_are_dated(folder, stamp, left):
+    entries = ["[2026-03-05] Indent with tabs.", f"{stamp}Four blanks, please.", "[2026-01-05] Indent with tabs."]
+    folder.write({APP: note(bullets(*entries))}).fix()
+    assert body(folder) == bullets(*entries[:left])
+
+
+@pytest.mark.parametrize(("order", "left"), [("abab", "ab"), ("ababa", "ba"), ("abaa", "ba"), ("aaba", "ba")])
 def test_removing_copies_leaves_the_same_decision_last(folder, order, left):
     entries = dict(zip("ab", DECISIONS[0], strict=True))
     folder.write({APP: note(bullets(*map(entries.get, order)))}).fix()
@@ -102,9 +124,11 @@ JAN, FEB, MAR = f"[2026-01-05] {A}", f"[2026-02-05] {B}", f"[2026-03-05] {A}"
         ([JAN], [FEB, MAR], [JAN, FEB, MAR]),
         ([JAN], [MAR, FEB], [JAN, MAR, FEB]),
         ([JAN], [MAR], [JAN]),
-        ([A], [B, A], [A, B, A]),
-        ([A, B], [A, B, A], [A, B, A]),
-        ([A, B, A], [A, B, A], [A, B, A]),
+        ([A], [B, A], [B, A]),
+        ([A], ["Ask the gateway for a PDF.", A], ["Ask the gateway for a PDF.", A]),
+        ([A, B], ["Ask the gateway for a PDF.", A], ["Ask the gateway for a PDF.", A, B]),
+        ([A, B], [A, B, A], [B, A]),
+        ([A, B, A], [A, B, A], [B, A]),
     ],
 )
 def test_a_merge_keeps_a_decision_taken_again(folder, target, source, merged):

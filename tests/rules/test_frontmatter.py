@@ -254,3 +254,21 @@ def test_fences_that_are_indented_or_far_below(folder, broken, mended):
 def test_more_faults_than_there_are_passes(folder):
     folder.write({PAGE: page("\n".join(f"key{n}: bug #{n}" for n in range(MAX_PASSES + 1)))})
     assert folder.fix().findings == []
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "is_archived"),
+    [
+        ("importance", "5", True),
+        ("importance", "critical", True),
+        ("importance", "высокая", True),
+        ("importance", "高", True),
+        ("created", "2026-01-10 14:30", True),
+        ("importance", "High", False),
+        ("created", "25.01.2026", False),
+    ],
+)
+def test_a_value_that_a_fix_cannot_keep_whole_is_archived(folder, key, value, is_archived):
+    (plan,) = folder.write({"repos/github.com/acme/app.md": note(**{key: value})}).fix().plans
+    assert plan.counts
+    assert [record.text for record in plan.records] == [f"{key}: {value}"] * is_archived

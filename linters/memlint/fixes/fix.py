@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memlint.document.blocks import Block, Kind
+from memlint.document.frontmatter import field_lines
 from memlint.document.source import Edit
+from memlint.document.yaml_reader import FieldSpan
 
 
 class Piece(NamedTuple):
@@ -19,6 +21,10 @@ class Piece(NamedTuple):
     def of(cls, block: Block) -> "Piece":
         kind = "heading" if block.kind is Kind.HEADING else "entry"
         return cls(kind, block.text, block.section, block.lead_in.text if block.lead_in else "")
+
+    @classmethod
+    def of_field(cls, text: str, place: FieldSpan) -> "Piece":
+        return cls("field", text[slice(*field_lines(text, place))].rstrip("\n"))
 
 
 class FileEdit(NamedTuple):

@@ -10,7 +10,7 @@ from memlint.classify.metrics import find_metrics, is_only_metrics
 from memlint.classify.stamps import bare_text
 from memlint.classify.terms import terms
 from memlint.classify.words import sentences
-from memlint.document.frontmatter import Frontmatter, field_lines
+from memlint.document.frontmatter import Frontmatter
 from memlint.document.secrets import redact
 from memlint.document.source import Edit, apply_edits
 from memlint.document.yaml_reader import read_fields
@@ -94,7 +94,7 @@ def field_without_metrics(note: Note, frontmatter: Frontmatter, key: str) -> Fix
 
 def _replaced(text: str, frontmatter: Frontmatter, key: str, value: str) -> Fix:
     place = frontmatter.places[key,]
-    old = Piece("field", text[slice(*field_lines(text, place))].rstrip("\n"))
+    old = Piece.of_field(text, place)
     return Fix(edits=(set_value(text, place, value),), pieces=(old,))
 
 

@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from collections import Counter
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
 from itertools import count, groupby, pairwise
 from typing import NamedTuple
 
-from memlint.classify.similarity import date_of, may_reverse
+from memlint.classify.similarity import date_of
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.document.blocks import LIST_MARKER, Block, Kind, structure, wording
 from memlint.document.dates import date_or_none
@@ -34,7 +34,6 @@ from memlint.store.snapshot import Snapshot
 
 _IMPORTANCE = ("low", "medium", "high")
 _PICK_DATE = {"created": min, "updated": max, "last_accessed": max}
-_LOOK_BACK = 200  # how far back to look for an entry that another overrules
 _LABEL = r".{0,59}[^.!?。！？\n]"
 _CONTAINERS = "(?:details|div|table|section)\\b"
 
@@ -88,8 +87,9 @@ def merged(target: Document, source: Document, name: str) -> str:
     titles = [document.title.title.casefold() for document in (target, source) if document.title]
     names = [name.casefold(), *(titles if len(titles) == 2 and titles[0] == titles[1] else ())]
     source, result = _with_true_title(source, names), _with_true_title(_with_fence_closed(target), names)
-    additions = Outline(result, _lead_ins(result)).add(_additions(result, source))
-    result = _with_true_title(result.edited(additions), names)
+    additions, insertions = _additions(result, source)
+    edits = Outline(result, _lead_ins(result)).add(additions) + insertions
+    result = _with_true_title(result.edited(edits), names)
     result = result.edited(Outline(result, _lead_ins(result)).add(_other_descriptions(result, source)))
     if source.frontmatter and result.frontmatter:
         result = result.edited(_field_edits(result.text, result.frontmatter, source.text, source.frontmatter))
@@ -199,45 +199,61 @@ def _has_field(document: Document, key: str) -> bool:
     return document.frontmatter is not None and key in document.frontmatter.values
 
 
-def _additions(target: Document, source: Document) -> Iterator[Addition]:
-    """What `target` lacks under the same heading and lead-in."""
-    present = Counter[Hashable]()  # Each copy in `target` stands for one in `source`.
-    sections = {section_key(section_of(target, block)) for block in target.blocks}
+def _additions(target: Document, source: Document) -> tuple[list[Addition], list[Edit]]:
+    """What `target` lacks under the same heading and lead-in: text to append, and edits for text that goes higher."""
+    present = defaultdict[Hashable, deque[Block]](deque)  # Each copy in `target` stands for one in `source`.
     for section, units in _sections(target):
-        present.update(key for unit in units for key in _keys(section, unit))
+        for unit in units:
+            for key, block in zip(_keys(section, unit), unit.blocks, strict=False):
+                present[key].append(block)
+    sections = {section_key(section_of(target, block)) for block in target.blocks}
+    additions: list[Addition] = []
+    insertions: list[Edit] = []
+
+    def collect(new: list[Block], blocks: list[Block], key: Hashable) -> None:
+        """Add the blocks to `new`, unless `target` has them.
+
+        An entry that both have may overrule the new ones before it, so it has to stay below them.
+        """
+        if not present[key]:
+            new += blocks
+            return
+        shared = present[key].popleft()
+        if len(blocks) > 1 or not _is_plain(shared) or not any(block.is_entry for block in new):
+            return
+        if all(_is_plain(block) and block.kind is shared.kind for block in new):
+            text = _written(source, new) + gap_between(new[-1], shared)
+            insertions.append(Edit(shared.start, shared.start, text))
+            new.clear()
+        else:
+            new += blocks
+
     for section, units in _sections(source):
         loose: list[Block] = []
         for unit in units:
             keys = _keys(section, unit)
             if not unit.is_list:
-                loose += (
-                    [] if _take(present, keys[0]) and not _contradicts_added(unit.blocks[0], loose) else unit.blocks
-                )
-            elif _take(present, keys[0]):
-                new: list[Block] = []
+                collect(loose, unit.blocks, keys[0])
+            elif present[keys[0]]:
+                present[keys[0]].popleft()
+                items: list[Block] = []
                 for item, key in zip(unit.blocks[1:], keys[1:], strict=True):
-                    if not _take(present, key) or _contradicts_added(item, new):
-                        new.append(item)
-                if new:
-                    yield Addition(section, unit.blocks[0].text, _written(source, new))
+                    collect(items, [item], key)
+                if items:
+                    additions.append(Addition(section, unit.blocks[0].text, _written(source, items)))
             else:
                 loose += unit.blocks
         if loose:
-            yield Addition(section, "", _written(source, loose))
+            additions.append(Addition(section, "", _written(source, loose)))
         elif not units and section and section_key(section) not in sections:
-            yield Addition(section, "", "")
+            additions.append(Addition(section, "", ""))
+    return additions, insertions
 
 
-def _take(present: Counter[Hashable], key: Hashable) -> bool:
-    present[key] -= 1
-    return present[key] >= 0
-
-
-def _contradicts_added(block: Block, added: list[Block]) -> bool:
-    """Whether the entry contradicts one just added. It is then repeated, so that it still comes last."""
-    recent = (other for other in added[-_LOOK_BACK:] if other.is_entry)
-    is_plain = block.is_entry and not (block.has_code or block.introduces or _is_definition(block.text))
-    return is_plain and any(may_reverse(other.text, block.text) for other in recent)
+def _is_plain(block: Block) -> bool:
+    """Whether it is an entry that means the same beside any other."""
+    is_bound = block.introduces or block.is_numbered or block.text.endswith((":", "："))
+    return block.is_entry and not (is_bound or block.has_code or _is_definition(block.text))
 
 
 class _Unit(NamedTuple):

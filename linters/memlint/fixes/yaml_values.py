@@ -10,7 +10,7 @@ from memlint.document.frontmatter import Frontmatter, field_lines
 from memlint.document.source import Edit, Span, line_end, line_start
 from memlint.document.yaml_reader import Bare, FieldSpan, Path, read_fields
 from memlint.errors import Unreadable, nearest_name
-from memlint.fixes.fix import Fix
+from memlint.fixes.fix import Fix, Piece
 from memlint.store.note import Note
 from memlint.store.schemas import Violation
 
@@ -72,7 +72,23 @@ def repair(note: Note, frontmatter: Frontmatter, violation: Violation) -> tuple[
         mended = quoted(raw)
     if mended is None or mended == raw or isinstance(path[-1], int):
         return violation.message, None
-    return violation.message, Fix(edits=(set_value(text, place, mended),))
+    fix = Fix(edits=(set_value(text, place, mended),))
+    if _loses_detail(violation, value, mended):
+        fix = fix._replace(pieces=(Piece.of_field(text, place),))
+    return violation.message, fix
+
+
+def _loses_detail(violation: Violation, value: object, mended: str) -> bool:
+    """Whether the repair is more than another spelling: a level guessed from `5`, or a date without its time."""
+    if violation.keyword == "enum":
+        return _bare_word(str(value)) != _bare_word(mended)
+    if violation.schema.get("format") == "date":
+        return len(re.findall(r"\d+", str(value))) > 3
+    return False
+
+
+def _bare_word(value: str) -> str:
+    return value.strip(" \"'.*`").casefold()
 
 
 def find_cuts(text: str, frontmatter: Frontmatter, schema: Any) -> Iterator[Cut]:
@@ -250,7 +266,7 @@ def _written_whole(path: Path, whole: str) -> str:
 
 
 def _option(note: Note, key: str, value: str, options: list[Any]) -> str | None:
-    word = value.strip(" \"'.*`").casefold()
+    word = _bare_word(value)
     if key == "importance":
         word = note.settings.importance_scale.get(word.removesuffix(".0"), word)
         word = next((level for level, synonyms in _SYNONYMS.items() if word in synonyms), word)

@@ -108,8 +108,9 @@ def frontmatter_cut(note: Note) -> Iterator[Problem]:
 def frontmatter_schema(note: Note) -> Iterator[Problem]:
     """The frontmatter breaks the store's JSON Schema, or the one that `schema` names.
 
-    The fix repairs letter case, dates, lists written as `a, b`, and numbers in `importance` (see `importance-scale`). A
-    date whose day and month could be swapped is only reported.
+    The fix repairs letter case, dates, lists written as `a, b`, and numbers in `importance` (see `importance-scale`).
+    It archives a value that it cannot keep whole, such as `importance: 5` or a date with a time. A date whose day and
+    month could be swapped is only reported.
 
     ## Flagged
     ```markdown repos/app.md

@@ -24,13 +24,13 @@ _PHRASE_CHARACTERS = 75
 _FIELD = r"[*_]{0,2}([^:：\n]{1,30}?)[*_]{0,2}[:：]"
 
 
-@note_rule("content", WARNING, Tier.FIX)
+@note_rule("content", WARNING, Tier.FIX, fixed_after_merges=True)
 def duplicate_entry(note: Note) -> Iterator[Problem]:
     """The same entry appears twice under one heading and lead-in.
 
-    Date and PR stamps are ignored. The fix keeps the first copy, or the later-dated one if other entries lie between
-    them. Receipts, numbered steps, the fields of records and a decision taken again after a reversal are not
-    duplicates.
+    Date and PR stamps are ignored. The fix keeps the last copy, so "tabs, spaces, tabs" still ends on tabs. In a list
+    whose dates run backwards it keeps the newest. Receipts, numbered steps, the fields of records and a decision taken
+    again on another date are not duplicates.
 
     ## Flagged
     ```markdown
@@ -44,15 +44,21 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
     ```
     """
     for entry, first in duplicates(note).items():
-        fix: Fix | None
-        if _is_renewed(note, first, entry):
-            line = note.document.line_of(first.start)
-            fix = None if any(mark.covers_any([line]) for mark in note.directives) else Fix.archiving([first])
-        else:  # An exact copy is not archived, since its text stays in the note.
-            fix = Fix(drop=(entry,)) if entry.text == first.text else Fix.archiving([entry])
+        fix = _removal(note, first, entry)
         other = OtherEntry(note.name, note.document.line_of(first.start), "repeats")
         message = f"the entry repeats line {other.line}"
-        yield Problem(entry.start, entry.end, message, "Keep one.", None if entry.has_code else fix, other=other)
+        yield Problem(entry.start, entry.end, message, "Keep one.", fix, other=other)
+
+
+def _removal(note: Note, first: Block, copy: Block) -> Fix | None:
+    """The fix that removes one of two copies."""
+    dropped = first if _supersedes(note, first, copy) else copy
+    line = note.document.line_of(first.start)
+    if copy.has_code or (dropped is first and any(mark.covers_any([line]) for mark in note.directives)):
+        return None
+    if copy.text == first.text:  # Nothing to archive, since the text stays in the note.
+        return Fix(drop=(dropped,))
+    return Fix.archiving([dropped])
 
 
 @note_rule("content", WARNING, doubtful=True)
@@ -181,11 +187,12 @@ def _repeats(note: Note, group: list[Block]) -> Iterator[tuple[Block, Block]]:
             is_field = field and (is_records or len(words[field.end() :].encode()) < _SHORT_BYTES)
             if is_field and entry.start != first.end + 1:
                 continue
-            if _is_taken_again(note, first, entry):
+            is_restamped = entry.text != first.text
+            if is_restamped and (_is_taken_again(note, first, entry) or _has_no_clear_order(note, first, entry)):
                 seen[key] = entry
                 continue
             yield entry, first
-            if _is_renewed(note, first, entry):
+            if _supersedes(note, first, entry):
                 seen[key] = entry
 
 
@@ -193,14 +200,21 @@ def _is_taken_again(note: Note, first: Block, copy: Block) -> bool:
     """Whether an entry that may reverse `first` lies between the two, in the file or by its date."""
     rivals = _between(note, first, copy)
     is_near = len(rivals) <= _NEAR
-    if copy.text == first.text:  # Where a whole run was pasted twice, the same entry still stands last.
-        rivals = [rival for rival in rivals if _last_places(note)[rival.heading, rival.text] < copy.start]
     return any(may_reverse(rival.text, copy.text, is_near) for rival in rivals)
 
 
-def _is_renewed(note: Note, first: Block, copy: Block) -> bool:
-    """A reversal can be worded in any way, so the later date is the one to keep."""
-    return date_of(copy.text) > date_of(first.text) and bool(_between(note, first, copy))
+def _supersedes(note: Note, first: Block, copy: Block) -> bool:
+    """Whether `copy` is the one to keep. Whatever lies between the two may be a reversal, in any wording."""
+    return not _is_older(copy, first) and bool(_between(note, first, copy))
+
+
+def _has_no_clear_order(note: Note, first: Block, copy: Block) -> bool:
+    """Whether the dates run backwards with an undated entry between, so that either copy may be the last word."""
+    return _is_older(copy, first) and not all(date_of(block.text) for block in _between(note, first, copy))
+
+
+def _is_older(one: Block, other: Block) -> bool:
+    return "" < date_of(one.text) < date_of(other.text)
 
 
 def _between(note: Note, first: Block, copy: Block) -> list[Block]:
@@ -227,11 +241,6 @@ def _bare_texts(note: Note) -> dict[Block, str]:
 def _by_date(note: Note) -> tuple[list[str], list[Block]]:
     dated = sorted(((date_of(entry.text), entry) for entry in note.document.entries), key=lambda pair: pair[0])
     return [date for date, _ in dated], [entry for _, entry in dated]
-
-
-@once_per_note
-def _last_places(note: Note) -> dict[tuple[Block | None, str], int]:
-    return {(block.heading, block.text): block.start for block in note.document.blocks}
 
 
 def _words(entry: Block) -> str:
