@@ -192,3 +192,94 @@ def test_the_history_is_read_once_and_only_if_a_path_is_missing(project, home, m
     assert messages(project, cache=True) == first
     next(home.glob(".cache/memlint/history-*")).write_bytes(b"damaged")
     assert messages(project, cache=True) == first
+
+
+def outcomes(project, texts):
+    """What `--fix` does with each text, in which `@` stands for the renamed path."""
+    notes = {f"memory-bank/n{number}.md": text for number, text in enumerate(texts)}
+    project.write({name: f"# Notes\n\n{text}\n".replace("@", "src/api/users.py") for name, text in notes.items()})
+    left = {finding.path for finding in project.fix(**ONLY).findings}
+    found = {text: "reported" if name in left else "silent" for name, text in notes.items()}
+    return found | {text: "fixed" for name, text in notes.items() if "people.py" in project.read(name)}
+
+
+def test_a_path_that_plainly_means_this_projects_file_is_rewritten(project):
+    texts = [
+        "- Sign-up is handled in `@`.",
+        "- In this repo, JWT checks live in `@`.",
+        "- Run `pytest @` after each change to `User.save`.",
+        "## Layout\n\n- Handlers\n  - `@`: accounts and roles",
+        "| Part | File |\n|---|---|\n| Mail | not written yet |\n| Accounts | `@` |",
+        "- Never log tokens.\n- Roles are checked in @.",
+        "- Регистрация описана в `@`.",
+        "- 注册逻辑在 `@` 里。",
+    ]
+    assert outcomes(project, texts) == dict.fromkeys(texts, "fixed")
+
+
+def test_a_path_that_may_mean_another_file_is_only_reported(project):
+    texts = [
+        "- The billing repo checks roles in `@`.",
+        "- billing-api checks roles in `@`.",
+        "- In billing, roles are checked in `@`.",
+        "- Roles are checked in `@` of `acme/billing`.",
+        "- Roles are checked in `@`. That is the 2.x line.",
+        "- Look at Keystone's `@` for roles.",
+        "- The scaffolder expects `@`.",
+        "- Run `docker exec web cat @`.",
+        "- Run `cd ../billing && python @`.",
+        "- The editor has a `users.py` too.",
+        "- Roles go in the gateway, not in `@`.",
+        "- Never edit `@` by hand.",
+        "- Never merge without running `@`.",
+        "## The maintenance branch\n\n### Roles\n\n- They are checked in `@`.",
+        "All of this is about the billing repository.\n\n## Roles\n\n- They are checked in `@`.",
+        "- Production\n  - Roles are checked in `@`.",
+        "- В репозитории биллинга роли проверяет `@`.",
+        "- Роли проверяет `@` на проде.",
+        "- 计费仓库的权限检查在 `@`。",
+        "- 维护分支用 `@`。",
+    ]
+    assert outcomes(project, texts) == dict.fromkeys(texts, "reported")
+
+
+def test_a_ban_on_a_path_that_is_gone_is_true(project):
+    texts = [
+        "- Never add `@`: it hides a package.",
+        "- Don’t import from `src/cron.py`, `@` or `src/x.py`.",
+        "- Do **not** edit `src/cron.py`.",
+        "Never create these:\n\n- `@`",
+        "- Compare with `git show v2:@`.",
+        "- Не создавай `@` заново.",
+        "- 不要再创建 `@`。",
+    ]
+    assert outcomes(project, texts) == dict.fromkeys(texts, "silent")
+    assert flagged(project, ["- Jobs are in `src/cron.py`; never run two at once."])
+
+
+def test_the_entry_is_archived_as_it_was(project):
+    result = project.write({NOTE: "## Code\n\n- Roles are in `api/users.py`.\n"}).fix(**ONLY)
+    [record] = result.plans[0].records
+    assert (record.rule, record.text) == ("stale-path", "- Roles are in `api/users.py`.")
+
+
+def test_no_git_hook_rewrites_a_path(project):
+    text = "- Roles are in `api/users.py`.\n"
+    project.write({NOTE: text}).git("add", "-A")
+    project.fix(NOTE, pre_commit=True, **ONLY)
+    assert project.memlint("hook", "install", "git").returncode == 0
+    assert project.commit().read(NOTE) == text
+    project.fix(**ONLY)
+    assert "people.py" in project.read(NOTE)
+
+
+def test_a_note_that_all_branches_share_follows_the_default_branch(project):
+    text, shared = "- Orders are in `src/api/orders.py`.\n- Roles are in `src/api/users.py`.\n", ".claude/memory/a.md"
+    project.commit({NOTE: text, ".gitignore": ".claude/\n"}).write({shared: topic("a", text)})
+    project.git("switch", "-qc", "trial")
+    assert move(project, "src/api/orders.py", "src/api/sales.py").fix(**ONLY).findings == []
+    assert "sales.py" in project.read(NOTE)
+    assert project.read(shared) == topic("a", text.replace("users", "people"))
+    project.git("branch", "-f", "main")
+    project.commit().fix(**ONLY)
+    assert "sales.py" in project.read(shared)

@@ -84,3 +84,37 @@ def test_a_link_named_like_a_store_is_followed_inside_the_repo_or_when_named(fol
     (folder.root / "memory-bank").symlink_to(tmp_path / "elsewhere")
     assert found(folder) == found(folder, ".claude/memory/a.md") == {"shared/agent/a.md": "claude"}
     assert folder.rules("memory-bank") == ["junk-comment"]
+
+
+def test_another_work_tree_below_the_checkout_is_left_alone(folder):
+    folder.commit({"memory-bank/a.md": GOTCHA})
+    folder.git("worktree", "add", "-q", "trees/one")
+    folder.git("clone", "-q", ".", "vendor/two")
+    Folder(folder.root / ".claude/memory").commit({"b.md": topic("b")})
+    assert found(folder).keys() == {"memory-bank/a.md", ".claude/memory/b.md"}
+    assert folder.check().notices == ["vendor/two: skipped: it is another repository; name it to check it"]
+    assert found(folder, "trees/one").keys() == {"trees/one/memory-bank/a.md"}
+
+
+@pytest.mark.parametrize(
+    ("link", "target"),
+    [
+        (".claude/projects/-shop/memory", "shop/memory"),
+        (".claude/projects/-shop", "shop"),
+        (".claude/memory", "missing"),
+        ("memory-bank/team", "shop/memory"),
+        ("opencode-memory", "shop"),
+    ],
+)
+def test_a_store_behind_a_link_that_leads_out_is_named(folder, tmp_path, link, target):
+    Folder(tmp_path).write({"shop/memory/a.md": topic("a")})
+    folder.write({"memory-bank/a.md": GOTCHA})
+    (folder.root / link).parent.mkdir(parents=True, exist_ok=True)
+    (folder.root / link).symlink_to(tmp_path / target)
+    assert [notice.partition(": skipped: ")[0] for notice in folder.check().notices] == [link]
+
+
+def test_a_store_below_a_link_inside_the_repo_is_checked(folder):
+    folder.commit({"config/agent/memory/a.md": GOTCHA})
+    (folder.root / ".claude").symlink_to("config/agent")
+    assert found(folder) == {"config/agent/memory/a.md": "claude"}

@@ -72,6 +72,7 @@ class Linter:
         self.store = store
         self.selection = Selection(store.settings, options, store.profile)
         self.kept = read_kept(store)
+        self._is_pre_commit = options.pre_commit
 
     def check(self, note: Note) -> Checked:
         """The findings of the note rules. A rule that crashes makes the file unreadable, and the run goes on."""
@@ -136,6 +137,8 @@ class Linter:
         """
         tier = Tier.FIX if policy.unattended else policy.tier
         for rule, problems in _by_fix(self._store_problems(snapshot, other_rules, tier)):
+            if (policy.unattended or self._is_pre_commit) and not rule.fixed_in_hooks:
+                continue
             free = [problem for problem in problems if changed.isdisjoint((problem.name, *problem.involves))]
             if free and (proposal := _propose(rule, free, snapshot.note(free[0].name), policy)):
                 yield free[0].name, proposal

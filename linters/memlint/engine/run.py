@@ -47,7 +47,7 @@ class Result(NamedTuple):
 
 def run(paths: Sequence[str], options: Options) -> Result:
     """Modules that only fixing, `--since` or a baseline need are imported where they are used, to start quickly."""
-    snapshots, projects = open_stores(paths, options)
+    snapshots, projects, notices = open_stores(paths, options)
 
     plans = []
     if options.policy or options.since is not None:
@@ -55,7 +55,7 @@ def run(paths: Sequence[str], options: Options) -> Result:
     if options.policy:
         plans = _fix(snapshots, options, options.policy)
         snapshots = [plan.after for plan in plans]
-    notices = [notice for plan in plans for notice in plan.notices]
+    notices += [notice for plan in plans for notice in plan.notices]
 
     findings, known, outdated, resized = [], 0, 0, []
     for snapshot in snapshots:

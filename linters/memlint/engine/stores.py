@@ -19,6 +19,7 @@ from memlint.system.paths import name_in, path_in, shown
 class Opened(NamedTuple):
     snapshots: list[Snapshot]
     projects: list[Project]
+    notices: list[str]  # about the stores that were skipped
 
 
 def open_stores(paths: Sequence[str], options: Options) -> Opened:
@@ -38,13 +39,19 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
     snapshots = [Snapshot.of(target, locator, options.today or date.today()) for target in found.targets]
     if options.global_stores:
         snapshots = _with_global(snapshots, paths, options)
+    roots = {snapshot.store.root for snapshot in snapshots}
+    notices = [
+        f"{shown(path)}: skipped: {cause}" for path, cause in found.skipped if os.path.realpath(path) not in roots
+    ]
     names_files = any(target.files for target in found.targets)
     if not (options.stores_only or found.projects or names_files or any(snapshot.focus for snapshot in snapshots)):
+        if notices:
+            raise MemlintError(f"nothing to check in {_places(paths)}. {'. '.join(notices)}")
         if snapshots:
             cause = f"nothing to check in {_places(paths)}: the store there has no notes, or all are excluded"
             raise MemlintError(". ".join(filter(None, [cause, _global_hint(paths, options, snapshots)])))
         raise no_store_error(paths, options)
-    return Opened(snapshots, found.projects)
+    return Opened(snapshots, found.projects, notices)
 
 
 def global_stores(paths: Sequence[str], options: Options) -> list[Snapshot]:

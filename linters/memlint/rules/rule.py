@@ -129,6 +129,7 @@ class Rule(NamedTuple):
     # Store rules: the other files to judge with the changed ones, to learn what a change did. By default all.
     affected: Callable[[Revision], Iterable[str]] | None = None
     keyed_by_pair: bool = False  # its key names two entries, and it is the same finding on either of them
+    fixed_in_hooks: bool = True  # False: its fix changes what a note says, so someone has to ask for it
     fixed_after_merges: bool = False  # a merge of twin files may make its fix needless
     fixed_by_summary: bool = False  # `--summarize-with` counts and archives its work under this rule
     # Store rules: what it needs of each file, as JSON data. It is cached, and `Snapshot.facts` gives it back.

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from memlint.document.source import read_text
 from memlint.errors import MemlintError, Unreadable
 from memlint.store.note import Store
+from memlint.store.profiles import USUAL_FOLDERS
 from memlint.store.recognize import NEVER_ENTERED, Locator, marked_profile, may_lead_to_store
 from memlint.store.settings import Settings
 from memlint.system.git import Repo, repo_root
 from memlint.system.paths import ancestors, children, is_within, name_in, path_in, shown
 
 MIRROR_SOURCE = ".opencode"
+_LEADS_OUT = "it is a link that leads out of the checked folder; name it to check it"
 
 
 class Target(NamedTuple):
@@ -36,6 +38,7 @@ class Project(NamedTuple):
 class Discovery(NamedTuple):
     targets: list[Target]
     projects: list[Project]
+    skipped: tuple[tuple[str, str], ...] = ()  # each path that may hold memory and is not checked, with the cause
 
 
 def discover(
@@ -114,6 +117,39 @@ def _names_under(folder: str, store: Store, locator: Locator, ignores: Ignores |
             yield prefix + entry.name
 
 
+def _marked_folders(folder: str) -> Iterator[str]:
+    """The folder, if it is named like a store, or else those that are, such as `.claude/memory`, right below it."""
+    if marked_profile(folder):
+        yield folder
+        return
+    for entry in children(folder):
+        # `.claude` starts a marker anew, so links of that name could lead round in a circle.
+        is_repeat = entry.name.startswith(".") and entry.is_symlink()
+        if not is_repeat and (marked_profile(entry.path) or may_lead_to_store(entry.path)) and os.path.isdir(entry):
+            yield from _marked_folders(entry.path)
+
+
+def _is_other_work_tree(folder: str, is_store: bool) -> bool:
+    """Whether this is a linked work tree or a clone below a checkout, and no submodule or store's own repository."""
+    if not os.path.exists(os.path.join(folder, ".git")) or marked_profile(folder) or may_lead_to_store(folder):
+        return False
+    checkout = repo_root(os.path.dirname(folder))
+    if checkout in (None, os.path.realpath(os.path.expanduser("~"))):
+        return False
+    if _is_linked_work_tree(folder):
+        return not (is_store and os.path.basename(folder) in USUAL_FOLDERS)
+    return not is_store and os.path.isdir(os.path.join(folder, ".git"))
+
+
+def _is_linked_work_tree(folder: str) -> bool:
+    """Whether `git worktree add` made it: its `.git` is a file that names a folder in `worktrees/`."""
+    try:
+        pointer = read_text(os.path.join(folder, ".git")) or ""
+    except Unreadable:
+        return False
+    return pointer.strip().split("/")[-2:-1] == ["worktrees"]
+
+
 def _with_real_folder(path: str) -> str:
     folder, name = os.path.split(os.path.abspath(path))
     return os.path.join(os.path.realpath(folder), name)
@@ -124,12 +160,14 @@ class _Found:
         self.locator = locator
         self.parts: dict[tuple[str, bool], tuple[Store, set[str], set[str], set[str]]] = {}
         self.projects: dict[str, set[str]] = {}
+        self.skipped: dict[str, str] = {}
 
     def result(self) -> Discovery:
         parts = (part for _, part in sorted(self.parts.items()))
         targets = [Target(store, *(tuple(sorted(names)) for names in groups)) for store, *groups in parts]
         roots = sorted(self.projects.items())
-        return Discovery(targets, [Project(root, self.locator.configs.at(root), tuple(sorted(p))) for root, p in roots])
+        projects = [Project(root, self.locator.configs.at(root), tuple(sorted(paths))) for root, paths in roots]
+        return Discovery(targets, projects, tuple(sorted(self.skipped.items())))
 
     def add_folder(self, folder: str) -> None:
         self.locator.anchor(folder)
@@ -171,27 +209,52 @@ class _Found:
             if MIRROR_SOURCE in names or (has_config and self._declares_mirror(folder)):
                 self.projects.setdefault(folder, set()).add(folder)
             for entry in entries:
-                if entry.is_symlink() and marked_profile(entry.path):
-                    self._add_linked_store(entry.path, repo_root(folder) or top)
+                if entry.is_symlink():
+                    if not self.locator.configs.at(folder).excludes(entry.path):
+                        self._add_link(entry.path, repo_root(folder) or top)
                 elif entry.is_dir(follow_symlinks=False) and entry.name not in NEVER_ENTERED:
                     if self.locator.configs.at(folder).excludes(entry.path):
                         continue
                     store = self.locator.around(entry.path)
                     is_root = store is not None and store.root == entry.path
-                    if store and is_root:
-                        self._part(store)[1].add("")
                     # A store may be ignored itself, so an ignored folder is followed as far as it looks like one.
                     ignored = hidden or ignores.hides(entry.path, True)
-                    if not ignored or is_root or may_lead_to_store(entry.path):
-                        pending.append((entry.path, ignores, ignored))
+                    if ignored and not (is_root or may_lead_to_store(entry.path)):
+                        continue
+                    if _is_other_work_tree(entry.path, is_root):
+                        self._skip_work_tree(entry.path)
+                        continue
+                    if store and is_root:
+                        self._part(store)[1].add("")
+                    pending.append((entry.path, ignores, ignored))
 
-    def _add_linked_store(self, link: str, bounds: str) -> None:
-        """A link may come from an untrusted branch, so it must stay in bounds. The user can still name its target."""
+    def _skip_work_tree(self, folder: str) -> None:
+        """A linked work tree has only copies of the project's notes, so only a clone with memory is named."""
+        if not _is_linked_work_tree(folder) and any(_marked_folders(folder)):
+            self.skipped[folder] = "it is another repository; name it to check it"
+
+    def _add_link(self, link: str, bounds: str) -> None:
+        """Add the stores behind a link, or name it as skipped.
+
+        A link may come from an untrusted branch, so it must stay in bounds. The user can still name it.
+        """
         real = os.path.realpath(link)
-        if os.path.isdir(real) and not is_within(link, real) and is_within(real, bounds):
-            self.locator.follow(link)
-            if ".git" not in real.split(os.sep) and (store := self.locator.around(real)):
+        if marked_profile(link) and not os.path.exists(real):
+            self.skipped[link] = "it is a link to a folder that is missing"
+        if not os.path.isdir(real) or is_within(link, real):
+            return
+        for spelled in _marked_folders(link) if marked_profile(link) or may_lead_to_store(link) else ():
+            root = os.path.realpath(spelled)
+            if not is_within(root, bounds):
+                self.skipped[link] = _LEADS_OUT
+                continue
+            self.locator.follow(spelled)
+            if ".git" not in root.split(os.sep) and (store := self.locator.around(root)):
                 self._part(store)[1].add("")
+        around = self.locator.around(os.path.dirname(link))
+        may_be_memory = os.path.basename(link) in USUAL_FOLDERS or (around and self.locator.around(link))
+        if may_be_memory and not is_within(real, bounds):
+            self.skipped[link] = _LEADS_OUT
 
     def _declares_mirror(self, folder: str) -> bool:
         settings = self.locator.configs.at(folder)

@@ -264,6 +264,17 @@ class Repo:
         name = self._ask("symbolic-ref", "--quiet", "HEAD")
         return name and name.removeprefix("refs/heads/")
 
+    def default_branch_tips(self) -> list[str]:
+        """The last commits of the default branch, here and on `origin`. Empty if no branch is known to be that."""
+        listing = self._ask("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes/origin")
+        tips = dict(row.rsplit(" ", 1) for row in (listing or "").split("\n") if row)
+        places = ("refs/heads/", "refs/remotes/origin/")
+        named = (self._ask("symbolic-ref", "--quiet", f"{places[1]}HEAD") or "").removeprefix(places[1])
+        for name in (named, "main", "master", "trunk", self.setting("init.defaultBranch")):
+            if found := [tips[f"{place}{name}"] for place in places if f"{place}{name}" in tips]:
+                return found
+        return list(tips.values()) if len(set(tips.values())) == 1 else []
+
     def rename_branch(self, name: str) -> None:
         self._run("branch", "--move", "--", name)
 

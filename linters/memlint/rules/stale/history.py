@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memlint.disk.history_cache import History, load_history, save_history
 from memlint.system.git import Departure, Repo, blob_id
-from memlint.system.paths import path_in
+from memlint.system.paths import is_within, name_in, path_in
 
 _PLAIN_SIMILARITY = 75  # percent; git calls it a rename from 50
 
@@ -59,6 +59,24 @@ class Tree:
             save_history(self.root, self._history)
         return fates
 
+    def tracks(self, path: str) -> bool:
+        """Whether git tracks the file at this absolute path."""
+        return is_within(path, self.root) and name_in(self.root, path) in self._tracked
+
+    def on_default_branch(self, fates: dict[str, Fate]) -> dict[str, Fate]:
+        """The fates of the paths that the default branch lacks too. A successor is plain only if it is there."""
+        tips = self._git.default_branch_tips()
+        if self._history.head in tips:
+            return fates
+        trees = [_Paths(self._git.tree(tip)) for tip in tips]
+        found = {}
+        for ending, fate in fates.items():
+            lacking = [tree for tree in trees if not tree.matching(ending)]
+            if lacking or not trees:
+                has_successor = any(tree.matching(f"/{fate.successor}") for tree in lacking)
+                found[ending] = fate._replace(is_plain=fate.is_plain and has_successor)
+        return found
+
     def _fates(self, endings: Iterable[str]) -> dict[str, Fate]:
         missing = [one for one in endings if not self._is_on_disk(one) and not self._present.matching(one)]
         found = {one: paths for one in missing if (paths := self._gone.matching(one))}
@@ -83,8 +101,12 @@ class Tree:
         return False
 
     @cached_property
+    def _tracked(self) -> set[str]:
+        return set(self._git.tracked())
+
+    @cached_property
     def _present(self) -> _Paths:
-        return _Paths(name.rstrip("/") for name in (*self._git.tracked(), *self._git.untracked()))
+        return _Paths(name.rstrip("/") for name in (*self._tracked, *self._git.untracked()))
 
     @cached_property
     def _history(self) -> History:

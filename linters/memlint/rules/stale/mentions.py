@@ -23,11 +23,11 @@ _FILE_NAME = (
 )
 # What follows one of these signs is the rest of a URL, a variable, a glob or a placeholder.
 _PATH = r"(?<![{0}./\\~$*>}}\]%@+-])(?<!\w:(?=[/\\]))(?:[{0}./\\@+-]|(?<=/)[\[(][\w.-]+[\])])++(?![*{{<$])"
-_IN_CODE = _PATH.format(r"\w")
+_IN_CODE = r"(?<![\w~^}]:)" + _PATH.format(r"\w")  # `v1.0:app.py` is a file of another commit, repository or host.
 _IN_PROSE = _PATH.format("0-9A-Za-z_\u00c0-\u052f")  # Chinese puts no space around a path.
 _WITH_SPACES = r"[\w.-]+/[\w./ -]+\.\w{1,5}"
 # An item, a table row, or the lines of a paragraph.
-_STATEMENT = rf"(?m)^[ \t]*+\|.*|^.+(?:\n(?![ \t>]*+(?:{LIST_MARKER}\s|\||$)).+)*"
+STATEMENT = rf"(?m)^[ \t]*+\|.*|^.+(?:\n(?![ \t>]*+(?:{LIST_MARKER}\s|\||$)).+)*"
 
 _DATE = (
     r"(?<!\d)(?:20\d\d[-/.][01]?\d[-/.][0-3]?\d|[0-3]?\d[./][0-3]?\d[./]20\d\d|20\d\d-[01]\d)(?!\d)"
@@ -158,7 +158,7 @@ def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[
     spans = [(one.start - block.start, one.end - block.start) for one in paths]  # A path's own words say nothing.
     masked = replaced(note.document.prose[block.start : block.end], spans, "\x1a", keep_offsets=True)
     past_indent = None
-    for number, statement in enumerate(compiled[_STATEMENT].finditer(masked)):
+    for number, statement in enumerate(compiled[STATEMENT].finditer(masked)):
         text = statement[0]
         if block.start + statement.start() > paths[-1].start:
             return

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.document.source import CodeEdit, Edit
-from memlint.fixes.fix import Fix
+from memlint.fixes.fix import Fix, Piece
 from memlint.rules.rule import WARNING, Problem, Tier, store_rule
 from memlint.rules.stale.mentions import Mention, mentions
 from memlint.store.note import Note, overlaps
@@ -24,6 +24,7 @@ class _Dead(NamedTuple):
     mention: Mention
     fate: "Fate"
     new: str  # the successor, written as the mention is; empty if there is none
+    is_pointed_at: bool = False  # the note plainly means this project's file, as it is today
 
 
 def _may_have_project(note: Note) -> bool:
@@ -31,19 +32,28 @@ def _may_have_project(note: Note) -> bool:
     return not note.profile.repos_folder
 
 
-@store_rule("stale", WARNING, Tier.FIX, facts=mentions, reads_ahead=_may_have_project, depends_on_one_file=True)
+@store_rule(
+    "stale",
+    WARNING,
+    Tier.FIX,
+    facts=mentions,
+    reads_ahead=_may_have_project,
+    depends_on_one_file=True,
+    fixed_in_hooks=False,
+)
 def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
     """A note names a path that the project once had, and no longer has.
 
     The agent looks for the file, or creates it again. If git shows that `api/users.py` became `api/accounts.py`, the
-    fix writes the new path. It leaves doubtful cases to you, such as a file that was split, or renamed with over a
-    quarter of it changed.
+    fix writes the new path and archives the entry as it was. It does so only where the text plainly points at this
+    project's file. A path is left to you if its entry or heading has a negation or speaks of another repository,
+    version, machine or program, if it has no folder, or if the file was split or much changed. No git hook fixes it.
 
-    A path counts if it is in backticks, or has a folder and a usual extension, and its deletion is committed. Ignored
-    paths, logs, dated entries and lines about a removal are skipped, and function names are not checked. The project is
-    the repository that holds the store, or that its folder in `~/.claude/projects/` is named after. For opencode's
-    `repos/` notes it is the current repository, if a remote matches. Without a project, or in a shallow clone, the rule
-    finds nothing.
+    A path counts if it is in backticks, or has a folder and a usual extension, and its deletion is committed. If
+    the project's git does not track the note, the default branch must have lost the path too. Ignored paths, logs,
+    dated entries, lines about a removal and bans on the old path are skipped. The project is the repository that holds
+    the store, or that its folder in `~/.claude/projects/` is named after. For opencode's `repos/` notes it is the
+    current repository, if a remote matches. Without a project, or in a shallow clone, the rule finds nothing.
     """
     from memlint.store.repository import Repositories
 
@@ -55,7 +65,7 @@ def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
     for repo, notes in by_repo.items():
         for name, dead in _dead_paths(snapshot, repo, notes):
             if note := snapshot.note(name):
-                yield from _problems(note, [one for one in dead if not _names_successor(note, one)])
+                yield from _problems(note, _outdated(note, notes[name], dead))
 
 
 def _dead_paths(snapshot: Snapshot, repo: str, notes: dict[str, list[Mention]]) -> Iterator[tuple[str, list[_Dead]]]:
@@ -65,12 +75,16 @@ def _dead_paths(snapshot: Snapshot, repo: str, notes: dict[str, list[Mention]]) 
     written = {(folders[name], one.path) for name, paths in notes.items() for one in paths}
     missing = (pair for pair in written if not os.path.lexists(path_in(*pair)))  # It may lie beside the note.
     endings = {(folder, path): _ending(path, folder, repo) for folder, path in missing}
+    tree = Tree(repo, snapshot.may_cache)
     try:
-        fates = Tree(repo, snapshot.may_cache).fates(set(filter(None, endings.values())))
+        on_branch = tree.fates(set(filter(None, endings.values())))
+        # A note that git does not track stays as it is when the branch changes.
+        shared = {name for name in notes if on_branch and not tree.tracks(snapshot.store.path(name))}
+        on_default = tree.on_default_branch(on_branch) if shared else {}
     except GitError:
         return
-    for name, paths in notes.items() if fates else ():
-        folder = folders[name]
+    for name, paths in notes.items() if on_branch else ():
+        folder, fates = folders[name], on_default if name in shared else on_branch
         dead = [
             _Dead(one, fate, _respelt(one.path, fate, folder, repo))
             for one in paths
@@ -106,6 +120,20 @@ def _respelt(written: str, fate: "Fate", folder: str, repo: str) -> str:
     return new.replace("/", "\\") if "\\" in written else new
 
 
+def _outdated(note: Note, paths: list[Mention], dead: list[_Dead]) -> list[_Dead]:
+    """The dead paths that make the note wrong. A ban on a file that is gone still holds."""
+    from memlint.rules.stale.stance import Stance, stances
+
+    stance_on = stances(note, paths, {one.mention for one in dead})
+    found = []
+    for one in dead:
+        stance = stance_on[one.mention]
+        still_holds = stance is Stance.BANS or (stance is Stance.GUARDS and not one.new)
+        if not (still_holds or _names_successor(note, one)):
+            found.append(one._replace(is_pointed_at=stance is Stance.POINTS))
+    return found
+
+
 def _names_successor(note: Note, dead: _Dead) -> bool:
     """As in `old.py` → `new.py`."""
     text = note.document.text
@@ -136,10 +164,21 @@ def _problem(note: Note, dead: list[_Dead]) -> Problem:
     if len(distinct) > _MOST_NAMED:
         listed += f"; and {len(distinct) - _MOST_NAMED} more"
     message = listed if len(distinct) == 1 else f"{len(distinct)} paths are gone: {listed}"
-    edits = tuple(filter(None, (_edit(note, one) for one in dead)))
-    advice = "Write today's path, or remove what no longer holds."
-    first, fix = dead[0].mention, Fix(edits) if edits else None
-    return Problem(first.start, first.end, message, advice, fix, note.name, key="", amount=len(distinct))
+    advice = "If the note means this project's file, write today's path, or remove what no longer holds."
+    first = dead[0].mention
+    return Problem(first.start, first.end, message, advice, _fix(note, dead), note.name, key="", amount=len(distinct))
+
+
+def _fix(note: Note, dead: list[_Dead]) -> Fix | None:
+    """Rewrite the paths that are beyond doubt, and archive their entries. One with a secret cannot be archived."""
+    secrets = [(secret.start, secret.end) for secret in note.document.credentials]
+    edits, blocks = [], []
+    for one in dead:
+        block = note.document.block_at(one.mention.start)
+        if block and not overlaps(secrets, block.start, block.end) and (edit := _edit(note, one)):
+            edits.append(edit)
+            blocks.append(block)
+    return Fix(tuple(edits), pieces=tuple(map(Piece.of, dict.fromkeys(blocks)))) if edits else None
 
 
 def _described(dead: _Dead) -> str:
@@ -153,6 +192,6 @@ def _edit(note: Note, dead: _Dead) -> Edit | None:
     start, end = dead.mention.start, dead.mention.end
     # A space or a sign in the new name could break the command, link or span that holds it.
     is_safe = all(sign.isalnum() or sign in "/\\._-@+" or sign in dead.mention.path for sign in dead.new)
-    if not (dead.fate.is_plain and is_safe) or note.is_protected(start, end):
+    if not (dead.is_pointed_at and dead.fate.is_plain and is_safe) or note.is_protected(start, end):
         return None
     return (CodeEdit if overlaps(note.document.code_spans, start, end) else Edit)(start, end, dead.new)
