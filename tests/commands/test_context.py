@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
@@ -164,16 +163,13 @@ def test_a_paragraph_that_opens_with_a_number_stays_apart_from_the_item_above(fo
     assert text in context(folder, cwd=".claude/agent-memory/reviewer")
 
 
-def test_a_hook_fits_the_cap_and_skips_the_loaded_index(folder, home, monkeypatch):
+def test_a_hook_fits_the_cap_and_skips_the_loaded_index(folder, home):
     notes = {f"n{n}.md": topic(f"n{n}", "\n".join(knowledge(f"🚀{n}"))) for n in range(6)}
     claude_memory(home / ".claude", folder.root).write(notes | {"MEMORY.md": "- [n0](n0.md) — listed\n"})
     text = context(folder, "--hook", "claude")
     assert 9000 < len(text.encode("utf-16-le")) // 2 <= 10_000
     assert "listed" not in text
     assert "listed" in context(folder)
-    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(folder.root))
-    event = b'{"hook_event_name": "SessionStart"}'
-    assert subprocess.check_output(["memlint", "context"], input=event, cwd=folder.root).decode() == text
     folder.write({".claude/settings.json": '{"autoMemoryEnabled": false}'})
     assert context(folder, "--hook", "claude") == ""
 

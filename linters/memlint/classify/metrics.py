@@ -80,15 +80,13 @@ def is_only_metrics(text: str) -> bool:
 
 
 def is_cut_from(rest: str, original: str) -> bool:
-    """Whether `rest` is `original` less some figures, whichever version of memlint cut them."""
+    """Whether `rest` is `original` less some figures."""
     kept, in_order = compiled[r"\w+"].findall(rest), iter(compiled[r"\w+"].findall(original))
     if not kept or not all(word in in_order for word in kept):
         return False
     unmarked = replaced(original, _figures(original, ())[1], "\n", keep_offsets=False)
     gone = [roles_of(piece) for piece in compiled[_PUNCTUATION].split(unmarked) if piece.strip(" *-:") not in rest]
-    # Earlier versions took a word or two more with a number, such as `baseline` or `locally`.
-    unknown = [(roles.count(Role.OTHER) + roles.count(Role.NAME), NUMBERS.isdisjoint(roles)) for roles in gone]
-    return all(count <= (0 if no_number else 2) for count, no_number in unknown)
+    return not any(Role.OTHER in roles or Role.NAME in roles for roles in gone)
 
 
 def leans_on_previous(text: str) -> bool:

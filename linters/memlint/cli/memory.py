@@ -25,7 +25,6 @@ _LINES_SHOWN = 12
 
 _USUAL_BUDGET = 14_000
 _HOSTS = {profile.name: profile.host for profile in WITH_HOMES if profile.host}
-_EVENT_WAIT_SECONDS = 0.2
 
 
 @click.command("archive", short_help="Move a note, a section or some entries to the archive.")
@@ -228,7 +227,6 @@ def context_command(path: str | None, query: str, budget: int | None, hook: str 
     from memlint.commands.context_sources import find_sources
     from memlint.store.project import WorkingFolder, is_memory_off, loaded_root, subagent_roots
 
-    hook = hook or _calling_host()
     here = WorkingFolder(".")
     if hook and is_memory_off(PROFILES[hook], here):
         return 0
@@ -243,20 +241,3 @@ def context_command(path: str | None, query: str, budget: int | None, hook: str 
         lines = [f"Only subagents have memory here: {names}. `memlint context PATH` prints one."]
     console.say(lines, utf8=True)
     return 0
-
-
-def _calling_host() -> str | None:
-    """The host whose start hook runs this without `--hook`. Outside a hook's environment, stdin is left alone."""
-    for name, host in _HOSTS.items():
-        if os.environ.get(host.hook_variable) and sys.stdin and not sys.stdin.isatty():
-            import json
-            import select
-
-            try:
-                is_ready = select.select([sys.stdin], [], [], _EVENT_WAIT_SECONDS)[0]
-                event = json.loads(os.read(sys.stdin.fileno(), 1 << 16)) if is_ready else None
-            except (OSError, ValueError):
-                return None
-            if isinstance(event, dict) and event.get("hook_event_name") == host.hook_event:
-                return name
-    return None

@@ -8,6 +8,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from memlint.disk import transaction
@@ -30,12 +31,11 @@ class _Hook(NamedTuple):
     event: str
     arguments: list[str]
     matcher: str | None = None
-    former: list[str] | None = None  # the arguments that an earlier release installed
 
 
 _HOOKS = (
     _Hook("PostToolUse", ["hook", "claude"], "Write|Edit|MultiEdit"),
-    _Hook("SessionStart", ["context", "--hook", "claude"], former=["context"]),
+    _Hook("SessionStart", ["context", "--hook", "claude"]),
 )
 
 
@@ -219,18 +219,17 @@ def _handlers(group: Any) -> list[dict[str, Any]]:
 
 
 def _options(handler: dict[str, Any], hook: _Hook) -> list[str] | None:
-    """The words after the hook's own arguments, or None if the handler runs something else."""
+    """The words besides the hook's own arguments, or None if the handler runs something else."""
     try:
         words = shlex.split(str(handler.get("command")))
     except ValueError:
         return None
     if words[1:4] == ["-P", "-m", "memlint"]:
         words = words[3:]
-    for arguments in filter(None, (hook.arguments, hook.former)):
-        end = 1 + len(arguments)
-        if words[1:end] == arguments and os.path.basename(words[0]) in ("memlint", "memlint.exe"):
-            return words[end:]
-    return None
+    command = list(takewhile(lambda word: not word.startswith("-"), hook.arguments))
+    if words[1 : 1 + len(command)] != command or os.path.basename(words[0]) not in ("memlint", "memlint.exe"):
+        return None
+    return [word for word in words[1:] if word not in hook.arguments]
 
 
 def _in_style_of(source: Source, settings: dict[str, Any]) -> bytes:
