@@ -94,3 +94,44 @@ def test_the_silent_push_is_replaced_and_the_commit_does_not_wait(folder, remote
 def test_outside_a_repository_it_says_so(folder):
     assert "not in a git repository" in folder.memlint("hook", "install", "git").stderr
     assert folder.memlint("hook", "git").returncode == 0
+
+
+def prepare_husky(repo):
+    """Write husky's generated folder anew, as `npm install` does."""
+    repo.write({".husky/_/.gitignore": "*"}).git("config", "core.hooksPath", ".husky/_")
+    for hook in ("pre-commit", "post-commit"):
+        write_script(repo.root / ".husky/_" / hook, f"#!/bin/sh\n[ ! -f .husky/{hook} ] || sh -e .husky/{hook}\n")
+
+
+@pytest.mark.parametrize("is_prepared", [True, False], ids=["prepared", "new clone"])
+def test_the_hook_outlives_huskys_next_install(repo, is_prepared):
+    theirs = "echo ran > .git/ran\n"
+    repo.commit({".husky/pre-commit": theirs})
+    if is_prepared:
+        prepare_husky(repo)
+    install(repo)
+    prepare_husky(repo)
+    assert heals(repo) and repo.read(".git/ran") == "ran\n"
+    assert "Already" in install(repo) and "hooks are installed" in repo.memlint("doctor", "--dir", ".").stdout
+    repo.git("config", "memlint.python", "/bin/false")
+    assert not heals(repo)  # The commit goes ahead, though husky stops at any failing command.
+    install(repo, "--remove")
+    assert listing(repo.root / ".husky") == {"pre-commit": theirs.encode()}
+
+
+def test_doctor_names_a_hook_that_another_version_wrote(repo):
+    install(repo)
+    repo.write({".git/hooks/post-commit": repo.read(".git/hooks/post-commit").replace("--background", "")})
+    assert "hook outdated: post-commit" in repo.memlint("doctor", "--dir", ".").stdout
+    install(repo)
+    assert "outdated" not in repo.memlint("doctor", "--dir", ".").stdout
+
+
+def test_nothing_is_pushed_when_memlint_cannot_start(repo, remote):
+    install(repo)
+    repo.git("remote", "add", "origin", remote)
+    repo.git("checkout", "-qb", "side")
+    repo.git("config", "memlint.push", "true")
+    repo.git("config", "memlint.python", "/bin/false")
+    assert "is not pushed" in repo.run("git", "commit", "--allow-empty", "-m", "save").stderr
+    assert "side" not in repo.git("ls-remote", "origin")

@@ -99,3 +99,20 @@ def test_a_merge_conflict_inside_a_code_block_is_named_too(clone):
     assert clone.commit({APP: note("```\nours\n```")}).run("git", "merge", "side").returncode
     clone.git("add", "-A")
     assert f"conflict markers in {APP}:11;" in before_commit().messages[0]
+
+
+def test_a_file_too_big_to_search_is_pushed_only_if_it_is_excluded(clone, monkeypatch):
+    monkeypatch.setattr("memlint.errors.FILE_BYTES", 2000)
+    clone.commit({"dump.txt": "word " * 500})
+    assert "dump.txt, which could not be searched" in push(str(clone.root)) and not is_pushed(clone)
+    assert "`exclude`" in clone.memlint("doctor", "--dir", ".").stdout
+    clone.commit({"memlint.toml": 'exclude = ["dump.txt"]\n'})
+    assert push(str(clone.root)) is None and is_pushed(clone)
+
+
+def test_what_a_large_file_pointer_stands_for_is_searched(clone):
+    digest = "ab" * 32
+    clone.commit({"dump.txt": f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize 9\n"})
+    assert "could not be searched" in push(str(clone.root))
+    clone.write({f".git/lfs/objects/ab/ab/{digest}": LEAKY})
+    assert "a GitHub token in dump.txt" in push(str(clone.root))

@@ -14,6 +14,7 @@ from memlint.errors import MemlintError
 from memlint.hooks import agent_install, git_install, git_push
 from memlint.hooks.git_install import PUSH_KEY, PYTHON_KEY
 from memlint.hooks.git_push import auto_push_is_on, is_memory_repo, secret_to_push, upstream_of
+from memlint.hooks.git_secrets import UNSEARCHED
 from memlint.rules.rule import ERROR
 from memlint.store.discover import MIRROR_SOURCE
 from memlint.store.recognize import is_shared_folder
@@ -61,6 +62,8 @@ def _check_hooks(repo: str) -> Iterator[Diagnosis]:
     remedy = f"Run `memlint hook install git{'' if shown(repo) == '.' else f' --dir {shell_word(repo)}'}`."
     if missing := git_install.missing_hooks(repo):
         yield problem(f"{'hook' if len(missing) == 1 else 'hooks'} missing: {', '.join(missing)}", remedy)
+    elif outdated := git_install.outdated_hooks(repo):
+        yield problem(f"{'hook' if len(outdated) == 1 else 'hooks'} outdated: {', '.join(outdated)}", remedy)
     elif not os.path.exists(python := Repo(repo).setting(PYTHON_KEY, local=True) or ""):
         yield problem(f"the hooks run memlint with {python}, which is gone", remedy)
     else:
@@ -105,6 +108,8 @@ def _check_history(repo: str, wanted: str | None, seconds: float | None) -> Iter
     is_behind = not is_fetched or git.count_ahead(theirs, ours) > 0
     if ahead and ours and (place := secret_to_push(repo, ours, [pushed] if pushed else [])):
         remedy = "Revoke it, and take it out of that commit with `git commit --amend` or `git rebase -i`."
+        if place.endswith(UNSEARCHED):
+            remedy = "Take it out of that commit, or if it holds no secret, list it under `exclude` in the config."
         yield problem(f"{counted(ahead, 'commit')} not pushed: {place}", remedy)
     elif ahead and is_behind:
         text = f"the history has diverged: {counted(ahead, 'commit')} not pushed, and the remote has others"

@@ -11,6 +11,7 @@ from itertools import count
 
 from memlint.disk import files
 from memlint.errors import MemlintError
+from memlint.hooks.git_husky import husky_folder, set_lines
 from memlint.store.recognize import is_shared_folder
 from memlint.system.git import Repo
 from memlint.system.paths import is_within, shown
@@ -26,8 +27,8 @@ KEPT = ".before-memlint"
 # Python itself exits with 1 when it cannot start memlint, and that must not stop a commit.
 _BLOCKED = 77
 
-_START = f"""#!/bin/sh
-{MARK}
+# husky runs these lines with `sh -e`, so no command may fail on its own.
+_START = f"""{MARK}
 run_memlint() {{
     if [ -x "$python" ]; then "$python" -P -m memlint "$@"; else memlint "$@"; fi
 }}
@@ -35,17 +36,17 @@ if python=$(git config --local {PYTHON_KEY}); then
 """
 _BODIES = {
     "pre-commit": f"""\
-    run_memlint hook git --blocked-status {_BLOCKED}
-    case $? in
+    checked=0
+    run_memlint hook git --blocked-status {_BLOCKED} || checked=$?
+    case $checked in
         0) ;;
         {_BLOCKED}) exit 1 ;;
         *) echo "memlint: could not run, so this commit is not checked" >&2 ;;
     esac
 """,
     "post-commit": f"""\
-    push=$(git config --bool {PUSH_KEY})
-    if [ "$push" != false ] && ! run_memlint hook push --background && [ "$push" = true ]; then
-        GIT_TERMINAL_PROMPT=0 git push origin HEAD </dev/null >/dev/null 2>&1 &
+    if [ "$(git config --bool {PUSH_KEY})" != false ] && ! run_memlint hook push --background; then
+        echo "memlint: could not run, so this commit is not pushed" >&2
     fi
 """,
 }
@@ -56,7 +57,13 @@ def install(repo: str) -> tuple[bool, list[str]]:
     """Returns whether anything changed, and what became of other hooks."""
     folder = _usable_folder(repo)
     python, remarks = sys.executable.replace(os.sep, "/"), list[str]()
-    changed = [_install_hook(repo, folder, hook, remarks) for hook in HOOKS]
+    if husky_folder(folder):
+        changed = [_remove_scripts(folder)]
+    else:
+        changed = [_install_hook(repo, folder, hook, remarks) for hook in HOOKS]
+    if own := _husky_hooks(repo, folder):
+        changed += [set_lines(repo, os.path.join(own, hook), MARK, _lines(hook)) for hook in HOOKS]
+        remarks.append(f"husky runs them from {shown(own)}; the lines there do nothing in other clones")
     if is_new := Repo(repo).setting(PYTHON_KEY, local=True) != python:
         Repo(repo).configure(PYTHON_KEY, python)
     if _is_shared(repo, folder):
@@ -72,6 +79,22 @@ def remove(repo: str) -> bool:
         _set_users(folder, others := _users(folder) - {Repo(repo).git_folder()})
         if others:
             return was_on
+    changed = [was_on, _remove_scripts(folder)]
+    if own := _husky_hooks(repo, folder):
+        changed += [set_lines(repo, os.path.join(own, hook), MARK, "") for hook in HOOKS]
+    return any(changed)
+
+
+def _husky_hooks(repo: str, folder: str) -> str | None:
+    """The folder of the hooks that husky runs, or will run after a new clone's first `npm install`."""
+    usual = os.path.join(repo, ".husky")
+    if os.path.isdir(usual) and Repo(repo).setting("core.hooksPath") is None:
+        return usual
+    return husky_folder(folder)
+
+
+def _remove_scripts(folder: str) -> bool:
+    """Put back the hooks that were there before memlint's. Returns whether there were any of memlint's."""
     ours = {hook: path for hook in HOOKS if MARK in _read_script(path := _script_path(folder, hook))}
     for hook, path in ours.items():
         earlier = (os.path.join(folder, hook + suffix) for suffix in (KEPT, _REPLACED))
@@ -79,7 +102,7 @@ def remove(repo: str) -> bool:
             files.move(kept, path)
         else:
             files.remove(path)
-    return was_on or bool(ours)
+    return bool(ours)
 
 
 def missing_hooks(repo: str) -> list[str]:
@@ -87,10 +110,25 @@ def missing_hooks(repo: str) -> list[str]:
     folder = Repo(repo).hooks_folder()
     if Repo(repo).setting(PYTHON_KEY, local=True) is None:
         return list(HOOKS)
-    paths = {hook: (_script_path(folder, hook), os.path.join(folder, hook)) for hook in HOOKS}
-    return [
-        h for h in HOOKS if MARK not in _read_script(paths[h][0]) or not all(os.access(p, os.X_OK) for p in paths[h])
-    ]
+    return [hook for hook in HOOKS if not _is_run(folder, hook)]
+
+
+def outdated_hooks(repo: str) -> list[str]:
+    """The hooks whose lines are not those of this memlint."""
+    folder = Repo(repo).hooks_folder()
+    return [hook for hook in HOOKS if _lines(hook) not in _read_script(_own_path(folder, hook)).replace("\r", "")]
+
+
+def _is_run(folder: str, hook: str) -> bool:
+    own = _own_path(folder, hook)
+    is_started = os.access(os.path.join(folder, hook), os.X_OK)
+    return MARK in _read_script(own) and is_started and bool(husky_folder(folder) or os.access(own, os.X_OK))
+
+
+def _own_path(folder: str, hook: str) -> str:
+    """The file that holds memlint's lines."""
+    own = husky_folder(folder)
+    return os.path.join(own, hook) if own else _script_path(folder, hook)
 
 
 def rejection_warning(repo: str) -> str:
@@ -196,8 +234,13 @@ def _script(hook: str, kept: str) -> str:
     shell = re.match(r"#! ?([\w/ .-]*\b(?:ba|da|k)?sh(?: -\w+)?)\n", kept)
     if shell and re.search(r"\$\{?0", kept) and "BASH_SOURCE" not in kept:
         run = f"""{shell[1]} -c '. "$0{KEPT}"' "${{kept%{KEPT}}}\""""
-    end = f'fi\nkept="$(dirname "$0")/{hook}{KEPT}"\nif [ -x "$kept" ]; then exec {run} "$@"; fi\n'
-    return _START + _BODIES[hook] + end
+    end = f'kept="$(dirname "$0")/{hook}{KEPT}"\nif [ -x "$kept" ]; then exec {run} "$@"; fi\n'
+    return f"#!/bin/sh\n{_lines(hook)}{end}"
+
+
+def _lines(hook: str) -> str:
+    """The shell lines that run memlint."""
+    return f"{_START}{_BODIES[hook]}fi\n"
 
 
 def _is_silent_push(text: str) -> bool:

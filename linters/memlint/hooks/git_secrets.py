@@ -9,18 +9,21 @@ from itertools import islice
 
 from memlint.document.document import Document
 from memlint.document.secrets import Leak, credentials_in_bytes
+from memlint.document.source import read_bytes
 from memlint.engine.linter import Linter
 from memlint.engine.options import Options, is_named
-from memlint.errors import Unreadable
+from memlint.errors import FILE_BYTES, Unreadable
 from memlint.rules.integrity.files import conflict_marker, secret
 from memlint.rules.rule import Rule
 from memlint.store.note import Store
 from memlint.store.recognize import Locator, is_shared_folder
 from memlint.store.settings import Configs, Settings
-from memlint.system.git import Index, Repo
+from memlint.system.git import Change, Index, Repo
 from memlint.system.paths import name_in, path_in
 
 _VERSIONS_AT_ONCE = 200  # A first push takes the whole history, which need not fit in memory.
+_LFS_POINTER = rb"version https://git-lfs\S+\noid sha256:([0-9a-f]{64})\n"
+UNSEARCHED = f"which could not be searched for secrets (the limit is {FILE_BYTES // 2**20} MB)"
 
 
 class _NoConfigs(Configs):
@@ -59,7 +62,10 @@ def conflicts_in(repo: str, files: dict[str, bytes]) -> list[str]:
 
 
 def unpushed_secrets(repo: str, tip: str, pushed: Iterable[str]) -> Iterator[str]:
-    """The secrets that the commits up to `tip` add, oldest first, even if a later commit deletes them."""
+    """The secrets that the commits up to `tip` add, oldest first, even if a later commit deletes them.
+
+    A file that cannot be searched counts as one.
+    """
     git = Repo(repo)
     commits = git.commits_ahead(tip, pushed)
     changes = git.changes_in(commits)
@@ -71,14 +77,33 @@ def unpushed_secrets(repo: str, tip: str, pushed: Iterable[str]) -> Iterator[str
     while batch := list(islice(waiting, _VERSIONS_AT_ONCE)):
         blobs = git.blobs(change.blob for change in batch)
         for change in batch:
-            commit, name, data = change.commit, change.name, blobs.get(change.blob, b"")
-            if leaks := _not_excused(path_in(repo, name), data, credentials_in_bytes(data)):
+            commit, name = change.commit, change.name
+            data = _content(repo, change, blobs)
+            if data is None:
+                if not _is_ignored(secret, path_in(repo, name)):
+                    yield f"commit {commit[:7]} holds {name}, {UNSEARCHED}"
+            elif leaks := _not_excused(path_in(repo, name), data, credentials_in_bytes(data)):
                 passed = _values(git.blobs(replaced[commit]).values()) | _excused_at(repo, tip, name)
                 new = (leak for leak in leaks if leak.value not in passed)
                 yield from (f"commit {commit[:7]} holds {leak.kind} in {name}:{leak.line}" for leak in new)
     for commit, message in git.messages(commits):
         for leak in credentials_in_bytes(message):
             yield f"commit {commit[:7]} holds {leak.kind} in its message"
+
+
+def _content(repo: str, change: Change, blobs: dict[str, bytes]) -> bytes | None:
+    """What a push sends of the file: for Git LFS, what its pointer stands for. None if that cannot be read."""
+    data = blobs.get(change.blob)
+    if data is None:
+        return None if change.is_regular else b""  # A deletion or a submodule has no content.
+    pointer = re.match(_LFS_POINTER, data)
+    if pointer is None:
+        return data
+    digest = pointer[1].decode()
+    try:
+        return read_bytes(os.path.join(Repo(repo).git_folder(), "lfs", "objects", digest[:2], digest[2:4], digest))
+    except Unreadable:
+        return None
 
 
 def _values(files: Iterable[bytes]) -> set[str]:
