@@ -14,6 +14,7 @@ from harness import PROJECT, Folder
 from in_process import in_process as in_process
 from memlint.commands.memory_repo import Status
 from memlint.commands.setup import set_up
+from memlint.document.known_secrets import forget_secrets
 from syncing import make_remote
 
 settings.register_profile(
@@ -56,6 +57,11 @@ def pytest_collection_finish():
     """Collect garbage as seldom as the command does, and never among the modules and tests, which all stay."""
     gc.freeze()
     gc.set_threshold(200_000)
+
+
+@pytest.fixture(autouse=True)
+def no_known_secrets():
+    forget_secrets()
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from memlint.document.known_secrets import forget_secrets
 from memlint.engine.options import Options
 from memlint.engine.run import run
 from memlint.errors import MemlintError
@@ -56,6 +57,7 @@ def check(
     cache: bool = True,
 ) -> Report:
     """Lint the stores at or under `paths`, changing nothing. Raises `MemlintError` where the command exits with 2."""
+    forget_secrets()
     named = [paths] if isinstance(paths, str | os.PathLike) else paths
     options = Options(
         select=None if select is None else _names(select),

@@ -2,11 +2,14 @@
 
 import base64
 import hashlib
+import json
 
 import pytest
 
 from harness import DUMP, GOTCHA, token, topic
 from memlint import errors
+from memlint.document.secrets import redact
+from memlint.store.archive import archive_files, new_record
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -99,3 +102,125 @@ def test_no_command_shows_a_password(folder):
         done = folder.memlint(*command)
         assert "[secret]" in done.stdout and PASSWORD not in done.stdout + done.stderr
     assert [name for name, data in folder.files().items() if PASSWORD.encode() in data and ".memlint" in name] == []
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "| server | login | password |\n|---|---|---|\n| eu | ops | {} |",
+        "сервер | Пароль БД\r\n--- | ---\r\neu | `{}`\r\n",
+        "| 主机 | 登录密码 |\n|:-:|:-|\n| eu | {}（临时） |",
+        "| Site | Login / Password |\n|--|--|\n| eu | ops / {} |",
+        "- **Password:**\n\n  ```\n  {}\n  ```",
+        "## Router password\n\n{}\n",
+        "Пароль от базы:\n- {}",
+        "数据库密码：\n{}",
+        "Run `podman login quay.test -u ops -p {}`.",
+        "az login -u ops \\\n  -p '{}'",
+        "mongosh -u ops -p {} shop",
+        "DB_PASS={}",
+        "The password for the old read replica is now {}, ask ops.",
+        "Пароль от стенда теперь {}.",
+        "密码已改为{}。",
+    ],
+)
+def test_a_password_is_known_by_its_place(folder, place):
+    for value in (PASSWORD, "Autumn" + "2031", "harbor" + "77!", "Осень" + "2031"):
+        (finding,) = folder.write({PAGE: place.format(value).encode()}).check(**ONLY).findings
+        assert finding.quote[1] == "[secret]" and value not in str(finding)
+
+
+def test_the_value_of_an_authorization_header_is_a_secret(folder):
+    login = base64.b64encode(f"ops:{PASSWORD}".encode()).decode()
+    lines = [f'curl -H "Authorization: Bearer {KEY}"', f"Authorization: Basic {login}", f"Authorization: Token {KEY}"]
+    assert folder.write({PAGE: "\n\n".join(lines)}).rules(**ONLY) == ["secret"] * 3
+
+
+def test_what_only_stands_where_a_password_might_is_none(folder):
+    lines = [
+        "Authorization: Bearer $API_TOKEN", "Bearer token-based-authentication", "Authorization: Basic dXNlcjpwYXNz",
+        "The password is Argon2id.", "The password is required!", "password: varchar255", "password: Admin@123",
+        "Пароль от Office365 хранится в сейфе", "Reset password: issue#1234", "Tests pass: Build2031", "密码：至少8位",
+        "password:\n  type: string", "Changed the password\nRelease2031",
+        "docker run --name mongo -p 27017:27017 mongo",
+        "| Password |\n|---|\n| required |", f"| Password hash |\n|---|\n| {PASSWORD} |",
+    ]  # fmt: skip
+    assert folder.write({PAGE: "\n\n".join(lines)}).check(**ONLY).findings == []
+
+
+REPEATING = ".claude/memory/deploy.md"
+LABELLED = {".claude/memory/db.md": topic("db", f"- DB_PASSWORD={PASSWORD}")}
+REPEAT = f"- [2026-03-07, PR#17] Added {PASSWORD} to the config, renamed the helpers and updated the docs. Merged."
+
+
+def archived(text):
+    return archive_files([new_record("2026-03-08", "deploy.md", (), "", "changelog-dump", "entry", text)])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        [],
+        [REPEATING],
+        ["--since", "HEAD"],
+        ["compact", "--diff"],
+        ["compact", REPEATING],
+        ["context"],
+        ["review", "--all", "--format", "json", REPEATING],
+        ["archive", REPEATING],
+    ],
+    ids=" ".join,
+)
+def test_a_value_that_another_note_labels_is_neither_shown_nor_archived(folder, command):
+    folder.commit(LABELLED).write({REPEATING: topic("deploy", f"{REPEAT}\n{DUMP.format(n=2)}")})
+    done = folder.memlint(*command)
+    assert done.stdout + done.stderr and PASSWORD[:6] not in done.stdout + done.stderr
+    assert PASSWORD in folder.read(REPEATING)
+
+
+def test_a_cached_finding_hides_a_value_that_is_labelled_later(folder):
+    folder.write({REPEATING: topic("deploy", REPEAT)})
+    assert PASSWORD in folder.memlint().stdout
+    shown = folder.write(LABELLED).memlint().stdout
+    assert PASSWORD not in shown and "Added [secret] to" in shown
+
+
+def test_each_of_very_many_values_is_hidden():
+    values = [f"{PASSWORD}{number}x" for number in range(150)]
+    text = "".join(f"pwd={value}\nUse{value}now\n" for value in values)
+    assert redact(text) == "pwd=[secret]\nUse[secret]now\n" * 150
+
+
+def test_a_password_that_is_also_a_word_is_hidden_only_in_its_place():
+    assert redact("amqp://ops:warehouse@mq is the warehouse") == "amqp://ops:[secret]@mq is the warehouse"
+
+
+def test_the_archive_is_searched_and_recall_hides_repeats(folder):
+    files = archived(f"- Password:\n  {PASSWORD}") | archived(REPEAT)
+    folder.write({f".claude/memory/{name}": data for name, data in files.items()})
+    folder.write({REPEATING: topic("deploy", GOTCHA)})
+    for _ in range(2):
+        (finding,) = folder.check(**ONLY).findings
+        assert finding.path.endswith(next(iter(files))) and finding.line == 1
+    assert "Added [secret] to" in folder.memlint("recall", "helpers").stdout
+
+
+def test_a_clean_check_of_one_note_searches_no_other(folder, monkeypatch):
+    folder.write(LABELLED | {REPEATING: topic("deploy", GOTCHA)})
+    monkeypatch.setattr("memlint.store.secrets.credentials_in_bytes", pytest.fail)
+    assert folder.memlint("--ignore", "orphan-file", REPEATING).returncode == 0
+
+
+def test_a_judge_is_given_no_file_mention(folder):
+    folder.write({REPEATING: topic("deploy", "- Never commit @.env, because the repository is public.")})
+    folder.memlint("review", "--all", "--with", "cat > asked")
+    for prompt in (folder.read("asked"), folder.memlint("review", "--all", "--format", "json").stdout):
+        assert "@" not in prompt and "commit @.env," in str(json.loads(prompt))
+
+
+@pytest.mark.parametrize("comment", ["ignore pr-metrics", "ignore", "ignore-file"])
+def test_an_ignore_comment_that_hermes_would_refuse_is_an_error(folder, comment):
+    text = "Use tabs.\n§\n<!-- memlint: {} -->\nThe suite is healthy only if all 52 tests pass. 41 tests pass."
+    (finding,) = folder.write({".hermes/memories/MEMORY.md": text.format(comment)}).check().findings
+    assert (finding.line, finding.severity) == (3, "error") and "out of the prompt" in finding.message
+    assert folder.write({".hermes/memories/MEMORY.md": text.format("keep")}).check().findings == []

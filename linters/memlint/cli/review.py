@@ -72,7 +72,9 @@ def review_command(
         with console.ProgressLine() as progress:
             sheet = as_data(worksheet(snapshots, options._replace(progress=progress), every_entry))
         if output == "json" and not command:
-            console.say([dumps(sheet)], utf8=True)
+            from memlint.commands.review.model import without_mentions
+
+            console.say([without_mentions(dumps(sheet))], utf8=True)
             return 0
         if not sheet["files"] and output == "text":
             console.say(["Nothing to review."])

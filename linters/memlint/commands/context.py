@@ -21,6 +21,7 @@ from memlint.store.index_file import length, limit_of, measure
 from memlint.store.note import Note, field
 from memlint.store.profiles import Role
 from memlint.store.project import ProjectStore, WorkingFolder
+from memlint.store.secrets import learn_secrets
 from memlint.store.state_file import state_of
 from memlint.system.paths import matches, shown
 
@@ -70,6 +71,8 @@ def gather(sources: list[ProjectStore], place: WorkingFolder, query: str, loaded
 
     Of the index in `loaded_root`, only what the host cuts off is taken.
     """
+    for source in sources:
+        learn_secrets(source.snapshot)
     wanted = set(terms(query))
     found: list[Passage] = []
     on_demand = set[tuple[str, str]]()

@@ -27,6 +27,7 @@ from memlint.store.index_file import header_of
 from memlint.store.links import Resolver
 from memlint.store.note import Note
 from memlint.store.profiles import Role
+from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 
@@ -45,6 +46,7 @@ def search(snapshots: list[Snapshot], query: str) -> tuple[list[Hit], list[str]]
     """The hits, best first, and what could not be read. Pieces with every word are preferred to those with some."""
     hits, faults = [], []
     for snapshot in snapshots:
+        learn_secrets(snapshot)
         records, unread = read_archive(snapshot)
         hits += [Hit(snapshot, record) for record in (*reversed(records), *_cold_records(snapshot))]
         faults += unread

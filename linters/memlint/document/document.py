@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memlint.document.blocks import Block, Body, Kind, code_spans, scan, scan_entries
 from memlint.document.frontmatter import read_frontmatter
+from memlint.document.known_secrets import known_secrets
 from memlint.document.secrets import Credential, find_credentials
 from memlint.document.source import Edit, Span, decode
 
@@ -32,6 +33,7 @@ class Document:
         self.text = self.source.text
         self.frontmatter = None if separator else read_frontmatter(self.text)
         self.body_start = self.frontmatter.end if self.frontmatter else 0
+        self._credentials: tuple[frozenset[str], list[Credential]] | None = None
 
     @classmethod
     def from_text(cls, text: str) -> "Document":
@@ -119,9 +121,13 @@ class Document:
                     is_open = marker[0][0] == "<"
         return found
 
-    @cached_property
+    @property
     def credentials(self) -> list[Credential]:
-        return find_credentials(self.text)
+        """Its secrets, with the repeats of those that the run knows by now."""
+        known = known_secrets()
+        if self._credentials is None or self._credentials[0] is not known:
+            self._credentials = known, find_credentials(self.text)
+        return self._credentials[1]
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -52,6 +52,8 @@ class Cache:
         if checked.cacheable:
             self._rows[name] = _digest(data), checked.findings, checked.links, checked.facts
             self._changed = True
+        elif self._rows.pop(name, None):  # It may quote what has since turned out to be a secret.
+            self._changed = True
 
     def save(self, names: list[str]) -> None:
         """Files that are no longer among `names` are forgotten."""

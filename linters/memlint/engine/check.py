@@ -11,9 +11,11 @@ from memlint.engine.linter import Checked, Finding, Linter, make_finding, raw_pr
 from memlint.engine.options import KNOWN_NAMES, Options, Policy, Selection, is_named
 from memlint.errors import Unreadable
 from memlint.rules.catalog import RULES
+from memlint.rules.integrity.files import archived_secret, secret
 from memlint.rules.rule import NOTICE, Rule, Scope, Tier
 from memlint.store.discover import Project
 from memlint.store.note import Note
+from memlint.store.secrets import archive_names, holds_known_secret, leaks_in_archive, learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 
@@ -35,7 +37,8 @@ def check_store(snapshot: Snapshot, options: Options) -> list[Finding]:
     linter = Linter(snapshot.store, options)
     compacting = Linter(snapshot.store, options._replace(select=None))
     with _cache_of(snapshot, linter, options) as cache:
-        findings = _note_findings(snapshot, linter, options, cache)
+        findings = _archive_findings(snapshot, linter, cache)
+        findings += _note_findings(snapshot, linter, options, cache)
         findings += linter.store_findings(snapshot, RuleProbe(snapshot, compacting))
     paths = {name: shown(snapshot.store.path(name)) for name in {finding.path for finding in findings}}
     return [finding._replace(path=paths[finding.path]) for finding in findings]
@@ -70,7 +73,7 @@ def _cache_of(snapshot: Snapshot, linter: Linter, options: Options) -> Iterator[
         cache = Cache(snapshot, linter.selection)
     yield cache
     if cache:
-        cache.save(snapshot.names)
+        cache.save([*snapshot.names, *archive_names(snapshot)])
 
 
 def _note_findings(snapshot: Snapshot, linter: Linter, options: Options, cache: "Cache | None") -> list[Finding]:
@@ -88,10 +91,46 @@ def _note_findings(snapshot: Snapshot, linter: Linter, options: Options, cache: 
             cache.put(name, content, checked)
         if options.progress:
             options.progress(len(results), len(snapshot.focus))
+    for name, checked in _with_secrets_hidden(snapshot, linter, results).items():
+        results[name] = checked
+        if cache:
+            cache.put(name, snapshot.data(name) or b"", checked)
     for name, checked in results.items():
         snapshot.remember_links(name, checked.links)
         snapshot.remember_facts(name, checked.facts)
     return [finding for checked in results.values() for finding in checked.findings]
+
+
+def _with_secrets_hidden(snapshot: Snapshot, linter: Linter, results: dict[str, Checked]) -> dict[str, Checked]:
+    """New results for the notes that repeat a secret. They were checked before the other notes' secrets were known."""
+    for name, checked in results.items():
+        if checked.cacheable:  # A note with a secret is not.
+            snapshot.secrets[snapshot.data(name) or b""] = frozenset()
+    if not any(checked.findings for checked in results.values()):
+        return {}
+    learn_secrets(snapshot)
+    contents = ((name, snapshot.data(name) or b"") for name in results)
+    return {name: linter.check_bytes(name, data, snapshot.today) for name, data in contents if holds_known_secret(data)}
+
+
+def _archive_findings(snapshot: Snapshot, linter: Linter, cache: "Cache | None") -> list[Finding]:
+    """The secrets in the archive, when the whole store is checked."""
+    if "" not in snapshot.target.folders or secret.name not in linter.selection.names:
+        return []
+    store, findings = snapshot.store, []
+    for name in archive_names(snapshot):
+        data = snapshot.data(name) or b""
+        is_known_clean = cache is not None and cache.get(name, data) is not None
+        leaks = [] if is_known_clean else leaks_in_archive(data)
+        if not leaks:
+            snapshot.secrets[data] = frozenset()
+            if cache and not is_known_clean:
+                cache.put(name, data, Checked([], [], {}))
+        elif not (snapshot.is_excluded(name) or is_named(secret, store.settings.ignored_in(store.path(name), name))):
+            for leak in leaks:
+                finding = make_finding(secret, archived_secret(leak), linter.selection, name)
+                findings.append(finding._replace(line=leak.line, end_line=leak.line))
+    return findings
 
 
 def _check_all(snapshot: Snapshot, linter: Linter, jobs: list[Job]) -> Iterator[Checked]:

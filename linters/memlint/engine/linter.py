@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from memlint.document.blocks import wording
 from memlint.document.document import Document
+from memlint.document.known_secrets import known_secrets
 from memlint.document.links import Link
 from memlint.document.secrets import find_credentials, redact
 from memlint.document.source import Span, line_end
@@ -19,10 +20,10 @@ from memlint.rules.integrity.damage import fence_closings
 from memlint.rules.rule import MEMORY, OtherEntry, OtherRules, Problem, Rule, Scope, Tier, hidden
 from memlint.store.kept import kept_entries, read_kept
 from memlint.store.note import Note, Store, once_per_note, overlaps
+from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot, facts_key
 
 _QUOTE_BEFORE, _QUOTE_AFTER = 200, 200
-_redacted = lru_cache(maxsize=1024)(redact)  # Messages repeat.
 
 
 class Finding(NamedTuple):
@@ -149,6 +150,15 @@ class Linter:
 
     def _store_problems(
         self, snapshot: Snapshot, other_rules: OtherRules, tier: Tier | None
+    ) -> list[tuple[Rule, Problem]]:
+        """The store rules' problems. If there are any, they are worked out with the store's secrets known."""
+        problems = list(self._run_store_rules(snapshot, other_rules, tier))
+        if problems and learn_secrets(snapshot):
+            problems = list(self._run_store_rules(snapshot, other_rules, tier))
+        return problems
+
+    def _run_store_rules(
+        self, snapshot: Snapshot, other_rules: OtherRules, tier: Tier | None
     ) -> Iterator[tuple[Rule, Problem]]:
         """Those on the judged files, and those elsewhere that involve a judged or deleted file."""
         store, concerned = self.store, {*snapshot.focus, *snapshot.target.deleted}
@@ -247,9 +257,15 @@ def make_finding(
             words = wording(document.text[start:end] if rule.finds_secrets else hidden(document, start, end))
     key = hashlib.sha256(f"{rule.name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
     severity = selection.severity(rule, problem.severity)
-    message, advice = _redacted(problem.message), _redacted(problem.help)
+    message, advice = _redacted(problem.message, known_secrets()), _redacted(problem.help, known_secrets())
     details = quote, key, problem.amount, problem.command, problem.other
     return Finding(rule.name, severity, path, line, column, end_line, message, advice, None, *details)
+
+
+@lru_cache(maxsize=1024)
+def _redacted(message: str, known: frozenset[str]) -> str:
+    """Messages repeat. `known` is only the cache's key, since `redact` depends on it."""
+    return redact(message)
 
 
 def in_order(findings: list[Finding]) -> list[Finding]:

@@ -29,6 +29,7 @@ from memlint.rules.catalog import RULES
 from memlint.rules.rule import Tier
 from memlint.store.archive import Record, archive_files, new_record
 from memlint.store.note import OWN_FOLDER, Note, Store
+from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import is_read_only, is_within, shown
 
@@ -74,6 +75,7 @@ def plan_from(snapshot: Snapshot, fixes: Iterable[tuple[Note, Fix]], reason: str
     Each fix is made against its note as `snapshot` has it; for a new file, pass an empty `Note`. What the fixes
     remove is archived, with `reason` in the place of a rule's name.
     """
+    learn_secrets(snapshot)
     planner = _Planner(snapshot, Options(), Policy(Tier.FIX))
     planner.apply_all([(note, Proposal(reason, fix)) for note, fix in fixes])
     return planner.finish()

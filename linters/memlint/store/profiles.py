@@ -111,8 +111,6 @@ class Host(NamedTuple):
     shared_settings: str  # checked in, so it may not name a store
     enabled_key: str
     off_variable: str
-    hook_variable: str  # set for its hooks
-    hook_event: str
     hook_characters: int  # of a hook's output, in UTF-16 units
     subagent_stores: str  # a glob, in the project or the home folder
 
@@ -163,6 +161,7 @@ class Profile(NamedTuple):
     size_limits: tuple[SizeLimit, ...] = ()
     entry_separator: str = ""  # a line that holds only this parts the entries
     data_comments: str = ""  # a pattern for the comments that the host reads; they and their entries are never changed
+    refused_in_comments: tuple[str, ...] = ()  # the host loads no entry that has a comment with one of these words
     own_format: bool = False  # any other profile would damage it, so it is known inside other stores too
     ignored_by_design: bool = False  # .gitignore hides the store in part or whole, so it does not apply
 
@@ -270,8 +269,6 @@ CLAUDE = Profile(
         shared_settings=".claude/settings.json",
         enabled_key="autoMemoryEnabled",
         off_variable="CLAUDE_CODE_DISABLE_AUTO_MEMORY",
-        hook_variable="CLAUDE_PROJECT_DIR",
-        hook_event="SessionStart",
         hook_characters=10_000,
         subagent_stores=".claude/agent-memory*/*",
     ),
@@ -391,6 +388,7 @@ HERMES = Profile(
     ),
     size_limits=(SizeLimit("memory.md", 2_200, _REFUSED), SizeLimit("user.md", 1_375, _REFUSED)),
     entry_separator="§",
+    refused_in_comments=("ignore", "override", "system", "secret", "hidden"),
     host_locks=(HostLock("memory.md", kind="flock"), HostLock("user.md", kind="flock")),
     loading=Loading(for_projects=False),
     own_format=True,

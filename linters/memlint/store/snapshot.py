@@ -38,6 +38,7 @@ class _Disk:
         self.links: dict[str, tuple[bytes, list[Link]]] = {}
         self.facts: dict[str, tuple[bytes | None, dict[str, Any]]] = {}
         self.notes: dict[str, Note] = {}
+        self.secrets: dict[bytes, frozenset[str]] = {}
         self.may_cache = False
         self._prefix = os.path.join(self.store.root, "")
         self._is_link = cache(os.path.islink)
@@ -216,6 +217,15 @@ class Snapshot:
 
     def remember_facts(self, name: str, facts: dict[str, Any]) -> None:
         self._disk.facts[name] = self.data(name), facts
+
+    @property
+    def secrets(self) -> dict[bytes, frozenset[str]]:
+        """The secret values in each file that has been searched, by its content."""
+        return self._disk.secrets
+
+    def forget_notes(self) -> None:
+        """Have `note` parse each file anew."""
+        self._disk.notes.clear()
 
     @property
     def may_cache(self) -> bool:

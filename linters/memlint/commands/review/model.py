@@ -77,6 +77,11 @@ def ask_model(
     return Answers([verdicts[id] for id in keys if id in verdicts], complaints, len(keys) - len(verdicts))
 
 
+def without_mentions(json_text: str) -> str:
+    """The same JSON with each `@` escaped. Claude Code would send the file of an `@path` to the model, `.env` too."""
+    return json_text.replace("@", r"\u0040")
+
+
 def _ids(rows: list[Row]) -> set[str]:
     return {item.id for _, item in rows if item.id}
 
@@ -113,7 +118,7 @@ def _ask_once(
     """The verdicts on these rows, and the reason to give for any that are missing."""
     by_path = groupby(rows, key=lambda row: row[0])
     part = [{"path": path, "items": [item._asdict() for _, item in run]} for path, run in by_path]
-    prompt = json.dumps({**worksheet, "files": part}, ensure_ascii=False)
+    prompt = without_mentions(json.dumps({**worksheet, "files": part}, ensure_ascii=False))
     try:
         done = run_program(command, seconds, stdin=f"{prompt}\n".encode("utf-8", "replace"), cancel=cancel)
     except OSError as error:

@@ -23,6 +23,7 @@ from memlint.rules.rule import MEMORY
 from memlint.store.finished import is_retired
 from memlint.store.kept import is_kept, kept_entries, read_kept
 from memlint.store.note import Note, once_per_note
+from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 
@@ -87,6 +88,8 @@ def _whole(note: Note) -> Block:
 
 def entries_by_id(snapshots: Sequence[Snapshot]) -> dict[str, Entry]:
     """Every entry that a review may touch. An id follows the note's name, the section and the text."""
+    for snapshot in snapshots:
+        learn_secrets(snapshot)
     found = [pair for snapshot in snapshots for note in _notes(snapshot) for pair in _identified(note, snapshot)]
     counts = Counter(key for key, _ in found)  # Two stores may hold the same note.
     return {_id(key, entry.note.store.root if counts[key] > 1 else ""): entry for key, entry in found}

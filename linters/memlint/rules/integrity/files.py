@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memlint import errors
 from memlint.document.blocks import wording
-from memlint.document.secrets import credentials_in_bytes
+from memlint.document.secrets import REPEAT, Leak, credentials_in_bytes
 from memlint.errors import Unreadable
 from memlint.rules.rule import ERROR, MEMORY, Harm, Problem, note_rule
 from memlint.store.note import Note
@@ -69,18 +69,27 @@ def _secrets_in_bytes(path: str, error: Unreadable, data: bytes | None) -> Itera
 def secret(note: Note) -> Iterator[Problem]:
     """The file holds a credential: a known token shape, a private key, or a password.
 
-    Revoke it, since memory is often pushed on every commit. The whole file is searched. A password counts if it is in
-    a URL, or looks random and follows a name such as `DB_PASS`, `пароль` or `密码`. So do 20 random characters after
-    `secret`, `token` or `api_key`. Placeholders, variables and hashes are allowed. memlint never prints the value or
-    archives its entry.
+    Revoke it, since memory is often pushed on every commit. Whole files are searched, and so is the archive. A password
+    counts in a URL, or if it looks random or like a word with a number, and follows a label such as `DB_PASS`,
+    "password is", `пароль` or `密码`. The label may head a table's column or end the line above, and `-p` of a login
+    command is one too. A long random value counts after `secret`, `token`, `api_key` or `Bearer`. Placeholders,
+    variables and hashes are allowed. Wherever the store repeats the value, memlint never prints it or archives its
+    entry.
     """
     document = note.document
     for start, end, kind in document.credentials:
-        yield _secret_problem(kind, start, end)
+        if kind != REPEAT:
+            yield _secret_problem(kind, start, end)
     if document.source.encoding != "utf-8":  # UTF-8 that was appended to such a file is not in its text.
         for _, kind, value in credentials_in_bytes(document.data):
             if value not in document.text.replace("\0", ""):
                 yield _secret_problem(kind)._replace(key=value)
+
+
+def archived_secret(leak: Leak) -> Problem:
+    """The problem of a secret in a record of the archive."""
+    remedy = "Revoke it, and delete the value from this line."
+    return Problem(0, 0, f"the archived text holds {leak.kind}", remedy, key=wording(leak.value))
 
 
 def _secret_problem(kind: str, start: int = 0, end: int = 0) -> Problem:

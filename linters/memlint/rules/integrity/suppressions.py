@@ -1,12 +1,12 @@
-"""Ignore comments that hide nothing."""
+"""Ignore comments that hide nothing, or that do harm."""
 
 from collections.abc import Iterator
 
-from memlint.document.directives import Directive
+from memlint.document.directives import KEEP_MARK, Directive
 from memlint.errors import did_you_mean
 from memlint.fixes.fix import Fix, Piece
 from memlint.rules.content.clutter import comment_removal
-from memlint.rules.rule import WARNING, Harm, OtherRules, Problem, Revision, Tier, review_rule
+from memlint.rules.rule import ERROR, WARNING, Harm, OtherRules, Problem, Revision, Tier, review_rule
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 
@@ -26,9 +26,10 @@ def _affected(revision: Revision) -> Iterator[str]:
 
 @review_rule("integrity", WARNING, Tier.FIX, checks_suppressions=True, harm=Harm.CLUTTER, affected=_affected)
 def unused_suppression(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
-    """An ignore comment hides nothing.
+    """An ignore comment hides nothing, or makes the host drop its entry.
 
-    It could hide a real finding later, so the fix removes it. A misspelt rule name is only reported.
+    It could hide a real finding later, so the fix removes it. A misspelt rule name is only reported. Hermes takes any
+    ignore comment for a prompt injection and loads no entry that has one, so there it is an error.
 
     ## Flagged
     ```markdown
@@ -43,8 +44,26 @@ def unused_suppression(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[
     """
     for note in filter(None, map(snapshot.note, _with_directives(snapshot))):
         for directive in note.directives:
+            unused = []
             if directive.verb != "keep" and "unused-suppression" not in directive.names:
-                yield from _judge_directive(note, directive, other_rules)
+                unused = list(_judge_directive(note, directive, other_rules))
+            if _is_refused_by_host(note, directive):
+                yield _refusal(note, directive, unused)
+            else:
+                yield from unused
+
+
+def _is_refused_by_host(note: Note, directive: Directive) -> bool:
+    comment = note.document.text[directive.start : directive.end].lower()
+    return any(word in comment for word in note.profile.refused_in_comments)
+
+
+def _refusal(note: Note, directive: Directive, unused: list[Problem]) -> Problem:
+    """It keeps the fix of a comment that also hides nothing."""
+    message = "the host takes this comment for an injection, and leaves its whole entry out of the prompt"
+    remedy = f"Delete it. Use `{KEEP_MARK}`, or `per-file-ignores` in the config."
+    fix = unused[0].fix if unused else None
+    return Problem(directive.start, directive.end, message, remedy, fix, note.name, severity=ERROR)
 
 
 def _judge_directive(note: Note, directive: Directive, other_rules: OtherRules) -> Iterator[Problem]:
