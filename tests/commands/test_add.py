@@ -1,9 +1,12 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import incident
-from harness import note, token
+from harness import note, token, topic
+from memlint.commands.add.text import as_item, trimmed
 from memlint.document.blocks import Kind
 from memlint.document.document import Document
 
@@ -66,7 +69,8 @@ def test_text_stays_one_item(folder, add, text):
     assert add(incident.LESSONS[1]).returncode == 0
     document = Document(folder.files()[APP])
     assert [block.kind for block in document.blocks] == [Kind.HEADING, *[Kind.ITEM] * 3]
-    assert not (document.code_blocks or document.comments)
+    assert not (document.unclosed_fences or document.comments)
+    assert all(line in document.entries[1].text for line in text.split("\n"))
 
 
 def test_a_note_past_its_limit_is_compacted_in_the_same_undo(folder, add):
@@ -86,3 +90,143 @@ def test_a_notepad_gets_the_same_checks(folder):
     assert [folder.memlint("add", text).returncode for text in (OLD, NEW, incident.WORK[1].format(n=9))] == [0, 1, 1]
     assert folder.memlint("add", "--replace", NEW).returncode == 0
     assert f"\n{NEW}\n" in folder.read(pad) and OLD not in folder.read(pad)
+
+
+TOPIC = ".claude/memory/a.md"
+
+
+@pytest.mark.parametrize("name", [APP, TOPIC])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "To start afresh:\n```sh\ncd out\n\nif true; then\n\trm -r ./*\nfi\n```",
+        "```\nmake\nmake install\n```",
+        "- Pears ripen late.\n- Plums ripen early.",
+        "*/5 * * * * wakes the mailer.",
+        "* * * * * wakes the mailer.",
+        "+ marks a new line in the report.",
+        "- stands for standard input.",
+        "1. comes before 10. in the listing.",
+        "Edit only above `<!-- END -->`,  with two spaces.",
+        "<!-- memlint: ignore-file --> silences a note.",
+        "The quick suite is 9 tests; run it before a push.",
+        "The quick suite is 9 tests. Run it before a push.",
+        "В быстром наборе 9 тестов, запускай его перед пушем.",
+        "快速测试共 9 个测试；推送前必须运行。",
+    ],
+)
+def test_the_text_is_saved_as_given(folder, name, text):
+    folder.write({APP: note(), TOPIC: topic("a")})
+    assert folder.memlint("add", "--to", name, input=text.replace("\n", "\r\n")).returncode == 0
+    document = Document(folder.files()[name])
+    assert len(document.entries) == 2 and not document.comments
+    assert text in document.entries[1].text.replace("\n  ", "\n")
+    assert folder.memlint("add", "--to", name, input=text).stdout.startswith("Already in")
+
+
+def test_a_dropped_sentence_is_named_and_force_keeps_it(folder, add):
+    assert add(f"{incident.LESSONS[1]} 412 tests passed.").stdout.endswith("from one run: 412 tests passed.\n")
+    assert add("--force", f"{incident.LESSONS[1]} 412 tests passed.").returncode == 0
+    assert "412 tests passed." in folder.read(APP)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("a " * 40_000, "64 KB"), ("Red is \x1b[31m.", "U+001B")], ids=["long", "escape"]
+)
+def test_what_cannot_be_saved_as_given_is_refused(folder, add, text, cause):
+    before, done = folder.files(), add("--force", input=text)
+    assert (done.returncode, cause in done.stdout, folder.files()) == (1, True, before)
+
+
+@pytest.mark.parametrize(
+    ("body", "options"),
+    [
+        ("- Indent with tabs.\n- Switched to spaces.", ()),
+        ("- [2026-02-01] Indent with spaces.\n- [2026-01-01] Indent with tabs.", ()),
+        ("## Deprecated\n\n- Indent with tabs.", ()),
+        ("## Windows\n\n- Indent with tabs.", ()),
+        ("Advice that proved wrong:\n\n- Indent with tabs.", ()),
+        ("## Go\n\n- Indent with tabs.\n\n## Make\n\n- Quote paths.", ("--section", "Make")),
+        ("- Indent with tabs.", ("--force",)),
+    ],
+)
+def test_already_in_is_said_only_of_a_fact_that_holds_in_that_place(folder, add, body, options):
+    folder.write({APP: note(body)})
+    done = add(*options, "Indent with tabs.")
+    if done.returncode:
+        assert "contradicts" in done.stdout
+    else:
+        assert folder.read(APP).count("Indent with tabs.") == 2
+
+
+def test_a_replacement_is_the_last_word(folder, add):
+    folder.write({APP: note(f"## Jobs\n\n- {OLD}\n- We switched the export job to endless retries.\n")})
+    assert add("--replace", "--section", "Jobs", NEW).returncode == 0
+    assert folder.read(APP).rstrip().endswith(NEW) and OLD not in folder.read(APP)
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "section"),
+    [
+        ("# app\n\n## Mail\n\n### Gotchas\n\n- Bounces lag.", (), ("# app", "## Notes")),
+        ("# app\n\n## Старый API\n\n### Лимиты\n\n- Их нет.", ("--section", "Лимиты"), ("# app", "## Лимиты")),
+        ("# Mail\n\n## Notes\n\n- Bounces lag.\n\n# Search\n\n- It lags.", (), ("# Notes",)),
+        ("## A\n\n### Jobs\n\n- One.\n\n## B\n\n### Jobs\n\n- Two.", ("--section", "B > Jobs"), ("## B", "### Jobs")),
+    ],
+)
+def test_the_entry_goes_under_no_unrelated_heading(folder, add, body, options, section):
+    folder.write({APP: note(body)})
+    assert add(*options, OLD).returncode == 0
+    assert [entry.section for entry in Document(folder.files()[APP]).entries if OLD in entry.text] == [section]
+
+
+def test_a_section_that_fits_two_headings_has_to_be_spelt_out(folder, add):
+    folder.write({APP: note("## A\n\n### Jobs\n\n- One.\n\n## B\n\n### Jobs\n\n- Two.")})
+    done = add("--section", "Jobs", OLD)
+    assert (done.returncode, "A > Jobs; B > Jobs" in done.stderr) == (2, True)
+
+
+def test_replace_stays_in_the_section(folder, add):
+    text = "The export job must run after the nightly backup finishes, {} it reads a locked database."
+    folder.write({APP: note(f"## Test\n\n- {text.format('or')}\n\n## Live\n\n- Disks are small.")})
+    assert add("--replace", "--section", "Live", text.format("otherwise")).stdout.startswith("Added")
+    assert text.format("or") in folder.read(APP)
+
+
+@pytest.mark.parametrize("name", [APP, "memory-bank/tech.md"])
+def test_an_emptied_note_is_not_covered_up(folder, name):
+    folder.commit({name: note()}).write({name: "\n"})
+    refused = folder.memlint("add", "--to", name, "--pr", 4, OLD)
+    assert (refused.returncode, "is empty" in refused.stdout, folder.read(name)) == (1, True, "\n")
+    assert "was empty" in folder.memlint("add", "--to", name, "--force", OLD).stdout
+    assert OLD in folder.read(name)
+
+
+PIECES = [
+    "\n",
+    "\n\n",
+    "  ",
+    "\t",
+    "- ",
+    "1. ",
+    "# ",
+    "> ",
+    "```",
+    "`",
+    "---",
+    "<!--",
+    "-->",
+    "<pre>",
+    "[a]: ",
+    "|",
+    "б",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12), st.sampled_from(["", "[2026-12-25]"]))
+def test_any_text_becomes_one_item_with_all_its_lines(pieces, stamp):
+    text = trimmed("".join([*pieces, "end"]))
+    item = as_item(text, stamp)
+    document = Document.from_text(f"- above\n{item}\n- below\n")
+    assert [block.text for block in document.blocks] == ["- above", item, "- below"]
+    assert text in item.replace("\n  ", "\n") and not document.comments

@@ -1,7 +1,8 @@
 import pytest
 
-from harness import Folder
-from memlint.commands.add.route import destination, prepared, with_entry
+from harness import Folder, note
+from memlint.commands.add.place import with_entry
+from memlint.commands.add.route import destination, prepared
 from memlint.engine.fix_note import edited
 from memlint.engine.options import Options
 from memlint.errors import MemlintError
@@ -12,8 +13,8 @@ def added(store, file, text, section=None):
     (store / file).write_bytes(text.encode())
     where = destination(str(store), section, False, Options())
     snapshot = prepared(where.snapshot, where)
-    note = snapshot.note(where.name)
-    return snapshot, edited(note, with_entry(note, where, "- Use pnpm.")).document.data.decode()
+    ready = snapshot.note(where.name)
+    return snapshot, edited(ready, with_entry(ready, where, "- Use pnpm.")).document.data.decode()
 
 
 def test_a_new_project_note_gets_frontmatter_and_an_index_line(tmp_path, monkeypatch):
@@ -66,3 +67,20 @@ def test_the_first_entry_goes_to_the_empty_folder_that_claude_code_made(folder, 
     store.root.mkdir(parents=True, exist_ok=True)
     assert folder.memlint("add", "Locks go in order.").returncode == 0
     assert "Locks go in order." in store.read("project_work.md") and "project_work.md" in store.read("MEMORY.md")
+
+
+@pytest.mark.parametrize(
+    ("remote", "written"),
+    [
+        ("gitlab.com", "gitlab.com"),
+        ("gitlab-work", "gitlab-work"),
+        ("github.example.com", "github.example.com"),
+        ("work", "github.com"),
+        ("github.com-work", "github.com"),
+    ],
+)
+def test_another_hosts_note_is_not_the_projects(folder, home, in_process, remote, written):
+    store = Folder(home / "opencode-memory").write({"repos/github.com/acme/app.md": note()})
+    folder.commit().git("remote", "add", "origin", f"git@{remote}:acme/app.git")
+    assert folder.memlint("add", "Locks go in order.").returncode == 0
+    assert [name for name, data in store.files().items() if b"Locks" in data] == [f"repos/{written}/acme/app.md"]

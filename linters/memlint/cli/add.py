@@ -9,6 +9,9 @@ from memlint.cli import console
 from memlint.cli.options import store_options
 from memlint.document.source import decode
 from memlint.engine.options import Options
+from memlint.errors import MemlintError, Unreadable
+
+_LONGEST_TEXT = 64 * 1024  # bytes
 
 
 @click.command("add", short_help="Save one entry, checked before it is written.")
@@ -23,21 +26,29 @@ from memlint.engine.options import Options
 )
 @click.option("--priority", is_flag=True, help="Write to the place that the agent loads first.")
 @click.option("--replace", is_flag=True, help="Update the entry that the text nearly repeats or contradicts.")
-@click.option("--force", is_flag=True, help="Save it even if a check refuses it. A secret is never saved.")
+@click.option("--force", is_flag=True, help="Save all of it, even if a check refuses it. A secret is never saved.")
 @store_options
 def add_command(text: str, to: str | None, section: str | None, pr: int | None, priority: bool, **values: Any) -> int:
     """Save TEXT in this project's memory. Without TEXT, or with -, it is read from stdin.
 
-    Changelog, a secret, a near copy and a contradiction are refused with exit code 1. `memlint undo` takes the
-    write back. Put -- before a TEXT that starts with a dash.
+    The text is saved as given, except that closing sentences with only figures from one run are dropped and named.
+    Changelog, a secret, a near copy, a contradiction and more than 64 KB are refused with exit code 1. `memlint undo`
+    takes the write back. Put -- before a TEXT that starts with a dash.
     """
     from memlint.commands.add.route import destination
     from memlint.commands.add.write import Request, add
 
+    if text == "-" and sys.stdin.isatty():
+        raise click.UsageError("pass the text as an argument or on stdin")
+    data = sys.stdin.buffer.read(_LONGEST_TEXT + 1) if text == "-" else text.encode("utf-8", "replace")
+    if len(data) > _LONGEST_TEXT:
+        console.say([f"Refused: the text is over the limit of {_LONGEST_TEXT // 1024} KB. Save one fact at a time."])
+        return 1
     if text == "-":
-        if sys.stdin.isatty():
-            raise click.UsageError("pass the text as an argument or on stdin")
-        text = decode(sys.stdin.buffer.read()).text
+        try:
+            text = decode(data).text
+        except Unreadable as error:
+            raise MemlintError(f"standard input: {error.cause}; send the text as UTF-8") from None
     options = Options.from_flags(values)
     request = Request(text, pr, values["replace"], values["force"])
     with console.ProgressLine():

@@ -15,6 +15,8 @@ from memlint.store.snapshot import Snapshot
 from memlint.store.state_file import read_json, state_of
 from memlint.system.paths import children, matches_any
 
+_FORGES = ("github", "gitlab", "bitbucket", "codeberg", "gitea", "gitee")
+
 
 class Part(IntEnum):
     """The parts of the output, in the order in which they print."""
@@ -103,14 +105,26 @@ def _by_remote(names: list[str], folder: str, place: WorkingFolder) -> dict[str,
         wanted += namesakes if len(namesakes) == 1 else ()
     found = ({name for name, path in paths.items() if f"{path}/".startswith(f"{one}/")} for one in wanted)
     own = next(filter(None, found), set())
-    if place.remotes and not own:  # An SSH alias, or a note that was filed without its host.
-        repository = "/" + place.remotes[0].lower().partition("/")[2]
-        own = {
-            name
-            for name, path in paths.items()
-            if f"/{path}".endswith(repository) or f"/{path}" == repository[repository.rfind("/") :]
-        }
+    if place.remotes and not own:
+        fitting = {path for path in paths.values() if _may_be_filed_as(place.remotes[0].lower(), path)}
+        hosts = {path.partition("/")[0] for path in fitting if "." in posixpath.dirname(path).partition("/")[0]}
+        own = {name for name, path in paths.items() if path in fitting and len(hosts) < 2}
     return {name: Part.PROJECT if name in own else Part.FOREIGN for name in paths}
+
+
+def _may_be_filed_as(remote: str, path: str) -> bool:
+    """Whether `path` is the remote's without its host, or with the host that an SSH alias stands for."""
+    host, _, repository = remote.partition("/")
+    if path in (repository, posixpath.basename(repository)):
+        return True
+    filed_host, _, filed_repository = path.partition("/")
+    if filed_repository != repository:
+        return False
+    if host == f"ssh.{filed_host}" or host.startswith((f"{filed_host}-", f"{filed_host}_")):
+        return True
+    if "." in host:
+        return "." not in filed_host and filed_host in host.split(".")
+    return all(forge in filed_host for forge in _FORGES if forge in host)
 
 
 def _by_name(source: ProjectStore, names: list[str], prefix: str, place: WorkingFolder) -> dict[str, Part]:

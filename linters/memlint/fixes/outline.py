@@ -82,7 +82,7 @@ class Outline:
             elif lead_in:
                 new_lists.append((self._last_block(heading), self._spaced([lead_in, text])))
             else:
-                texts.setdefault(self._last_loose_block(heading), []).append(text)
+                texts.setdefault(self.last_loose_block(heading), []).append(text)
         for anchor, parts in (*new_lists, *self._new_sections(subsections)):
             texts.setdefault(anchor, []).extend(parts)
         return rows + [insert_after(self._document, anchor, _joined(parts)) for anchor, parts in texts.items()]
@@ -117,7 +117,7 @@ class Outline:
     def _last_block(self, heading: Block | None) -> Block | None:
         return last_safe_block(self._document, self._own.get(heading, ())) or heading
 
-    def _last_loose_block(self, heading: Block | None) -> Block | None:
+    def last_loose_block(self, heading: Block | None) -> Block | None:
         """The last block outside any lead-in's list, since text below such a list would become part of it."""
         own = list(self._own.get(heading, ()))
         while own and self._binds_what_follows(own[-1]):

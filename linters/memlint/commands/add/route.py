@@ -1,24 +1,21 @@
-"""Choose the note that a new entry belongs in, get it ready, and find the entry's place in it."""
+"""Choose the note that a new entry belongs in, and get it ready."""
 
 import os
 import posixpath
 import re
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from memlint.commands.context_sources import Part, find_sources, sort_files
-from memlint.document.blocks import Kind
-from memlint.document.source import Edit
 from memlint.engine.fix_note import Fixed, edited, fix_once, stamped_today
 from memlint.engine.linter import Linter
 from memlint.engine.options import Options, Policy
 from memlint.errors import MemlintError
 from memlint.fixes.frontmatter import new_block
 from memlint.fixes.index_file import edits_between, list_orphans, with_lines
-from memlint.fixes.outline import Addition, Outline, insert_after, last_safe_block, section_key, section_of
 from memlint.rules.rule import Tier
-from memlint.store import notepad
+from memlint.store.finished import finished
 from memlint.store.index_file import linked_notes
+from memlint.store.leftovers import EMPTIED
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.project import ProjectStore, WorkingFolder, name_key, unused_store, whole_store
@@ -26,7 +23,11 @@ from memlint.store.snapshot import Snapshot
 from memlint.system.paths import is_within, matches_any, name_in
 
 _WRITABLE = (Role.NOTE, Role.PAGE, Role.INDEX, Role.NOTEPAD)
-_GENERAL = r"(?i)\W*(?:gotchas?|notes|lessons(?: learned)?|learnings|general|misc|заметки|грабли|笔记|注意事项)\W*$"
+# Headings and notes that take a fact on any subject.
+_GENERAL = (
+    "gotcha", "gotchas", "notes", "lessons", "lessons learned", "learnings", "general", "misc", "заметки", "грабли",
+    "笔记", "注意事项",
+)  # fmt: skip
 _NEW_NOTEPAD = "# Notepad\n\n## Priority Context\n\n## Working Memory\n\n## MANUAL\n"
 _SUMMARY = "Lessons, rules and decisions."  # Not the first entry, which may be replaced later.
 _REPAIR_PASSES = 20
@@ -60,9 +61,16 @@ def destination(to: str | None, section: str | None, priority: bool, options: Op
     else:
         name = _named(snapshot, name_in(snapshot.store.root, path))
     _check_writable(snapshot, name)
+    if (not to or os.path.isdir(path)) and (note := snapshot.note(name)) and (done := finished(note)):
+        raise MemlintError(f"{snapshot.store.path(name)}: says that it is {done.word}; pass --to with a note")
     if section and (snapshot.store.role(name) is Role.NOTEPAD or snapshot.store.profile.entry_separator):
         raise MemlintError(f"{snapshot.store.path(name)}: its host sets the layout; leave out --section")
     return Destination(snapshot, name, section, priority)
+
+
+def is_general(title: str) -> bool:
+    """Whether a heading or note of this name takes a fact on any subject."""
+    return " ".join(re.findall(r"\w+", title.lower())) in _GENERAL
 
 
 def _only_store(options: Options) -> ProjectStore:
@@ -106,7 +114,8 @@ def _check_writable(snapshot: Snapshot, name: str) -> None:
     if snapshot.store.role(name) not in _WRITABLE or any(part.startswith(".") for part in name.split("/")):
         raise MemlintError(f"{path}: generated, or not a memory note; pass --to with another note")
     note = snapshot.note(name)
-    if (note is None and snapshot.content(name) is not None) or (note and note.document.conflicts):
+    is_damaged = note and (note.document.conflicts or note.leftover not in (None, EMPTIED))
+    if is_damaged or (note is None and snapshot.content(name) is not None):
         raise MemlintError(f"{path}: unreadable or damaged; `memlint check` says why")
 
 
@@ -130,11 +139,13 @@ def _routed(source: ProjectStore, place: WorkingFolder, priority: bool) -> str:
     ):
         return indexes[0]
     if folder := profile.repos_folder:
-        if notes := [name for name in own if name.startswith(f"{folder}/")]:
-            return min(notes, key=len)
-        if place.remotes:
-            return f"{folder}/{place.remotes[0]}.md"
-        raise MemlintError("this folder has no git remote to choose a note by; pass --to with a note")
+        if not place.remotes:
+            raise MemlintError("this folder has no git remote to choose a note by; pass --to with a note")
+        # The other notes, in a folder of the repository's name, are each about something narrower.
+        repositories = {posixpath.basename(remote).lower() for remote in place.remotes}
+        notes = [name for name in own if name.startswith(f"{folder}/")]
+        notes = [name for name in notes if posixpath.basename(name).lower()[:-3].removesuffix(".git") in repositories]
+        return min(notes, key=len, default=f"{folder}/{place.remotes[0]}.md")
     if prefix := profile.loading.project_prefix:
         by_key = {name_key(posixpath.basename(name)[:-3]): name for name in parts}
         return next(filter(None, (by_key.get(prefix + key) for key in place.names)), f"{prefix}{project}.md")
@@ -143,10 +154,18 @@ def _routed(source: ProjectStore, place: WorkingFolder, priority: bool) -> str:
         slug = slugs[0] if slugs else project.replace("_", "-")
         return _named(snapshot, f"{folder}/{slug}/{'MEMORY.md' if priority else 'lessons.md'}")
     notes = [name for name in parts if snapshot.store.role(name) is not Role.INDEX] or list(parts)
-    general = [name for name in notes if re.match(_GENERAL, posixpath.basename(name)[:-3])]
+    general = [name for name in notes if is_general(posixpath.basename(name)[:-3])]
     if len(general or notes) == 1:
         return (general or notes)[0]
     raise MemlintError(f"{snapshot.store.root}: no one note is the project's; pass --to with a note's name")
+
+
+def is_emptied(snapshot: Snapshot, name: str) -> bool:
+    """Whether the note is blank, though it needs frontmatter or had text in the last commit."""
+    note = snapshot.note(name)
+    if note is None or note.document.text.strip():
+        return False
+    return note.leftover is EMPTIED or bool(snapshot.committed.get(name, b"").strip())
 
 
 def prepared(snapshot: Snapshot, where: Destination) -> Snapshot:
@@ -206,44 +225,3 @@ def _indexed(snapshot: Snapshot, name: str) -> Snapshot:
         target = quote(posixpath.relpath(name, posixpath.dirname(index.name) or "."))
         edits = edits_between(index.document, with_lines(index.document, [(((), ""), f"- [{target}]({target})")]))
     return snapshot.with_changes({index.name: edited(index, edits).document.data})
-
-
-def with_entry(note: Note, where: Destination, entry: str) -> list[Edit]:
-    """The edits that put `entry`, one list item, in its place."""
-    document = note.document
-    if note.role is Role.NOTEPAD:
-        return [_in_notepad(note, where.priority, entry)]
-    if document.separator:
-        return [insert_after(document, last_safe_block(document, document.blocks), entry.removeprefix("- "))]
-    headings = [block for block in document.blocks if block.kind is Kind.HEADING]
-    section: tuple[str, ...] = ()
-    if where.section:
-        found = (one for one in headings if section_key([one.title]) == section_key([where.section]))
-        section = section_of(document, heading) if (heading := next(found, None)) else (f"## {where.section}",)
-    elif where.priority:
-        return [insert_after(document, document.title, entry)]
-    elif general := next((one for one in headings if re.match(_GENERAL, one.title)), None):
-        section = section_of(document, general)
-    elif any(one is not document.title for one in headings):
-        section = ("## Notes",)
-    return Outline(document).add([Addition(section, "", entry)])
-
-
-def _in_notepad(note: Note, priority: bool, entry: str) -> Edit:
-    text = note.document.text
-    if priority:
-        blocks = notepad.section(note, notepad.PRIORITY_CONTEXT)
-        if blocks:
-            return insert_after(note.document, blocks[-1], entry)
-        if heading := re.search(rf"(?mi)^## \W*{notepad.PRIORITY_CONTEXT}.*(?:\n<!--.*-->)*", text):
-            return Edit(heading.end(), heading.end(), f"\n{entry}")
-    elif note.working_memory:
-        end = len(text[: note.working_memory[1]].rstrip("\n"))
-        return Edit(end, end, f"\n\n### {note.today} {datetime.now(UTC):%H:%M}\n{entry.removeprefix('- ')}")
-    title = "Priority Context" if priority else "Working Memory"
-    raise MemlintError(f"{note.store.path(note.name)}: has no `## {title}` heading; add it above `## MANUAL`")
-
-
-def is_stamped(snapshot: Snapshot) -> bool:
-    """Whether entries get a date stamp even without a pull request's number."""
-    return snapshot.store.profile.receipts

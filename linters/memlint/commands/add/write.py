@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from memlint.classify.stamps import bare_text, is_stamped
+from memlint.classify.stamps import is_stamped
 from memlint.commands.add import route
-from memlint.commands.add.entry import is_dump, one_line, rival, same_entry, without_figures
+from memlint.commands.add.entry import is_dump, is_last_word, rival, same_entry
+from memlint.commands.add.place import as_paragraph, entries_in_place, is_narrowed, with_entry
+from memlint.commands.add.text import as_item, control_character, split_figures, trimmed, without_marker
 from memlint.document.blocks import Block, Kind
 from memlint.document.secrets import find_credentials, redact
 from memlint.document.source import Edit
@@ -37,27 +39,42 @@ class Outcome(NamedTuple):
     plan: Plan
     message: str
     refused: bool = False
+    saved: str = ""  # the new list item
 
 
 def add(where: route.Destination, request: Request, options: Options) -> Outcome:
     """Write the entry, or only its receipt if it is refused or is there already."""
     store = where.snapshot.store
-    line = one_line(request.text)
-    if secrets := find_credentials(f"{request.text}\n{line}\n{where.section or ''}"):
-        message = f"Refused: the text holds {secrets[0].kind}. Say where the secret is kept instead."
-        return Outcome(Plan.replacing(where.snapshot, {}), message, refused=True)
+    request = request._replace(text=trimmed(request.text))
+    if cause := _cause_to_refuse(request.text, where.section or ""):
+        return Outcome(Plan.replacing(where.snapshot, {}), f"Refused: {cause}", refused=True)
     if obstacle := obstacle_to_writing(store, where.name):
         raise MemlintError(f"cannot write {shown(store.path(where.name))}: {obstacle}")
     writer = Writer(where.snapshot, "memlint add")
     while True:
-        outcome = _plan(writer.read(), where, request, line)
-        plan = _within_limits(outcome.plan, options) if outcome.plan.changes else outcome.plan
+        outcome = _plan(writer.read(), where, request)
+        plan = _within_limits(outcome.plan, outcome.saved, options) if outcome.plan.changes else outcome.plan
         if writer.write(plan):
             return outcome._replace(plan=plan._replace(notices=writer.notices + plan.notices))
 
 
-def _plan(snapshot: Snapshot, where: route.Destination, request: Request, line: str) -> Outcome:
-    path, item = shown(snapshot.store.path(where.name)), _stamped(snapshot, line, request.pr)
+def _cause_to_refuse(text: str, section: str) -> str | None:
+    """Why not even `--force` saves the text."""
+    # A label and its value may stand on two lines.
+    if secrets := find_credentials(f"{text}\n{' '.join(text.split())}\n{section}"):
+        return f"the text holds {secrets[0].kind}. Say where the secret is kept instead."
+    if character := control_character(text + section):
+        return f"the text holds {character}, a control character or a byte that is not UTF-8. Take it out."
+    return None
+
+
+def _plan(snapshot: Snapshot, where: route.Destination, request: Request) -> Outcome:
+    path, remarks = shown(snapshot.store.path(where.name)), ""
+    if route.is_emptied(snapshot, where.name):
+        if not request.force:
+            advice = "Bring its text back from git or a backup, delete it, or pass --force to start it anew."
+            return Outcome(Plan.replacing(snapshot, {}), f"Refused: {path} is empty. {advice}", refused=True)
+        remarks = "\nThe note was empty. If it had text, bring that back from git or a backup."
     ready = route.prepared(snapshot, where)
     if (note := ready.note(where.name)) is None:
         raise MemlintError(f"cannot read {path}; `memlint check` on it names the cause")
@@ -69,53 +86,81 @@ def _plan(snapshot: Snapshot, where: route.Destination, request: Request, line: 
             message += f"\nKept the receipt PR#{request.pr} in {path}."
         return Outcome(plan, message, refused)
 
-    remark = ""
-    if not (request.force or same_entry(note, item)):
-        trial, entry = _placed(note, where, item)
-        if note.role is Role.NOTEPAD:  # The rules spare its Working Memory, so the item is judged by itself.
-            trial = note.with_bytes(item.encode())
-            entry = trial.document.entries[0]
-        if is_dump(trial, entry):
+    item, in_place = _stamped(note, request.text, request.pr), entries_in_place(note, where)
+    if not (request.force or same_entry(in_place, item)):
+        if _reports_work(note, where, item):
             return unwritten("Refused: the text reports work done, which git records. Save the lesson, if any.")
-        if not (cut := without_figures(trial, entry)):
+        text, figures = split_figures(request.text)
+        if not text:
             return unwritten("Refused: the text holds only figures from one run.")
-        if cut != entry.text:
-            item, remark = f"- {cut.removeprefix('- ')}", f"\nCut the figures from one run: {cut}"
-    if same_entry(note, item):
-        return unwritten(f"Already in {path}.", refused=False)
-    trial, entry = _placed(note, where, item)
-    if (request.replace or not request.force) and (found := rival(note, entry)):
-        old = found[0]
+        if figures:
+            item = _stamped(note, text, request.pr)
+            remarks += f"\nDropped the figures from one run: {figures}"
+
+    while twin := same_entry(in_place, item):
+        if not (request.force or is_narrowed(note, where, twin)) and is_last_word(note, twin):
+            return unwritten(f"Already in {path}.{remarks}", refused=False)
+        in_place.remove(twin)  # It does not say this today, so it is no reason to refuse.
+
+    after, entry = _placed(note, where, item)
+    if (request.replace or not request.force) and (found := rival(note, entry, in_place)):
+        old, relation = found
         if not request.replace:
             place = f"{path}:{(snapshot.note(where.name) or note).document.line_of(old.start)}"
             advice = "Pass --replace to update that entry, or --force to keep both."
-            return unwritten(f"Refused: the text {found[1]} {place}\n  {redact(old.text)}\n{advice}")
-        text = item.removeprefix("- ") if old.kind is Kind.PARAGRAPH else item
-        fix = Fix(edits=(Edit(old.start, old.end, text),), pieces=(Piece.of(old),))
-        plan = plan_from(ready, [(note, fix)], "add")._replace(before=snapshot)
-        return Outcome(plan, f"Replaced an entry in {path}; the old text is in the archive.{remark}")
-    plan = Plan.replacing(snapshot, {})._replace(after=ready.with_changes({note.name: trial.document.data}))
-    return Outcome(plan, f"Added to {path}.{remark}")
+            return unwritten(f"Refused: the text {relation} {place}\n  {redact(old.text)}\n{advice}")
+        plan = _replacing(ready, note, where, old, item)._replace(before=snapshot)
+        return Outcome(plan, f"Replaced an entry in {path}; the old text is in the archive.{remarks}", saved=item)
+    plan = Plan.replacing(snapshot, {})._replace(after=ready.with_changes({note.name: after.document.data}))
+    return Outcome(plan, f"Added to {path}.{remarks}", saved=item)
 
 
-def _stamped(snapshot: Snapshot, line: str, pr: int | None) -> str:
+def _stamped(note: Note, text: str, pr: int | None) -> str:
+    """The text as a list item, with the stamp that the store or the pull request calls for."""
     if pr is not None:
-        return f"- [{snapshot.today}, PR#{pr}] {line}"
-    return f"- [{snapshot.today}] {line}" if route.is_stamped(snapshot) and not is_stamped(line) else f"- {line}"
+        return as_item(text, f"[{note.today}, PR#{pr}]")
+    needs_date = note.profile.receipts and not is_stamped(text)
+    keeps_marker = not (note.document.separator or note.role is Role.NOTEPAD)
+    return as_item(text, f"[{note.today}]" if needs_date else "", keeps_marker)
+
+
+def _reports_work(note: Note, where: route.Destination, item: str) -> bool:
+    if note.role is Role.NOTEPAD:  # The rules spare its Working Memory, so the item is judged by itself.
+        alone = note.with_bytes(item.encode())
+        return is_dump(alone, alone.document.entries[0])
+    return is_dump(*_placed(note, where, item))
+
+
+def _replacing(snapshot: Snapshot, note: Note, where: route.Destination, old: Block, item: str) -> Plan:
+    """The item takes the old entry's place, or goes last if a later entry would overrule it there."""
+    if is_last_word(note, old) or old.is_numbered or old.lead_in or note.role is Role.NOTEPAD:
+        text = as_paragraph(item) if old.kind is Kind.PARAGRAPH else item
+        if note.document.separator:
+            text = without_marker(item)
+        edits = [Edit(old.start, old.end, text)]
+        return plan_from(snapshot, [(note, Fix(tuple(edits), pieces=(Piece.of(old),)))], "add")
+    # The item is added first, so that its heading is not removed for being empty.
+    after, new = _placed(note, where._replace(section=_section_of(old)), item)
+    old = next(entry for entry in after.document.entries if entry.text == old.text and entry is not new)
+    return plan_from(snapshot.with_changes({note.name: after.document.data}), [(after, Fix.archiving([old]))], "add")
+
+
+def _section_of(entry: Block) -> str | None:
+    return " > ".join(heading.title for heading in entry.headings) or None
 
 
 def _placed(note: Note, where: route.Destination, item: str) -> tuple[Note, Block]:
     """The note with the item in its place, and the item's block."""
-    after = edited(note, route.with_entry(note, where, item))
-    known = {block.text for block in note.document.entries}
+    edits = with_entry(note, where, item)
+    after = edited(note, edits)
     for block in after.document.entries:
-        if bare_text(item) in block.text and block.text not in known:
+        if block.start >= edits[0].start and block.text in (item, without_marker(item)):
             return after, block
     path = shown(note.store.path(note.name))
-    raise MemlintError(f"cannot add to {path}: the text would not be an entry there; `memlint check` may say why")
+    raise MemlintError(f"cannot add to {path}: the text would not be one entry there; `memlint check` may say why")
 
 
-def _within_limits(plan: Plan, options: Options) -> Plan:
+def _within_limits(plan: Plan, saved: str, options: Options) -> Plan:
     """The plan, compacted as the git hook would if a file that it writes is past its limit."""
     names = tuple(change.name for change in plan.changes if change.is_note)
     view = plan.after.refocused(plan.after.target._replace(files=names, folders=()))
@@ -123,6 +168,8 @@ def _within_limits(plan: Plan, options: Options) -> Plan:
     if not any(finding.rule in _LIMITS for finding in check_store(view, limits)):
         return plan
     compacted = plan_fixes(view, options._replace(cache=False), Policy(Tier.COMPACT, unattended=True))
+    if saved and any(record.text in (saved, without_marker(saved)) for record in compacted.records):
+        compacted = Plan.replacing(view, {})  # What was just saved must not go at once.
     notices = plan.notices + compacted.notices
     if compacted.records:
         notices.append(f"archived {counted(len(compacted.records), 'piece')} of text to make room")
