@@ -23,6 +23,13 @@ def add(folder):
     return lambda *words, **options: folder.memlint("add", "--to", APP, *words, **options)
 
 
+def assert_undone(folder, before):
+    """The files are as they were, and the archive has gained only the entry that was added."""
+    after = folder.files()
+    (archive,) = after.keys() - before.keys()
+    assert after.pop(archive).count(b"\n") == 1 and after == before
+
+
 def test_the_incident_replayed_leaves_each_lesson_once_and_every_receipt(folder, add):
     for n in range(1, 37):
         text = incident.WORK[n % 3].format(n=n) if n % 2 else incident.LESSONS[n // 2 % 6]
@@ -41,7 +48,7 @@ def test_a_contradiction_is_quoted_then_replaced_then_undone(folder, add):
     assert NEW in folder.read(APP) and OLD not in folder.read(APP)
     assert any(OLD.encode() in data for data in folder.files().values())
     folder.memlint("undo")
-    assert folder.files() == before
+    assert_undone(folder, before)
 
 
 def test_a_replaced_entry_leaves_its_receipt(folder, add):
@@ -80,7 +87,7 @@ def test_a_note_past_its_limit_is_compacted_in_the_same_undo(folder, add):
     assert add(OLD).returncode == 0
     assert len(folder.files()[APP]) <= 102_400 and OLD in folder.read(APP)
     folder.memlint("undo")
-    assert folder.files() == before
+    assert_undone(folder, before)
 
 
 def test_a_notepad_gets_the_same_checks(folder):

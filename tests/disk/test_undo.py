@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import DUMP, note
+from harness import DUMP, Folder, note
 from memlint.disk import journal
 from memlint.disk.undo import ledgers_near, undo
 from memlint.errors import MemlintError
@@ -92,3 +92,43 @@ def test_the_run_that_wrote_last_is_undone_first(folder, monkeypatch):
     monkeypatch.setattr(journal, "new_run", lambda real=journal.new_run: (started_first or [real()]).pop())
     folder.compact()
     assert take_back(folder).command == "memlint compact"
+
+
+@pytest.mark.parametrize(
+    "text", ["The mailer must flush before exit.", "Почту шлём до выхода.", "退出前必须清空邮件队列。"]
+)
+def test_text_that_an_undo_leaves_nowhere_is_archived_and_named(folder, text):
+    folder.write({APP: note()}).memlint("add", "--to", APP, text)
+    added = folder.files()
+    assert text in folder.memlint("undo", "--dry-run").stdout and folder.files() == added
+    assert text in folder.memlint("undo").stdout and folder.read(APP) == note()
+    (hit,) = json.loads(folder.memlint("recall", "--format", "json").stdout)["results"]
+    assert hit["rule"] == "undo"
+    folder.memlint("recall", "--restore", hit["id"])
+    assert text in folder.read(APP)
+
+
+def test_an_undone_restore_is_not_archived_twice(folder):
+    (plan,) = folder.write({APP: note(f"- Base.\n{DUMP.format(n=1)}")}).compact().plans
+    compacted = folder.files()
+    folder.memlint("recall", "--restore", plan.records[0].id)
+    assert take_back(folder).archived == [] and folder.files() == compacted
+
+
+def test_undo_takes_back_this_folders_add_wherever_it_wrote(folder, tmp_path):
+    web = APP.replace("app", "web")
+    store = Folder(tmp_path / "store").write({APP: note(), web: note()})
+    other = Folder(tmp_path / "other").write({"README": ""})
+    folder.memlint("add", "--to", store.root / APP, "The queue drops large jobs, so pass ids.")
+    other.memlint("add", "--to", store.root / web, "The mailer must flush before exit.")
+    assert folder.memlint("undo").returncode == 0
+    assert store.read(APP) == note() and "mailer" in store.read(web)
+    assert "nothing to undo" in folder.memlint("undo").stderr
+
+
+def test_an_undo_archives_no_secret(folder):
+    folder.write({APP: note()}).memlint("add", "--to", APP, "The staging box takes Xk29fLq7Zt at its prompt.")
+    folder.write({"notes/db.md": note("- DB_PASSWORD=Xk29fLq7Zt")})
+    assert "Xk29" not in folder.memlint("undo").stdout
+    (archived,) = (data for name, data in folder.files().items() if name.endswith(".jsonl"))
+    assert b"staging box" in archived and b"Xk29" not in archived

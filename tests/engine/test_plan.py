@@ -6,7 +6,7 @@ from harness import note, token
 from memlint.engine.options import Options
 from memlint.engine.plan import plan_from
 from memlint.engine.stores import open_stores
-from memlint.engine.write import Writer
+from memlint.engine.write import write
 from memlint.errors import MemlintError
 from memlint.fixes.fix import Fix
 from memlint.store.note import Note
@@ -29,12 +29,13 @@ def archive_and_edit(snapshot):
 
 
 def test_removals_edits_and_new_files_are_one_undoable_write(folder):
-    writer = Writer(opened(folder), "memlint test")
-    snapshot, before = writer.read(), folder.read(NAME)
-    new = Note(snapshot.store, "notes/b.md", b"", snapshot.today)
-    plan = plan_from(snapshot, [*archive_and_edit(snapshot), (new, Fix.editing(0, 0, "- New.\n"))], "by-hand")
+    def make_plan(snapshot, _busy):
+        new = Note(snapshot.store, "notes/b.md", b"", snapshot.today)
+        return plan_from(snapshot, [*archive_and_edit(snapshot), (new, Fix.editing(0, 0, "- New.\n"))], "by-hand")
+
+    snapshot, before = opened(folder), folder.read(NAME)
+    plan, _ = write(snapshot, "memlint test", make_plan)
     assert [(record.rule, record.text) for record in plan.records] == [("by-hand", "- The queue needs a lock.")]
-    assert writer.write(plan)
     assert folder.read(NAME) == note("- The cache is per user.\n- Deploys need the VPN now.")
     assert folder.read("notes/b.md") == "- New.\n"
     folder.memlint("undo")
@@ -42,13 +43,16 @@ def test_removals_edits_and_new_files_are_one_undoable_write(folder):
 
 
 def test_a_plan_for_a_file_that_changed_is_made_again(folder):
-    writer = Writer(opened(folder), "memlint test")
-    snapshot = writer.read()
-    plan = plan_from(snapshot, archive_and_edit(snapshot), "by-hand")
-    folder.write({NAME: (edited := note(BODY.replace("per user", "shared")))})
-    assert not writer.write(plan) and folder.read(NAME) == edited
-    snapshot = writer.read()
-    assert writer.write(plan_from(snapshot, archive_and_edit(snapshot), "by-hand"))
+    edited, seen = note(BODY.replace("per user", "shared")), []
+
+    def make_plan(snapshot, _busy):
+        plan = plan_from(snapshot, archive_and_edit(snapshot), "by-hand")
+        seen.append(folder.read(NAME))
+        folder.write({NAME: edited})
+        return plan
+
+    write(opened(folder), "memlint test", make_plan)
+    assert seen == [note(BODY), edited]
     assert folder.read(NAME) == note("- The cache is shared.\n- Deploys need the VPN now.")
 
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 
 import pytest
 
@@ -10,6 +11,9 @@ from harness import DUMP, GOTCHA, token, topic
 from memlint import errors
 from memlint.document.secrets import redact
 from memlint.store.archive import archive_files, new_record
+from memlint.store.note import Store
+from memlint.store.profiles import DEFAULT_PROFILE
+from memlint.store.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -154,7 +158,8 @@ REPEAT = f"- [2026-03-07, PR#17] Added {PASSWORD} to the config, renamed the hel
 
 
 def archived(text):
-    return archive_files([new_record("2026-03-08", "deploy.md", (), "", "changelog-dump", "entry", text)])
+    store = Store(os.getcwd(), DEFAULT_PROFILE, Settings())
+    return archive_files(store, [new_record("2026-03-08", "deploy.md", (), "", "changelog-dump", "entry", text)])
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -10,19 +10,19 @@ from memlint.cli import console
 from memlint.cli.lint import lint
 from memlint.cli.options import LintCommand, global_option, lint_options, rule_options, store_options
 from memlint.disk.journal import new_run
-from memlint.disk.undo import ledgers_at, ledgers_near, undo
+from memlint.disk.undo import ledgers_at, ledgers_near, undo, undo_in
 from memlint.engine import baseline
 from memlint.engine.check import check_project
 from memlint.engine.linter import Finding, in_order
 from memlint.engine.options import BASELINE, Options, Policy, check_names
 from memlint.engine.stores import global_stores, open_stores
 from memlint.errors import MemlintError
-from memlint.report.terminal import printable
+from memlint.report.terminal import printable, safe
 from memlint.report.text import findings_text, rule_list, rule_page, rules_document
 from memlint.rules.catalog import FAMILIES, RULES
 from memlint.rules.rule import ERROR, Tier
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import shown
+from memlint.system.paths import shell_word, shown
 from memlint.units import counted
 
 
@@ -58,8 +58,8 @@ def policy_of(values: dict[str, Any]) -> Policy | None:
 def compact_command(aggressive: bool, summarize_with: str | None, summarize_timeout: float, **values: Any) -> int:
     """Make the --fix repairs, then remove what only records work done.
 
-    Everything removed goes to .memlint/archive/, where `memlint recall` finds it. `memlint undo` takes the whole
-    run back.
+    Everything removed goes to .memlint/archive/, or to .memlint/private/ if git ignores or encrypts its note.
+    `memlint recall` finds it, and `memlint undo` takes the whole run back.
     """
     summarizer = None
     if summarize_with:
@@ -79,6 +79,7 @@ def baseline_command(paths: tuple[str, ...], prune: bool, quiet: bool, **values:
     """Record today's findings in each store's .memlint/baseline.json. Commit it: later runs leave them out.
 
     A recorded oversize file fails again when it grows. A secret is never recorded, and neither is mirror drift.
+    Findings in notes that git ignores or encrypts are recorded in .memlint/private/, which is not committed.
     """
     options = Options.from_flags(values)
     opened, run_id = open_stores(paths, options), new_run()
@@ -103,14 +104,18 @@ def _write_baseline(
     snapshot: Snapshot, options: Options, prune: bool, run_id: str
 ) -> tuple[baseline.Recorded, list[str]]:
     from memlint.engine.plan import Plan
-    from memlint.engine.write import Writer
+    from memlint.engine.write import write
 
-    writer = Writer(snapshot, "memlint baseline", run_id)
-    while True:
-        current = writer.read()
+    class Attempt(NamedTuple):
+        plan: Plan
+        recorded: baseline.Recorded
+
+    def attempt(current: Snapshot, _busy: frozenset[str]) -> Attempt:
         recorded = baseline.record(current, options, prune)
-        if writer.write(Plan.replacing(current, {BASELINE: recorded.data})):
-            return recorded, writer.notices
+        return Attempt(Plan.replacing(current, recorded.files(current.store)), recorded)
+
+    written, notices = write(snapshot, "memlint baseline", attempt, run_id)
+    return written.recorded, notices
 
 
 def _outcome(recorded: baseline.Recorded) -> str:
@@ -127,7 +132,8 @@ def _outcome(recorded: baseline.Recorded) -> str:
 def undo_command(paths: tuple[str, ...], dry_run: bool, **values: Any) -> int:
     """Restore the files that memlint last changed, in the stores in or around PATH (default: the current folder).
 
-    If one of them was edited since, nothing is changed. Run it again to go further back, up to 20 runs.
+    With no PATH, an `add` that ran in this project counts too, wherever it wrote. Text that would be left nowhere is
+    archived. If a file was edited since, nothing is changed. Run it again to go further back, up to 20 runs.
     """
     ledgers = set()
     for path in map(os.path.realpath, paths or ["."]):
@@ -136,12 +142,19 @@ def undo_command(paths: tuple[str, ...], dry_run: bool, **values: Any) -> int:
         ledgers.update(ledgers_near(path if os.path.isdir(path) else os.path.dirname(path)))
     if (options := Options.from_flags(values)).global_stores:
         ledgers.update(ledgers_at([snapshot.store.root for snapshot in global_stores(paths, options)]))
-    undone = undo(sorted(ledgers), preview=dry_run)
+    undone = undo(sorted(ledgers), dry_run) if paths else undo_in(os.getcwd(), sorted(ledgers), dry_run)
     console.notify(undone.notices)
     verbs = ("Would remove", "Would restore") if dry_run else ("Removed", "Restored")
     lines = [
         f"{verbs[c.after is not None]} {printable(shown(c.path))}" for c in sorted(undone.changes, key=lambda c: c.path)
     ]
+    for store, record in undone.archived:
+        source = printable(shown(store.path(record.file)))
+        lines.append(f"{'Would archive' if dry_run else 'Archived'} from {source}, as {record.id}:")
+        lines += [f"    {line}" for line in safe(record.text).split("\n")]
+    if undone.archived and not dry_run:
+        root = shell_word(undone.archived[0][0].root)
+        lines.append(printable(f"`memlint recall --path {root} --restore ID` puts it back."))
     if undone.command and not dry_run:
         lines.append(console.style_of(sys.stdout).paint(f"Undid `{printable(undone.command)}`.", "bold"))
     console.say(lines)

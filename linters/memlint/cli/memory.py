@@ -125,7 +125,7 @@ def _as_typed(argument: str) -> str:
 
 def _restore(snapshots: list[Snapshot], wanted: str) -> int:
     from memlint.commands.recall import plan_restore
-    from memlint.engine.write import Writer
+    from memlint.engine.write import write
 
     hits = [hit for hit in search(snapshots, "")[0] if wanted and hit.record.id.startswith(wanted)]
     if len({hit.record.id for hit in hits}) != 1:
@@ -134,12 +134,8 @@ def _restore(snapshots: list[Snapshot], wanted: str) -> int:
     if len(roots := sorted({shown(hit.snapshot.store.root) for hit in hits})) > 1:
         raise MemlintError(f"`{wanted}` is in the archives of {' and '.join(roots)}; choose one with `--path`")
     snapshot, record = hits[0]
-    writer = Writer(snapshot, "memlint recall --restore")
-    while True:
-        plan = plan_restore(writer.read(), record)
-        if writer.write(plan):
-            break
-    console.notify(writer.notices)
+    plan, notices = write(snapshot, "memlint recall --restore", lambda current, _: plan_restore(current, record))
+    console.notify(notices)
     places = [printable(shown(snapshot.store.path(change.name))) for change in plan.changes]
     where = " and ".join(places)
     console.say([f"Restored {wanted} to {where}." if places else f"{printable(wanted)} is in its note already."])

@@ -12,7 +12,7 @@ from memlint.document.source import CodeEdit
 from memlint.engine.options import Options
 from memlint.engine.plan import Plan, obstacle_to_writing, plan_from
 from memlint.engine.stores import open_stores
-from memlint.engine.write import Writer
+from memlint.engine.write import write
 from memlint.errors import MemlintError, Unreadable
 from memlint.fixes.fix import Fix, Piece
 from memlint.rules.rule import MEMORY
@@ -111,11 +111,8 @@ def _open(path: str, options: Options) -> Note:
 
 
 def _write(snapshot: Snapshot, choices: list[Choice], run_id: str) -> Plan:
-    writer = Writer(snapshot, "memlint archive", run_id)
-    while True:
-        plan = _plan(writer.read(), choices)
-        if writer.write(plan):
-            return plan._replace(notices=writer.notices + plan.notices)
+    plan, notices = write(snapshot, "memlint archive", lambda current, _: _plan(current, choices), run_id)
+    return plan._replace(notices=notices + plan.notices)
 
 
 def _plan(snapshot: Snapshot, choices: list[Choice]) -> Plan:

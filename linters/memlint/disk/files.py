@@ -11,6 +11,7 @@ from memlint.disk import access
 from memlint.disk.access import Owner
 
 _BINARY = getattr(os, "O_BINARY", 0)
+_WRITER_SECONDS = 2
 _AT_CURRENT_FOLDER, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
 
 
@@ -180,25 +181,30 @@ def try_lock(descriptor: int, shared: bool = False) -> bool:
 
 
 def wait_for_writers(paths: list[str]) -> None:
-    """Let whoever opened these files before they were swapped out finish writing.
+    """Give whoever has these files open up to two seconds to finish writing.
 
-    Linux can tell, by refusing a lease. Elsewhere a short pause has to do.
+    Where the system cannot tell who has, a short pause has to do.
     """
     time.sleep(0.02)
-    if sys.platform == "linux":
+    deadline = time.monotonic() + _WRITER_SECONDS
+    for path in paths:
+        while has_writer(path) and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+
+def has_writer(path: str) -> bool:
+    """Whether a program has the file open for writing. Only Linux tells, by refusing its owner a lease."""
+    if sys.platform == "linux" and os.path.isfile(path):
         import fcntl
         import signal
 
-        deadline = time.monotonic() + 2
-        for path in paths:
-            with contextlib.suppress(OSError), open(path, "rb") as file:
-                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default, SIGIO, would end the process.
-                while time.monotonic() < deadline:
-                    try:
-                        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-                        break
-                    except BlockingIOError:
-                        time.sleep(0.01)
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default, SIGIO, would end the process.
+            try:
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except BlockingIOError:
+                return True
+    return False
 
 
 @cache

@@ -12,7 +12,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from memlint import errors
@@ -21,6 +21,7 @@ from memlint.disk.access import Owner
 from memlint.errors import MemlintError
 from memlint.store.note import OWN_FOLDER
 from memlint.store.profiles import HostLock
+from memlint.store.visibility import PRIVATE_FOLDER
 from memlint.system.paths import children, is_within, name_in, path_in, shown, user_folder
 
 _LOCK_SECONDS = 30
@@ -74,15 +75,14 @@ class Ledger(NamedTuple):
         if not is_within(real_path, self.root):
             return False
         if folders[:1] == [OWN_FOLDER]:
-            return folders[1:] in ([], ["archive"], ["kept"]) and file.endswith((".json", ".jsonl"))
+            inner = folders[2:] if "/".join(folders[:2]) == PRIVATE_FOLDER else folders[1:]
+            return inner in ([], ["archive"], ["kept"]) and file.endswith((".json", ".jsonl"))
         return file.endswith(_NOTE_SUFFIXES) and not any(folder.startswith(".") for folder in folders)
 
     def make(self) -> None:
         """Create the folder, hidden from git."""
         files.make_folders(self.part(), 0o700 if self.trusted else 0o777, inherit=not self.trusted)
-        if files.current(ignore := self.part(".gitignore")) != b"*\n":
-            with open(ignore, "wb") as file:  # In place: a temporary name would show up in git for a moment.
-                file.write(b"*\n")
+        _hide_from_git(self.part(".gitignore"))
         if not os.path.lexists(lock := self.part("lock")):
             with contextlib.suppress(FileExistsError):
                 mode = os.stat(self.folder).st_mode & 0o666
@@ -92,6 +92,13 @@ class Ledger(NamedTuple):
         outer = [] if self.trusted else [own, os.path.join(own, "archive")]
         for path in [*outer, self.folder, *(entry.path for entry in children(self.folder))]:
             access.hand_over(path)
+
+    def make_private_folder(self, paths: Iterable[str]) -> None:
+        """Create the store's private folder, hidden from git, if one of these files lies in it."""
+        folder = path_in(self.root, PRIVATE_FOLDER)
+        if any(is_within(path, folder) for path in paths):
+            files.make_folders(folder, inherit=True)
+            _hide_from_git(self._replace(folder=folder).part(".gitignore"))
 
     @contextlib.contextmanager
     def while_idle(self) -> Iterator[bool]:
@@ -120,6 +127,12 @@ class Ledger(NamedTuple):
             yield
         finally:
             lock.release()
+
+
+def _hide_from_git(ignore_file: str) -> None:
+    if files.current(ignore_file) != b"*\n":
+        with open(ignore_file, "wb") as file:  # In place: a temporary name would show up in git for a moment.
+            file.write(b"*\n")
 
 
 class Change(NamedTuple):

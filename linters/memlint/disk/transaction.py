@@ -31,6 +31,15 @@ class Conflict(MemlintError):
         self.path = path
 
 
+class InUse(Conflict):
+    """Another program has files open for writing. What it writes later would be lost if they were replaced."""
+
+    def __init__(self, paths: list[str]) -> None:
+        MemlintError.__init__(self, f"{shown(paths[0])}: another program has it open for writing; nothing was written")
+        self.path = paths[0]
+        self.paths = paths
+
+
 class Recovered(NamedTuple):
     notice: str
     is_finished: bool  # else it was rolled back, as far as that could be done
@@ -61,7 +70,9 @@ def commit(
     try:
         stage.verify()
         journal.announce(ledger, record)
+        ledger.make_private_folder(change.path for change in changes)
         stage.fill()
+        stage.verify_closed()
         is_begun = True
         journal.begin(ledger, record)
         stage.apply()
@@ -151,6 +162,7 @@ class _Stage:
         self.folder = ledger.part("staged")
         self.slots = [(change, self._slot(number, change.path)) for number, change in enumerate(record.changes)]
         self.busy_with = ""
+        self.sees_writers = False
 
     def _slot(self, number: int, path: str) -> str:
         """In the ledger, where git does not look, unless a rename from there would cross file systems."""
@@ -165,6 +177,27 @@ class _Stage:
         for change, _ in self.slots:
             if files.current(change.path) != change.before:
                 raise Conflict(change.path)
+
+    def verify_closed(self) -> None:
+        """Raise `InUse` if a writer does not close one of the files soon."""
+        # NFS refuses every lease, even on a staged file, which nobody has open.
+        self.sees_writers = not any(files.has_writer(slot) for _, slot in self.slots)
+        paths = [change.path for change, _ in self.slots]
+        if self.sees_writers and any(map(files.has_writer, paths)):
+            files.wait_for_writers(paths)
+            if still_open := list(filter(files.has_writer, paths)):
+                raise InUse(still_open)
+
+    def _return_open_files(self) -> None:
+        """Put back the very files that a writer opened just before the swap and still holds, and raise `InUse`."""
+        still_open = [(change, slot) for change, slot in self.slots if self.sees_writers and files.has_writer(slot)]
+        for change, slot in still_open:
+            if change.after is None and not os.path.lexists(change.path):
+                os.replace(slot, change.path)
+            elif _appended(files.current(change.path), change.after) is not None:
+                files.swap_in(slot, change.path)
+        if still_open:
+            raise InUse([change.path for change, _ in still_open])
 
     def fill(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -198,6 +231,7 @@ class _Stage:
             if change.before is None:  # The archive is on disk before any note loses an entry.
                 files.sync_folder(os.path.dirname(change.path))
         files.wait_for_writers([slot for _, slot in self.slots])
+        self._return_open_files()
         for change, late in self.raced():
             tail = _appended(late, change.before)
             if tail is None or change.after is None:

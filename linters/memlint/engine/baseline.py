@@ -13,10 +13,13 @@ from memlint.engine.options import BASELINE, Options
 from memlint.errors import MemlintError, Unreadable
 from memlint.rules.catalog import RULES
 from memlint.store.discover import Target
+from memlint.store.note import Store
 from memlint.store.snapshot import Snapshot
+from memlint.store.visibility import private_name, private_notes
 from memlint.system.paths import shown
 
 FORMAT_VERSION = 1
+FILES = BASELINE, private_name(BASELINE)
 
 
 class DamagedBaseline(MemlintError):
@@ -29,10 +32,15 @@ class Recorded(NamedTuple):
     dropped: int
     refused: list[Finding]  # secrets, which are never recorded
 
-    @property
-    def data(self) -> bytes | None:
-        """The new file. An empty baseline is no file."""
-        return to_bytes(self.baseline) if self.baseline.marks else None
+    def files(self, store: Store) -> dict[str, bytes | None]:
+        """The new shared baseline, and that of the private notes. An empty baseline is no file."""
+        marks = self.baseline.marks
+        private = private_notes(store, (mark.name for mark in marks), BASELINE)
+        parts = [mark for mark in marks if mark.name not in private], [mark for mark in marks if mark.name in private]
+        return {
+            name: to_bytes(self.baseline._replace(marks=part)) if part else None
+            for name, part in zip(FILES, parts, strict=True)
+        }
 
 
 def not_in_baseline(snapshot: Snapshot, findings: list[Finding], options: Options) -> tuple[list[Finding], int]:
@@ -72,10 +80,19 @@ def record(snapshot: Snapshot, options: Options, prune: bool) -> Recorded:
 
 def read(snapshot: Snapshot) -> EarlierFindings | None:
     """None if the store has no baseline. Raises `MemlintError` if it cannot be used."""
-    path = snapshot.store.path(BASELINE)
+    parts = [part for name in FILES if (part := read_file(snapshot, name))]
+    if not parts:
+        return None
+    sketches = {name: sketch for part in parts for name, sketch in part.sketches.items()}
+    return EarlierFindings([mark for part in parts for mark in part.marks], sketches)
+
+
+def read_file(snapshot: Snapshot, file_name: str) -> EarlierFindings | None:
+    """One of the baseline's two files. None if it does not exist."""
+    path = snapshot.store.path(file_name)
     if not snapshot.in_bounds(path):
         raise MemlintError(f"{shown(path)}: a link that leads out of the store; remove it")
-    content = snapshot.content(BASELINE)
+    content = snapshot.content(file_name)
     if content is None:
         return None
     if isinstance(content, Unreadable):

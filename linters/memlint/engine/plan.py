@@ -1,4 +1,4 @@
-"""Work out a store's changes in memory. Nothing is written here: `write.Writer` takes the `Plan` to disk.
+"""Work out a store's changes in memory. Nothing is written here: `write.write` takes the `Plan` to disk.
 
 `plan_fixes` plans what the rules propose, and `plan_from` plans the fixes that a command has chosen itself.
 """
@@ -27,10 +27,11 @@ from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.fixes.fix import Fix
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import Tier
-from memlint.store.archive import Record, archive_files, new_record
+from memlint.store.archive import FOLDER, Record, archive_files, new_record
 from memlint.store.note import OWN_FOLDER, Note, Store
 from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
+from memlint.store.visibility import IGNORED, visibilities
 from memlint.system.paths import is_read_only, is_within, shown
 
 
@@ -93,6 +94,7 @@ class _Planner:
         self.counts = Counter[str]()
         self.notices: list[str] = []
         self.compacted: set[str] = set()
+        self.visibility: dict[str, str] = {}
 
     def fix_all(self) -> None:
         """Fix the notes one by one, then make the store rules' fixes; repeat for the notes that those changed."""
@@ -147,9 +149,17 @@ class _Planner:
     def finish(self) -> Plan:
         notes = (self.snapshot.note(name) for name in sorted(self.compacted))
         changes: dict[str, bytes | None] = {note.name: stamped_today(note).document.data for note in notes if note}
-        changes |= archive_files(self.records)
+        archives = archive_files(self.snapshot.store, self.records)
+        changes |= archives
+        self._check_archive_is_shared(archives)
         notices = list(dict.fromkeys(self.notices))
         return Plan(self.start, self.snapshot.with_changes(changes), self.records, self.counts, notices)
+
+    def _check_archive_is_shared(self, archives: Iterable[str]) -> None:
+        """Say so if text leaves a committed note for an archive that no clone will have."""
+        shared = [name for name in archives if name.startswith(f"{FOLDER}/")]
+        if IGNORED in visibilities(self.snapshot.store, shared).values():
+            self._notify(FOLDER, "git ignores this archive, so `git add` leaves its text out; change the ignore rule")
 
     def _fix_notes(self, names: list[str]) -> None:
         changes: dict[str, bytes | None] = {}
@@ -191,6 +201,8 @@ class _Planner:
         touched = [*edits, *([name] if fix.delete_file else [])]
         if any(other in changes for other in touched) or not all(map(self._may_change, touched)):
             return False
+        if not all(self._are_equally_public(other.name, other.trades_with) for other in fix.others):
+            return False
         results: dict[str, bytes | None] = {name: None} if fix.delete_file else {}
         # A note that is archived whole takes its code along; a merged one must leave it in its twin.
         is_merged = fix.delete_file and not any(piece.kind == "note" for piece in fix.pieces)
@@ -219,6 +231,18 @@ class _Planner:
         if self.policy.tier > Tier.FIX and not self.policy.unattended:
             self.compacted.update(other for other in edits if results[other] != snapshot.data(other))
         return True
+
+    def _are_equally_public(self, one: str, other: str | None) -> bool:
+        """Whether text may move between two files. Otherwise git would publish it, or the clones would lose it."""
+        if other is None:
+            return True
+        if not {one, other} <= self.visibility.keys():  # All at once, since each question starts git.
+            unknown = {one, other, *self.snapshot.names} - self.visibility.keys()
+            self.visibility |= visibilities(self.snapshot.store, unknown)
+        if self.visibility[one] == self.visibility[other]:
+            return True
+        self._notify(other, f"no text was moved: it is {self.visibility[other]}, but {one} is {self.visibility[one]}")
+        return False
 
     def _summarize(self) -> set[str]:
         summarizer, changes = self.policy.summarizer, dict[str, bytes | None]()

@@ -11,6 +11,7 @@ from memlint.engine.stores import open_stores, untracked
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import ERROR
 from memlint.store.snapshot import Snapshot
+from memlint.store.visibility import private_name
 from memlint.system.paths import shown
 
 if TYPE_CHECKING:
@@ -110,21 +111,20 @@ def _validate_since_and_baselines(snapshots: list[Snapshot], options: Options) -
 def _fix(snapshots: list[Snapshot], options: Options, policy: Policy) -> "list[Plan]":
     """Plan each store's fixes and, unless this is a preview, write them."""
     from memlint.disk.journal import new_run
-    from memlint.engine.write import Writer
+    from memlint.engine.write import write
 
     if options.preview:
         return [_plan(snapshot, options, policy) for snapshot in snapshots]
+
+    def make_plan(current: Snapshot, busy: frozenset[str]) -> "Plan":
+        return _plan(current, options, policy._replace(frozen=policy.frozen | busy))
+
+    # A summary is new text, which an undo has to keep.
+    command = policy.tier.command + (" --summarize-with" if policy.summarizer else "")
     plans, run_id = [], new_run()
     for snapshot in snapshots:
-        writer = Writer(snapshot, policy.tier.command, run_id)
-        while True:  # If someone else writes first, read the store and plan again.
-            plan = _plan(writer.read(), options, policy._replace(frozen=policy.frozen | writer.busy))
-            if writer.write(plan):
-                break
-        busy = [
-            f"{shown(snapshot.store.path(n))}: not fixed: it keeps changing; run again" for n in sorted(writer.busy)
-        ]
-        plans.append(plan._replace(notices=writer.notices + busy + plan.notices))
+        plan, notices = write(snapshot, command, make_plan, run_id)
+        plans.append(plan._replace(notices=notices + plan.notices))
     return plans
 
 
@@ -137,7 +137,8 @@ def _plan(snapshot: Snapshot, options: Options, policy: Policy) -> "Plan":
 
 
 def _has_baseline(snapshot: Snapshot, options: Options) -> bool:
-    return not options.no_baseline and os.path.lexists(snapshot.store.path(BASELINE))
+    paths = map(snapshot.store.path, (BASELINE, private_name(BASELINE)))
+    return not options.no_baseline and any(map(os.path.lexists, paths))
 
 
 def _was_interrupted(snapshot: Snapshot) -> bool:

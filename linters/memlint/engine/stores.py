@@ -111,9 +111,9 @@ def open_archives(path: str, options: Options) -> list[Snapshot]:
     folder = os.path.realpath(path if os.path.isdir(path) else os.path.dirname(path) or ".")
     locator = Locator(Configs(options.config), options.profile)
     roots = {folder, *(ledger.root for ledger in ledgers_near(folder))} - {s.store.root for s in snapshots}
-    loose = [
-        Target(locator.loose_store(root)) for root in sorted(roots) if os.path.isdir(path_in(root, archive.FOLDER))
-    ]
+    folders = archive.FOLDER, archive.PRIVATE_FOLDER
+    archived = [root for root in sorted(roots) if any(os.path.isdir(path_in(root, name)) for name in folders)]
+    loose = [Target(locator.loose_store(root)) for root in archived]
     snapshots += [Snapshot.of(target, locator, options.today or date.today()) for target in loose]
     return snapshots or open_stores([path], options).snapshots
 

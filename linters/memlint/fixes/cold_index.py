@@ -167,7 +167,7 @@ class IndexMover:
         titled = cold if cold.text.strip() else Document.from_text(_COLD_TITLE)
         cold_edits = edits_between(cold, _exchanged(titled, coming, hot, going))
         hot_edits = edits_between(hot, self._hot_after(going, coming))
-        return Fix(edits=hot_edits, others=(FileEdit(self._cold_name, cold_edits),))
+        return Fix(edits=hot_edits, others=(FileEdit(self._cold_name, cold_edits, trades_with=self._hot.name),))
 
 
 def _exchanged(document: Document, leaving: list[IndexLine], other: Document, arriving: list[IndexLine]) -> Document:

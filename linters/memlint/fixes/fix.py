@@ -32,6 +32,7 @@ class FileEdit(NamedTuple):
 
     name: str
     edits: tuple[Edit, ...]
+    trades_with: str | None = None  # the file that it takes text from, or gives text to
 
 
 class Fix(NamedTuple):

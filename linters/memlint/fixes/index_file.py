@@ -22,6 +22,7 @@ from memlint.fixes.outline import (
 from memlint.store.index_file import header_of, limit_of, measure, rows_of
 from memlint.store.note import Note, field, type_of
 from memlint.store.snapshot import Snapshot
+from memlint.store.visibility import may_hold, visibilities
 
 Section = tuple[tuple[str, ...], str]  # the headings above a line but for the title, and its lead-in or table header
 
@@ -31,7 +32,12 @@ _TITLE_CHARACTERS = 80
 
 
 def list_orphans(snapshot: Snapshot, index: Note, names: list[str]) -> tuple[list[str], Fix]:
-    """Give each of these notes a line in the index. Returns those whose lines fit, and one fix that adds them."""
+    """Give each of these notes a line in the index. Returns those whose lines fit, and one fix that adds them.
+
+    A line quotes its note, so a note that is more private than the index gets none.
+    """
+    seen = visibilities(snapshot.store, [index.name, *names])
+    names = [name for name in names if may_hold(seen[index.name], seen[name])]
     limit, cold = limit_of(index.store, index.name), index.profile.cold_index
     names = sorted(names, key=lambda name: name != cold)[: limit.lines if limit else None]
     sections = _sections_by_type(index.document)

@@ -52,7 +52,7 @@ def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
     moved = source.edited(_rebased(source, old.name, new.name))
     result = Document.from_text(merged(target, moved, new.stem))
     result = result.edited(_repointed(result, find_links(result), new.name, old.name, new.name))
-    others = [FileEdit(new.name, (_difference(new.document.text, result.text),))]
+    others = [FileEdit(new.name, (_difference(new.document.text, result.text),), trades_with=old.name)]
     stem = old.stem.casefold()
     for name in snapshot.names:
         may_link = any(stem in link.target.casefold() or "%" in link.target for link in snapshot.links(name))

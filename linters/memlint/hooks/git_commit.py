@@ -5,12 +5,13 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from memlint.engine.fix_note import edited
 from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan, obstacle_to_writing, plan_fixes
-from memlint.engine.write import Writer
+from memlint.engine.write import write
 from memlint.errors import MemlintError, Unreadable
 from memlint.fixes.outline import keep_receipts
 from memlint.hooks import git_push
@@ -22,6 +23,7 @@ from memlint.store.note import Note, Store
 from memlint.store.recognize import Locator
 from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
+from memlint.store.visibility import is_private
 from memlint.system.git import Index, Repo, old_blobs, repo_root
 from memlint.system.paths import name_in, path_in
 from memlint.units import counted
@@ -88,30 +90,30 @@ def _staged_stores(index: Index) -> list[Snapshot]:
 
 
 def _fix_store(index: Index, snapshot: Snapshot) -> _Fixed:
-    writer = Writer(snapshot, "memlint hook git")
-    while True:  # If the agent writes meanwhile, that file counts as partly staged in the next try.
-        if (fixed := _StagedFixer(index, writer.read()).run(writer)) is not None:
-            return fixed
+    # If the agent writes meanwhile, that file counts as partly staged in the next try.
+    fixer, notices = write(snapshot, "memlint hook git", partial(_StagedFixer, index))
+    return fixer.stage(notices)
 
 
 class _StagedFixer:
-    def __init__(self, index: Index, disk: Snapshot) -> None:
+    def __init__(self, index: Index, disk: Snapshot, busy: frozenset[str]) -> None:
         self.index = index
         self.disk = disk
         self.prefix = f"{name_in(index.repo, disk.store.root)}/".lstrip("/")
         staged = index.contents([self.prefix + name for name in disk.target.files])
         self.as_staged = {name: staged.get(self.prefix + name) for name in disk.target.files}
         self.partly_staged = {name for name in disk.target.files if self._has_unstaged_edits(name)}
+        self.for_commit = self._plan(busy)
+        on_disk = {c.name: c.after for c in self.for_commit.changes if c.name not in self.partly_staged}
+        self.plan = self.for_commit._replace(after=self.for_commit.before.with_changes(on_disk))
 
-    def run(self, writer: Writer) -> _Fixed | None:
-        """None if someone else wrote first, and nothing was changed."""
-        plan = self._plan()
+    def stage(self, notices: list[str]) -> _Fixed:
+        """Put the fixes in the commit, once `plan` is written."""
+        plan = self.for_commit
         changes = {change.name: change.after for change in plan.changes}
-        on_disk = {name: data for name, data in changes.items() if name not in self.partly_staged}
-        if not writer.write(plan._replace(after=plan.before.with_changes(on_disk))):
-            return None
-        notices = list(writer.notices)
-        changes |= self._unstaged_archives() | archive.archive_files(plan.records)
+        # An archive file that was on disk already is no change, but the commit needs it too.
+        changes |= {name: data for name, data in plan.after.changes.items() if archive.is_archive(name)}
+        changes = {name: data for name, data in changes.items() if not is_private(name)} | self._unstaged_archives()
         if changes:
             self.index.stage({self.prefix + name: data for name, data in changes.items()})
         files = [self.prefix + change.name for change in plan.changes if change.is_note]
@@ -120,11 +122,11 @@ class _StagedFixer:
             notices.append(f"{self.prefix}{name} is still over the size limit; see `memlint compact --diff`")
         return _Fixed(files, plan.counts, archived, notices + plan.notices)
 
-    def _plan(self) -> Plan:
+    def _plan(self, in_use: frozenset[str]) -> Plan:
         """Plan on the store as the commit will have it. Skip fixes that would reach a file with unstaged edits."""
         untracked = {name for name in self.disk.names if self.prefix + name not in self.index.entries}
         view = self.disk.with_changes(dict.fromkeys(untracked) | {n: self.as_staged[n] for n in self.partly_staged})
-        options, frozen = Options(cache=False), frozenset(untracked)
+        options, frozen = Options(cache=False), in_use | untracked
         restored = _with_receipts(view, self._at_head()) if view.store.profile.receipts else {}
         while True:
             policy = Policy(Tier.COMPACT, unattended=True, frozen=frozen)

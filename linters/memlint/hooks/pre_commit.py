@@ -17,6 +17,7 @@ from memlint.report.terminal import printable
 from memlint.store import archive, kept
 from memlint.store.note import OWN_FOLDER
 from memlint.store.snapshot import Snapshot
+from memlint.store.visibility import is_private
 from memlint.system.git import GitError, Repo, repo_root
 from memlint.system.paths import children, name_in, path_in, shell_word, shown
 
@@ -38,7 +39,12 @@ def keep_whole(result: Result) -> Outcome:
         return Outcome([])
     git = Repo(repo, check=False)
     staged, tracked = {change.name for change in git.staged()}, set(git.tracked())
-    written = {name_in(repo, plan.before.store.path(c.name)) for plan in result.plans for c in plan.changes}
+    written = {
+        name_in(repo, plan.before.store.path(change.name))
+        for plan in result.plans
+        for change in plan.changes
+        if not is_private(change.name)
+    }
     archives = [name for s in snapshots for name in _unstaged_archives(s, repo, tracked, staged, written)]
     lines, refused = _stage(repo, sorted(set(archives)))
     if behind := sorted({name for s in snapshots for name in _left_behind(s.store.root, repo, staged)} - written):

@@ -1,6 +1,7 @@
 """The archive's format: JSON lines in `.memlint/archive/`, in new files for each run.
 
 A file is named after its content and never changes, so two clones that both compact cannot conflict.
+The text of private notes goes to a second folder of the same form, which git does not see.
 """
 
 import hashlib
@@ -11,12 +12,14 @@ from typing import NamedTuple
 from memlint import errors
 from memlint.document.source import decode, read_bytes
 from memlint.errors import Unreadable
-from memlint.store.note import OWN_FOLDER
+from memlint.store.note import OWN_FOLDER, Store
 from memlint.store.snapshot import Snapshot
+from memlint.store.visibility import private_name, private_notes
 from memlint.system.paths import children, shown
 
 FORMAT_VERSION = 1
 FOLDER = f"{OWN_FOLDER}/archive"
+PRIVATE_FOLDER = private_name(FOLDER)
 _PART_BYTES = 8 * 1024 * 1024
 # One record may hold a whole note, grown by JSON's escapes.
 _LARGEST_PART_BYTES = 7 * errors.FILE_BYTES
@@ -39,8 +42,25 @@ def new_record(date: str, file: str, section: tuple[str, ...], lead_in: str, rul
     return Record(digest[:10], date, file, section, lead_in, rule, kind, text)
 
 
-def archive_files(records: Iterable[Record]) -> dict[str, bytes]:
-    """The files that hold these records, by name: one, unless it would be very large."""
+def archive_files(store: Store, records: list[Record]) -> dict[str, bytes]:
+    """The files that hold these records, by name. Those of private notes go to the private archive."""
+    private = private_notes(store, (record.file for record in records), f"{FOLDER}/any.jsonl")
+    shared = _files_in(FOLDER, (record for record in records if record.file not in private))
+    return shared | _files_in(PRIVATE_FOLDER, (record for record in records if record.file in private))
+
+
+def is_archive(name: str) -> bool:
+    return name.startswith((f"{FOLDER}/", f"{PRIVATE_FOLDER}/"))
+
+
+def archive_paths(store: Store) -> list[str]:
+    """The files of both archives, oldest first."""
+    entries = [entry for folder in (FOLDER, PRIVATE_FOLDER) for entry in children(store.path(folder))]
+    return [entry.path for entry in sorted(entries, key=lambda entry: entry.name) if entry.name.endswith(".jsonl")]
+
+
+def _files_in(folder: str, records: Iterable[Record]) -> dict[str, bytes]:
+    """One file, unless it would be very large."""
     parts: list[list[bytes]] = []
     room, date = 0, ""
     for record in {record.id: record for record in records}.values():
@@ -52,17 +72,15 @@ def archive_files(records: Iterable[Record]) -> dict[str, bytes]:
             room = _PART_BYTES
         parts[-1].append(data)
         room, date = room - len(data), record.date
-    return {f"{FOLDER}/{date}-{hashlib.sha256(data).hexdigest()[:12]}.jsonl": data for data in map(b"".join, parts)}
+    return {f"{folder}/{date}-{hashlib.sha256(data).hexdigest()[:12]}.jsonl": data for data in map(b"".join, parts)}
 
 
 def read_archive(snapshot: Snapshot) -> tuple[list[Record], list[str]]:
     """Every record once, oldest first, and a message for each file that could not be read whole."""
-    folder = snapshot.store.path(FOLDER)
-    entries = children(folder) if snapshot.in_bounds(folder) else []
-    paths = [entry.path for entry in entries if entry.name.endswith(".jsonl")]
+    paths = archive_paths(snapshot.store)
     records: dict[str, Record] = {}
     faults = []
-    planned = {snapshot.store.path(name): data for name, data in snapshot.changes.items() if name.startswith(FOLDER)}
+    planned = {snapshot.store.path(name): data for name, data in snapshot.changes.items() if is_archive(name)}
     for path in filter(snapshot.in_bounds, dict.fromkeys([*paths, *planned])):
         try:
             data = planned[path] if path in planned else read_bytes(path, _LARGEST_PART_BYTES)
@@ -77,13 +95,18 @@ def read_archive(snapshot: Snapshot) -> tuple[list[Record], list[str]]:
     return list(records.values()), faults
 
 
-def notes_in(data: bytes) -> set[str]:
-    """The names of the notes that an archive file holds text from, as far as it can be read."""
+def records_in(data: bytes) -> list[Record]:
+    """The records of an archive file, as far as it can be read."""
     try:
         lines = decode(data).text.split("\n")
     except Unreadable:
-        return set()
-    return {record.file for record in map(_parse, lines) if record}
+        return []
+    return list(filter(None, map(_parse, lines)))
+
+
+def notes_in(data: bytes) -> set[str]:
+    """The names of the notes that an archive file holds text from."""
+    return {record.file for record in records_in(data)}
 
 
 def _parse(line: str) -> Record | None:

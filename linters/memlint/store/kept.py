@@ -11,6 +11,7 @@ from memlint.document.blocks import Block
 from memlint.document.source import decode, read_bytes
 from memlint.errors import Unreadable
 from memlint.store.note import OWN_FOLDER, Note, Store
+from memlint.store.visibility import private_name, private_notes
 from memlint.system.paths import children
 
 FORMAT_VERSION = 1
@@ -22,8 +23,8 @@ Kept = dict[str, set[str]]  # the entries' digests, by the name of their note
 def read_kept(store: Store) -> Kept:
     """A damaged line is passed over, so its entry is only reported and asked about again."""
     kept: Kept = {}
-    folder = store.path(FOLDER)
-    for entry in children(folder) if os.path.realpath(folder) == folder else ():
+    folders = [store.path(FOLDER), store.path(private_name(FOLDER))]
+    for entry in (entry for folder in folders if os.path.realpath(folder) == folder for entry in children(folder)):
         if entry.name.endswith(".jsonl") and entry.is_file(follow_symlinks=False):
             try:
                 data = read_bytes(entry.path)
@@ -43,14 +44,20 @@ def is_kept(note: Note, block: Block, kept: Kept) -> bool:
     return _digest(block.text.encode()) in kept.get(note.name, ())
 
 
-def kept_files(entries: Iterable[tuple[str, Block]], date: str) -> dict[str, bytes]:
-    """The file that records these entries, each given with its note's name. Empty if there are none."""
+def kept_files(store: Store, entries: Iterable[tuple[str, Block]], date: str) -> dict[str, bytes]:
+    """The files that record these entries, each given with its note's name. Private notes get one of their own."""
+    pairs = sorted({(name, _digest(entry.text.encode())) for name, entry in entries})
+    private = private_notes(store, (name for name, _ in pairs), f"{FOLDER}/any.jsonl")
+    shared = _file_in(FOLDER, [pair for pair in pairs if pair[0] not in private], date)
+    return shared | _file_in(private_name(FOLDER), [pair for pair in pairs if pair[0] in private], date)
+
+
+def _file_in(folder: str, pairs: list[tuple[str, str]], date: str) -> dict[str, bytes]:
     import json
 
-    pairs = sorted({(name, _digest(entry.text.encode())) for name, entry in entries})
     rows = ({"version": FORMAT_VERSION, "file": name, "entry": digest} for name, digest in pairs)
     data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
-    return {f"{FOLDER}/{date}-{_digest(data)[:12]}.jsonl": data} if data else {}
+    return {f"{folder}/{date}-{_digest(data)[:12]}.jsonl": data} if data else {}
 
 
 def notes_in(data: bytes) -> set[str]:

@@ -4,9 +4,10 @@ from memlint.document.known_secrets import known_secrets, occurrences, remember_
 from memlint.document.secrets import Leak, credentials_in_bytes, detect_credentials
 from memlint.store.note import OWN_FOLDER
 from memlint.store.snapshot import Snapshot
+from memlint.store.visibility import PRIVATE_FOLDER
 from memlint.system.paths import children
 
-_ARCHIVES = (f"{OWN_FOLDER}/archive",)
+_ARCHIVES = (f"{OWN_FOLDER}/archive", f"{PRIVATE_FOLDER}/archive")
 
 
 def learn_secrets(snapshot: Snapshot) -> bool:

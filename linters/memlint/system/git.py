@@ -115,6 +115,17 @@ class Repo:
         output = self._try("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=stdin) or b""
         return {os.fsdecode(name[2:]) for name in output.split(b"\0") if name}
 
+    def filters(self, names: Iterable[str]) -> dict[str, str]:
+        """The filter, such as `git-crypt`, of each name that has one. The files need not exist."""
+        stdin = b"".join(os.fsencode(name) + b"\0" for name in names)
+        fields = os.fsdecode(self._read("check-attr", "-z", "--stdin", "filter", stdin=stdin)).split("\0")
+        values = dict(zip(fields[::3], fields[2::3], strict=False))
+        return {name: value for name, value in values.items() if value not in ("unspecified", "unset", "set", "")}
+
+    def unwatched(self) -> set[str]:
+        """The tracked files whose edits git is told to overlook, by `--skip-worktree` or `--assume-unchanged`."""
+        return {row[2:] for row in self._names("ls-files", "-z", "-v") if row[0] == "S" or row[0].islower()}
+
     def entries(self, *paths: str, env: Mapping[str, str] | None = None) -> dict[str, Entry]:
         """The index entries under `paths`, or all of them."""
         rows = (row.split("\t", 1) for row in self._names("ls-files", "-z", "-t", "--stage", "--", *paths, env=env))

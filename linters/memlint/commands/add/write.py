@@ -1,5 +1,6 @@
 """Plan one checked entry with the compaction that it calls for, and write both as one transaction."""
 
+import os
 from typing import NamedTuple
 
 from memlint.classify.stamps import is_stamped
@@ -14,7 +15,7 @@ from memlint.engine.check import check_store
 from memlint.engine.fix_note import edited
 from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan, obstacle_to_writing, plan_fixes, plan_from
-from memlint.engine.write import Writer
+from memlint.engine.write import write
 from memlint.errors import MemlintError
 from memlint.fixes.fix import Fix, Piece
 from memlint.fixes.outline import keep_receipts
@@ -50,12 +51,15 @@ def add(where: route.Destination, request: Request, options: Options) -> Outcome
         return Outcome(Plan.replacing(where.snapshot, {}), f"Refused: {cause}", refused=True)
     if obstacle := obstacle_to_writing(store, where.name):
         raise MemlintError(f"cannot write {shown(store.path(where.name))}: {obstacle}")
-    writer = Writer(where.snapshot, "memlint add")
-    while True:
-        outcome = _plan(writer.read(), where, request)
-        plan = _within_limits(outcome.plan, outcome.saved, options) if outcome.plan.changes else outcome.plan
-        if writer.write(plan):
-            return outcome._replace(plan=plan._replace(notices=writer.notices + plan.notices))
+
+    def attempt(current: Snapshot, _busy: frozenset[str]) -> Outcome:
+        outcome = _plan(current, where, request)
+        if not outcome.plan.changes:
+            return outcome
+        return outcome._replace(plan=_within_limits(outcome.plan, outcome.saved, options))
+
+    outcome, notices = write(where.snapshot, "memlint add", attempt, started_in=os.getcwd())
+    return outcome._replace(plan=outcome.plan._replace(notices=notices + outcome.plan.notices))
 
 
 def _cause_to_refuse(text: str, section: str) -> str | None:

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from memlint.commands.archive import whole_notes
@@ -17,7 +18,7 @@ from memlint.engine.fix_note import edited
 from memlint.engine.linter import Linter
 from memlint.engine.options import Options
 from memlint.engine.plan import Plan, plan_from
-from memlint.engine.write import Writer
+from memlint.engine.write import write
 from memlint.errors import MemlintError, Unreadable
 from memlint.fixes.fix import Fix, Piece
 from memlint.store.kept import kept_entries, kept_files, read_kept
@@ -151,35 +152,43 @@ def apply(snapshots: Sequence[Snapshot], rows: Iterable[Any], preview: bool = Fa
     """Take the verdicts that pass. All stores are written as one run, which one `undo` takes back."""
     verdicts, skipped = parse(rows)
     outcome, run_id = Outcome([], Counter(), skipped, []), new_run()
-    writers = [Writer(snapshot, "memlint review", run_id) for snapshot in snapshots]
     # The notes may have changed while the answers were made.
-    current = [old.reread() if preview else writer.read() for old, writer in zip(snapshots, writers, strict=True)]
+    current = [snapshot.reread() for snapshot in snapshots]
     entries = entries_by_id(current)
     skipped += [_unknown(verdict) for verdict in verdicts if verdict.id not in entries]
-    for index, writer in enumerate(writers):
-        root = current[index].store.root
+    for snapshot in current:
+        root = snapshot.store.root
         own = [verdict for verdict in verdicts if verdict.id in entries and entries[verdict.id].note.store.root == root]
-        view, known = list(current), entries
-        while own:
-            plan, counts, refused = _plan(view[index], own, known, writer.busy)
-            if preview or writer.write(plan):
-                outcome.plans.append(plan)
-                outcome.counts.update(counts)
-                skipped += refused
-                break
-            view[index] = writer.read()
-            known = entries_by_id(view)
-        outcome.notices.extend(writer.notices)
+        if not own:
+            continue
+        if preview:
+            planned = _plan(snapshot, own, entries, frozenset())
+        else:
+            planned, notices = write(snapshot, "memlint review", partial(_plan_anew, current, own), run_id)
+            outcome.notices.extend(notices)
+        outcome.plans.append(planned.plan)
+        outcome.counts.update(planned.counts)
+        skipped += planned.skipped
     return outcome
+
+
+class _Planned(NamedTuple):
+    plan: Plan
+    counts: Counter[str]
+    skipped: list[str]
+
+
+def _plan_anew(stores: list[Snapshot], verdicts: list[Verdict], fresh: Snapshot, busy: frozenset[str]) -> _Planned:
+    """Plan for one store that was read again. An id depends on the entries of all the stores."""
+    view = [fresh if snapshot.store.root == fresh.store.root else snapshot for snapshot in stores]
+    return _plan(fresh, verdicts, entries_by_id(view), busy)
 
 
 def _unknown(verdict: Verdict) -> str:
     return f"{verdict.id[:40]}: skipped: the id is unknown, or its entry has changed"
 
 
-def _plan(
-    snapshot: Snapshot, verdicts: list[Verdict], entries: dict[str, Entry], busy: frozenset[str]
-) -> tuple[Plan, Counter[str], list[str]]:
+def _plan(snapshot: Snapshot, verdicts: list[Verdict], entries: dict[str, Entry], busy: frozenset[str]) -> _Planned:
     skipped, keeps, leaving = [], list[Entry](), list[Verdict]()
     wanted: dict[Note, list[tuple[Verdict, Fix]]] = {}
 
@@ -200,7 +209,7 @@ def _plan(
         elif verdict.action == KEEP:
             keeps.append(entry)
         elif entry.note.name in busy:
-            skip(verdict, "the file keeps changing")
+            skip(verdict, "another program is writing the file")
         elif entry.is_whole_note and verdict.action == REPLACE:
             skip(verdict, _WHOLE)
         elif entry.is_whole_note:
@@ -234,8 +243,9 @@ def _plan(
             for verdict in leaving:
                 skip(verdict, str(error).removesuffix("; nothing was changed"))
     settled = {block for note in {entry.note for entry in keeps} for block in kept_entries(note, kept)}
-    files = kept_files(((note.name, block) for note, block in keeps if block not in settled), str(snapshot.today))
-    return plan._replace(after=plan.after.with_changes(files)), counts, skipped
+    newly_kept = ((note.name, block) for note, block in keeps if block not in settled)
+    files = kept_files(snapshot.store, newly_kept, str(snapshot.today))
+    return _Planned(plan._replace(after=plan.after.with_changes(files)), counts, skipped)
 
 
 def _fix(block: Block, verdict: Verdict) -> Fix:
