@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from memlint.document.links import MARKDOWN, MENTION, RELATED, ROOTED, WIKI, Link, listed_links
+from memlint.document.links import MARKDOWN, MENTION, RELATED, ROOTED, WIKI, Link
 from memlint.rules.rule import ERROR, MEMORY, WARNING, Harm, Problem, Revision, Tier, store_rule
-from memlint.store.links import Resolver, ignored_by_git, link_keys, may_link_to, spellings
-from memlint.store.note import Note, overlaps
-from memlint.store.profiles import LISTINGS, Role
+from memlint.store.links import Resolver, declared_names, ignored_by_git, link_keys, may_link_to, spellings
+from memlint.store.note import Note
+from memlint.store.pointers import Pointer, pointers
+from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import matches, matches_any
 
 _INDEX_NAMES = ("index.md", "MEMORY.md", "INDEX.md", "memory.md", "Index.md", "Memory.md")
+_FEW_FILES = 10
 _SILENCING_NAMES = frozenset({"orphan-file", "paths", "all"})
 
 
@@ -33,7 +35,7 @@ def _with_changed_targets(revision: Revision) -> list[str]:
     return may_link_to(now, keys) + [name for name in now.focus if keys and _is_wiki_page(now, name)]
 
 
-@store_rule("paths", ERROR, affected=_with_changed_targets)
+@store_rule("paths", ERROR, facts=pointers, affected=_with_changed_targets)
 def broken_link(snapshot: Snapshot) -> Iterator[Problem]:
     """A link to a note has no target.
 
@@ -66,55 +68,29 @@ def _broken(snapshot: Snapshot, resolver: Resolver, name: str) -> Iterator[tuple
     links = snapshot.links(name)
     errors = [link for link in links if _must_resolve(snapshot, name, link) and resolver.is_broken(link, name)]
     yield from ((link, None) for link in errors)
-    if snapshot.store.loose or snapshot.store.role(name) not in MEMORY:
+    if snapshot.store.role(name) not in MEMORY:
         return
     reported = {posixpath.basename(link.target) for link in errors}
-    for link in _other_pointers(snapshot, resolver, name):
+    for link in _dead_pointers(snapshot, resolver, name):
         base = posixpath.basename(link.target)
-        is_dead = base not in reported and resolver.is_broken(link, name)
-        if (
-            is_dead
-            and not (link.kind == MENTION and resolver.has_namesake(link, name))
-            and not snapshot.store.is_log(name)
-        ):
+        if base not in reported and not (link.kind == MENTION and resolver.has_namesake(link, name)):
             reported.add(base)
             yield link, WARNING
 
 
-def _other_pointers(snapshot: Snapshot, resolver: Resolver, name: str) -> Iterator[Link]:
-    """What else means a note of the store. The file is parsed only if it may hold a dead one."""
-    store, data, links = snapshot.store, snapshot.data(name) or b"", snapshot.links(name)
-    dead = [link for link in links if _is_to_markdown(link) and resolver.is_broken(link, name)]
-    is_index = store.role(name) in (Role.INDEX, Role.COLD_INDEX)
-    if is_index:
-        linked = {link.target for link in links if link.kind == MARKDOWN}
-        words = (link for link in links if link.kind == MENTION and link.target not in linked)
-        has_names = any(resolver.is_broken(link, name) for link in words)
-    else:
-        has_names = matches_any(LISTINGS, name) and b".md" in data
-    folder = os.fsencode(os.path.basename(store.root))
-    has_own_syntax = any(store.root.endswith(os.path.normpath(own.marker)) for own in store.profile.link_syntax)
-    has_paths = has_own_syntax or folder + b"/" in data or (b"\\" in data and folder + b"\\" in data) or b"\0" in data
-    wiki = store.profile.wiki if _is_wiki_page(snapshot, name) else None
-    if not (dead or has_names or has_paths or wiki) or (note := snapshot.note(name)) is None:
-        return
-    from memlint.store import mentions
-
-    for link in dead:
-        start = posixpath.dirname(link.target)
-        is_relative = link.target.startswith(("./", "../")) and not spellings(link, name)[0].startswith("../")
-        is_own = mentions.is_own_folder(note, start) if start else not mentions.may_be_projects(link.target)
-        if (is_relative or is_own) and not overlaps(note.logs, link.start, link.end):
+def _dead_pointers(snapshot: Snapshot, resolver: Resolver, name: str) -> Iterator[Link]:
+    """What else means a note of the store that is not there."""
+    for row in snapshot.facts(name, pointers) or ():
+        pointer = Pointer(*row)
+        link = pointer.link
+        if link.kind == WIKI:  # A page in a wiki's list of links. Those in the text are `dangling-wikilink`'s.
+            page = resolver.wiki_file(link, name)
+            in_text = (resolver.wiki_file(other, name) for other in snapshot.links(name) if other.kind == WIKI)
+            if page in in_text or resolver.resolve(link, name):
+                continue
+            link = link._replace(kind=ROOTED, target=page)
+        if resolver.is_broken(link, name) and pointer.means_a_note(snapshot.store, name):
             yield link
-    yield from mentions.rooted_paths(note) if has_paths else ()
-    yield from mentions.named_notes(note) if has_names else ()
-    if wiki:
-        in_text = {resolver.wiki_file(link, name) for link in links if link.kind == WIKI}
-        for link in listed_links(note.document, wiki.links_key):
-            page = link._replace(kind=WIKI)
-            is_page = not set(link.target) & set("/[") and resolver.wiki_file(page, name) not in in_text
-            if is_page and not resolver.resolve(page, name):
-                yield link._replace(kind=ROOTED, target=resolver.wiki_file(page, name))
 
 
 def _not_ignored(snapshot: Snapshot, problems: list[tuple[Problem, str]]) -> Iterator[Problem]:
@@ -124,7 +100,7 @@ def _not_ignored(snapshot: Snapshot, problems: list[tuple[Problem, str]]) -> Ite
     return (problem for problem, missing in problems if missing not in ignored or problem.name in ignored)
 
 
-@store_rule("paths", WARNING, harm=Harm.OUTDATED, affected=_with_changed_targets)
+@store_rule("paths", WARNING, harm=Harm.OUTDATED, facts=declared_names, affected=_with_changed_targets)
 def dangling_wikilink(snapshot: Snapshot) -> Iterator[Problem]:
     """A `[[name]]` leads to no note.
 
@@ -173,11 +149,8 @@ def _must_resolve(snapshot: Snapshot, name: str, link: Link) -> bool:
     """Links to code and URLs are not checked, and other tools put tags or titles in `related`."""
     if link.kind == RELATED:
         return link.target.lower().endswith(".md") or (snapshot.store.profile.plugin_reader and "[" not in link.target)
-    return _is_to_markdown(link) and snapshot.store.role(name) in (Role.INDEX, Role.COLD_INDEX)
-
-
-def _is_to_markdown(link: Link) -> bool:
-    return link.kind == MARKDOWN and link.target.lower().endswith(".md")
+    is_to_markdown = link.kind == MARKDOWN and link.target.lower().endswith(".md")
+    return is_to_markdown and snapshot.store.role(name) in (Role.INDEX, Role.COLD_INDEX)
 
 
 def _names_a_note(target: str) -> bool:
@@ -262,10 +235,9 @@ def _index_for(snapshot: Snapshot, name: str, homes: dict[str, str | None]) -> s
 
 def _is_plainly_listed(snapshot: Snapshot, name: str, index: str) -> bool:
     """Whether an index links to it directly. This usual case needs no listing of the store."""
-    if snapshot.target.folders:
+    if snapshot.target.folders or len(snapshot.focus) > _FEW_FILES:
         return False
-    link = f"]({name[len(posixpath.dirname(index)) :].lstrip('/')})".encode("utf-8", "replace")
-    return any(link in (snapshot.data(one) or b"") for one in filter(None, (index, snapshot.store.profile.cold_index)))
+    return any(link.kind == MARKDOWN and spellings(link, index)[0] == name for link in snapshot.links(index))
 
 
 def _is_cut_off(snapshot: Snapshot, cold: str, index: str) -> bool:

@@ -13,7 +13,7 @@ from memlint.document.links import MARKDOWN, RELATED, ROOTED, WIKI, Link
 from memlint.document.source import decode
 from memlint.errors import Unreadable
 from memlint.store.discover import Ignores
-from memlint.store.note import field
+from memlint.store.note import Note, field
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo
@@ -22,7 +22,6 @@ from memlint.system.paths import ancestors, is_within, name_in, path_in
 if TYPE_CHECKING:
     from memlint.store.repository import Repositories
 
-_HEAD_BYTES = 16384
 # After this many, parsing every note once is cheaper than searching them again.
 _SEARCHES_BY_WORD = 10
 
@@ -38,7 +37,7 @@ class Resolver:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._declared: dict[str, str] = {}
-        self._searches = 0
+        self._searched: set[str] = set()
         self._by_base: dict[str | None, dict[str, list[str]]] = {}
 
     def resolve(self, link: Link, source: str) -> str | None:
@@ -133,15 +132,15 @@ class Resolver:
 
     def _declaring(self, key: str) -> str | None:
         """The first note whose frontmatter gives it this name. Only those that hold the word are parsed."""
-        if key not in self._declared:
-            self._searches += 1
-            word = max(re.findall(r"[a-z0-9]+", key), key=len, default="").encode()
+        if self._unread and key not in self._searched:
+            self._searched.add(key)
+            snapshot, is_many = self._snapshot, len(self._searched) > _SEARCHES_BY_WORD
+            word = max(re.findall(r"[a-z0-9]+", key), key=len, default="")
             for name in list(self._unread):
-                head = (self._snapshot.data(name) or b"")[:_HEAD_BYTES]
-                if self._searches > _SEARCHES_BY_WORD or word in head.lower() or b"\0" in head:
+                if is_many or word in _searchable(snapshot.data(name) or b"", True):
                     del self._unread[name]
-                    for alias in _declared_names(self._snapshot, name):
-                        self._declared[_page_key(alias)] = min(name, self._declared.get(_page_key(alias), name))
+                    for alias in map(_page_key, snapshot.facts(name, declared_names) or ()):
+                        self._declared[alias] = min(name, self._declared.get(alias, name))
         return self._declared.get(key)
 
     @cached_property
@@ -149,9 +148,10 @@ class Resolver:
         return dict.fromkeys(self._snapshot.names)
 
 
-def _declared_names(snapshot: Snapshot, name: str) -> list[str]:
-    note = snapshot.note(name) if snapshot.data(name) else None
-    if note is None or (frontmatter := note.document.frontmatter) is None:
+def declared_names(note: Note) -> list[str]:
+    """The `name`, `title` and `aliases` of its frontmatter."""
+    frontmatter = note.document.frontmatter
+    if frontmatter is None:
         return []
     declared = [frontmatter.text("name"), frontmatter.text("title"), *frontmatter.texts("aliases")]
     if frontmatter.fault:  # One fault should not also break every link to the note.
@@ -163,7 +163,7 @@ def link_keys(snapshot: Snapshot, name: str) -> set[str]:
     """A link to the file holds one of these: its stem, or a name that it declares. None if there is no such file."""
     if not snapshot.exists(name):
         return set()
-    return {_page_key(key) for key in (posixpath.basename(name), *_declared_names(snapshot, name))}
+    return {_page_key(key) for key in (posixpath.basename(name), *(snapshot.facts(name, declared_names) or ()))}
 
 
 def may_link_to(snapshot: Snapshot, keys: set[str]) -> list[str]:

@@ -1,15 +1,16 @@
-"""Find where text names a note of its own store without a link: by a plain name, a full path or the host's syntax."""
+"""Find where text points at a note of its own store: by a link, a plain name, a full path or the host's syntax."""
 
 import os
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from memlint.document.blocks import Block
-from memlint.document.links import MARKDOWN, MENTION, ROOTED, Link, find_links
+from memlint.document.links import MARKDOWN, MENTION, ROOTED, WIKI, Link, find_links, listed_links
 from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, overlaps
-from memlint.store.profiles import LISTINGS, PROJECT_DOCS
+from memlint.store.profiles import LISTINGS, PROJECT_DOCS, Role
 from memlint.system.paths import matches_any
 
 # Words that send the reader to the file named next.
@@ -36,54 +37,111 @@ _ABSENT = (
 )
 _GONE_TITLE = r"(?i)\b(?:deleted|removed|retired|planned|удал[её]нн)|已删除"
 _PLACEHOLDER = r"YYYY|MM-DD|NNN|[Xx]{3}|(?:^|[/_-])(?:foo|name|slug|topic|file|filename|example)\.md|(?:^|/)[_.-]"
+_PART_OF_A_PATH = r"[\\*>}\]$~%+]$|\S:$|\[[^\]]*$|\]\([^)]*$"
 _OTHER_FILE = r"[\w-]\.(?!md\b)[a-z]{1,4}`|`[\w.-]+/"
 
 
-def named_notes(note: Note) -> Iterator[Link]:
+class Pointer(NamedTuple):
+    """Text that may mean a note. It depends on one file alone, so what the rest of the store decides is left open."""
+
+    kind: str
+    target: str
+    start: int
+    end: int
+    folder: str = ""  # if set, it means a note only if the store has this folder
+    neighbours: Sequence[str] = ()  # if set, it means a note only if one of these files lies beside its own
+
+    @property
+    def link(self) -> Link:
+        return Link(self.kind, self.target, self.start, self.end)
+
+    def means_a_note(self, store: Store, source: str) -> bool:
+        beside = posixpath.dirname(source)
+        if self.folder:
+            return any(os.path.isdir(store.path(posixpath.join(start, self.folder))) for start in (beside, ""))
+        if self.neighbours:
+            return any(os.path.isfile(store.path(posixpath.join(beside, name))) for name in self.neighbours)
+        return True
+
+
+def pointers(note: Note) -> list[Pointer]:
+    """All that may mean a note, but for wikilinks and `related` paths in the text, which always do."""
+    if note.store.loose:
+        return []
+    found = [*_linked_notes(note), *(Pointer(*link) for link in _rooted_paths(note)), *_named_notes(note)]
+    wiki = note.profile.wiki
+    if wiki and note.name.startswith(f"{wiki.folder}/"):
+        listed = listed_links(note.document, wiki.links_key)
+        found += [Pointer(WIKI, *link[1:]) for link in listed if not set(link.target) & set("/[")]
+    return found if found and not note.is_log else []
+
+
+def _linked_notes(note: Note) -> Iterator[Pointer]:
+    """The Markdown links that stay in the store. An index's links all count, so they are not among these."""
+    if note.role in (Role.INDEX, Role.COLD_INDEX):
+        return
+    for link in note.links:
+        if link.kind != MARKDOWN or not link.target.lower().endswith(".md") or overlaps(note.logs, *link[2:]):
+            continue
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(note.name), link.target))
+        if link.target.startswith(("./", "../")) and not path.startswith("../"):
+            yield Pointer(*link)
+        elif folder := posixpath.dirname(link.target):
+            yield from _in_folder(link, folder)
+        elif not _may_be_projects(link.target):
+            yield Pointer(*link)
+
+
+def _named_notes(note: Note) -> Iterator[Pointer]:
     """The bare and backticked `name.md` of an index that plainly mean notes, not files of the project.
 
     What tells: a pointing word, a type in the name, a folder of the store, or the place in a list of notes.
     """
-    document, links = note.document, find_links(note.document, mentions=True)
+    document = note.document
+    if note.role in (Role.INDEX, Role.COLD_INDEX):
+        links = note.links
+    elif ".md" in document.text and matches_any(LISTINGS, note.name):
+        links = find_links(document, mentions=True)
+    else:
+        return
     linked = {link.start for link in links if link.kind != MENTION}
     linked_lines = {document.line_of(link.start) for link in links if link.kind == MARKDOWN}
     for link in links:
-        if link.kind != MENTION or link.start in linked or not _is_statement(note, link):
+        if link.kind != MENTION or link.start in linked or _may_be_projects(link.target):
             continue
         before, after = _around(note, link)
-        folder, base = posixpath.split(link.target.removeprefix("./"))
-        is_part = re.search(r"[\\*>}\]$~%+]$|\S:$|\[[^\]]*$|\]\([^)]*$", before.removesuffix("**"))
-        if is_part or may_be_projects(link.target):
+        if re.search(_PART_OF_A_PATH, before.removesuffix("**")) or not _is_statement(note, link):
             continue
+        folder, base = posixpath.split(link.target.removeprefix("./"))
         if folder:
-            is_note = is_own_folder(note, folder)
+            yield from _in_folder(link, folder)
         elif re.search(r"[\u3400-\u9fff]", base) and not before.endswith(("`", " ")):
-            is_note = False  # Chinese has no spaces, so the name's start is unknown.
-        else:
-            is_note = bool(re.match(_TYPED, base) or re.search(_POINTS_AT, before)) or (
-                document.line_of(link.start) not in linked_lines and _is_listed(note, link, before, after)
-            )
-        if is_note:
-            yield link
+            continue  # Chinese has no spaces, so the name's start is unknown.
+        elif re.match(_TYPED, base) or re.search(_POINTS_AT, before):
+            yield Pointer(*link)
+        elif document.line_of(link.start) not in linked_lines:
+            yield from _in_list_of_notes(note, link, before, after)
 
 
-def may_be_projects(target: str) -> bool:
+def _may_be_projects(target: str) -> bool:
     """Whether a name is one that projects give to their own documents, such as `CLAUDE.md` or `ARCHITECTURE.md`."""
-    base = posixpath.basename(target)
-    return "/" not in target and (matches_any(PROJECT_DOCS, base) or bool(re.fullmatch(r"[A-Z_-]+\.md", base)))
+    return "/" not in target and (matches_any(PROJECT_DOCS, target) or bool(re.fullmatch(r"[A-Z_-]+\.md", target)))
 
 
-def is_own_folder(note: Note, folder: str) -> bool:
-    """Whether a relative path starts in a folder of the store. Most projects have `docs/` too."""
+def _in_folder(link: Link, folder: str) -> Iterator[Pointer]:
+    """The pointer of a relative path that may start in a folder of the store. Most projects have `docs/` too."""
     top = folder.partition("/")[0]
-    starts = (posixpath.join(posixpath.dirname(note.name), top), top)
-    return top not in ("docs", "..") and any(os.path.isdir(note.store.path(start)) for start in starts)
+    if top not in ("docs", ".."):
+        yield Pointer(*link, folder=top)
 
 
-def rooted_paths(note: Note) -> Iterator[Link]:
+def _rooted_paths(note: Note) -> Iterator[Link]:
     """Paths that spell out the store's own place, and the host's own references. Targets are names in the store."""
     text, store = note.document.text, note.store
     own = [syntax.pattern for syntax in store.profile.link_syntax if _posix(store.root).endswith(f"/{syntax.marker}")]
+    folder = os.path.basename(store.root)
+    if not (own or f"{folder}/" in text or f"{folder}\\" in text):
+        return
     for pattern in (rf"(?:{_root_pattern(store)})[/\\]([\w./\\-]{{1,300}}?\.md)(?![\w-]|\.\w)", *own):
         for match in re.finditer(pattern, text):
             name = _posix(match[1]).removesuffix(".md") + ".md"
@@ -146,8 +204,8 @@ def _title_of(block: Block) -> str:
     return block.lead_in.text if block.lead_in else block.heading.title if block.heading else ""
 
 
-def _is_listed(note: Note, link: Link, before: str, after: str) -> bool:
-    """Whether the name heads or ends a line in a list of notes."""
+def _in_list_of_notes(note: Note, link: Link, before: str, after: str) -> Iterator[Pointer]:
+    """The pointer of a name that heads or ends a line in a list of notes."""
     document = note.document
     place = document.block_index(link.start)
     block = document.blocks[place]
@@ -155,18 +213,19 @@ def _is_listed(note: Note, link: Link, before: str, after: str) -> bool:
     is_head = re.fullmatch(_LINE_START, before) and re.match(_AFTER_NAME, after)
     is_tail = re.search(r"(?:[:：—–→|(]|->| -)\s*[*`]*$", before) and not after.strip("*`|).。 ")
     if not (is_head or is_tail):
-        return False
+        return
     section = " ".join(
         near.text[:2000] for near in document.blocks[max(0, place - 5) : place + 6] if near.heading == block.heading
     )
-    folder = posixpath.dirname(note.name)
-    neighbours = set(re.findall(r"(?<![\w./-])[\w.-]{1,200}+(?<=\.md)", section)) - {posixpath.basename(note.name)}
-    if re.search(_OTHER_FILE, section) and re.search(_FILES_TITLE, title) and not re.search(_NOTES_TITLE, title):
-        return False
-    if any(os.path.isfile(note.store.path(posixpath.join(folder, name))) for name in neighbours):
-        return True
+    has_other_files, is_about_files = re.search(_OTHER_FILE, section), re.search(_FILES_TITLE, title)
+    is_about_notes = re.search(_NOTES_TITLE, title)
+    if has_other_files and is_about_files and not is_about_notes:
+        return
     # The file's own title, such as "Memory index", says nothing of one line far below it.
-    is_titled = re.search(_NOTES_TITLE, title) and (
-        block.lead_in or is_head or (block.heading and block.heading.level > 1)
-    )
-    return bool(is_titled or (is_head and not re.search(_FILES_TITLE, title) and not re.search(_OTHER_FILE, section)))
+    is_titled = is_about_notes and (block.lead_in or is_head or (block.heading and block.heading.level > 1))
+    if is_titled or (is_head and not is_about_files and not has_other_files):
+        yield Pointer(*link)
+        return
+    neighbours = set(re.findall(r"(?<![\w./-])[\w.-]{1,200}+(?<=\.md)", section)) - {posixpath.basename(note.name)}
+    if neighbours:
+        yield Pointer(*link, neighbours=sorted(neighbours))
