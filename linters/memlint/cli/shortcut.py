@@ -40,7 +40,9 @@ def plain_check(arguments: list[str]) -> dict[str, Any] | None:
     paths = []
     words = iter(arguments[1:] if arguments[:1] == ["check"] else arguments)
     for word in words:
-        if word.startswith("-") == os.path.lexists(word):  # A missing file, or one that looks like an option.
+        is_option, exists = word.startswith("-"), os.path.lexists(word)
+        is_missing_file, is_file_like_option = not (is_option or exists), is_option and exists
+        if is_missing_file or is_file_like_option:
             return None
         if word in _FLAGS:
             values[word[2:].replace("-", "_")] = True
@@ -50,7 +52,7 @@ def plain_check(arguments: list[str]) -> dict[str, Any] | None:
             values["select"] = (name,)
         elif word == "--since" and not (ref := next(words, "-")).startswith("-"):
             values["since"] = ref
-        elif word.startswith("-"):
+        elif is_option:
             return None
         else:
             paths.append(word)

@@ -109,9 +109,27 @@ def read_bytes(path: str, limit: int = errors.FILE_BYTES) -> bytes | None:
         raise Unreadable(f"cannot be read: {error.strerror}", "Check the file's permissions and links.") from None
 
 
+def read_start(path: str, size: int) -> str:
+    """The text in the first bytes of a regular file, without what does not decode. Empty if it cannot be read."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(size)
+    except OSError:
+        return ""
+    mark, encoding = _encoding_of(data)
+    return data[len(mark) :].decode(encoding, "ignore").replace("\r", "\n")
+
+
+def _encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The byte-order mark and the encoding that it names."""
+    return next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
+
+
 def decode(data: bytes) -> Source:
     """Read text in the encoding that its byte-order mark names, or else UTF-8. Raises `Unreadable` with the place."""
-    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
+    mark, encoding = _encoding_of(data)
     try:
         original = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:

@@ -58,9 +58,7 @@ def read_fields(text: str, offset: int = 0) -> Fields:
     except yaml.MarkedYAMLError as error:
         if re.search("nest|depth|deep", str(error.problem)):  # The parser's own limit, met while it looked ahead.
             raise _too_deep() from None
-        if not re.search("mapping values|cannot start any token", str(error.problem)) and (
-            fields := _read_as_yaml_1_2(text, offset)
-        ):
+        if fields := _read_as_yaml_1_2(text, offset):
             return fields
         mark = error.context_mark if "expected" in str(error.problem) and error.context_mark else error.problem_mark
         if error.context and "block" in error.context:

@@ -92,7 +92,7 @@ def _may_be_root(folder: str) -> bool:
         or any(os.path.exists(f"{folder}/{name}") for name in names if name)
         or any(_has_folders(folder, e.layout.split("/")[:-1]) for e in evidence if e.layout)
         or any(_may_hold_notes(f"{folder}/{name}", e.fields) for e in evidence for name in e.folders)
-        or b"memlint" in _start_of(f"{folder}/pyproject.toml", -1)
+        or "memlint" in _start_of(f"{folder}/pyproject.toml", -1)
     )
 
 
@@ -121,15 +121,10 @@ def _may_hold_notes(top: str, fields: tuple[frozenset[str], ...]) -> bool:
 
 def _has_fields(path: str, fields: tuple[frozenset[str], ...]) -> bool:
     start = _start_of(path, 16384).lower()
-    return b"---" in start and any(all(key.encode() in start for key in keys) for keys in fields)
+    return "---" in start and any(all(key in start for key in keys) for keys in fields)
 
 
-def _start_of(path: str, size: int) -> bytes:
-    """Without zero bytes, so that ASCII words show in any Unicode encoding."""
-    try:
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return file.read(size).replace(b"\0", b"")
-    except OSError:
-        pass
-    return b""
+def _start_of(path: str, size: int) -> str:
+    from memlint.document.source import read_start
+
+    return read_start(path, size)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from memlint.document.source import read_start
 from memlint.store.leftovers import original_of
 from memlint.store.note import Store
 from memlint.store.profiles import DEFAULT_PROFILE, PROFILES, PROJECT_DOCS, Evidence, Profile, Sign
@@ -246,17 +247,8 @@ def _markdown_under(folder: str, depth: int = 4) -> Iterator[str]:
 
 
 def _head(path: str, size: int) -> str:
-    """The start of a regular file, good enough for ASCII words and `§` in any Unicode encoding."""
-    try:
-        if os.path.islink(path) or not os.path.isfile(path):
-            return ""
-        with open(path, "rb") as file:
-            start = file.read(size)
-        is_wide = b"\0" in start  # In UTF-16 and UTF-32, these characters are a Latin-1 byte among zeros.
-        text = start.replace(b"\0", b"").decode("latin-1" if is_wide else "utf-8-sig", "ignore")
-        return text.lstrip("\xff\xfe").replace("\r", "\n")
-    except OSError:
-        return ""
+    """The start of a file. A link is not followed, since it may lead out of the repository."""
+    return "" if os.path.islink(path) else read_start(path, size)
 
 
 def _fields(path: str) -> dict[str, str]:

@@ -87,10 +87,10 @@ def matches_any(globs: tuple[str, ...], name: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)  # Several rules ask about each name.
 def first_match(globs: tuple[str, ...], name: str) -> int | None:
-    """The index of the first glob that matches. The work on the folder part is cached."""
-    folder, slash, file = name.lower().rpartition("/")
-    for index, fits in _file_tests(globs, folder if slash else None):
-        if fits(file):
+    """The index of the first glob that matches."""
+    parts = name.lower().split("/")
+    for index, (segments, fits_file) in enumerate(_parsed(globs)):
+        if fits_file(parts[-1]) and len(parts) in _reached(segments, parts):
             return index
     return None
 
@@ -103,30 +103,23 @@ def matches_as_in_config(glob: str, name: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _file_tests(globs: tuple[str, ...], folder: str | None) -> list[tuple[int, Callable[[str], bool]]]:
-    """For each glob that can match in this folder, what a file there must be called."""
-    parts = [] if folder is None else folder.split("/")
-    tests = []
-    for index, glob in enumerate(globs):
-        *leading, last = glob.lower().split("/")
-        if last == "**":  # It may stand for nothing, so the segment before it may be the file.
-            if _reached(leading, parts):
-                tests.append((index, _test("*")))
-                continue
-            last = leading.pop()
-        if len(parts) in _reached(leading, parts):
-            tests.append((index, _test(last)))
-    return tests
+def _parsed(globs: tuple[str, ...]) -> list[tuple[list[str], Callable[[str], bool]]]:
+    """Each glob's segments, and the test of its last one, which rules out most names at once."""
+    split = (glob.lower().split("/") for glob in globs)
+    return [(segments, _test(segments[-1].replace("**", "*"))) for segments in split]
 
 
 def _reached(segments: list[str], parts: list[str]) -> set[int]:
     """How many of the first `parts` the segments can match."""
     reached = {0}
     for segment in segments:
-        if segment == "**" and reached:
+        if not reached:
+            break
+        if segment == "**":
             reached = set(range(min(reached), len(parts) + 1))
         else:
-            reached = {count + 1 for count in reached if count < len(parts) and _test(segment)(parts[count])}
+            fits = _test(segment)
+            reached = {count + 1 for count in reached if count < len(parts) and fits(parts[count])}
     return reached
 
 
