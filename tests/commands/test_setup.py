@@ -139,3 +139,14 @@ def test_rag_builds_an_index_that_git_ignores(folder, memory, remote, tmp_path, 
 def test_a_password_that_git_misreads_is_hidden_too():
     errors = "fatal: unable to access 'https://w0rd@host.invalid/memory.git/'"
     assert "w0rd" not in without_pieces_of_passwords(errors, ["https://me:pass@w0rd@host.invalid/memory.git"])
+
+
+@pytest.mark.parametrize("is_cloned", [False, True])
+def test_notes_arrive_with_lf_where_git_would_write_crlf(folder, memory, remote, is_cloned):
+    if is_cloned:
+        folder.git("clone", "-q", remote, memory.root)
+    folder.git("config", "--global", "core.autocrlf", "true")
+    folder.memlint("setup", "--remote", remote)
+    add_to_remote(remote, {DOCKER: note()})
+    folder.memlint("setup", "--remote", remote)
+    assert all(b"\r" not in memory.files()[name] for name in (APP, DOCKER)) and not memory.git("status", "-s")

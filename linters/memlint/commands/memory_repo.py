@@ -18,6 +18,8 @@ DEFAULT_FOLDER = "~/.local/share/opencode/opencode-memory"
 PLUGIN_FOLDER = "~/opencode-memory"
 # What `setup` was last given, so that `doctor` can tell a wrong origin without being told.
 REMOTE_KEY = "memlint.remote"
+# The memory plugin reads no frontmatter from CRLF, which Git for Windows checks out by default.
+_LF_CONFIG = {"core.autocrlf": "input", "core.eol": "lf"}
 
 RAG_FOLDER = ".rag"
 NO_RAG = "memlint cannot build the search index, as `rag` is not on PATH; the memory plugin runs its own copy"
@@ -152,13 +154,21 @@ def rejoin_command(repo: str, remote: str, branch: str) -> str:
 def clone(folder: str, remote: str, seconds: float) -> str:
     try:
         branch = Repo(folder).remote_heads(remote, seconds).default
-        Repo(folder).clone(remote, branch)
+        Repo(folder).clone(remote, branch, _LF_CONFIG)
     except RemoteError as error:
         raise MemlintError(
             f"cannot clone {without_password(remote)}: {error}. "
             "Check the network, the URL and your access to it, then run `memlint setup` again."
         ) from None
     return f"cloned, on branch {branch}" if branch else "cloned; the remote is still empty"
+
+
+def check_out_with_lf(repo: str) -> None:
+    """Keep git from writing CRLF in a clone that `setup` did not make. The clone's own settings stand."""
+    git = Repo(repo)
+    for key, value in _LF_CONFIG.items():
+        if git.setting(key, local=True) is None:
+            git.configure(key, value)
 
 
 def pull(repo: str, seconds: float) -> str:

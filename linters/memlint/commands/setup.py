@@ -23,6 +23,7 @@ def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
     yield note(f"{made.text}, but {advice}") if advice else made
     is_new = not os.listdir(folder)
     cloned = memory_repo.clone(folder, remote, seconds) if is_new else ""
+    memory_repo.check_out_with_lf(folder)
     before = Repo(folder).commit("HEAD")
     corrected = memory_repo.correct_origin(folder, remote)  # Before the pull, so that a wrong remote is never pulled.
     yield ok(cloned) if is_new else _pull(folder, seconds)

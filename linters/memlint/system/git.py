@@ -363,11 +363,12 @@ class Repo:
         candidates = (*named, preferred, "main", "master", *commits)
         return Heads(next((name for name in candidates if name in commits), None), commits)
 
-    def clone(self, url: str, branch: str | None) -> None:
-        """Clone into `root`, which is empty."""
-        self._run_remote(
-            "clone", "--quiet", "--origin=origin", *([f"--branch={branch}"] if branch else []), "--", url, "."
-        )
+    def clone(self, url: str, branch: str | None, config: Mapping[str, str]) -> None:
+        """Clone into `root`, which is empty. `config` holds from the first checkout on."""
+        options = [f"--config={key}={value}" for key, value in config.items()]
+        if branch:
+            options.append(f"--branch={branch}")
+        self._run_remote("clone", "--quiet", "--origin=origin", *options, "--", url, ".")
 
     def fetch(self, refspec: str) -> None:
         self._run_remote("fetch", "--quiet", "--", "origin", refspec)
