@@ -183,6 +183,15 @@ def test_a_value_that_another_note_labels_is_neither_shown_nor_archived(folder, 
     assert PASSWORD in folder.read(REPEATING)
 
 
+def test_add_neither_saves_nor_quotes_a_known_value(folder):
+    rule = "Type {} when the staging box asks for a login, because the whole team shares it."
+    folder.write(LABELLED | {REPEATING: topic("deploy", f"- {rule.format(PASSWORD)}")})
+    for text in (rule.format(PASSWORD), rule.format("it"), f"Try {PASSWORD}."):
+        done = folder.memlint("add", text, "--to", REPEATING)
+        assert PASSWORD not in done.stdout + done.stderr
+    assert "holds a secret" in done.stdout + done.stderr and folder.read(REPEATING).count(PASSWORD) == 1
+
+
 def test_a_cached_finding_hides_a_value_that_is_labelled_later(folder):
     folder.write({REPEATING: topic("deploy", REPEAT)})
     assert PASSWORD in folder.memlint().stdout

@@ -1,13 +1,13 @@
 """Search a whole store for secrets, its archive included, so that their values are hidden wherever they recur."""
 
+import json
+import os
+
 from memlint.document.known_secrets import known_secrets, occurrences, remember_secrets, telling_values
 from memlint.document.secrets import Leak, credentials_in_bytes, detect_credentials
 from memlint.store.note import OWN_FOLDER
 from memlint.store.snapshot import Snapshot
-from memlint.store.visibility import PRIVATE_FOLDER
-from memlint.system.paths import children
-
-_ARCHIVES = (f"{OWN_FOLDER}/archive", f"{PRIVATE_FOLDER}/archive")
+from memlint.system.paths import name_in
 
 
 def learn_secrets(snapshot: Snapshot) -> bool:
@@ -39,12 +39,12 @@ def holds_known_secret(data: bytes) -> bool:
 
 def archive_names(snapshot: Snapshot) -> list[str]:
     """The archive's files, as names in the store."""
-    names = []
-    for folder in _ARCHIVES:
-        entries = children(snapshot.store.path(folder))
-        if entries and snapshot.in_bounds(snapshot.store.path(folder)):
-            names += [f"{folder}/{entry.name}" for entry in entries if entry.name.endswith(".jsonl")]
-    return names
+    store = snapshot.store
+    if not os.path.isdir(store.path(OWN_FOLDER)):
+        return []
+    from memlint.store.archive import archive_paths  # It loads OpenSSL, which a clean check does not need.
+
+    return [name_in(store.root, path) for path in archive_paths(store) if snapshot.in_bounds(path)]
 
 
 def leaks_in_archive(data: bytes) -> list[Leak]:
@@ -58,8 +58,6 @@ def leaks_in_archive(data: bytes) -> list[Leak]:
 
 def _as_in_note(line: str) -> str:
     """A record's text below its headings and lead-in. A damaged record is searched as it stands."""
-    import json  # Most stores have no archive.
-
     try:
         record = json.loads(line)
         return "\n".join([*record["section"], record["lead_in"], record["text"]])

@@ -22,6 +22,7 @@ from memlint.fixes.outline import keep_receipts
 from memlint.rules.rule import Tier
 from memlint.store.note import Note
 from memlint.store.profiles import Role
+from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 from memlint.units import counted
@@ -46,6 +47,7 @@ class Outcome(NamedTuple):
 def add(where: route.Destination, request: Request, options: Options) -> Outcome:
     """Write the entry, or only its receipt if it is refused or is there already."""
     store = where.snapshot.store
+    learn_secrets(where.snapshot)
     request = request._replace(text=trimmed(request.text))
     if cause := _cause_to_refuse(request.text, where.section or ""):
         return Outcome(Plan.replacing(where.snapshot, {}), f"Refused: {cause}", refused=True)
