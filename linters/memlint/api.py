@@ -68,7 +68,7 @@ def check(
         cache=cache,
     )
     result = run([os.fspath(path) for path in named], options)
-    findings = [Finding(*finding[:9]) for finding in result.findings]
+    findings = [Finding(**finding.public()) for finding in result.findings]
     return Report(findings, result.files, result.errors, result.warnings)
 
 

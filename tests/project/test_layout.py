@@ -5,12 +5,14 @@ import re
 import tomllib
 from functools import cache
 from graphlib import TopologicalSorter
+from importlib import import_module
 
 import pytest
 
 from harness import PROJECT
 from memlint.report.text import rules_document
 from memlint.rules.catalog import RULES
+from memlint.rules.rule import Rule
 from memlint.store import profiles, schemas
 from memlint.system.git import Repo
 
@@ -108,6 +110,12 @@ def test_only_one_module_runs_git():
 def test_the_engine_names_no_rule():
     engine = [module for module in TREES if module.startswith("memlint.engine")]
     assert [(module, name) for module in engine for name in strings(module) & RULES.keys()] == []
+
+
+def test_every_rule_is_in_the_catalog():
+    modules = [import_module(module) for module in TREES if module.startswith("memlint.rules.")]
+    declared = {value.name: value for module in modules for value in vars(module).values() if isinstance(value, Rule)}
+    assert declared == RULES
 
 
 def test_only_the_profiles_name_a_store():

@@ -15,7 +15,6 @@ from memlint.engine.linter import Linter
 from memlint.engine.options import Options
 from memlint.fixes.fix import Fix
 from memlint.report.terminal import safe
-from memlint.rules.rule import hidden
 from memlint.store import notepad
 from memlint.store.index_file import length, limit_of, measure
 from memlint.store.note import Note, field
@@ -27,7 +26,7 @@ from memlint.system.paths import matches, shown
 
 _ON_DEMAND = (Part.REST, Part.FOREIGN)
 
-_BLOAT_RULES = ("changelog-dump", "pr-metrics", "duplicate-entry")
+_BLOAT_RULES = ("changelog-dump", "pr-metrics", "duplicate-entry", "repeated-receipt")
 _NOT_CONTENT = (Kind.HEADING, Kind.COMMENT, Kind.SEPARATOR, Kind.RECEIPTS)
 # The lists of project-memory.json that hold memory, each with its items' text key and its part.
 _STATE_LISTS = {"userDirectives": ("directive", Part.FIRST), "customNotes": ("content", Part.PROJECT)}
@@ -166,13 +165,13 @@ def notepad_passages(note: Note) -> Iterator[Passage]:
     """Priority Context, MANUAL, and what is still fresh of Working Memory, newest first."""
     root, document = note.store.root, note.document
     for block in notepad.section(note, notepad.PRIORITY_CONTEXT):
-        yield Passage(Part.FIRST, root, note.name, ("### Priority Context",), hidden(document, block.start, block.end))
+        yield Passage(Part.FIRST, root, note.name, ("### Priority Context",), document.redacted(block.start, block.end))
     for passage in _from_blocks(note, notepad.section(note, notepad.MANUAL), Part.PROJECT):
         yield passage._replace(above=tuple(line for line in passage.above if line != "### Notepad"))
-    kept = {directive.start for directive in note.directives if directive.verb == "keep"}
+    stale = {problem.start for _, problem in Linter(note.store, Options(only=("stale-note",))).problems(note)}
     for entry in reversed(notepad.working_entries(note)):
-        if entry.original is None and (not entry.is_old(note.today) or any(entry.gap <= at < entry.end for at in kept)):
-            text = hidden(document, entry.start, entry.end)
+        if entry.start not in stale:
+            text = document.redacted(entry.start, entry.end)
             lines = [line for line in text.split("\n") if not line.startswith("<!-- memlint:")]
             yield Passage(Part.PROJECT, root, note.name, ("### Working Memory",), "\n".join(lines))
 
@@ -202,19 +201,21 @@ def _from_blocks(note: Note, blocks: list[Block], part: Part) -> Iterator[Passag
         if block.introduces and attached and attached.kind is not Kind.ITEM:
             continue
         headings = [f"{'#' * min(6, h.level + 2)} {redact(h.title)}" for h in block.headings]
-        lead_in = [hidden(document, block.lead_in.start, block.lead_in.end)] if block.lead_in else []
-        is_bloat = start == block.start and (block in bloat or (block.is_entry and is_receipt(block.text)))
+        lead_in = [document.redacted(block.lead_in.start, block.lead_in.end)] if block.lead_in else []
+        is_bloat = start == block.start and block in bloat
         yield Passage(
-            part, note.store.root, note.name, (*headings, *lead_in), hidden(document, start, block.end), is_bloat
+            part, note.store.root, note.name, (*headings, *lead_in), document.redacted(start, block.end), is_bloat
         )
         start = None
 
 
 def _bloat(note: Note) -> set[Block]:
-    """What `compact` would remove whole."""
-    linter = Linter(note.store, Options(select=_BLOAT_RULES))
-    problems = [problem for rule, problem in linter.problems(note) if rule.name in _BLOAT_RULES]
-    return {block for problem in problems if isinstance(problem.fix, Fix) for block in problem.fix.drop}
+    """What `compact` would remove whole, and the receipts."""
+    linter = Linter(note.store, Options(only=_BLOAT_RULES))
+    problems = [problem for rule, problem in linter.problems(note) if rule.name != "repeated-receipt"]
+    dropped = {block for problem in problems if isinstance(problem.fix, Fix) for block in problem.fix.drop}
+    receipts = (entry for entry in note.document.entries if is_receipt(entry.text))
+    return dropped.union(one for one in receipts if linter.runs("repeated-receipt", note, (one.start, one.end)))
 
 
 def _choose(context: Context, page: "_Page", room: int) -> set[int]:

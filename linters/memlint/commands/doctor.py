@@ -182,7 +182,7 @@ def _check_mirror(findings: list[Finding], repo: str) -> Iterator[Diagnosis]:
             settings = Configs().at(here)
             places = [settings.folder] if settings.mirror else [os.path.join(project, MIRROR_SOURCE)]
             if os.path.isdir(places[0]):
-                findings = findings + run(places, Options(select=(_DRIFT,), cache=False, stores_only=True)).findings
+                findings = findings + run(places, Options(only=(_DRIFT,), cache=False, stores_only=True)).findings
     except MemlintError as error:
         yield problem(f"cannot compare the mirror: {error}", "Correct that, and run `memlint mirror`.")
     if drifted := [finding.path for finding in findings if finding.rule == _DRIFT]:

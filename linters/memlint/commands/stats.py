@@ -95,7 +95,7 @@ def gather(paths: Sequence[str], options: Options) -> list[StoreStats]:
 
 def _store_stats(plan: Plan, options: Options) -> StoreStats:
     snapshot = plan.before
-    linter = Linter(snapshot.store, options._replace(select=tuple(_SHARE_OF_RULE)))
+    linter = Linter(snapshot.store, options._replace(only=tuple(_SHARE_OF_RULE)))
     findings = check_notes(snapshot, Linter(snapshot.store, options), options)
     flagged = {finding.path for finding in findings if finding.rule in _SHARE_OF_RULE}
     # What moves to the archive or the cold index no longer loads, so it is saved.

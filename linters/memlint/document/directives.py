@@ -26,7 +26,7 @@ class Directive(NamedTuple):
 
 
 def find_directives(document: Document) -> list[Directive]:
-    if "<!--" not in document.text:
+    if "<!--" not in document.text or "memlint" not in document.text.lower():
         return []
     directives = []
     covered_end = 0

@@ -1,7 +1,7 @@
 """One file, parsed once and on demand. Offsets count characters in `text`."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memlint.document.blocks import Block, Body, Kind, code_spans, scan, scan_entries
 from memlint.document.frontmatter import read_frontmatter
 from memlint.document.known_secrets import known_secrets
-from memlint.document.secrets import Credential, find_credentials
+from memlint.document.secrets import Credential, find_credentials, redact
 from memlint.document.source import Edit, Span, decode
 
 
@@ -128,6 +128,14 @@ class Document:
         if self._credentials is None or self._credentials[0] is not known:
             self._credentials = known, find_credentials(self.text)
         return self._credentials[1]
+
+    def redacted(self, start: int, end: int) -> str:
+        """A range of the text with its secrets replaced, also those that the range cuts through."""
+        secrets = self.credentials
+        first = bisect_right(secrets, start, key=lambda secret: secret.end)
+        last = bisect_left(secrets, end, key=lambda secret: secret.start) if start < end else first
+        inside = [Credential(max(0, c.start - start), min(c.end, end) - start, c.kind) for c in secrets[first:last]]
+        return redact(self.text[start:end], inside)
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memlint.engine.linter import Checked, Finding, Linter, make_finding, raw_problems
-from memlint.engine.options import KNOWN_NAMES, Options, Policy, Selection, is_named
+from memlint.engine.options import KNOWN_NAMES, Options, Policy, Selection
 from memlint.errors import Unreadable
 from memlint.rules.catalog import RULES
 from memlint.rules.integrity.files import archived_secret, secret
@@ -17,6 +17,7 @@ from memlint.store.discover import Project
 from memlint.store.note import Note
 from memlint.store.secrets import archive_names, holds_known_secret, leaks_in_archive, learn_secrets
 from memlint.store.snapshot import Snapshot
+from memlint.store.suppressions import Suppressions, is_named
 from memlint.system.paths import shown
 
 if TYPE_CHECKING:
@@ -35,24 +36,23 @@ Job = tuple[str, bytes | Unreadable]  # a file's name and content
 def check_store(snapshot: Snapshot, options: Options) -> list[Finding]:
     """Unsorted, with paths as the user sees them."""
     linter = Linter(snapshot.store, options)
-    compacting = Linter(snapshot.store, options._replace(select=None))
     with _cache_of(snapshot, linter, options) as cache:
         findings = _archive_findings(snapshot, linter, cache)
         findings += _note_findings(snapshot, linter, options, cache)
-        findings += linter.store_findings(snapshot, RuleProbe(snapshot, compacting))
+        findings += linter.store_findings(snapshot, RuleProbe(snapshot, linter))
     paths = {name: shown(snapshot.store.path(name)) for name in {finding.path for finding in findings}}
     return [finding._replace(path=paths[finding.path]) for finding in findings]
 
 
 def check_project(project: Project, options: Options) -> tuple[list[Finding], list[str]]:
     """Findings and notices."""
-    settings, selection = project.settings, Selection(project.settings, options)
+    settings, selection = project.settings, Selection(project.settings, options.only)
     findings, notices = [], []
     for rule in selection.rules(Scope.PROJECT):
         for problem in rule.check(project._replace(declared=options.declare_mirror)):
             if problem.severity == NOTICE:
                 notices.append(problem.message)
-            elif not settings.excludes(problem.name) and not is_named(rule, settings.ignored_in(problem.name)):
+            elif not settings.excludes(problem.name) and not Suppressions(settings, problem.name).silences(rule):
                 findings.append(make_finding(rule, problem, selection, shown(problem.name)))
     return findings, notices
 
@@ -126,7 +126,7 @@ def _archive_findings(snapshot: Snapshot, linter: Linter, cache: "Cache | None")
             snapshot.secrets[data] = frozenset()
             if cache and not is_known_clean:
                 cache.put(name, data, Checked([], [], {}))
-        elif not (snapshot.is_excluded(name) or is_named(secret, store.settings.ignored_in(store.path(name), name))):
+        elif not (snapshot.is_excluded(name) or Suppressions(store.settings, store.path(name), name).silences(secret)):
             for leak in leaks:
                 finding = make_finding(secret, archived_secret(leak), linter.selection, name)
                 findings.append(finding._replace(line=leak.line, end_line=leak.line))
@@ -176,21 +176,21 @@ def _in_processes(snapshot: Snapshot, linter: Linter, jobs: list[Job], workers: 
 
 
 class RuleProbe:
-    """Implements `OtherRules`: answers a review rule by running the other rules in memory."""
+    """Implements `OtherRules`: answers a meta rule by running the other rules in memory."""
 
-    def __init__(self, snapshot: Snapshot, compacting: Linter | None = None) -> None:
-        """`compacting` has the rules that `compact` would run. Without it, no compaction is tried."""
+    def __init__(self, snapshot: Snapshot, linter: Linter | None = None) -> None:
+        """Without the run's `linter`, no compaction is tried."""
         self._snapshot = snapshot
-        self._compacting = compacting
+        self._linter = linter
         self._lines: dict[tuple[str, str | None], list[int]] = {}
         self._store_offsets: dict[str, dict[str, list[int]]] = {}
 
     def compacted(self, note: Note) -> Note:
-        if self._compacting is None:
+        if self._linter is None:
             return note
         from memlint.engine.fix_note import fix_note
 
-        return fix_note(note, self._compacting, Policy(Tier.COMPACT)).note
+        return fix_note(note, self._linter.compacting, Policy(Tier.COMPACT)).note
 
     def flagged_lines(self, name: str, rule_or_family: str | None) -> list[int] | None:
         note = self._snapshot.note(name)
@@ -213,7 +213,7 @@ class RuleProbe:
         if rule.name not in self._store_offsets:
             found = self._store_offsets[rule.name] = {}
             for problem in rule.check(
-                self._snapshot, *([RuleProbe(self._snapshot)] if rule.scope is Scope.REVIEW else [])
+                self._snapshot, *([RuleProbe(self._snapshot)] if rule.scope is Scope.META else [])
             ):
                 found.setdefault(problem.name, []).append(problem.start)
         return self._store_offsets[rule.name].get(note.name, [])

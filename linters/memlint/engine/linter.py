@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Set
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from memlint.document.blocks import wording
@@ -12,22 +12,23 @@ from memlint.document.known_secrets import known_secrets
 from memlint.document.links import Link
 from memlint.document.secrets import find_credentials, redact
 from memlint.document.source import Span, line_end
-from memlint.engine.options import Options, Policy, Selection, is_named
+from memlint.engine.options import Options, Policy, Selection
 from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.fixes.fix import Fix
 from memlint.rules.catalog import RULES
 from memlint.rules.integrity.damage import fence_closings
-from memlint.rules.rule import MEMORY, OtherEntry, OtherRules, Problem, Rule, Scope, Tier, hidden
-from memlint.store.kept import kept_entries, read_kept
+from memlint.rules.rule import MEMORY, OtherEntry, OtherRules, Problem, Rule, Scope, Tier
+from memlint.store.kept import read_kept
 from memlint.store.note import Note, Store, once_per_note, overlaps
 from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot, facts_key
+from memlint.store.suppressions import Suppressions
 
 _QUOTE_BEFORE, _QUOTE_AFTER = 200, 200
 
 
 class Finding(NamedTuple):
-    """The fields up to `fix` are those of `--format json`. The rest serve memlint's own reports."""
+    """A problem as it is reported. The fields after `fix` serve memlint's own reports."""
 
     rule: str
     severity: str
@@ -43,6 +44,10 @@ class Finding(NamedTuple):
     amount: int = 0
     command: str = ""  # as `Problem.command`
     other: OtherEntry | None = None
+
+    def public(self) -> dict[str, Any]:
+        """The fields that `--format json` and the Python API show."""
+        return {field: getattr(self, field) for field in self._fields[: self._fields.index("fix") + 1]}
 
     def fixed_by(self, tier: Tier | None) -> "Finding":
         return self._replace(fix=None if tier is None else "fix" if tier is Tier.FIX else "compact")
@@ -71,9 +76,16 @@ class Linter:
 
     def __init__(self, store: Store, options: Options) -> None:
         self.store = store
-        self.selection = Selection(store.settings, options, store.profile)
+        self.selection = Selection(store.settings, options.only, store.profile)
         self.kept = read_kept(store)
         self._is_pre_commit = options.pre_commit
+
+    @cached_property
+    def compacting(self) -> "Linter":
+        """The rules that `memlint compact` would run, whatever this run selects."""
+        settings = self.store.settings
+        settings = settings._replace(flags=settings.flags._replace(select=None))
+        return Linter(self.store._replace(settings=settings), Options())
 
     def check(self, note: Note) -> Checked:
         """The findings of the note rules. A rule that crashes makes the file unreadable, and the run goes on."""
@@ -83,7 +95,7 @@ class Linter:
             has_secret = note.document.credentials or any(RULES[found.rule].finds_secrets for found in findings)
             facts = {
                 facts_key(rule.facts): rule.facts(note)
-                for rule in self.selection.rules(Scope.STORE, Scope.REVIEW)
+                for rule in self.selection.rules(Scope.STORE, Scope.META)
                 if rule.facts and (rule.reads_ahead is None or rule.reads_ahead(note))
             }
             # Whether a file is a leftover can depend on the files beside it.
@@ -112,13 +124,20 @@ class Linter:
 
     def problems(self, note: Note, tier: Tier | None = None) -> Iterator[tuple[Rule, Problem]]:
         """Those of the note rules that nothing silences. With a `tier`, only of the rules that it fixes."""
-        kept = [(entry.start, entry.end) for entry in kept_entries(note, self.kept)]
         for rule in self._rules(tier, Scope.NOTE):
-            if (problems := raw_problems(rule, note)) and not is_named(rule, note.ignored):
-                if kept and rule.excused_by_keep and (rule.fixed_by or Tier.FIX) > Tier.FIX:
-                    problems = list(_sparing(kept, problems))
-                silenced = _suppressed_lines(rule, note)
-                yield from ((rule, problem) for problem in problems if not _starts_in(silenced, problem, note))
+            problems = raw_problems(rule, note)
+            if not problems:
+                continue
+            suppressions = Suppressions.of(note, self.kept)
+            if suppressions.kept and rule.excused_by_keep and rule.fixed_by in (Tier.COMPACT, Tier.AGGRESSIVE):
+                problems = list(_without_kept_entries(suppressions.kept, problems))
+            for problem in problems:
+                if not suppressions.silences(rule, (problem.start, problem.start)):
+                    yield rule, problem
+
+    def runs(self, name: str, note: Note, span: Span | None = None) -> bool:
+        """Whether the rule of this name is selected, and not silenced in the note or on the lines of `span`."""
+        return name in self.selection.names and not Suppressions.of(note).silences(RULES[name], span)
 
     def store_findings(self, snapshot: Snapshot, other_rules: OtherRules) -> list[Finding]:
         """The findings of the rules that see the whole store."""
@@ -146,7 +165,7 @@ class Linter:
 
     def _rules(self, tier: Tier | None, *scopes: Scope) -> list[Rule]:
         rules = self.selection.rules(*scopes)
-        return rules if tier is None else [rule for rule in rules if rule.fixed_by and rule.fixed_by <= tier]
+        return rules if tier is None else [rule for rule in rules if rule.is_fixed_at(tier)]
 
     def _store_problems(
         self, snapshot: Snapshot, other_rules: OtherRules, tier: Tier | None
@@ -162,18 +181,16 @@ class Linter:
     ) -> Iterator[tuple[Rule, Problem]]:
         """Those on the judged files, and those elsewhere that involve a judged or deleted file."""
         store, concerned = self.store, {*snapshot.focus, *snapshot.target.deleted}
-        for rule in self._rules(tier, Scope.STORE, Scope.REVIEW):
-            silenced: dict[str, list[Span]] = {}
-            for problem in rule.check(snapshot, other_rules) if rule.scope is Scope.REVIEW else rule.check(snapshot):
+        for rule in self._rules(tier, Scope.STORE, Scope.META):
+            for problem in rule.check(snapshot, other_rules) if rule.scope is Scope.META else rule.check(snapshot):
                 name = problem.name
                 if concerned.isdisjoint((name, *problem.involves)) and not snapshot.was_deleted(name):
                     continue
-                if snapshot.is_excluded(name) or is_named(rule, store.settings.ignored_in(store.path(name), name)):
+                if snapshot.is_excluded(name):
                     continue
                 note = snapshot.note(name)
-                if note and name not in silenced:
-                    silenced[name] = _suppressed_lines(rule, note)
-                if note is None or not _starts_in(silenced[name], problem, note):
+                suppressions = Suppressions.of(note) if note else Suppressions(store.settings, store.path(name), name)
+                if not suppressions.silences(rule, (problem.start, problem.start)):
                     yield rule, problem
 
     def _note_findings(self, note: Note) -> list[Finding]:
@@ -204,11 +221,11 @@ class Linter:
 
     def _check_unreadable(self, name: str, error: Unreadable, data: bytes | None) -> Checked:
         path = self.store.path(name)
-        ignored = self.store.settings.ignored_in(path, name)
+        suppressions = Suppressions(self.store.settings, path, name)
         findings = [
             make_finding(rule, problem, self.selection, name)._replace(line=line, end_line=line)
             for rule in self.selection.rules(Scope.NOTE)
-            if rule.check_unreadable and not is_named(rule, ignored)
+            if rule.check_unreadable and not suppressions.silences(rule)
             for line, problem in rule.check_unreadable(path, error, data)
         ]
         return Checked(findings, [], {}, cacheable=False)
@@ -252,9 +269,9 @@ def make_finding(
         window = document.text[start : start + _QUOTE_AFTER]
         last = start + line_end(window, 0)
         marks = max(first, start - _QUOTE_BEFORE), start, min(end, last), last
-        quote = hidden(document, *marks[0:2]), hidden(document, *marks[1:3]), hidden(document, *marks[2:4])
+        quote = document.redacted(*marks[0:2]), document.redacted(*marks[1:3]), document.redacted(*marks[2:4])
         if words is None:  # Keys are saved in files, so they omit secrets. A secret's own key is never saved.
-            words = wording(document.text[start:end] if rule.finds_secrets else hidden(document, start, end))
+            words = wording(document.text[start:end] if rule.finds_secrets else document.redacted(start, end))
     key = hashlib.sha256(f"{rule.name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
     severity = selection.severity(rule, problem.severity)
     message, advice = _redacted(problem.message, known_secrets()), _redacted(problem.help, known_secrets())
@@ -272,23 +289,7 @@ def in_order(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda found: (found.path, found.line, found.column, found.rule, found.message))
 
 
-def _suppressed_lines(rule: Rule, note: Note) -> list[Span]:
-    """The lines on which ignore and `keep` comments silence the rule, sorted and merged."""
-    spans: list[Span] = []
-    for directive in sorted(note.directives, key=lambda directive: directive.first_line):
-        if directive.verb == "keep":
-            silences = rule.excused_by_keep
-        else:
-            silences = is_named(rule, directive.names) if directive.names else not rule.checks_suppressions
-        if silences:
-            start, end = directive.first_line, directive.last_line + 1
-            if spans and start <= spans[-1][1]:
-                start, end = spans[-1][0], max(end, spans.pop()[1])
-            spans.append((start, end))
-    return spans
-
-
-def _sparing(kept: list[Span], problems: list[Problem]) -> Iterator[Problem]:
+def _without_kept_entries(kept: list[Span], problems: list[Problem]) -> Iterator[Problem]:
     """The problems outside the entries that a review kept, and without a fix that would take one of those along."""
     spares = frozenset(start for start, _ in kept)
     fixes: dict[int, Fix | None] = {}  # Problems that shared a fix must still share one.
@@ -300,13 +301,6 @@ def _sparing(kept: list[Span], problems: list[Problem]) -> Iterator[Problem]:
             takes_kept = fix and any(block.start in spares for block in fix.drop)
             fixes[id(problem.fix)] = fix._replace(spares=spares) if fix and not takes_kept else None
         yield problem._replace(fix=fixes[id(problem.fix)])
-
-
-def _starts_in(lines: list[Span], problem: Problem, note: Note) -> bool:
-    if not lines:
-        return False
-    line = note.document.line_of(problem.start)
-    return overlaps(lines, line, line + 1)
 
 
 def _propose(rule: Rule, problems: list[Problem], note: Note | None, policy: Policy) -> Proposal | None:

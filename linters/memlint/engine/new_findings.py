@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from memlint.document.secrets import redact
 from memlint.engine.linter import Finding, in_order
-from memlint.engine.options import is_named
 from memlint.rules.catalog import RULES
-from memlint.rules.rule import hidden
 from memlint.store.snapshot import Snapshot
+from memlint.store.suppressions import Suppressions
 from memlint.system.paths import name_in, shown
 
 _TEXT_LENGTH = 80
@@ -96,7 +95,7 @@ def on_new_entry(snapshot: Snapshot, finding: Finding, new_lines: Callable[[str]
     if not new_lines(name).isdisjoint(range(finding.line, finding.end_line + 1)) or not new_lines(other.name):
         return finding
     note = snapshot.note(other.name) if other.name in snapshot.focus else None
-    if note is None or is_named(RULES[finding.rule], note.ignored):
+    if note is None or Suppressions.of(note).silences(RULES[finding.rule]):
         return finding
     document = note.document
     entry = next((entry for entry in document.entries if document.line_of(entry.start) == other.line), None)
@@ -110,7 +109,7 @@ def on_new_entry(snapshot: Snapshot, finding: Finding, new_lines: Callable[[str]
         end_line=end,
         message=redact(f"the entry {other.relation} {first.place(other.name)}"),
         help=redact(finding.help.replace(other.place(name), first.place(other.name))),
-        quote=("", hidden(document, entry.start, entry.end).partition("\n")[0], ""),
+        quote=("", document.redacted(entry.start, entry.end).partition("\n")[0], ""),
         other=first,
     )
 
@@ -187,9 +186,9 @@ def _line_sums(snapshot: Snapshot, name: str) -> set[str]:
     if (note := snapshot.note(name)) is None:
         return {f"{zlib.crc32(snapshot.data(name) or b''):08x}"}
     document = note.document
-    body = hidden(document, document.body_start, len(document.text)).split("\n")
+    body = document.redacted(document.body_start, len(document.text)).split("\n")
     lines = {line.strip() for line in body if line.strip(" \t-*_=") and not line.startswith("#")}
-    lines = lines or {hidden(document, 0, len(document.text))}
+    lines = lines or {document.redacted(0, len(document.text))}
     return {f"{zlib.crc32(line.encode('utf-8', 'replace')):08x}" for line in lines}
 
 

@@ -11,7 +11,8 @@ from memlint.rules.catalog import FAMILIES, RULES
 from memlint.rules.rule import Rule, Scope, Tier
 from memlint.store.note import OWN_FOLDER
 from memlint.store.profiles import Profile
-from memlint.store.settings import Settings
+from memlint.store.settings import Flags, Settings
+from memlint.store.suppressions import Suppressions, is_named
 from memlint.system.paths import shown
 
 BASELINE = f"{OWN_FOLDER}/baseline.json"  # its name in a store
@@ -32,8 +33,9 @@ class Policy(NamedTuple):
 
 
 class Options(NamedTuple):
-    select: tuple[str, ...] | None = None
+    select: tuple[str, ...] | None = None  # The user's flags. They join a store's settings when it is opened.
     ignore: tuple[str, ...] = ()
+    only: tuple[str, ...] | None = None  # narrows what the user chose to these rules and families
     profile: str | None = None
     config: str | None = None
     today: date | None = None
@@ -47,6 +49,10 @@ class Options(NamedTuple):
     progress: Progress | None = None
     since: str | None = None  # report only what this commit did not have; it takes the baseline's place
     no_baseline: bool = False
+
+    @property
+    def flags(self) -> Flags:
+        return Flags(self.select, self.ignore)
 
     @classmethod
     def from_flags(cls, values: dict[str, Any]) -> "Options":
@@ -62,20 +68,16 @@ def check_names(names: Iterable[str], where: str) -> None:
             raise MemlintError(f"{where}: unknown rule or family `{name}`{hint}")
 
 
-def is_named(rule: Rule, names: Iterable[str]) -> bool:
-    return any(name in (rule.name, rule.family, "all") for name in names)
-
-
 class Selection:
     """The rules that the flags and the config select, and their severities."""
 
-    def __init__(self, settings: Settings, options: Options, profile: Profile | None = None) -> None:
+    def __init__(self, settings: Settings, only: tuple[str, ...] | None, profile: Profile | None = None) -> None:
         per_file = [name for names in settings.per_file_ignores.values() for name in names]
-        named = [*(settings.select or ()), *settings.extend_select, *settings.ignore, *settings.severity, *per_file]
+        named = [*settings.selected, *settings.ignore, *settings.severity, *per_file]
         check_names(named, shown(settings.file or os.getcwd()))
         self._settings = settings
         self._profile_severity = profile.severity if profile else {}
-        self.names = tuple(rule.name for rule in RULES.values() if _is_selected(rule, settings, options))
+        self.names = tuple(rule.name for rule in RULES.values() if _is_selected(rule, settings, only))
 
     def rules(self, *scopes: Scope) -> list[Rule]:
         return _in_scopes(self.names, scopes)
@@ -91,13 +93,15 @@ def _in_scopes(names: tuple[str, ...], scopes: tuple[Scope, ...]) -> list[Rule]:
     return [RULES[name] for name in names if RULES[name].scope in scopes]
 
 
-def _is_selected(rule: Rule, settings: Settings, options: Options) -> bool:
-    """Flags outrank the config, a rule's own name outranks its family's, and `ignore` wins a tie."""
-    configured = (*(settings.select or ()), *settings.extend_select)
-    for select, ignore in ((options.select or (), options.ignore), (configured, settings.ignore)):
-        if rule.name in ignore or (is_named(rule, ignore) and rule.name not in select):
-            return False
-        if rule.name in select:
-            return options.select is None or is_named(rule, options.select) or rule.always_selected
-    select = options.select if options.select is not None else ("all",) if settings.select is None else configured
-    return rule.always_selected or (rule.default and is_named(rule, select))
+def _is_selected(rule: Rule, settings: Settings, only: tuple[str, ...] | None) -> bool:
+    if Suppressions(settings).silences(rule):
+        return False
+    if rule.always_selected:
+        return True
+    if only is not None and not is_named(rule, only):
+        return False
+    select = settings.flags.select
+    if select is None:
+        select = ("all",) if settings.select is None else settings.selected
+    is_asked_for = rule.name in (*select, *settings.selected, *(only or ()))
+    return is_named(rule, select) and (rule.default or is_asked_for)

@@ -90,7 +90,7 @@ def run(paths: Sequence[str], options: Options) -> Result:
 
     if options.policy:  # A finding that this command has just left is not offered as fixable by it.
         tier = options.policy.tier
-        findings = [f.fixed_by(None) if (RULES[f.rule].fixed_by or tier + 1) <= tier else f for f in findings]
+        findings = [f.fixed_by(None) if RULES[f.rule].is_fixed_at(tier) else f for f in findings]
     return Result(in_order(findings), snapshots, plans, notices, len(projects), known, outdated, resized)
 
 

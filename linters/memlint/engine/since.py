@@ -44,13 +44,13 @@ def new_in_store(snapshot: Snapshot, ref: str, options: Options) -> Compared:
     # An entry may have come from a changed file outside this run.
     earlier = earlier.refocused(snapshot.target._replace(files=(*snapshot.target.files, *changed)))
 
-    rules = Linter(store, options).selection.rules(Scope.STORE, Scope.REVIEW)
+    rules = Linter(store, options).selection.rules(Scope.STORE, Scope.META)
     reach = _reach(Revision(earlier, snapshot, sorted(old_bytes)), rules)
     findings = new = _check_within(snapshot, changed, reach, options)
     if findings:
         fired = tuple({found.rule for found in findings if not RULES[found.rule].compares_with_head})
         # No cache: the old bytes would push today's out of it.
-        once = options._replace(cache=False, progress=None, select=fired)
+        once = options._replace(cache=False, progress=None, only=fired)
         old_marks = marks_of(earlier, _check_within(earlier, changed, reach, once))
         before = EarlierFindings(old_marks, sketches_of(earlier, (m.name for m in old_marks if m.name in old_bytes)))
         new = _new_among(snapshot, findings, changed, before, options)
@@ -69,8 +69,7 @@ def new_in_store(snapshot: Snapshot, ref: str, options: Options) -> Compared:
 def _reach(revision: Revision, rules: list[Rule]) -> dict[str, set[str]]:
     """By rule, the files to judge besides the changed ones. A rule that is not listed judges all."""
     found = {affected: set(affected(revision)) for affected in {rule.affected for rule in rules} if affected}
-    reach = {rule.name: found[rule.affected] for rule in rules if rule.affected}
-    return reach | {rule.name: set() for rule in rules if rule.depends_on_one_file}
+    return {rule.name: found[rule.affected] for rule in rules if rule.affected}
 
 
 def _check_within(
@@ -81,10 +80,10 @@ def _check_within(
     notes = snapshot.refocused(Target(store, files=tuple(snapshot.narrowed(changed).focus)))
     findings = check_notes(notes, linter, options)
     widest = snapshot.narrowed(set(changed).union(*reach.values()))
-    probe = RuleProbe(widest, Linter(store, options._replace(select=None)))
-    for rule in linter.selection.rules(Scope.STORE, Scope.REVIEW):
+    probe = RuleProbe(widest, linter)
+    for rule in linter.selection.rules(Scope.STORE, Scope.META):
         part = snapshot.narrowed(reach[rule.name].union(changed)) if rule.name in reach else snapshot
-        findings += Linter(store, options._replace(select=(rule.name,))).store_findings(part, probe)
+        findings += Linter(store, options._replace(only=(rule.name,))).store_findings(part, probe)
     return [finding._replace(path=shown(store.path(finding.path))) for finding in findings]
 
 

@@ -30,7 +30,7 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
         raise MemlintError(f"unknown profile `{options.profile}`{did_you_mean(options.profile, list(PROFILES))}")
     if options.global_stores and options.pre_commit:
         raise MemlintError("a hook checks only the commit's files, so it does not take --global")
-    locator = Locator(Configs(options.config), options.profile)
+    locator = Locator(Configs(options.config, options.flags), options.profile)
     if options.pre_commit:
         found = discover_commit(paths, locator, options.stores_only)
     else:
@@ -59,7 +59,11 @@ def global_stores(paths: Sequence[str], options: Options) -> list[Snapshot]:
     from memlint.store.project import WorkingFolder, stores_for
 
     folders = dict.fromkeys(path if os.path.isdir(path) else os.path.dirname(path) or "." for path in paths or ["."])
-    found = (one for folder in folders for one in stores_for(WorkingFolder(folder), options.config, options.today))
+    found = (
+        one
+        for folder in folders
+        for one in stores_for(WorkingFolder(folder), options.config, options.today, options.flags)
+    )
     return list({one.snapshot.store.root: one.snapshot for one in found}.values())
 
 
@@ -109,7 +113,7 @@ def open_archives(path: str, options: Options) -> list[Snapshot]:
 
     snapshots = open_stores([path], options._replace(stores_only=True)).snapshots
     folder = os.path.realpath(path if os.path.isdir(path) else os.path.dirname(path) or ".")
-    locator = Locator(Configs(options.config), options.profile)
+    locator = Locator(Configs(options.config, options.flags), options.profile)
     roots = {folder, *(ledger.root for ledger in ledgers_near(folder))} - {s.store.root for s in snapshots}
     folders = archive.FOLDER, archive.PRIVATE_FOLDER
     archived = [root for root in sorted(roots) if any(os.path.isdir(path_in(root, name)) for name in folders)]

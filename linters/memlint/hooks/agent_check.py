@@ -62,7 +62,7 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     selected = Linter(store, Options()).selection.names
     rules = tuple(rule for rule in selected if rule not in (*_PREMATURE, _ACROSS_FILES))
     found = _findings(snapshot, name, rules)
-    if "similar-entry" in rules and _ACROSS_FILES not in store.settings.ignore:
+    if "similar-entry" in rules:
         found += _copies_elsewhere(snapshot, name, new_lines)
     touched = {f for f in found if not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
     found = in_order([finding for finding in found if finding in touched or finding.rule not in _ABOUT_OWN_LINES])
@@ -155,9 +155,7 @@ def _narrowed(snapshot: Snapshot, name: str, entries: list[str]) -> Snapshot:
 
 def _findings(snapshot: Snapshot, name: str, rules: tuple[str, ...]) -> list[Finding]:
     path = shown(snapshot.store.path(name))
-    return in_order(
-        [found for found in check_store(snapshot, Options(select=rules, cache=False)) if found.path == path]
-    )
+    return in_order([found for found in check_store(snapshot, Options(only=rules, cache=False)) if found.path == path])
 
 
 def _committed_text(snapshot: Snapshot, name: str) -> str:

@@ -16,6 +16,7 @@ from memlint.errors import MemlintError, Unreadable
 from memlint.fixes.outline import keep_receipts
 from memlint.hooks import git_push
 from memlint.hooks.git_secrets import conflicts_in, secrets_in, staged_files
+from memlint.rules.catalog import FAMILIES
 from memlint.rules.rule import Tier
 from memlint.store import archive, kept
 from memlint.store.discover import Target
@@ -135,8 +136,9 @@ class _StagedFixer:
             changed = {change.name for change in plan.changes if change.is_note}
             if busy := {name for name in changed - self.as_staged.keys() - frozen if self._has_unstaged_edits(name)}:
                 frozen |= busy
-            elif changed & self.partly_staged and any(c.after is None for c in plan.changes) and not options.ignore:
-                options = options._replace(ignore=("paths",))  # A merge of files must be whole on disk as well.
+            elif changed & self.partly_staged and any(c.after is None for c in plan.changes) and not options.only:
+                # A merge of files must be whole on disk as well.
+                options = options._replace(only=tuple(family for family in FAMILIES if family != "paths"))
             elif grown := self._too_big(plan.after, changed - set(view.target.files)):  # as by a merge into them
                 view = view.refocused(view.target._replace(files=(*view.target.files, *grown)))
             else:

@@ -10,14 +10,12 @@ from itertools import islice
 from memlint.document.document import Document
 from memlint.document.secrets import Leak, credentials_in_bytes
 from memlint.document.source import read_bytes
-from memlint.engine.linter import Linter
-from memlint.engine.options import Options, is_named
 from memlint.errors import FILE_BYTES, Unreadable
-from memlint.rules.integrity.files import conflict_marker, secret
-from memlint.rules.rule import Rule
-from memlint.store.note import Store
+from memlint.rules.catalog import RULES
+from memlint.store.note import Note, Store
 from memlint.store.recognize import Locator, is_shared_folder
 from memlint.store.settings import Configs, Settings
+from memlint.store.suppressions import Suppressions
 from memlint.system.git import Change, Index, Repo
 from memlint.system.paths import name_in, path_in
 
@@ -56,7 +54,7 @@ def conflicts_in(repo: str, files: dict[str, bytes]) -> list[str]:
             marker = None if starts else re.search(r"(?m)^<{7} ", document.text)
             if marker and (document.unclosed_fences or Repo(repo).commit("MERGE_HEAD")):
                 starts = [marker.start()]
-            if starts and not _is_ignored(conflict_marker, path_in(repo, name)):
+            if starts and not _is_ignored("conflict-marker", path_in(repo, name)):
                 places.append(f"{name}:{document.line_of(starts[0])}")
     return places
 
@@ -80,7 +78,7 @@ def unpushed_secrets(repo: str, tip: str, pushed: Iterable[str]) -> Iterator[str
             commit, name = change.commit, change.name
             data = _content(repo, change, blobs)
             if data is None:
-                if not _is_ignored(secret, path_in(repo, name)):
+                if not _is_ignored("secret", path_in(repo, name)):
                     yield f"commit {commit[:7]} holds {name}, {UNSEARCHED}"
             elif leaks := _not_excused(path_in(repo, name), data, credentials_in_bytes(data)):
                 passed = _values(git.blobs(replaced[commit]).values()) | _excused_at(repo, tip, name)
@@ -139,25 +137,27 @@ def _store_of(path: str) -> tuple[Store, str]:
     return store, name_in(store.root, path)
 
 
-def _is_ignored(rule: Rule, path: str) -> bool:
+def _is_ignored(rule: str, path: str) -> bool:
     """If the config is unreadable, apply no ignores."""
     with contextlib.suppress(Exception):
         store, name = _store_of(path)
         settings = store.settings
-        return settings.excludes(path, name) or is_named(rule, [*settings.ignore, *settings.ignored_in(path, name)])
+        return settings.excludes(path, name) or Suppressions(settings, path, name).silences(RULES[rule])
     return False
 
 
 def _not_excused(path: str, data: bytes, leaks: list[Leak]) -> list[Leak]:
     """The leaks that neither the config nor an ignore comment allows. If those are unreadable, all of them."""
-    if not leaks or _is_ignored(secret, path):
+    if not leaks or _is_ignored("secret", path):
         return []
     with contextlib.suppress(Exception):
         store, name = _store_of(path)
-        text = Document(data).text
-        linter = Linter(store, Options(select=(secret.name,)))
-        findings = linter.check_bytes(name, data, date.today()).findings
-        if all(finding.rule == secret.name for finding in findings):
-            lines = {finding.line for finding in findings}
-            return [leak for leak in leaks if leak.line in lines or leak.value not in text]
+        note = Note(store, name, data, date.today())
+        return [leak for leak in leaks if not _is_excused(note, leak)]
     return leaks
+
+
+def _is_excused(note: Note, leak: Leak) -> bool:
+    """Whether a comment allows it. None can for a value that only the raw bytes show."""
+    start = note.document.line_starts[leak.line - 1]
+    return leak.value in note.document.text and Suppressions.of(note).silences(RULES["secret"], (start, start))

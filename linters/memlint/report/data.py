@@ -19,7 +19,6 @@ from memlint.rules.rule import Rule
 from memlint.units import counted
 
 FORMAT_VERSION = 1
-_FIELDS = ("rule", "severity", "path", "line", "column", "end_line", "message", "help", "fix")
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _MOST_RESULTS = 25_000  # With more, code scanning rejects the whole file.
@@ -35,7 +34,7 @@ def dumps(value: Any) -> str:
 def as_json(result: Result, diff: str | None = None) -> str:
     report = {
         "version": FORMAT_VERSION,
-        "findings": [dict(zip(_FIELDS, finding, strict=False)) for finding in result.findings],
+        "findings": [finding.public() for finding in result.findings],
         "summary": {"files": result.files, "errors": result.errors, "warnings": result.warnings, "fixed": result.fixed},
     }
     return dumps(report if diff is None else {**report, "diff": diff})

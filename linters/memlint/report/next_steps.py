@@ -11,13 +11,13 @@ from functools import cache
 from typing import NamedTuple
 
 from memlint.engine.linter import Finding
-from memlint.engine.options import is_named
 from memlint.engine.run import Result
 from memlint.report.terminal import Style, printable
 from memlint.report.text import importance, severity_label
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import ERROR, Harm, Tier
 from memlint.store.note import Store
+from memlint.store.suppressions import is_named
 from memlint.system.paths import is_read_only, name_in
 from memlint.units import counted
 

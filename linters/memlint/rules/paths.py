@@ -10,15 +10,14 @@ from typing import NamedTuple
 from memlint.document.links import MARKDOWN, MENTION, RELATED, ROOTED, WIKI, Link
 from memlint.rules.rule import ERROR, MEMORY, WARNING, Harm, Problem, Revision, Tier, store_rule
 from memlint.store.links import Resolver, declared_names, ignored_by_git, link_keys, may_link_to, spellings
-from memlint.store.note import Note
 from memlint.store.pointers import Pointer, pointers
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
+from memlint.store.suppressions import Suppressions
 from memlint.system.paths import matches, matches_any
 
 _INDEX_NAMES = ("index.md", "MEMORY.md", "INDEX.md", "memory.md", "Index.md", "Memory.md")
 _FEW_FILES = 10
-_SILENCING_NAMES = frozenset({"orphan-file", "paths", "all"})
 
 
 def _changed_keys(revision: Revision) -> set[str]:
@@ -200,7 +199,8 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
         if (index_note := snapshot.note(index)) is None or index_note.leftover:
             continue
         notes = filter(None, map(snapshot.note, orphans))
-        silenced = {note.name: _is_silenced(note) for note in notes if not note.leftover}
+        # One fix serves many notes, so it must itself leave out those that the user exempts.
+        silenced = {n.name: Suppressions.of(n).silences(orphan_file, (0, 0)) for n in notes if not n.leftover}
         fitting, fix = list_orphans(snapshot, index_note, [name for name in silenced if not silenced[name]])
         adopted = set(fitting)
         for name in silenced:
@@ -245,12 +245,6 @@ def _is_cut_off(snapshot: Snapshot, cold: str, index: str) -> bool:
 
     hot = snapshot.note(index)
     return bool(hot and snapshot.links(cold) and not links_to(hot, cold))
-
-
-def _is_silenced(note: Note) -> bool:
-    """One fix serves many notes, so it must itself leave out those that the user exempts."""
-    on_file = (d for d in note.directives if d.verb == "ignore-file" or (d.verb, d.first_line) == ("ignore", 1))
-    return not _SILENCING_NAMES.isdisjoint([*note.ignored, *(name for d in on_file for name in d.names or ["all"])])
 
 
 class _Repo(NamedTuple):

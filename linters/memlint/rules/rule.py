@@ -1,12 +1,10 @@
 """What a rule is, and what it reports."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, IntEnum
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypedDict, Unpack
 
 from memlint.document.document import Document
-from memlint.document.secrets import Credential, redact
 from memlint.errors import Unreadable
 from memlint.fixes.fix import Fix
 from memlint.store.discover import Project
@@ -48,7 +46,7 @@ _USUAL_HARM = {"integrity": Harm.LOSS, "size": Harm.LOSS, "stale": Harm.OUTDATED
 class Scope(Enum):
     NOTE = "note"  # sees one file; its results are cached, and may be computed in parallel
     STORE = "store"  # sees a whole store
-    REVIEW = "review"  # sees a store, and may ask what the other rules do there
+    META = "meta"  # sees a store, and may ask what the other rules do there
     PROJECT = "project"  # sees a project folder, outside any store
 
 
@@ -84,7 +82,7 @@ class Problem(NamedTuple):
 
 
 class OtherRules(Protocol):
-    """What a review rule may ask about the other rules."""
+    """What a meta rule may ask about the other rules."""
 
     def compacted(self, note: Note) -> Note:
         """The note as `memlint compact` would leave it."""
@@ -104,6 +102,11 @@ class Revision(NamedTuple):
     changed: list[str]  # the files that were edited, added or deleted; deleted ones may lie outside the store
 
 
+def no_other_file(revision: Revision) -> Iterable[str]:
+    """`affected` of a store rule whose finding no change to another file can bring on."""
+    return ()
+
+
 # Gets a file's path, why it is unreadable, and its bytes if there are any. Yields each problem with its line.
 UnreadableCheck = Callable[[str, Unreadable, bytes | None], Iterator[tuple[int, Problem]]]
 
@@ -119,13 +122,10 @@ class Rule(NamedTuple):
     default: bool = True  # False: it runs only when selected by its own name
     harm: Harm = Harm.FAULT
     doubtful: bool = False  # its finding is a guess, which `memlint review` puts to a person or a model
-    always_selected: bool = False  # it runs whatever is selected, unless it is ignored
     check_unreadable: UnreadableCheck | None = None  # note rules: runs instead of `check` on a file that is no note
     excused_by_keep: bool = False  # a `keep` comment silences it; true of the whole content family
     checks_suppressions: bool = False  # it judges ignore comments, so only one that names it silences it
-    finds_secrets: bool = False  # its fingerprint is of the unredacted text
     compares_with_head: bool = False  # its finding lasts only until the next commit
-    depends_on_one_file: bool = False  # store rules: no change to another file can bring on its finding
     # Store rules: the other files to judge with the changed ones, to learn what a change did. By default all.
     affected: Callable[[Revision], Iterable[str]] | None = None
     keyed_by_pair: bool = False  # its key names two entries, and it is the same finding on either of them
@@ -136,6 +136,18 @@ class Rule(NamedTuple):
     facts: Callable[[Note], Any] | None = None
     # If set, the files whose facts are worth reading ahead. The others' are read only if the rule asks.
     reads_ahead: Callable[[Note], bool] | None = None
+
+    @property
+    def always_selected(self) -> bool:
+        """Whether it runs whatever is selected. A rule that judges no note reports the files that none could judge."""
+        return not self.roles
+
+    @property
+    def finds_secrets(self) -> bool:
+        return self.harm is Harm.LEAK
+
+    def is_fixed_at(self, tier: Tier) -> bool:
+        return self.fixed_by is not None and self.fixed_by <= tier
 
     @property
     def can_be_baselined(self) -> bool:
@@ -165,47 +177,71 @@ def _is_indented(lines: list[str]) -> bool:
 
 NoteCheck = Callable[[Note], Iterator[Problem]]
 StoreCheck = Callable[[Snapshot], Iterator[Problem]]
-ReviewCheck = Callable[[Snapshot, OtherRules], Iterator[Problem]]
+MetaCheck = Callable[[Snapshot, OtherRules], Iterator[Problem]]
 ProjectCheck = Callable[[Project], Iterator[Problem]]
 
 
+class _Fields(TypedDict, total=False):
+    """The further fields of `Rule` that any rule may set."""
+
+    default: bool
+    harm: Harm
+    doubtful: bool
+    excused_by_keep: bool
+
+
+class _NoteFields(_Fields, total=False):
+    check_unreadable: UnreadableCheck
+    fixed_after_merges: bool
+
+
+class _StoreFields(_Fields, total=False):
+    affected: Callable[[Revision], Iterable[str]]
+    facts: Callable[[Note], Any]
+    reads_ahead: Callable[[Note], bool]
+    checks_suppressions: bool
+    compares_with_head: bool
+    keyed_by_pair: bool
+    fixed_in_hooks: bool
+    fixed_by_summary: bool
+
+
 def note_rule(
-    family: str, severity: str, fixed_by: Tier | None = None, roles: frozenset[Role] = MEMORY, **fields: Any
+    family: str,
+    severity: str,
+    fixed_by: Tier | None = None,
+    roles: frozenset[Role] = MEMORY,
+    **fields: Unpack[_NoteFields],
 ) -> Callable[[NoteCheck], Rule]:
-    """The rule is named after the function. `fields` are further fields of `Rule`."""
-    return _declare(Scope.NOTE, family, severity, fixed_by=fixed_by, roles=roles, **fields)
+    """Make a rule of a function, and name it after the function."""
+    return lambda check: _rule(check, Scope.NOTE, family, severity, fixed_by)._replace(roles=roles, **fields)
 
 
-def store_rule(family: str, severity: str, fixed_by: Tier | None = None, **fields: Any) -> Callable[[StoreCheck], Rule]:
-    return _declare(Scope.STORE, family, severity, fixed_by=fixed_by, **fields)
+def store_rule(
+    family: str, severity: str, fixed_by: Tier | None = None, **fields: Unpack[_StoreFields]
+) -> Callable[[StoreCheck], Rule]:
+    return lambda check: _rule(check, Scope.STORE, family, severity, fixed_by)._replace(**fields)
 
 
-def review_rule(
-    family: str, severity: str, fixed_by: Tier | None = None, **fields: Any
-) -> Callable[[ReviewCheck], Rule]:
-    return _declare(Scope.REVIEW, family, severity, fixed_by=fixed_by, **fields)
+def meta_rule(
+    family: str, severity: str, fixed_by: Tier | None = None, **fields: Unpack[_StoreFields]
+) -> Callable[[MetaCheck], Rule]:
+    return lambda check: _rule(check, Scope.META, family, severity, fixed_by)._replace(**fields)
 
 
 def project_rule(family: str, severity: str) -> Callable[[ProjectCheck], Rule]:
-    return _declare(Scope.PROJECT, family, severity)
+    return lambda check: _rule(check, Scope.PROJECT, family, severity, None)
 
 
-def _declare(scope: Scope, family: str, severity: str, **fields: Any) -> Callable[[Any], Rule]:
-    fields.setdefault("excused_by_keep", family == "content")
-    fields.setdefault("harm", _USUAL_HARM.get(family, Harm.FAULT))
-    return lambda check: Rule(check.__name__.replace("_", "-"), family, severity, scope, check, **fields)
-
-
-def hidden(document: Document, start: int, end: int) -> str:
-    """A range of the text with its secrets replaced, also those that the range cuts through."""
-    secrets = document.credentials
-    first = bisect_right(secrets, start, key=lambda secret: secret.end)
-    last = bisect_left(secrets, end, key=lambda secret: secret.start) if start < end else first
-    inside = [Credential(max(0, c.start - start), min(c.end, end) - start, c.kind) for c in secrets[first:last]]
-    return redact(document.text[start:end], inside)
+def _rule(
+    check: Callable[..., Iterator[Problem]], scope: Scope, family: str, severity: str, fixed_by: Tier | None
+) -> Rule:
+    """A rule with its family's defaults."""
+    name, harm = check.__name__.replace("_", "-"), _USUAL_HARM.get(family, Harm.FAULT)
+    return Rule(name, family, severity, scope, check, fixed_by, harm=harm, excused_by_keep=family == "content")
 
 
 def excerpt(document: Document, start: int, end: int, length: int = 60) -> str:
     """Memory text for a message: one short line, with no secret in it."""
-    text = " ".join(hidden(document, start, min(end, start + 4 * length)).split())
+    text = " ".join(document.redacted(start, min(end, start + 4 * length)).split())
     return text if len(text) <= length else text[: length - 1] + "…"

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING
 
 from memlint import units
 from memlint.fixes.fix import Fix
-from memlint.rules.rule import ERROR, MEMORY, WARNING, Harm, OtherRules, Problem, Tier, excerpt, review_rule, store_rule
+from memlint.rules.rule import (
+    ERROR,
+    MEMORY,
+    WARNING,
+    Harm,
+    OtherRules,
+    Problem,
+    Tier,
+    excerpt,
+    meta_rule,
+    no_other_file,
+    store_rule,
+)
 from memlint.store.note import Note
 from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
@@ -25,7 +37,7 @@ _COOL = "Run `memlint compact`, which moves the longest-untouched lines to the c
 _REVIEW = "Go through its doubtful entries with `memlint review`, or split the file."
 
 
-@review_rule("size", ERROR, Tier.COMPACT, depends_on_one_file=True, fixed_by_summary=True)
+@meta_rule("size", ERROR, Tier.COMPACT, affected=no_other_file, fixed_by_summary=True)
 def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """A file is over 100 KB (102,400 bytes), or over its host's own limit.
 
@@ -109,7 +121,7 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
 
         load = measure(index.document, limit, index.settings.index_size_unit)
         if load.cut is None:
-            yield from _returns(snapshot, index, limit)
+            yield from _rewarm_fix(snapshot, index, limit)
             continue
         mover = _mover(snapshot, index, limit)
         fix = None if mover is None else mover.make_room if mover.surely_makes_room() else mover.make_room()
@@ -164,7 +176,7 @@ def cold_entry(snapshot: Snapshot) -> Iterator[Problem]:
                 remedy = "Move the line to the cold index, or pin the note with `pinned: true`."
                 its_fix = fix if line.is_movable else None
                 yield Problem(block.start, block.end, message, remedy, its_fix, index.name, key=topic)
-            yield from _returns(snapshot, index, limit)
+            yield from _rewarm_fix(snapshot, index, limit)
 
 
 def _limited_indexes(snapshot: Snapshot) -> Iterator[tuple[Note, IndexLimit]]:
@@ -183,8 +195,8 @@ def _mover(snapshot: Snapshot, index: Note, limit: IndexLimit) -> "IndexMover | 
     return IndexMover(snapshot, index, cold, limit) if cold and not snapshot.store.loose else None
 
 
-def _returns(snapshot: Snapshot, index: Note, limit: IndexLimit) -> Iterator[Problem]:
-    """A cold line that is due back is no fault, so it is only looked for when fixing."""
+def _rewarm_fix(snapshot: Snapshot, index: Note, limit: IndexLimit) -> Iterator[Problem]:
+    """Move recently edited notes back to the index. That is no fault, so it is a fix without a finding."""
 
     def bring_back() -> Fix | None:
         mover = _mover(snapshot, index, limit)

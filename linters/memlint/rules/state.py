@@ -13,6 +13,7 @@ from memlint.store import schemas
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import ARCHIVES, DESCRIPTOR_SCHEMA, Role
 from memlint.store.snapshot import Snapshot
+from memlint.store.suppressions import Suppressions
 from memlint.system.paths import matches, matches_any
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 
 _NOTEPAD = frozenset({Role.NOTEPAD})
-_SILENCING_NAMES = frozenset({"stale-note", "state", "all"})
 
 _SESSION_DAYS = 7
 _TIME_KEY_ENDINGS = ("At", "_at", "timestamp", "Timestamp", "Time", "_time", "pdated", "eartbeat", "ctivity")
@@ -61,9 +61,7 @@ def stale_note(note: Note) -> Iterator[Problem]:
     """
     from memlint.store.notepad import WORKING_DAYS, working_entries
 
-    document = note.document
-    marks = [d for d in note.directives if d.verb == "keep" or not _SILENCING_NAMES.isdisjoint(d.names or ["all"])]
-    marked = {line for d in marks if d.verb != "ignore-file" for line in range(d.first_line, d.last_line + 1)}
+    document, suppressions = note.document, Suppressions.of(note)
     for entry in working_entries(note):
         if entry.original is not None:
             message = f"the entry is a stale copy of line {document.line_of(entry.original)}"
@@ -74,10 +72,10 @@ def stale_note(note: Note) -> Iterator[Problem]:
         else:
             continue
         remedy = "Archive it, or move what still matters to MANUAL."
-        lines = range(document.line_of(entry.start), document.line_of(entry.end) + 1) if marked else ()
-        if mark := next((line for line in lines if line in marked), None):
-            # Reported on the marked line, so that a mark anywhere in the entry silences it.
-            yield Problem(document.line_starts[mark - 1], entry.end, message, remedy)
+        line_starts = document.line_starts[document.line_of(entry.start) - 1 : document.line_of(entry.end)]
+        silenced = [start for start in line_starts if suppressions.silences(stale_note, (start, start))]
+        if silenced:  # Reported on the marked line, so that a mark anywhere in the entry silences it.
+            yield Problem(silenced[0], entry.end, message, remedy)
         else:
             piece = Piece("section", entry.text, ("## Working Memory",))
             # The host ends an entry at the next heading, even if the entry leaves a fence open.

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from memlint.classify.status import finished_word
 from memlint.store.note import PERSONAL_TYPES, Note, field, is_pinned, once_per_note, type_of
 from memlint.store.profiles import Role
+from memlint.store.suppressions import RuleName, Suppressions
 
+FINISHED_NOTE = RuleName("finished-note", "stale")
 _KEYS = ("description", "title", "summary", "name", "status")
 
 
@@ -36,10 +38,6 @@ def finished(note: Note) -> Finished | None:
 
 
 def is_retired(note: Note) -> bool:
-    """Whether it is finished, and no comment or config excuses it."""
-    if finished(note) is None:
-        return False
-    names = [*note.settings.ignore, *note.ignored]
-    for mark in note.directives:
-        names += mark.names or ["all"]
-    return {"finished-note", "stale", "all"}.isdisjoint(names)
+    """Whether it is finished, and `finished-note` is not silenced there."""
+    said = finished(note)
+    return said is not None and not Suppressions.of(note).silences(FINISHED_NOTE, (said.start, said.start))

@@ -14,10 +14,11 @@ from memlint.store.links import Resolver
 from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, is_pinned, type_of
 from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
+from memlint.store.suppressions import RuleName, Suppressions
 from memlint.system.paths import matches
 from memlint.units import utf16_length
 
-_PINNING_NAMES = frozenset({"cold-entry", "size", "all"})
+COLD_ENTRY = RuleName("cold-entry", "size")
 _PERSONAL_HEADING = (
     r"\b(?:users?|feedback|prefer\w*|rules?|pinned|critical|always|about me)\b"
     r"|пользовател|обратная связь|фидб[еэ]к|предпочт|правила|закреп|用户|反馈|偏好|规则"
@@ -40,14 +41,12 @@ class IndexLine(NamedTuple):
 def index_lines(snapshot: Snapshot, index: Note, touched: Callable[[str], float]) -> Iterator[IndexLine]:
     """The lines that lead to notes, in order. One that leads to another index is left out, so it never moves."""
     document = index.document
-    marks = [d for d in index.directives if d.verb == "keep" or (d.verb == "ignore" and _pins(d.names))]
-    marked = {line for mark in marks for line in range(mark.first_line, mark.last_line + 1)}
     for block, names in linked_notes(snapshot, index).items():
         types = {_topic_type(snapshot.note(name), block) for name in names}
         # A link's definition, and a line that introduces others, mean nothing elsewhere.
         is_tied = block.introduces or bool(re.match(r" *\[[^\]\n]*+\]:", block.text))
         is_movable = not (is_tied or any(block.start <= secret.start < block.end for secret in document.credentials))
-        is_marked = document.line_of(block.start) in marked
+        is_marked = Suppressions.of(index).marks(COLD_ENTRY, (block.start, block.start))
         if types == {"finished"}:
             yield IndexLine(block, names, max(map(touched, names)), is_marked, is_movable, True, is_finished=True)
         elif not types.isdisjoint(("pinned", *PERSONAL_TYPES)):
@@ -94,10 +93,6 @@ def rows_of(table: Block) -> list[Block]:
 
 def links_to(index: Note, name: str) -> bool:
     return any(posixpath.basename(link.target).removesuffix(".md") == name.removesuffix(".md") for link in index.links)
-
-
-def _pins(names: tuple[str, ...]) -> bool:
-    return not names or not _PINNING_NAMES.isdisjoint(names)
 
 
 def _topic_type(topic: Note | None, line: Block) -> str | None:

@@ -148,11 +148,6 @@ class Note:
         return [] if self.role is Role.STATE else find_directives(self.document)
 
     @cached_property
-    def ignored(self) -> list[str]:
-        """The rules and families that the config turns off for it."""
-        return self.settings.ignored_in(self.store.path(self.name), self.name)
-
-    @cached_property
     def working_memory(self) -> Span | None:
         """A notepad's Working Memory, from below its heading to MANUAL. Stray `##` headings inside belong to it."""
         if self.role is not Role.NOTEPAD:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from memlint.store.discover import Target
 from memlint.store.profiles import PROFILES, USUAL_FOLDERS, WITH_HOMES, Home, Profile
 from memlint.store.recognize import Locator, evident_profile, marked_profile, may_lead_to_store
-from memlint.store.settings import Configs
+from memlint.store.settings import NO_FLAGS, Configs, Flags
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import GitError, Repo, repo_root
 from memlint.system.paths import ancestors, children, is_within, name_in, user_folder
@@ -97,11 +97,13 @@ class _Candidate(NamedTuple):
     is_own: bool
 
 
-def stores_for(place: WorkingFolder, config: str | None = None, today: date | None = None) -> list[ProjectStore]:
+def stores_for(
+    place: WorkingFolder, config: str | None = None, today: date | None = None, flags: Flags = NO_FLAGS
+) -> list[ProjectStore]:
     """The stores of a project, nearest first, then those that hosts keep elsewhere. A subagent's is not among them."""
     found: dict[str, ProjectStore] = {}
     for root, profile, is_own in (*_at_or_above(place, config), *_in_homes(place)):
-        if os.path.isdir(root) and (snapshot := whole_store(root, config, profile, today)):
+        if os.path.isdir(root) and (snapshot := whole_store(root, config, profile, today, flags)):
             first = found.setdefault(snapshot.store.root, ProjectStore(snapshot, is_own))
             found[snapshot.store.root] = first._replace(is_own=first.is_own or is_own)
     return list(found.values())
@@ -116,11 +118,13 @@ def unused_store(place: WorkingFolder) -> str | None:
     return None
 
 
-def whole_store(path: str, config: str | None, profile: str | None, today: date | None) -> Snapshot | None:
+def whole_store(
+    path: str, config: str | None, profile: str | None, today: date | None, flags: Flags = NO_FLAGS
+) -> Snapshot | None:
     """The store that has `path` as its root or as a part."""
     real = os.path.realpath(path)
     folder = real if os.path.isdir(real) else os.path.dirname(real)
-    locator = Locator(Configs(config), profile)
+    locator = Locator(Configs(config, flags), profile)
     locator.anchor(folder)
     store = locator.around(folder)
     return store and Snapshot.of(Target(store, ("",)), locator, today or date.today())

@@ -28,6 +28,16 @@ class MirrorPair(NamedTuple):
     exclude: tuple[str, ...] = ()
 
 
+class Flags(NamedTuple):
+    """`--select` and `--ignore`."""
+
+    select: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
+
+
+NO_FLAGS = Flags()
+
+
 class Settings(NamedTuple):
     file: str | None = None  # the config file
     folder: str = ""  # where its globs and paths start
@@ -50,17 +60,18 @@ class Settings(NamedTuple):
     hot_days: int | None = None
     stale_days: int = 30
     mirror: tuple[MirrorPair, ...] = ()
+    flags: Flags = NO_FLAGS
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        """The rules and families that the config selects by name."""
+        return (*(self.select or ()), *self.extend_select)
 
     def glob_matches(self, glob: str, path: str, name: str = "") -> bool:
         """A config glob may start at the config's folder, or at the store, where the file is called `name`."""
         return matches_as_in_config(glob, name_in(self.folder, path)) or (
             bool(name) and matches_as_in_config(glob, name)
         )
-
-    def ignored_in(self, path: str, name: str = "") -> list[str]:
-        """The rules and families that `per-file-ignores` turns off for a file."""
-        by_glob = self.per_file_ignores.items()
-        return [rule for glob, rules in by_glob if self.glob_matches(glob, path, name) for rule in rules]
 
     def excludes(self, path: str, name: str = "") -> bool:
         return any(self.glob_matches(glob, path, name) for glob in self.exclude)
@@ -71,14 +82,15 @@ class Configs:
 
     file_names = ("memlint.toml", ".memlint.toml", "pyproject.toml")
 
-    def __init__(self, named: str | None = None) -> None:
+    def __init__(self, named: str | None = None, flags: Flags = NO_FLAGS) -> None:
+        self._flags = flags
         self._by_folder: dict[str, Settings] = {}
         self._named = None
         if named is not None:
             path = os.path.abspath(named)
             if not os.path.exists(path):
                 raise MemlintError(f"{shown(path)}: no such config file")
-            self._named = _load(path) or Settings()
+            self._named = (_load(path) or Settings())._replace(flags=flags)
 
     def at(self, folder: str) -> Settings:
         if self._named is not None:
@@ -87,7 +99,10 @@ class Configs:
             found = (_load(os.path.join(folder, name)) for name in self.file_names)
             settings = next((settings for settings in found if settings is not None), None)
             parent = os.path.dirname(folder)
-            self._by_folder[folder] = settings or (self.at(parent) if parent != folder else Settings())
+            if settings is None and parent != folder:
+                self._by_folder[folder] = self.at(parent)
+            else:
+                self._by_folder[folder] = (settings or Settings())._replace(flags=self._flags)
         return self._by_folder[folder]
 
     @property

@@ -1,11 +1,11 @@
 """Judge a new entry in its note, before it is written."""
 
-from memlint.classify.changelog import EntryKind
 from memlint.classify.claims import claim_of, clash
 from memlint.classify.similarity import date_of, may_reverse, near_copies
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.document.blocks import Block, wording
-from memlint.rules.content.changelog import changelog_entries
+from memlint.engine.linter import Linter
+from memlint.engine.options import Options
 from memlint.rules.stale.contradictions import contradicted_entry
 from memlint.store.note import Note
 from memlint.store.profiles import Role
@@ -34,21 +34,29 @@ def is_last_word(note: Note, entry: Block) -> bool:
 
 
 def is_dump(note: Note, entry: Block) -> bool:
-    verdict = changelog_entries(note).get(entry)
-    return is_receipt(entry.text) or (verdict is not None and verdict.kind is EntryKind.DUMP)
+    linter = Linter(note.store, Options(only=("changelog-dump",)))
+    if is_receipt(entry.text):
+        return linter.runs("changelog-dump", note)
+    return any(problem.start == entry.start for _, problem in linter.problems(note))
 
 
 def rival(note: Note, entry: Block, among: list[Block]) -> tuple[Block, str] | None:
     """One of the note's entries `among`, and what the new one would do to it: `contradicts` or `nearly repeats`."""
+    linter = Linter(note.store, Options())
+    may_contradict = linter.runs("contradiction", note)
     other = contradicted_entry(note, entry.text, _heading_in(note, entry))
-    if other and other in among:
+    if may_contradict and other and other in among:
         return other, "contradicts"
     others = [block for block in among if not (block.introduces or block.has_code)]
-    if note.role is Role.NOTEPAD and (claim := claim_of(entry.text)):  # The rule does not read a notepad.
+    if (
+        may_contradict and note.role is Role.NOTEPAD and (claim := claim_of(entry.text))
+    ):  # The rule does not read a notepad.
         for block in reversed(others):
             if (old := claim_of(block.text)) and old.frame == claim.frame and clash(old, claim):
                 return block, "contradicts"
-    pairs = near_copies([block.text for block in (*others, entry)]) if others and not entry.has_code else []
+    if entry.has_code or not others or not linter.runs("similar-entry", note):
+        return None
+    pairs = near_copies([block.text for block in (*others, entry)])
     return next(((others[first], "nearly repeats") for copy, first in pairs if copy == len(others)), None)
 
 

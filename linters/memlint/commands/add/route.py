@@ -191,7 +191,7 @@ def _new_note(snapshot: Snapshot, name: str) -> Note:
 
 
 def _repaired(note: Note) -> Note:
-    linter, done = Linter(note.store, Options(select=("frontmatter",))), Fixed.unchanged(note)
+    linter, done = Linter(note.store, Options(only=("frontmatter",))), Fixed.unchanged(note)
     for _ in range(_REPAIR_PASSES):
         # A fix that removes text is left to `memlint fix`, which archives it.
         proposals = [one for one in linter.fixes(done.note, Policy(Tier.FIX)) if not (one.fix.pieces or one.fix.drop)]

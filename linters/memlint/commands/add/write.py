@@ -13,6 +13,7 @@ from memlint.document.secrets import find_credentials, redact
 from memlint.document.source import Edit
 from memlint.engine.check import check_store
 from memlint.engine.fix_note import edited
+from memlint.engine.linter import Linter
 from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan, obstacle_to_writing, plan_fixes, plan_from
 from memlint.engine.write import write
@@ -96,7 +97,9 @@ def _plan(snapshot: Snapshot, where: route.Destination, request: Request) -> Out
     if not (request.force or same_entry(in_place, item)):
         if _reports_work(note, where, item):
             return unwritten("Refused: the text reports work done, which git records. Save the lesson, if any.")
-        text, figures = split_figures(request.text)
+        text, figures = request.text, ""
+        if Linter(note.store, Options()).runs("pr-metrics", note):
+            text, figures = split_figures(text)
         if not text:
             return unwritten("Refused: the text holds only figures from one run.")
         if figures:
@@ -170,7 +173,7 @@ def _within_limits(plan: Plan, saved: str, options: Options) -> Plan:
     """The plan, compacted as the git hook would if a file that it writes is past its limit."""
     names = tuple(change.name for change in plan.changes if change.is_note)
     view = plan.after.refocused(plan.after.target._replace(files=names, folders=()))
-    limits = options._replace(select=_LIMITS, cache=False)
+    limits = options._replace(only=_LIMITS, cache=False)
     if not any(finding.rule in _LIMITS for finding in check_store(view, limits)):
         return plan
     compacted = plan_fixes(view, options._replace(cache=False), Policy(Tier.COMPACT, unattended=True))

@@ -13,15 +13,15 @@ from memlint.commands.review.items import Item
 from memlint.document.blocks import Block, Kind
 from memlint.document.secrets import redact
 from memlint.engine.check import check_store
-from memlint.engine.linter import Finding, allowed_fix
-from memlint.engine.options import Options, Selection
+from memlint.engine.linter import Finding, Linter, allowed_fix
+from memlint.engine.options import Options
 from memlint.errors import MemlintError
 from memlint.fixes.fix import Fix
 from memlint.rules.catalog import RULES
 from memlint.rules.content.changelog import entry_scores, lists_a_note
 from memlint.rules.rule import MEMORY
 from memlint.store.finished import is_retired
-from memlint.store.kept import is_kept, kept_entries, read_kept
+from memlint.store.kept import is_kept, kept_entries
 from memlint.store.note import Note, once_per_note
 from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
@@ -99,7 +99,7 @@ def worksheet(snapshots: Sequence[Snapshot], options: Options, every_entry: bool
     by_note: dict[Note, dict[Block, str]] = {}
     for entry_id, (note, block) in entries_by_id(snapshots).items():
         by_note.setdefault(note, {})[block] = entry_id
-    kept = {snapshot.store.root: read_kept(snapshot.store) for snapshot in snapshots}
+    linters = {snapshot.store.root: Linter(snapshot.store, options) for snapshot in snapshots}
     findings: dict[str, list[Finding]] = {}
     for snapshot in snapshots:
         for finding in check_store(snapshot, options):
@@ -107,11 +107,11 @@ def worksheet(snapshots: Sequence[Snapshot], options: Options, every_entry: bool
                 findings.setdefault(finding.path, []).append(finding)
     sheets = []
     for note, ids in by_note.items():
-        path, settled = shown(note.store.path(note.name)), set(kept_entries(note, kept[note.store.root]))
+        linter = linters[note.store.root]
+        path, settled = shown(note.store.path(note.name)), set(kept_entries(note, linter.kept))
         whole = _whole(note)
         whole_id = ids.pop(whole, None)
-        is_asked = whole_id and _WHOLE_NOTE in Selection(note.settings, options, note.profile).names
-        if is_asked and not is_kept(note, whole, kept[note.store.root]):
+        if whole_id and linter.runs(_WHOLE_NOTE, note) and not is_kept(note, whole, linter.kept):
             item = Item(whole_id, 1, note.document.line_of(whole.end - 1), [], whole.text, _WHOLE_NOTE)
             sheets.append(FileSheet(path, [item]))
             continue
@@ -120,7 +120,7 @@ def worksheet(snapshots: Sequence[Snapshot], options: Options, every_entry: bool
             block: (entry_id, why)
             for block, entry_id in ids.items()
             if block not in settled
-            and (why := flagged.get(block) or _doubt(note, block) or ("all" if every_entry else None))
+            and (why := flagged.get(block) or _doubt(note, block, linter) or ("all" if every_entry else None))
         }
         if questions:
             sheets.append(FileSheet(path, list(_items(note, questions))))
@@ -176,10 +176,9 @@ def _flagged(note: Note, findings: list[Finding]) -> dict[Block, str]:
     return flagged
 
 
-def _doubt(note: Note, block: Block) -> str | None:
+def _doubt(note: Note, block: Block, linter: Linter) -> str | None:
     """Why an entry with no finding is asked about, or None."""
-    line = note.document.line_of(block.start)
-    if any(mark.verb == "keep" and mark.first_line <= line <= mark.last_line for mark in note.directives):
+    if not any(linter.runs(rule, note, (block.start, block.start)) for rule in ("changelog-dump", "likely-changelog")):
         return None
     if note.in_log(block):
         return "log"

@@ -16,6 +16,7 @@ from memlint.rules.rule import WARNING, OtherEntry, Problem, Tier, note_rule, st
 from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
+from memlint.store.suppressions import Suppressions
 
 _SHORT_BYTES = 20
 _RIVALS = 100
@@ -53,8 +54,8 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
 def _removal(note: Note, first: Block, copy: Block) -> Fix | None:
     """The fix that removes one of two copies."""
     dropped = first if _supersedes(note, first, copy) else copy
-    line = note.document.line_of(first.start)
-    if copy.has_code or (dropped is first and any(mark.covers_any([line]) for mark in note.directives)):
+    # Without its entry, a comment would cover the next one.
+    if copy.has_code or (dropped is first and Suppressions.of(note).marks(None, (first.start, first.start))):
         return None
     if copy.text == first.text:  # Nothing to archive, since the text stays in the note.
         return Fix(drop=(dropped,))

@@ -26,7 +26,7 @@ def _size_past_limit(path: str) -> int:
     return size if size > errors.FILE_BYTES else 0
 
 
-@note_rule("integrity", ERROR, roles=frozenset(), always_selected=True, check_unreadable=_why_unreadable)
+@note_rule("integrity", ERROR, roles=frozenset(), check_unreadable=_why_unreadable)
 def unreadable_file(note: Note) -> Iterator[Problem]:
     """A file is not text, cannot be opened, or is past a hard limit.
 
@@ -63,9 +63,7 @@ def _secrets_in_bytes(path: str, error: Unreadable, data: bytes | None) -> Itera
         yield line, _secret_problem(kind)._replace(key=wording(value))
 
 
-@note_rule(
-    "integrity", ERROR, roles=frozenset(Role), finds_secrets=True, check_unreadable=_secrets_in_bytes, harm=Harm.LEAK
-)
+@note_rule("integrity", ERROR, roles=frozenset(Role), check_unreadable=_secrets_in_bytes, harm=Harm.LEAK)
 def secret(note: Note) -> Iterator[Problem]:
     """The file holds a credential: a known token shape, a private key, or a password.
 

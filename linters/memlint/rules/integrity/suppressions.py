@@ -6,7 +6,7 @@ from memlint.document.directives import KEEP_MARK, Directive
 from memlint.errors import did_you_mean
 from memlint.fixes.fix import Fix, Piece
 from memlint.rules.content.clutter import comment_removal
-from memlint.rules.rule import ERROR, WARNING, Harm, OtherRules, Problem, Revision, Tier, review_rule
+from memlint.rules.rule import ERROR, WARNING, Harm, OtherRules, Problem, Revision, Tier, meta_rule
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 
@@ -24,7 +24,7 @@ def _affected(revision: Revision) -> Iterator[str]:
     return _with_directives(revision.now)
 
 
-@review_rule("integrity", WARNING, Tier.FIX, checks_suppressions=True, harm=Harm.CLUTTER, affected=_affected)
+@meta_rule("integrity", WARNING, Tier.FIX, checks_suppressions=True, harm=Harm.CLUTTER, affected=_affected)
 def unused_suppression(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """An ignore comment hides nothing, or makes the host drop its entry.
 

@@ -17,7 +17,7 @@ from memlint.classify.similarity import date_of
 from memlint.classify.stamps import bare_text, is_receipt
 from memlint.document.blocks import Block, Kind, wording
 from memlint.rules.content.changelog import changelog_entries, screened
-from memlint.rules.rule import WARNING, OtherEntry, Problem, Revision, excerpt, hidden, store_rule
+from memlint.rules.rule import WARNING, OtherEntry, Problem, Revision, excerpt, store_rule
 from memlint.rules.stale.search import may_claim
 from memlint.store.note import Note, Store, field, once_per_note
 from memlint.store.profiles import Role
@@ -296,7 +296,7 @@ def _problems(snapshot: Snapshot, ages: "Ages", judged: set[str], *places: _Plac
         f'the entry contradicts {where}, "{quote}"; {age}',
         "Keep the one that is true, or say where each applies.",
         name=note.name,
-        key="\n".join(sorted(wording(hidden(n.document, s.entry.start, s.entry.end)) for n, s in sides)),
+        key="\n".join(sorted(wording(n.document.redacted(s.entry.start, s.entry.end)) for n, s in sides)),
         other=rival,
     )
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.document.source import CodeEdit, Edit
 from memlint.fixes.fix import Fix, Piece
-from memlint.rules.rule import WARNING, Problem, Tier, store_rule
+from memlint.rules.rule import WARNING, Problem, Tier, no_other_file, store_rule
 from memlint.rules.stale.mentions import Mention, mentions
 from memlint.store.note import Note, overlaps
 from memlint.store.snapshot import Snapshot
+from memlint.store.suppressions import Suppressions
 from memlint.system.git import GitError
 from memlint.system.paths import is_within, name_in, path_in
 
@@ -38,7 +39,7 @@ def _may_have_project(note: Note) -> bool:
     Tier.FIX,
     facts=mentions,
     reads_ahead=_may_have_project,
-    depends_on_one_file=True,
+    affected=no_other_file,
     fixed_in_hooks=False,
 )
 def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
@@ -143,14 +144,9 @@ def _names_successor(note: Note, dead: _Dead) -> bool:
 
 def _problems(note: Note, dead: list[_Dead]) -> Iterator[Problem]:
     """A path under an ignore comment is a problem of its own, so that the comment hides no other."""
-    ignored = [
-        range(directive.first_line, directive.last_line + 1)
-        for directive in note.directives
-        if directive.verb != "keep" and {stale_path.name, stale_path.family, "all"} & set(directive.names or ["all"])
-    ]
     together = []
     for one in dead:
-        if any(note.document.line_of(one.mention.start) in lines for lines in ignored):
+        if Suppressions.of(note).marks(stale_path, (one.mention.start, one.mention.start)):
             yield _problem(note, [one])
         else:
             together.append(one)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memlint.classify import status as cues
 from memlint.document.blocks import Block, Kind
 from memlint.fixes.fix import FileEdit, Fix
-from memlint.rules.rule import MEMORY, WARNING, Problem, Revision, Tier, excerpt, store_rule
+from memlint.rules.rule import MEMORY, WARNING, Problem, Revision, Tier, excerpt, no_other_file, store_rule
 from memlint.store.finished import finished
 from memlint.store.note import Note, type_of
 from memlint.store.profiles import Role
@@ -40,7 +40,7 @@ def _is_finished(note: Note) -> bool:
     return finished(note) is not None
 
 
-@store_rule("stale", WARNING, facts=_has_status, excused_by_keep=True, depends_on_one_file=True, doubtful=True)
+@store_rule("stale", WARNING, facts=_has_status, excused_by_keep=True, affected=no_other_file, doubtful=True)
 def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
     """A status such as "in progress" or "next step" is 30 days old.
 
