@@ -4,7 +4,6 @@ Everything above this module sees LF line ends and no byte-order mark. An edit i
 the original, so the bytes that it does not touch stay as they were, mixed line ends included.
 """
 
-import codecs
 import json
 import os
 import re
@@ -17,17 +16,10 @@ from typing import Any, NamedTuple
 
 from memlint import errors, units
 from memlint.errors import Unreadable
+from memlint.system.encoding import encoding_of
 
 Span = tuple[int, int]
 
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _LONG_LINE_END = r"\r\r?\n"
 _STRAY_ZEROS = 8
 _SAVE_AGAIN = "Save all of it as UTF-8, restore it from git, or exclude it."
@@ -109,27 +101,9 @@ def read_bytes(path: str, limit: int = errors.FILE_BYTES) -> bytes | None:
         raise Unreadable(f"cannot be read: {error.strerror}", "Check the file's permissions and links.") from None
 
 
-def read_start(path: str, size: int) -> str:
-    """The text in the first bytes of a regular file, without what does not decode. Empty if it cannot be read."""
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(size)
-    except OSError:
-        return ""
-    mark, encoding = _encoding_of(data)
-    return data[len(mark) :].decode(encoding, "ignore").replace("\r", "\n")
-
-
-def _encoding_of(data: bytes) -> tuple[bytes, str]:
-    """The byte-order mark and the encoding that it names."""
-    return next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
-
-
 def decode(data: bytes) -> Source:
     """Read text in the encoding that its byte-order mark names, or else UTF-8. Raises `Unreadable` with the place."""
-    mark, encoding = _encoding_of(data)
+    mark, encoding = encoding_of(data)
     try:
         original = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:

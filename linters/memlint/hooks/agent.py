@@ -8,6 +8,7 @@ import json
 import os
 import sys
 
+from memlint.system.encoding import read_start
 from memlint.system.paths import ancestors, children, matches, matches_any
 
 _WRITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
@@ -92,7 +93,7 @@ def _may_be_root(folder: str) -> bool:
         or any(os.path.exists(f"{folder}/{name}") for name in names if name)
         or any(_has_folders(folder, e.layout.split("/")[:-1]) for e in evidence if e.layout)
         or any(_may_hold_notes(f"{folder}/{name}", e.fields) for e in evidence for name in e.folders)
-        or "memlint" in _start_of(f"{folder}/pyproject.toml", -1)
+        or "memlint" in read_start(f"{folder}/pyproject.toml", -1)
     )
 
 
@@ -120,11 +121,5 @@ def _may_hold_notes(top: str, fields: tuple[frozenset[str], ...]) -> bool:
 
 
 def _has_fields(path: str, fields: tuple[frozenset[str], ...]) -> bool:
-    start = _start_of(path, 16384).lower()
+    start = read_start(path, 16384).lower()
     return "---" in start and any(all(key in start for key in keys) for keys in fields)
-
-
-def _start_of(path: str, size: int) -> str:
-    from memlint.document.source import read_start
-
-    return read_start(path, size)

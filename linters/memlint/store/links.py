@@ -197,7 +197,7 @@ def ignored_by_git(snapshot: Snapshot, names: set[str]) -> set[str]:
     store = snapshot.store
     paths = {name: os.path.realpath(store.path(name)) for name in names if snapshot.in_bounds(store.path(name))}
     if repo := snapshot.repo:
-        ignored = Repo(repo).ignored_among(name_in(repo, path) for path in paths.values()) if paths else set()
+        ignored = Repo(repo).ignored_among(name_in(repo, path) for path in paths.values())
         return {name for name, path in paths.items() if name_in(repo, path) in ignored}
     ignores = Ignores(store.root)  # An exported tree still has its .gitignore.
     return {

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from memlint.document.source import read_start
 from memlint.store.leftovers import original_of
 from memlint.store.note import Store
 from memlint.store.profiles import DEFAULT_PROFILE, PROFILES, PROJECT_DOCS, Evidence, Profile, Sign
 from memlint.store.settings import Configs
+from memlint.system.encoding import read_start
 from memlint.system.paths import children, first_match, is_within, matches, matches_any, name_in
 
 # Folders that no one keeps memory in, whether or not git ignores them.

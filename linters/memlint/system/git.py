@@ -102,16 +102,12 @@ class Repo:
         """An ignored folder is listed without its contents."""
         return self._names("ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory", "--", path)
 
-    def would_ignore(self, names: Iterable[str]) -> set[str]:
-        """Those of the names that git ignores, whether they exist or not. A folder's name must end with `/`."""
-        listed = b"".join(os.fsencode(f"./{name}\0") for name in names)  # `./` keeps a `:` from being magic.
-        output = self._try("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=listed) if listed else None
-        return {os.fsdecode(name).removeprefix("./") for name in (output or b"").split(b"\0") if name}
-
     def ignored_among(self, names: Iterable[str]) -> set[str]:
-        """The untracked names that git ignores, whether or not the files exist."""
+        """The untracked names that git ignores, whether or not the files exist. A folder's name ends with `/`."""
         # This command refuses literal pathspecs. It expands no glob, and `./` keeps a leading `:` from being magic.
         stdin = b"".join(os.fsencode(f"./{name}") + b"\0" for name in names)
+        if not stdin:
+            return set()
         output = self._try("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=stdin) or b""
         return {os.fsdecode(name[2:]) for name in output.split(b"\0") if name}
 

@@ -85,7 +85,7 @@ class Tree:
         names = {path + "/" * (path in self._gone.folders) for paths in found.values() for path in paths}
         # What is no longer tracked may still be built, or lie in a submodule.
         unknown = {name for name in names if self._is_on_disk(name) or self._is_in_submodule(name)}
-        unknown = {name.rstrip("/") for name in unknown | self._git.would_ignore(names - unknown)}
+        unknown = {name.rstrip("/") for name in unknown | self._git.ignored_among(names - unknown)}
         found = {one: paths for one, paths in found.items() if unknown.isdisjoint(paths)}
         self._read_renames({file for paths in found.values() for path in paths for file in self._files(path)})
         return {one: self._fate_of_any(one, paths) for one, paths in found.items()}
