@@ -225,6 +225,7 @@ def test_a_path_that_may_mean_another_file_is_only_reported(project):
         "- Roles are checked in `@` of `acme/billing`.",
         "- Roles are checked in `@`. That is the 2.x line.",
         "- Look at Keystone's `@` for roles.",
+        "- Roles are checked in `@` on next.",
         "- The scaffolder expects `@`.",
         "- Run `docker exec web cat @`.",
         "- Run `cd ../billing && python @`.",

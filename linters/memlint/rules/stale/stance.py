@@ -94,9 +94,9 @@ _OTHER_SETTING = (
 # A program goes on using the name that it knows, whatever became of the project's file.
 _PROGRAM_HABIT = (
     "expects", "looks for", "reads", "loads", "writes", "keeps", "stores", "creates", "generates", "ships", "requires",
-    "by default", "convention", "hard-coded", "hardcoded", "error", "says", "prints", "example",
+    "by default", "convention", "hard-coded", "hardcoded", "error", "says", "prints", "example", "uses", "has",
     "ожида", "ищет", "читает", "загружает", "пишет", "хранит свои", "создает", "генерирует", "требует", "по умолчанию",
-    "ошибка", "пример", "например",
+    "ошибка", "пример", "например", "использует",
     "期望", "查找", "读取", "加载", "生成", "默认", "约定", "硬编码", "报错", "例如", "示例",
 )
 # As a sentence's first word, it says where the rest holds: "In billing, …".
@@ -268,9 +268,10 @@ def _is_unclear(statement: str) -> bool:
         is_scoped = opens_with(sentence, _SCOPE) and not re.match(rf"(?:\w+ |在){_PATH_MARK}", sentence)
         if is_scoped or compiled[_NAME].search(sentence):
             return True
-    # "… in `ledger`" names a place that is no path.
+    # "… in `ledger`" and "PATH on next" name a place that is no path.
+    after_path = re.findall(rf"{_PATH_MARK} (\w+ )\w", text)
     before_code = re.findall(rf"(\w+ |在)`[^`{_PATH_MARK}]+`", text)
-    return any(opens_with(word, _PLACE_PREPOSITION) for word in before_code)
+    return any(opens_with(word, _PLACE_PREPOSITION) for word in (*before_code, *after_path))
 
 
 def _is_plainly_written(statement: str, at: int) -> bool:
