@@ -24,7 +24,14 @@ from memlint.system.paths import name_in
 
 _REASON = "undo"
 # What these commands write is derived from the text that the undo brings back.
-_BRING_NO_TEXT = ("memlint --fix", "memlint compact", "memlint hook git", "memlint archive", "memlint baseline")
+_BRING_NO_TEXT = (
+    "memlint --fix",
+    "memlint compact",
+    "memlint compact --aggressive",
+    "memlint hook git",
+    "memlint archive",
+    "memlint baseline",
+)
 _LAYOUT = (Kind.HEADING, Kind.SEPARATOR, Kind.COMMENT)
 
 
