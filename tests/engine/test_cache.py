@@ -5,7 +5,7 @@ import os
 import pytest
 
 import incident
-from harness import DUMP, note
+from harness import DUMP, GOTCHA, note, topic
 
 
 @pytest.fixture
@@ -48,3 +48,46 @@ def test_whatever_changes_the_result_gets_past_the_cache(store, change):
     first = store.write({"memlint.toml": 'schema = "own.json"', "own.json": "{}"}).check(cache=True).findings
     change(store)
     assert first != store.check(cache=True).findings == store.check().findings
+
+
+HOME = ".claude/memory"
+LINKED = {
+    f"{HOME}/MEMORY.md": "- [Jobs](jobs.md)\n- [Gone](gone.md)\n- See plans/next.md\n- [[Night run]], [[nowhere]]\n",
+    f"{HOME}/jobs.md": topic("jobs", f"{GOTCHA}\n- The steps are in [the runbook](ops/runbook.md)."),
+    f"{HOME}/late.md": topic("late").replace("name:", f"notes: {'x' * 20_000}\naliases: [Night run]\nname:"),
+}
+
+
+def test_a_cached_run_parses_no_note(folder, monkeypatch):
+    first = folder.write(LINKED).check(cache=True, ignore=("size", "orphan-file")).findings
+    assert {"broken-link", "dangling-wikilink"} <= {found.rule for found in first}
+    for parser in ("scan", "read_frontmatter", "detect_credentials"):
+        monkeypatch.setattr(f"memlint.document.document.{parser}", None)
+    assert folder.check(cache=True, ignore=("size", "orphan-file")).findings == first
+
+
+@pytest.mark.parametrize(
+    "before, change, rule",
+    [
+        ({f"{HOME}/queue 2.md": topic("work")}, {f"{HOME}/queue.md": topic("work")}, "damaged-text"),
+        ({}, {f"{HOME}/ops/other.md": topic("other")}, "broken-link"),
+        ({}, {f"{HOME}/plans/other.md": topic("other")}, "broken-link"),
+        ({}, {f"{HOME}/late.md": topic("late")}, "dangling-wikilink"),
+    ],
+)
+def test_a_change_to_one_file_reaches_another_in_every_kind_of_run(folder, before, change, rule):
+    def others(result):
+        return {found for found in result.findings if found.path not in change}
+
+    old = others(folder.commit({**LINKED, **before}).check(cache=True))
+    cold = others(folder.write(change).check())
+    assert rule in {found.rule for found in cold - old}
+    assert others(folder.check(cache=True)) == cold
+    assert others(folder.check(since="HEAD")) == cold - old
+    for path in {*LINKED, *before} - set(change):
+        assert others(folder.check(path)) == {found for found in cold if found.path == path}
+
+
+def test_the_cache_sees_the_target_of_a_link_that_was_checked_out_as_text(folder):
+    assert folder.write({"memory-bank/pointer.md": "other"}).rules(cache=True) == []
+    assert folder.write({"memory-bank/other": "text"}).rules(cache=True) == ["damaged-text"]

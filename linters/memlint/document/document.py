@@ -8,9 +8,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from memlint.document.blocks import Block, Body, Kind, code_spans, scan, scan_entries
-from memlint.document.frontmatter import read_frontmatter
+from memlint.document.frontmatter import Frontmatter, read_frontmatter
 from memlint.document.known_secrets import known_secrets
-from memlint.document.secrets import Credential, find_credentials, redact
+from memlint.document.secrets import Credential, detect_credentials, redact, with_repeats
 from memlint.document.source import Edit, Span, decode
 
 
@@ -24,16 +24,18 @@ class Document:
     """Raises `Unreadable` if the bytes are not text or are past a limit.
 
     With a `separator`, the file has no frontmatter, and lines that hold only the separator part its entries.
+    `is_known_sound`: a check has found these bytes readable and free of secrets, so neither is looked at again.
     """
 
-    def __init__(self, data: bytes, separator: str = "") -> None:
+    def __init__(self, data: bytes, separator: str = "", is_known_sound: bool = False) -> None:
         self.data = data
         self.separator = separator
         self.source = decode(data)
         self.text = self.source.text
-        self.frontmatter = None if separator else read_frontmatter(self.text)
-        self.body_start = self.frontmatter.end if self.frontmatter else 0
         self._credentials: tuple[frozenset[str], list[Credential]] | None = None
+        self._is_known_sound = is_known_sound
+        if not is_known_sound:
+            _ = self.frontmatter  # It has limits too, and callers expect their error here.
 
     @classmethod
     def from_text(cls, text: str) -> "Document":
@@ -43,6 +45,14 @@ class Document:
         """Apply the edits and parse the result. The encoding and line ends stay."""
         edits = list(edits)
         return Document(self.source.edited(edits), self.separator) if edits else self
+
+    @cached_property
+    def frontmatter(self) -> Frontmatter | None:
+        return None if self.separator else read_frontmatter(self.text)
+
+    @cached_property
+    def body_start(self) -> int:
+        return self.frontmatter.end if self.frontmatter else 0
 
     @cached_property
     def _scanned(self) -> Body:
@@ -126,7 +136,8 @@ class Document:
         """Its secrets, with the repeats of those that the run knows by now."""
         known = known_secrets()
         if self._credentials is None or self._credentials[0] is not known:
-            self._credentials = known, find_credentials(self.text)
+            detected = [] if self._is_known_sound else detect_credentials(self.text)
+            self._credentials = known, with_repeats(self.text, detected)
         return self._credentials[1]
 
     def redacted(self, start: int, end: int) -> str:

@@ -88,7 +88,10 @@ class Leak(NamedTuple):
 
 def find_credentials(text: str) -> list[Credential]:
     """All that must be hidden, in order and never overlapping: what is detected, and each repeat of a known value."""
-    detected = detect_credentials(text)
+    return with_repeats(text, detect_credentials(text))
+
+
+def with_repeats(text: str, detected: list[Credential]) -> list[Credential]:
     values = known_secrets()
     if detected:
         own = telling_values(text[start:end] for start, end, _ in detected)

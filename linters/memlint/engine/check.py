@@ -96,8 +96,8 @@ def _note_findings(snapshot: Snapshot, linter: Linter, options: Options, cache: 
         if cache:
             cache.put(name, snapshot.data(name) or b"", checked)
     for name, checked in results.items():
-        snapshot.remember_links(name, checked.links)
-        snapshot.remember_facts(name, checked.facts)
+        if checked.cacheable:
+            snapshot.remember(name, checked.links, checked.facts)
     return [finding for checked in results.values() for finding in checked.findings]
 
 

@@ -98,8 +98,7 @@ class Linter:
                 for rule in self.selection.rules(Scope.STORE, Scope.META)
                 if rule.facts and (rule.reads_ahead is None or rule.reads_ahead(note))
             }
-            # Whether a file is a leftover can depend on the files beside it.
-            return Checked(findings, note.links, facts, cacheable=not (has_secret or note.leftover))
+            return Checked(findings, note.links, facts, cacheable=not has_secret)
         except Unreadable as error:
             return self._check_unreadable(note.name, error, note.document.data)
         except MemlintError:

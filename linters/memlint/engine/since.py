@@ -16,6 +16,7 @@ from memlint.errors import MemlintError
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import Revision, Rule, Scope
 from memlint.store.discover import Project, Target
+from memlint.store.leftovers import unnumbered
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo, blob_id, deleted_in, repo_root
 from memlint.system.paths import is_within, name_in, path_in, shown
@@ -77,7 +78,8 @@ def _check_within(
 ) -> list[Finding]:
     """As `check_store`, with the note rules on the changed files alone, and each store rule within its reach."""
     store, linter = snapshot.store, Linter(snapshot.store, options)
-    notes = snapshot.refocused(Target(store, files=tuple(snapshot.narrowed(changed).focus)))
+    judged = snapshot.narrowed([*changed, *_copies(snapshot, changed)]).focus
+    notes = snapshot.refocused(Target(store, files=tuple(judged)))
     findings = check_notes(notes, linter, options)
     widest = snapshot.narrowed(set(changed).union(*reach.values()))
     probe = RuleProbe(widest, linter)
@@ -85,6 +87,12 @@ def _check_within(
         part = snapshot.narrowed(reach[rule.name].union(changed)) if rule.name in reach else snapshot
         findings += Linter(store, options._replace(only=(rule.name,))).store_findings(part, probe)
     return [finding._replace(path=shown(store.path(finding.path))) for finding in findings]
+
+
+def _copies(snapshot: Snapshot, changed: list[str]) -> list[str]:
+    """The files that a change to their original may have turned into conflict copies."""
+    originals = {name for name in changed if snapshot.exists(name)}
+    return [name for name in snapshot.focus if unnumbered(name) in originals]
 
 
 def new_in_project(project: Project, findings: list[Finding], ref: str) -> list[Finding]:

@@ -29,7 +29,13 @@ def _changed_keys(revision: Revision) -> set[str]:
 
 
 def _with_changed_targets(revision: Revision) -> list[str]:
-    keys, now = _changed_keys(revision), revision.now
+    earlier, now, changed = revision
+    keys = _changed_keys(revision)
+    # A path means a note only if the store has its first folder.
+    folders = {name[:end] for name in changed for end, letter in enumerate(name) if letter == "/"}
+    for folder in folders:
+        if earlier.has_folder(folder) != now.has_folder(folder):
+            keys.add(posixpath.basename(folder))
     # A wiki finds a page by the slug of a title, which the link's text need not hold.
     return may_link_to(now, keys) + [name for name in now.focus if keys and _is_wiki_page(now, name)]
 
@@ -88,7 +94,7 @@ def _dead_pointers(snapshot: Snapshot, resolver: Resolver, name: str) -> Iterato
             if page in in_text or resolver.resolve(link, name):
                 continue
             link = link._replace(kind=ROOTED, target=page)
-        if resolver.is_broken(link, name) and pointer.means_a_note(snapshot.store, name):
+        if resolver.is_broken(link, name) and pointer.means_a_note(snapshot, name):
             yield link
 
 

@@ -11,7 +11,7 @@ from memlint.store.profiles import USUAL_FOLDERS
 from memlint.store.recognize import NEVER_ENTERED, Locator, marked_profile, may_lead_to_store
 from memlint.store.settings import Settings
 from memlint.system.git import Repo, repo_root
-from memlint.system.paths import ancestors, children, is_within, name_in, path_in, shown
+from memlint.system.paths import ancestors, children, has_child, is_within, name_in, path_in, shown
 
 MIRROR_SOURCE = ".opencode"
 _LEADS_OUT = "it is a link that leads out of the checked folder; name it to check it"
@@ -96,7 +96,7 @@ class Ignores:
         if folder not in self._specs:
             parent = os.path.dirname(folder)
             above = self._specs_for(parent) if parent != folder and is_within(parent, self._outermost) else []
-            spec = _read_spec(os.path.join(folder, ".gitignore"))
+            spec = _read_spec(os.path.join(folder, ".gitignore")) if has_child(folder, ".gitignore") else None
             self._specs[folder] = [(folder, spec), *above] if spec else above
         return self._specs[folder]
 
@@ -131,7 +131,7 @@ def _marked_folders(folder: str) -> Iterator[str]:
 
 def _is_other_work_tree(folder: str, is_store: bool) -> bool:
     """Whether this is a linked work tree or a clone below a checkout, and no submodule or store's own repository."""
-    if not os.path.exists(os.path.join(folder, ".git")) or marked_profile(folder) or may_lead_to_store(folder):
+    if not has_child(folder, ".git") or marked_profile(folder) or may_lead_to_store(folder):
         return False
     checkout = repo_root(os.path.dirname(folder))
     if checkout in (None, os.path.realpath(os.path.expanduser("~"))):

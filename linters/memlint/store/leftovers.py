@@ -51,9 +51,19 @@ def find_leftover(root: str, name: str, text: str) -> Leftover | None:
     return _LINK_AS_TEXT if _is_link_target(root, name, text) else None
 
 
+def depends_on_neighbours(name: str, data: bytes) -> bool:
+    """Whether another file may make a leftover of this one: as its original, or as the target of its one line."""
+    return b"\n" not in data or unnumbered(name) is not None
+
+
 def original_of(name: str) -> str | None:
     """The name of the file that this is a conflict copy of, if the name alone tells."""
     return _without(_CONFLICT_MARK, _HINTS, name)
+
+
+def unnumbered(name: str) -> str | None:
+    """`queue.md` for `queue 2.md` or `queue copy.md`; None for a name with no such mark."""
+    return _without(_NUMBER_MARK, _NUMBER_HINTS, name)
 
 
 def _without(mark: str, hints: tuple[str, ...], name: str) -> str | None:
@@ -65,7 +75,7 @@ def _without(mark: str, hints: tuple[str, ...], name: str) -> str | None:
 
 def _is_numbered_copy(root: str, name: str, text: str) -> bool:
     """`queue 2.md` is a copy if it is much like `queue.md`. `Phase 2.md` calls itself so, or says other things."""
-    original = _without(_NUMBER_MARK, _NUMBER_HINTS, name)
+    original = unnumbered(name)
     stem = name.rpartition("/")[2].rpartition(".")[0]
     if not original or stem.lower() in text[:1000].lower() or os.path.islink(path := path_in(root, original)):
         return False

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from memlint.document.links import MARKDOWN, RELATED, ROOTED, WIKI, Link
@@ -17,7 +17,7 @@ from memlint.store.note import Note, field
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo
-from memlint.system.paths import ancestors, is_within, name_in, path_in
+from memlint.system.paths import is_within, name_in, path_in
 
 if TYPE_CHECKING:
     from memlint.store.repository import Repositories
@@ -137,7 +137,7 @@ class Resolver:
             snapshot, is_many = self._snapshot, len(self._searched) > _SEARCHES_BY_WORD
             word = max(re.findall(r"[a-z0-9]+", key), key=len, default="")
             for name in list(self._unread):
-                if is_many or word in _searchable(snapshot.data(name) or b"", True):
+                if is_many or snapshot.knows(name) or word in _searchable(snapshot.data(name) or b"", True):
                     del self._unread[name]
                     for alias in map(_page_key, snapshot.facts(name, declared_names) or ()):
                         self._declared[alias] = min(name, self._declared.get(alias, name))
@@ -195,16 +195,20 @@ def spellings(link: Link, source: str) -> list[str]:
 def ignored_by_git(snapshot: Snapshot, names: set[str]) -> set[str]:
     """Those of `names` that git ignores. They need not exist."""
     store = snapshot.store
-    paths = {name: os.path.realpath(store.path(name)) for name in names if snapshot.in_bounds(store.path(name))}
+    paths = {name: snapshot.real_path(store.path(name)) for name in names if snapshot.in_bounds(store.path(name))}
     if repo := snapshot.repo:
         ignored = Repo(repo).ignored_among(name_in(repo, path) for path in paths.values())
         return {name for name, path in paths.items() if name_in(repo, path) in ignored}
     ignores = Ignores(store.root)  # An exported tree still has its .gitignore.
-    return {
-        name
-        for name, path in paths.items()
-        if any(ignores.hides(part, part != path) for part in ancestors(path) if is_within(part, store.root))
-    }
+
+    @cache
+    def is_hidden(path: str, is_folder: bool) -> bool:
+        if not is_within(path, store.root):
+            return False
+        parent = os.path.dirname(path)
+        return ignores.hides(path, is_folder) or (parent != path and is_hidden(parent, True))
+
+    return {name for name, path in paths.items() if is_hidden(path, False)}
 
 
 def _page_key(name: str) -> str:

@@ -94,14 +94,14 @@ class Store(NamedTuple):
 class Note:
     """One file of a store. Raises `Unreadable` if the bytes are not text or are past a limit."""
 
-    def __init__(self, store: Store, name: str, data: bytes, today: "date") -> None:
+    def __init__(self, store: Store, name: str, data: bytes, today: "date", is_known_sound: bool = False) -> None:
         self.store = store
         self.profile = store.profile
         self.settings = store.settings
         self.name = name
         self.today = today
         self.role = store.role(name) or Role.OTHER
-        self.document = Document(data, separator=self.profile.entry_separator)
+        self.document = Document(data, self.profile.entry_separator, is_known_sound)
         self._memo: dict[object, Any] = {}  # the results of `once_per_note` functions
 
     @property

@@ -11,6 +11,7 @@ from memlint.document.blocks import Block
 from memlint.document.links import MARKDOWN, MENTION, ROOTED, WIKI, Link, find_links, listed_links
 from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, overlaps
 from memlint.store.profiles import LISTINGS, PROJECT_DOCS, Role
+from memlint.store.snapshot import Snapshot
 from memlint.system.paths import matches_any
 
 # Words that send the reader to the file named next.
@@ -55,12 +56,12 @@ class Pointer(NamedTuple):
     def link(self) -> Link:
         return Link(self.kind, self.target, self.start, self.end)
 
-    def means_a_note(self, store: Store, source: str) -> bool:
+    def means_a_note(self, snapshot: Snapshot, source: str) -> bool:
         beside = posixpath.dirname(source)
         if self.folder:
-            return any(os.path.isdir(store.path(posixpath.join(start, self.folder))) for start in (beside, ""))
+            return any(snapshot.has_folder(posixpath.join(start, self.folder)) for start in (beside, ""))
         if self.neighbours:
-            return any(os.path.isfile(store.path(posixpath.join(beside, name))) for name in self.neighbours)
+            return any(snapshot.exists(posixpath.join(beside, name)) for name in self.neighbours)
         return True
 
 

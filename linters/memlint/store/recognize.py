@@ -10,7 +10,7 @@ from memlint.store.note import Store
 from memlint.store.profiles import DEFAULT_PROFILE, PROFILES, PROJECT_DOCS, Evidence, Profile, Sign
 from memlint.store.settings import Configs
 from memlint.system.encoding import read_start
-from memlint.system.paths import children, first_match, is_within, matches, matches_any, name_in
+from memlint.system.paths import children, first_match, has_child, is_within, matches, matches_any, name_in
 
 # Folders that no one keeps memory in, whether or not git ignores them.
 NEVER_ENTERED = frozenset(
@@ -83,7 +83,7 @@ class Locator:
     def _rooted_at(self, folder: str, inside: bool) -> Store | None:
         marked = marked_profile(folder) or self._linked.get(folder)
         found = marked or (_own_format_profile(folder) if inside else evident_profile(folder))
-        has_config = any(os.path.exists(os.path.join(folder, name)) for name in self.configs.file_names)
+        has_config = any(has_child(folder, name) for name in self.configs.file_names)
         if not (found or has_config or folder in self._anchors):
             return None
         settings = self.configs.at(folder)
@@ -100,7 +100,7 @@ class Locator:
         )
 
     def _extends_into(self, store: Store, folder: str, name: str) -> bool:
-        if name in NEVER_ENTERED or name.startswith(".") or os.path.exists(os.path.join(folder, ".git")):
+        if name in NEVER_ENTERED or name.startswith(".") or has_child(folder, ".git"):
             return False
         return os.path.dirname(folder) != store.root or self._claims(store, name)
 
@@ -160,7 +160,7 @@ def is_shared_folder(folder: str) -> bool:
     """A code project or the home folder, where most Markdown is not memory."""
     if folder == os.path.realpath(os.path.expanduser("~")):
         return True
-    return any(os.path.exists(os.path.join(folder, marker)) for marker in _CODE_MARKERS)
+    return any(has_child(folder, marker) for marker in _CODE_MARKERS)
 
 
 def _holds_note(path: str, evidence: Evidence) -> bool:
@@ -171,7 +171,7 @@ def _holds_note(path: str, evidence: Evidence) -> bool:
 
 def _telling_files(folder: str) -> set[str]:
     """The files in the folder that may show a profile. Each name is looked up once, since a walk asks everywhere."""
-    return {name for name in _TELLING_FILES if name and os.access(f"{folder}{os.sep}{name}", os.F_OK)}
+    return {name for name in _TELLING_FILES if name and has_child(folder, name)}
 
 
 def _shows(evidence: Evidence, folder: str, present: set[str]) -> bool:
@@ -190,7 +190,7 @@ def _has_sign(folder: str, sign: Sign) -> bool:
     if is_glob and not _has_path(folder, sign.beside.split("/")):
         return False
     if sign.beside and not is_glob:
-        both = os.path.exists(os.path.join(folder, sign.beside))
+        both = has_child(folder, sign.beside)
         if not (both and {sign.file, sign.beside} <= {entry.name for entry in children(folder)}):
             return False
     if sign.text and not re.search(sign.text, _head(os.path.join(folder, sign.file), 65536)):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memlint.document.links import Link
 from memlint.document.source import read_bytes
@@ -22,8 +22,18 @@ if TYPE_CHECKING:
 _NOTES_KEPT = 64
 
 
+@cache
 def facts_key(read: Callable[[Note], Any]) -> str:
     return f"{read.__module__.rpartition('.')[2]}.{read.__name__}"
+
+
+class _Known(NamedTuple):
+    """What is known of a readable file, from a check of it or from the cache."""
+
+    data: bytes
+    links: list[Link]
+    facts: dict[str, Any]  # by `facts_key`
+    is_sound: bool = False  # a check has found no secret in it
 
 
 class _Disk:
@@ -35,13 +45,13 @@ class _Disk:
         self.locator = locator
         self.repo = repo_root(self.store.root)
         self.files: dict[str, bytes | Unreadable | None] = {}
-        self.links: dict[str, tuple[bytes, list[Link]]] = {}
-        self.facts: dict[str, tuple[bytes | None, dict[str, Any]]] = {}
+        self.known: dict[str, _Known] = {}
         self.notes: dict[str, Note] = {}
         self.secrets: dict[bytes, frozenset[str]] = {}
         self.may_cache = False
         self._prefix = os.path.join(self.store.root, "")
         self._is_link = cache(os.path.islink)
+        self._real_paths: dict[str, str] = {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -57,6 +67,16 @@ class _Disk:
         return self.in_bounds(real) and (
             os.path.isdir(real) or (os.path.isfile(real) and bool(self.locator.store_of(real)))
         )
+
+    def real_path(self, path: str) -> str:
+        """As `os.path.realpath`, with each folder resolved once."""
+        if path not in self._real_paths:
+            folder, name = os.path.split(path)
+            if name in ("", ".", "..") or self._is_link(path):
+                self._real_paths[path] = os.path.realpath(path)
+            else:
+                self._real_paths[path] = os.path.join(self.real_path(folder), name)
+        return self._real_paths[path]
 
     def in_bounds(self, real_path: str) -> bool:
         return is_in_work_tree(real_path, self.repo or self.store.root)
@@ -166,8 +186,9 @@ class Snapshot:
             return None
         note = notes.pop(name, None)
         if note is None or note.document.data != data:
+            is_sound = self.knows(name) and self._disk.known[name].is_sound
             try:
-                note = Note(self.store, name, data, self.today)
+                note = Note(self.store, name, data, self.today, is_sound)
             except Unreadable:
                 return None
         notes[name] = note
@@ -190,33 +211,37 @@ class Snapshot:
 
     def links(self, name: str) -> list[Link]:
         """A file's links, without parsing it again."""
-        known = self._disk.links.get(name)
-        if known and known[0] == self.data(name):
-            return known[1]
-        note = self.note(name)
-        if note:
-            self.remember_links(name, note.links)
-        return note.links if note else []
-
-    def remember_links(self, name: str, links: list[Link]) -> None:
-        self._disk.links[name] = self.data(name) or b"", links
+        known = self._known(name)
+        return known.links if known else []
 
     def facts(self, name: str, read: Callable[[Note], Result]) -> Result | None:
         """What `read`, a rule's `facts`, finds in a file, without parsing it again. None if it is unreadable.
 
         The result may come from the cache, where tuples have become lists.
         """
-        data, known = self._disk.facts.get(name, (None, {}))
-        if data != self.data(name):
-            self.remember_facts(name, known := {})
-        if (key := facts_key(read)) not in known:
-            note = self.note(name)
-            known[key] = read(note) if note else None
-        facts: Result | None = known[key]
-        return facts
+        known, key = self._known(name), facts_key(read)
+        if known is None:
+            return None
+        if key not in known.facts and (note := self.note(name)):
+            known.facts[key] = read(note)
+        return known.facts.get(key)
 
-    def remember_facts(self, name: str, facts: dict[str, Any]) -> None:
-        self._disk.facts[name] = self.data(name), facts
+    def remember(self, name: str, links: list[Link], facts: dict[str, Any]) -> None:
+        """Record what a check has found in a file that is readable and has no secret."""
+        self._disk.known[name] = _Known(self.data(name) or b"", links, facts, is_sound=True)
+
+    def knows(self, name: str) -> bool:
+        """Whether the file has been parsed as it is now, in this run or in a cached one."""
+        known = self._disk.known.get(name)
+        return known is not None and known.data == self.content(name)
+
+    def _known(self, name: str) -> _Known | None:
+        if not self.knows(name):
+            note = self.note(name)
+            if note is None:
+                return None
+            self._disk.known[name] = _Known(note.document.data, note.links, {})
+        return self._disk.known[name]
 
     @property
     def secrets(self) -> dict[bytes, frozenset[str]]:
@@ -236,9 +261,12 @@ class Snapshot:
     def may_cache(self, allowed: bool) -> None:
         self._disk.may_cache = allowed
 
+    def real_path(self, path: str) -> str:
+        return self._disk.real_path(path)
+
     def in_bounds(self, path: str) -> bool:
         """Whether a path, with its links resolved, stays in the repository, or without one, in the store."""
-        return "\0" not in path and self._disk.in_bounds(os.path.realpath(path))
+        return "\0" not in path and self._disk.in_bounds(self._disk.real_path(path))
 
     def exists(self, name: str) -> bool | None:
         """`name` may lead out of the store with `..`. None if it leads out of bounds, where nothing is looked at."""
@@ -248,6 +276,13 @@ class Snapshot:
             return True
         path = self.store.path(name)
         return os.path.exists(path) if self.in_bounds(path) else None
+
+    def has_folder(self, name: str) -> bool:
+        """Whether it is a folder on disk, which the changes have not emptied of notes."""
+        prefix = f"{name}/"
+        if any(other.startswith(prefix) for other in self.changes):
+            return any(other.startswith(prefix) for other in self.names)
+        return os.path.isdir(self.store.path(name))
 
     @property
     def committed(self) -> dict[str, bytes]:

@@ -62,6 +62,11 @@ def ancestors(folder: str) -> list[str]:
     return chain
 
 
+def has_child(folder: str, name: str) -> bool:
+    """As `os.path.exists`, which takes several times as long to say no. A walk asks this in every folder."""
+    return os.access(f"{folder}{os.sep}{name}", os.F_OK)
+
+
 def children(folder: str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:

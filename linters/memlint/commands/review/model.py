@@ -1,9 +1,7 @@
 """Have the user's own model command answer a worksheet."""
 
-import contextlib
 import hashlib
 import json
-import os
 import re
 import threading
 from collections import Counter
@@ -13,9 +11,8 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from memlint.commands.review.items import Row, Verdict, Worksheet, rows_of, sections_of
-from memlint.disk import files
+from memlint.disk.cache import CacheFile
 from memlint.document.secrets import redact
-from memlint.system.paths import user_folder
 from memlint.system.process import interruptible, run_program
 from memlint.units import counted
 
@@ -44,8 +41,8 @@ def ask_model(
     """The verdicts in the worksheet's order. An interruption stops the commands; what they had answered is cached."""
     rows = rows_of(worksheet)
     keys = {item.id: _digest(path, item.section, item.text, item.id) for path, item in rows if item.id}
-    cache = _Cache(command, worksheet["instructions"])
-    known = cache.load() if use_cache else {}
+    cache, cache_lock = CacheFile("review", (command, worksheet["instructions"]), CACHE_VERSION), threading.Lock()
+    known = (cache.load() if use_cache else None) or {}
     verdicts = {id: verdict for id, key in keys.items() if (verdict := _verdict(known.get(key))) and verdict.id == id}
     cancel, failures = threading.Event(), Counter[str]()
 
@@ -56,7 +53,8 @@ def ask_model(
             rest = _without(batch, found)
             if _ids(rest) and not cancel.is_set():
                 answered, failure = _ask_once(worksheet, rest, command, seconds, cancel)
-                cache.save({keys[id]: verdict for id, verdict in answered.items()})
+                with cache_lock:
+                    _remember(cache, {keys[id]: verdict for id, verdict in answered.items()})
                 found |= answered
         return found, failure
 
@@ -173,25 +171,8 @@ def _digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:32]
 
 
-class _Cache:
-    """One command's answers, in a file that only the user can read. A damaged or outdated one is ignored."""
-
-    def __init__(self, command: str, instructions: str) -> None:
-        name = f"review-{_digest(command, instructions)}.json"
-        self._path = os.path.join(user_folder("XDG_CACHE_HOME", ".cache"), "memlint", name)
-        self._lock = threading.Lock()
-
-    def load(self) -> dict[str, Any]:
-        with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
-            saved = json.loads(files.current(self._path) or b"")
-            if saved["version"] == CACHE_VERSION:
-                return dict(saved["answers"])
-        return {}
-
-    def save(self, verdicts: dict[str, Verdict]) -> None:
-        """The file is read again first, since another run may have added to it."""
-        if verdicts and os.path.isabs(self._path):
-            with self._lock, contextlib.suppress(OSError):
-                answers = self.load() | {key: verdict._asdict() for key, verdict in verdicts.items()}
-                saved = {"version": CACHE_VERSION, "answers": dict(list(answers.items())[-_CACHED_ANSWERS:])}
-                files.replace(self._path, json.dumps(saved).encode(), mode=0o600, durable=False)
+def _remember(cache: CacheFile, verdicts: dict[str, Verdict]) -> None:
+    """Add to the cached answers. They are read again first, since another run may have added some."""
+    if verdicts:
+        answers = (cache.load() or {}) | {key: verdict._asdict() for key, verdict in verdicts.items()}
+        cache.save(dict(list(answers.items())[-_CACHED_ANSWERS:]))

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from memlint.disk.history_cache import History, load_history, save_history
+from memlint.disk.cache import CacheFile
 from memlint.system.git import Departure, Repo, blob_id
 from memlint.system.paths import is_within, name_in, path_in
 
+CACHE_VERSION = 1
 _PLAIN_SIMILARITY = 75  # percent; git calls it a rename from 50
 
 
@@ -43,20 +44,28 @@ class _Paths:
         return sorted(path for path in found if ending[-1] != "/" or path in self.folders)
 
 
+class History(NamedTuple):
+    """The deletions and renames of a repository. It is cached."""
+
+    head: str  # the last commit that was read
+    deletions: list[tuple[str, list[str]]]  # each commit with the files that it took away, oldest first
+    renames: dict[str, dict[str, tuple[str, bool]]]  # by commit and old name: the new name, and whether it is certain
+
+
 class Tree:
     """A work tree and its history. Its methods raise `GitError`."""
 
     def __init__(self, root: str, may_cache: bool) -> None:
         self.root = root
         self._git = Repo(root)
-        self._may_cache = may_cache
+        self._cache = CacheFile("history", root, CACHE_VERSION) if may_cache else None
         self._is_changed = False
 
     def fates(self, endings: Iterable[str]) -> dict[str, Fate]:
         """Of those endings that match no path today, and did match one."""
         fates = self._fates(endings)
-        if self._is_changed and self._may_cache:
-            save_history(self.root, self._history)
+        if self._is_changed and self._cache:
+            self._cache.save(self._history)
         return fates
 
     def tracks(self, path: str) -> bool:
@@ -114,7 +123,8 @@ class Tree:
         head = None if self._git.is_shallow() else self._git.commit("HEAD")
         if head is None:
             return History("", [], {})
-        known = load_history(self.root) if self._may_cache else None
+        saved = self._cache.load() if self._cache else None
+        known = History(*saved) if saved else None
         if known and known.head == head:
             return known
         self._is_changed = True
