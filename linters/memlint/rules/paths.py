@@ -184,7 +184,8 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     """The index does not lead to a note, in a `claude` or `tree` store.
 
     The agent will never find it. Naming the note or its folder is enough, and so is a link through another note or the
-    cold index. Logs and stores without an index are exempt. The fix adds an index line if there is room.
+    cold index. Logs and stores without an index are exempt. The fix adds an index line if there is room, unless
+    that would quote a note that git ignores or encrypts.
     """
     if not snapshot.store.profile.orphans or snapshot.store.loose:
         return
@@ -212,7 +213,7 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
         for name in silenced:
             remedy = "Add a line for it to the index, or delete the note."
             if name not in adopted:
-                remedy = "The index is full: shorten it, then add a line for the note."
+                remedy = "Add a line by hand: the index is full, or git shares it more widely than the note."
             its_fix = fix if name in adopted else None
             yield Problem(0, 0, f"`{index}` does not lead to this note", remedy, its_fix, name, key="")
 
