@@ -10,6 +10,7 @@ from importlib import import_module
 import pytest
 
 from harness import PROJECT
+from memlint.hooks import agent
 from memlint.report.text import rules_document
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import Rule
@@ -129,6 +130,16 @@ def test_only_the_profiles_name_a_store():
         named = (strings(module) & names) - HOST_NAMES.get(room(path), set())
         found += [(module, name) for name in named | (used & constants)]
     assert found == []
+
+
+def test_every_profile_is_known_everywhere():
+    declared = {value.name: value for value in vars(profiles).values() if isinstance(value, profiles.Profile)}
+    assert declared == profiles.PROFILES
+    assert set(schemas.built_in("config")["properties"]["profile"]["enum"]) == set(declared)
+    manual = (PROJECT / "docs/stores.md").read_text(encoding="utf-8")
+    assert [name for name in declared if f"| `{name}` |" not in manual] == []
+    globs = [glob for profile in declared.values() for glob, role in profile.roles if role]
+    assert [glob for glob in globs if not glob.endswith(agent.SUFFIXES)] == []
 
 
 def test_only_the_disk_package_writes():

@@ -13,7 +13,7 @@ from memlint.system.paths import ancestors, children, matches, matches_any
 
 _WRITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
 _SAVING_TOOL = "memory_save"
-_SUFFIXES = (".md", ".markdown", ".json")
+SUFFIXES = (".md", ".markdown", ".json")
 _CONFIG_FILES = ("memlint.toml", ".memlint.toml")
 _ENTRIES_TRIED = 300
 
@@ -70,7 +70,7 @@ def _advice(payload: bytes) -> str:
 
 def may_be_memory(path: str) -> bool:
     """Whether a folder above this absolute path looks like the root of a store."""
-    if not path.lower().endswith(_SUFFIXES):
+    if not path.lower().endswith(SUFFIXES):
         return False
     folder = os.path.dirname(path)
     while not _may_be_root(folder):

@@ -439,6 +439,6 @@ GENERIC = Profile(
 PROFILES = {profile.name: profile for profile in (OMC, TREE, CODEX, HERMES, OPENCLAW, OPENCODE, CLAUDE, GENERIC)}
 # For files that lie in no store.
 DEFAULT_PROFILE = GENERIC
-# The profiles that have `homes`, in the order in which their stores load.
-WITH_HOMES = (CLAUDE, OMC, OPENCODE, TREE)
+# The profiles that have `homes`. Their stores load in this order.
+WITH_HOMES = tuple(PROFILES[name] for name in sorted(PROFILES) if PROFILES[name].homes)
 FRONTMATTER_SCHEMAS = tuple(profile.schema for profile in PROFILES.values() if profile.schema)
