@@ -29,21 +29,23 @@ def main() -> None:
     if not arguments.file.is_file():
         parser.error(f"{arguments.file} is not a file")
     document, fitted = Document(arguments.file.read_bytes()), model.shipped()
-    contexts = features.contexts(document.entries)
-    entry = next((e for e in contexts if document.line_of(e.start) <= arguments.line <= document.line_of(e.end)), None)
+    entries = document.entries
+    entry = next((e for e in entries if document.line_of(e.start) <= arguments.line <= document.line_of(e.end)), None)
     if entry is None:
         parser.error(f"no entry at line {arguments.line} of {arguments.file}")
-    text, context = changelog.read(entry.text, contexts[entry])
+    text, context = changelog.read(entry)
     if not text:
         parser.error(f"the entry at line {arguments.line} has no words")
-    print(f"event {fitted.event_chance(text, context):.3f}, from these log-odds and a bias of {fitted.bias['event']}")
+    chance = fitted.event_chance(features.text_features(text), context)
+    print(f"event {chance:.3f}, from these log-odds and a bias of {fitted.bias['event']}")
     print_heaviest(features.text_features(text), fitted.event)
     print_heaviest(features.context_features(context), fitted.event)
     for clause in features.clauses(text):
-        print(f"lesson {fitted.lesson_chance(clause):.3f} in: {' '.join(clause)}")
+        chance = fitted.lesson_chance(features.text_features(clause))
+        print(f"lesson {chance:.3f} in: {' '.join(word.text for word in clause)}")
         print_heaviest(features.text_features(clause), fitted.lesson)
-    scores = changelog.score_entries(contexts, fitted)
-    verdict = changelog.judge_entries(contexts, scores, fitted).get(entry)
+    scores = changelog.score_entries(entries, fitted)
+    verdict = changelog.judge_entries(scores, fitted).get(entry)
     print(f"own score {fitted.own_score(text, context):.3f}, after the guards {scores[entry].own:.3f}")
     print(f"final score {scores[entry].final:.3f}: {verdict.kind.name.lower() if verdict else 'keep'}")
     print("thresholds", fitted.thresholds["alone" if scores[entry].alone else "in place"])

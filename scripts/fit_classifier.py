@@ -30,10 +30,8 @@ from scipy import optimize, sparse, special
 
 from memlint.classify import changelog, features, model
 from memlint.classify.changelog import EntryKind, Score
-from memlint.classify.features import Context
 from memlint.classify.model import Model
-from memlint.classify.screen import screen
-from memlint.document.blocks import Block
+from memlint.document.blocks import Context, Entry
 from memlint.document.document import Document
 
 FOLDS = 10
@@ -63,8 +61,7 @@ class Example(NamedTuple):
 class File(NamedTuple):
     """A labelled file, or one entry of a report as a stamped line in a file of its own."""
 
-    contexts: dict[Block, Context]
-    labels: dict[Block, str]
+    labels: dict[Entry, str]
     repository: str
     language: str
     group: str
@@ -84,20 +81,20 @@ def read_files(folder: Path) -> Iterator[File]:
         document = Document.from_text(row["text"])
         by_line = {entry["line"]: entry["label"] for entry in row["entries"]}
         labels = {entry: by_line.get(document.line_of(entry.start), "disputed") for entry in document.entries}
-        yield File(features.contexts(labels), labels, row["repo"], row["lang"], "log" if row["log"] else "in place")
+        yield File(labels, row["repo"], row["lang"], "log" if row["log"] else "in place")
         for entry, label in labels.items():
             if len(entry.text) >= 60 and "```" not in entry.text and not entry.text.rstrip("* ").endswith((":", "：")):
                 body = " ".join(re.sub(r"(?m)^\s*([-*+]|\d+[.)])\s+", "", entry.text).split())
                 line = Document.from_text(STAMP + body).entries[0]
                 group = "hand-off" if "handoff/pr-" in row["path"] else "report" if row["kind"] == "record" else "note"
-                yield File({line: ()}, {line: label}, row["repo"], row["lang"], group)
+                yield File({line: label}, row["repo"], row["lang"], group)
 
 
 def read_examples(folder: Path, files: list[File]) -> Iterator[Example]:
     for file in files:
         for entry, label in file.labels.items():
             weight = {"note": NOTE_WEIGHT, "hand-off": HAND_OFF_WEIGHT}.get(file.group, 1)
-            yield Example(entry.text, file.contexts[entry], label, file.repository, weight)
+            yield Example(entry.text, entry.context, label, file.repository, weight)
     for row in rows_of(folder / "entries.jsonl"):
         yield Example(row["text"], tuple(row["context"]), row["label"], row["repo"])
     for path in sorted(Path(__file__).with_name("sentences").glob("*.txt")):
@@ -128,7 +125,7 @@ class Matrices:
     """The examples' features, worked out once for all the folds."""
 
     def __init__(self, examples: list[Example]) -> None:
-        shown = [changelog.read(example.text, example.context) for example in examples]
+        shown = [changelog.read(Entry.from_text(one.text, one.context or ()), one.context is None) for one in examples]
         texts = [features.text_features(text) for text, _ in shown]
         contexts = [features.context_features(context) for _, context in shown]
         seen: dict[str, set[str]] = defaultdict(set)
@@ -202,9 +199,9 @@ def fit_neighbours(data: dict[str, Any], files: list[File], folds: list[Model], 
     rows, truth = [], []
     for file in files:
         if file.group == "in place" and (fold := fold_of(file.repository)) != left_out:
-            scores = {entry: changelog.own_score(entry.text, at, folds[fold]) for entry, at in file.contexts.items()}
+            scores = {entry: changelog.own_score(entry, folds[fold]) for entry in file.labels}
             placed = [entry for entry in scores if not scores[entry].alone]
-            found = model.neighbour_features([scores[e].own for e in placed], [file.contexts[e] for e in placed])
+            found = model.neighbour_features([scores[e].own for e in placed], [e.context for e in placed])
             for entry, row in zip(placed, found, strict=True):
                 if file.labels[entry] not in ("status", "disputed"):
                     rows.append(row)
@@ -221,7 +218,7 @@ def fit_neighbours(data: dict[str, Any], files: list[File], folds: list[Model], 
     data["neighbours"][:], data["bias"]["neighbours"] = weights, bias
 
 
-Scored = list[tuple[File, dict[Block, Score]]]
+Scored = list[tuple[File, dict[Entry, Score]]]
 LEVELS: dict[str, Callable[[changelog.Verdict], bool]] = {
     "certain": lambda verdict: verdict.certain,
     "dump": lambda verdict: verdict.kind is EntryKind.DUMP,
@@ -229,18 +226,11 @@ LEVELS: dict[str, Callable[[changelog.Verdict], bool]] = {
 }
 
 
-def scores_of(file: File, fitted: Model) -> dict[Block, Score]:
-    """As at lint time, where a file that passes the screen has no finding."""
-    if screen(file.contexts, fitted).may_hold_changelog:
-        return changelog.score_entries(file.contexts, fitted)
-    return dict.fromkeys(file.contexts, Score(0.0, 0.0, False))
-
-
 def outcomes(scored: Scored, judging: Model, level: str) -> Counter[tuple[bool, bool]]:
     """How many entries are flagged or not, and are changelog or not."""
     counts: Counter[tuple[bool, bool]] = Counter()
     for file, scores in scored:
-        verdicts = changelog.judge_entries(file.contexts, scores, judging)
+        verdicts = changelog.judge_entries(scores, judging)
         for entry, label in file.labels.items():
             if label not in ("status", "disputed"):
                 counts[entry in verdicts and LEVELS[level](verdicts[entry]), label == "changelog"] += 1
@@ -303,7 +293,7 @@ def main() -> None:
     folds = list(map(Model, fitted))
     for fold, data in (*enumerate(fitted), (None, final)):
         fit_neighbours(data, files, folds, fold)
-    scored = [(file, scores_of(file, folds[fold_of(file.repository)])) for file in files]
+    scored = [(file, changelog.score_entries(file.labels, folds[fold_of(file.repository)])) for file in files]
     choose_thresholds(final, scored)
     print_table(scored, Model(final))
     text = json.dumps(final, ensure_ascii=False, separators=(",", ":"))

@@ -1,6 +1,7 @@
 """What the tests share: a folder to fill, and ways to run memlint and git in it."""
 
 import json
+import os
 import subprocess
 from datetime import date
 from pathlib import Path
@@ -31,6 +32,13 @@ def topic(name, body=GOTCHA, kind="project"):
 def token():
     """Built at run time, so that no scanner takes the repository for leaking one."""
     return "gh" + "p_" + "R7kq2LmZ9xT4vB8nC1dF6hJ3sW5yA0eU2iOp"
+
+
+def assert_snapshot(path, text):
+    """Hold that the file has this text. `UPDATE_SNAPSHOTS=1 pytest` writes it instead."""
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        path.write_bytes(text.encode())
+    assert text == path.read_text(encoding="utf-8")
 
 
 class Folder:

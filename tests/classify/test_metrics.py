@@ -2,16 +2,17 @@ import pytest
 
 from harness import topic
 from memlint.classify.metrics import find_metrics, is_cut_from, is_only_metrics
+from memlint.document.blocks import Entry
 
 NOTE = ".claude/memory/ci.md"
 
 
 def marked(text, context=()):
-    return [text[clause.start : clause.end] for clause in find_metrics(text, context)]
+    return [text[clause.start : clause.end] for clause in find_metrics(Entry.from_text(text, context))]
 
 
 def after_cuts(text):
-    for clause in reversed(find_metrics(text)):
+    for clause in reversed(find_metrics(Entry.from_text(text))):
         if clause.cut:
             text = text[: clause.cut[0]] + text[clause.cut[1] :]
     return text

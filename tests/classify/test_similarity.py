@@ -3,10 +3,19 @@ import random
 import pytest
 
 from classify.case_files import sections
-from memlint.classify.similarity import copies_of, near_copies
+from memlint.classify import similarity
+from memlint.document.blocks import Entry
 
 COPIES = [case.split(" || ") for case in sections("copies")["copies"]]
 DIFFERENT = [case.split(" || ") for case in sections("copies")["different"]]
+
+
+def near_copies(texts):
+    return similarity.near_copies(list(map(Entry.from_text, texts)))
+
+
+def copies_of(texts, among):
+    return similarity.copies_of(list(map(Entry.from_text, texts)), list(map(Entry.from_text, among)))
 
 
 def unrelated(count):

@@ -14,7 +14,6 @@ from markdown_it import MarkdownIt
 
 import strategies
 from harness import Folder
-from memlint.classify.stamps import bare_text
 from memlint.disk import files
 from memlint.disk.undo import ledgers_near, undo
 from memlint.document.blocks import wording
@@ -28,6 +27,7 @@ from memlint.report.terminal import Style
 from memlint.rules.rule import Tier
 from memlint.store import schemas
 from memlint.store.schemas import surely_valid
+from memlint.text.stamps import bare_text
 
 CLUTTER = ("updated: 2026-01-02", "memlint: ignore changelog-dump")
 

@@ -22,6 +22,7 @@ MODULES = sorted(SOURCE.rglob("*.py"))
 LAYERS = [
     ("errors", "units"),
     ("system",),
+    ("text",),
     ("document",),
     ("classify",),
     ("store",),

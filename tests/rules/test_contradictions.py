@@ -94,9 +94,26 @@ def test_across_notes_from_either_side(folder):
     [finding] = found(folder)
     assert finding.path.endswith("deploy.md")
     assert f'queue.md:7, "{NEVER[2:]}"; this one is newer' in finding.message
-    [finding] = found(folder, f"{MEMORY}/queue.md")
-    assert finding.path.endswith("queue.md")
-    assert "deploy.md:7 is newer" in finding.message
+    assert found(folder, f"{MEMORY}/queue.md") == found(folder, f"{MEMORY}/deploy.md") == [finding]
+
+
+@pytest.mark.parametrize("unit", ["seconds", "секунд"])
+def test_one_note_is_compared_with_every_other_however_many_are_alike(folder, unit):
+    store(folder, **{f"a{n}": f"- A backup stops after some {unit} if disk d{n} is full." for n in range(60)})
+    store(
+        folder, y=f"- A backup stops after 30 {unit}.", z=f"- A backup stops after 90 {unit}.\n" + "- Sow early.\n" * 50
+    )
+    os.utime(folder.root / MEMORY / "y.md", (1e9, 1e9))
+    [finding] = found(folder)
+    assert found(folder, f"{MEMORY}/z.md") == [finding]
+
+
+def test_a_date_with_the_month_first_tells_the_newer_entry(folder):
+    store(
+        folder, jobs="- [04/02/2026] A backup stops after 2 minutes.\n- [03/25/2026] A backup stops after 30 seconds."
+    )
+    [finding] = found(folder)
+    assert finding.line == 7 and finding.message.endswith("this one is newer, by its date")
 
 
 @pytest.mark.parametrize(

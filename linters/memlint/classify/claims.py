@@ -1,32 +1,28 @@
 """Read an entry as a claim: what it is about, whether it is denied, and the values that it gives.
 
-Two entries with the same frame say the same thing but for a negation or a value. The words are in the `[claim …]`
+Two entries with the same frame say the same thing but for a negation or a value. The words are in the `[claim: …]`
 sections of `languages/`.
 """
 
 import re
-import zlib
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from memlint.classify.cues import Lexicon, lexicon_of
-from memlint.classify.memo import CHUNKS_KEPT, Memo, compiled
-from memlint.classify.stamps import bare_text
-from memlint.classify.words import FIRST_IDEOGRAPH, stem
+from memlint.document.blocks import Entry
+from memlint.text.language import Language, Segmenter, language_of
+from memlint.text.memo import Memo
+from memlint.text.words import FIRST_IDEOGRAPH, Words, spelling_of, word_of, words
 
 _LONGEST = 400  # characters
 _FEWEST_WORDS = 2
 _LONG_FRAME = 12
-_PIECE = r"[#$]?\w++(?:[-./'@]\w++)*+|[:=—?：？<>≤≥✅❌]"
-_IDEOGRAPHS = r"([^\W\da-zA-Z_]++)"  # Any letters but Latin ones, since a range of ideographs is slow to compile.
-_NUMBER = r"[v$]?(\d++(?:\.\d++)*+)([a-zа-я]{0,7})"
+_NUMBER = r"[v+]?(-?\d++(?:\.\d++)*+)%?([^\W\d_]{0,7})"
 _NAME = r"(`[^`]++`|\b[A-Z][\w.-]*\w|\b\d{4}-\d\d-\d\d)[.。]?$"
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _KINDS = ("denial", "filler", "is", "label", "open", "bound", "sets", "general", "scope", *_SECONDS)
 _SIGNS = {":": "field", "：": "field", "=": "is", "—": "is", "?": "question", "？": "question"}
-# Words of these kinds are values or negations, which differ between entries that clash, or they say nothing.
-_VARYING = frozenset(["denial", "opposite", "number", "choice", *_SECONDS])
-_UNSAID = _VARYING - {"opposite"} | {"filler", "is", "field"}
+_MEANINGFUL_SIGNS = frozenset("<>≤≥✅❌")
 _NUMERIC, _NAMED = "#number", "#name"
 
 
@@ -38,134 +34,98 @@ class Claim(NamedTuple):
     is_field: bool  # `Port: 8080`
 
 
-class _Word(NamedTuple):
+class _Part(NamedTuple):
+    """What a word is to a claim."""
+
     kind: str
     text: str
     slot: str = ""
 
 
-def _listed_words(lexicon: Lexicon) -> dict[str, _Word]:
-    """A word of one of `_KINDS` has no text here, since it is stemmed only when it turns up."""
-    listed: dict[str, _Word] = {}
+@cache
+def _listed_parts(language: Language) -> dict[str, _Part]:
+    """The parts that a language lists. One of `_KINDS` has no text here, since it is stemmed only when it turns up."""
+    listed: dict[str, _Part] = {}
     for kind in reversed(_KINDS):
-        listed |= dict.fromkeys(lexicon.words(f"claim {kind}"), _Word(kind, ""))
-    for word in lexicon.words("claim opposites"):
+        listed |= dict.fromkeys(language.words(f"claim: {kind}"), _Part(kind, ""))
+    for word in language.words("claim: opposites"):
         negative, positive = word.split("=")
-        listed[negative] = _Word("opposite", stem(positive))
-    for word in lexicon.words("claim numbers"):
+        listed[negative] = _Part("opposite", word_of(positive).stem)
+    for word in language.words("claim: numbers"):
         spelt, digits = word.split("=")
-        listed[spelt] = _Word("number", digits)
-    for choices in lexicon.words("claim choices"):
-        for choice in (spellings := choices.split("|")):
-            slot = f"#{spellings[0]}"
-            listed |= dict.fromkeys(choice.split("="), _Word("choice", choice.partition("=")[0], slot))
+        listed[spelt] = _Part("number", digits)
+    for choices in language.words("claim: choices"):
+        rivals = choices.split("|")
+        for choice in rivals:
+            listed |= dict.fromkeys(choice.split("="), _Part("choice", choice.partition("=")[0], f"#{rivals[0]}"))
     return listed
 
 
-_listed: Memo[Lexicon, dict[str, _Word]] = Memo(_listed_words)
-_unspaced_words: Memo[Lexicon, re.Pattern[str]] = Memo(
-    lambda lexicon: re.compile("|".join([*sorted(_listed[lexicon], key=len, reverse=True), "."]))
-)
+@cache
+def _segmenter(language: Language) -> Segmenter:
+    """The model's words would hide a negation inside a longer word."""
+    return Segmenter(frozenset(_listed_parts(language)))
 
 
-def _word(text: str) -> _Word:
-    listed = _listed[lexicon_of[text[0]]].get(text)
+def _word_part(text: str) -> _Part:
+    listed = _listed_parts(language_of(text)).get(text)
     if listed is None:
-        return _Word("word", stem(text) if text.isalpha() else text)
-    return listed if listed.text else _Word(listed.kind, stem(text))
+        return _Part("word", word_of(text).stem if text.isalpha() else text)
+    return listed if listed.text else _Part(listed.kind, word_of(text).stem)
 
 
-_read_word: Memo[str, _Word] = Memo(_word)
+def _spelling_parts(spelling: str) -> list[_Part]:
+    if spelling in _SIGNS:
+        return [_Part(_SIGNS[spelling], "")]
+    lower = spelling.lower()
+    if not lower.isalpha():
+        if number := re.fullmatch(_NUMBER, lower.replace(",", "")):
+            return [_Part("number", number[1]), *_by_spelling[number[2]]]
+        if not lower[:1].isalpha():
+            return [_Part("word", lower)] if len(lower) > 1 or lower in _MEANINGFUL_SIGNS else []
+    language = language_of(lower)
+    lower = language.fold(lower)
+    if language.is_unspaced:
+        return list(map(_by_unspaced_word.__getitem__, _segmenter(language).cut(lower)))
+    return [_word_part(lower)]
 
 
-def _piece_words(piece: str) -> list[_Word]:
-    if piece in _SIGNS:
-        return [_Word(_SIGNS[piece], "")]
-    lower = piece.lower()
-    if not lower.isalpha() and (number := compiled[_NUMBER].fullmatch(lower)):
-        return [_Word("number", number[1]), *(_piece_words(number[2]) if number[2] else ())]
-    if not lower[0].isalpha():
-        return [_Word("word", lower)]
-    lexicon = lexicon_of[lower[0]]
-    lower = lexicon.fold(lower)
-    if lexicon.unspaced:
-        return list(map(_read_word.__getitem__, _unspaced_words[lexicon].findall(lower)))
-    return [_read_word[lower]]
+_by_unspaced_word = Memo(_word_part)
+_by_spelling = Memo(_spelling_parts)
 
 
-def _chunk_words(chunk: str) -> list[_Word]:
-    is_spaced = chunk.isascii() or max(chunk) < FIRST_IDEOGRAPH
-    if is_spaced and chunk.isalpha():
-        return _words_of_piece[chunk]
-    parts = [chunk] if is_spaced else compiled[_IDEOGRAPHS].split(chunk)
-    words = []
-    for at, part in enumerate(parts):
-        for piece in [part] if at % 2 else compiled[_PIECE].findall(part.replace("’", "'")):
-            words += _words_of_piece[piece]
-    return words
+def _parts(found: Words) -> list[_Part]:
+    return list(chain.from_iterable(map(_by_spelling.__getitem__, map(spelling_of, found))))
 
 
-_words_of_piece: Memo[str, list[_Word]] = Memo(_piece_words)
-_words_of: Memo[str, list[_Word]] = Memo(_chunk_words, CHUNKS_KEPT)
-
-
-def _words(text: str) -> list[_Word]:
-    return list(chain.from_iterable(map(_words_of.__getitem__, text.split())))
-
-
-def _hashed(words: list[_Word]) -> tuple[int, bool]:
-    frame, varies = 0, False
-    for kind, text, _ in words:
-        if kind not in _UNSAID:
-            frame += zlib.crc32(text.encode("utf-8", "replace"))
-        varies = varies or kind in _VARYING
-    return frame, varies
-
-
-def sketch_parts(chunk: str) -> tuple[int, bool]:
-    """The sum of the hashes of the words that a chunk adds to any frame, and whether it holds a value or negation."""
-    return _hashed(_chunk_words(chunk))
-
-
-def sketch_of(body: str, frame: int, varies: bool) -> tuple[int, int] | None:
-    """Two hashes, from the totals of `sketch_parts`. Entries that clash share the first and not the second."""
-    text = body.rstrip()
-    if len(text) > _LONGEST or not _asserts(text):
+def claim_of(entry: Entry) -> Claim | None:
+    """The entry as a claim. None for a label, question, task, link or long text, which assert nothing."""
+    text = entry.body
+    if len(entry.text) > _LONGEST or text[-1:] in ":：" or text.startswith(("[", "~~")):
         return None
-    if ("`" in text[-2:] or _may_be_name[text[-80:].rpartition(" ")[2]]) and (name := _closing_name(text)):
-        frame, varies = _hashed(_named_words(text, name))
-    return frame, zlib.crc32(text.encode("utf-8", "replace")) if varies else 0
-
-
-def _asserts(text: str) -> bool:
-    return text[-1:] not in ":：" and text[0] != "[" and text[:2] != "~~"
-
-
-def _named_words(text: str, name: str) -> list[_Word]:
-    return [*_words(text[: text.rindex(name)]), _Word("choice", name.strip("`").lower(), _NAMED)]
-
-
-def claim_of(entry: str) -> Claim | None:
-    """None for what asserts nothing by itself: a label, a question, a task, a link or a long text."""
-    if len(entry) > _LONGEST or not _asserts(text := bare_text(entry)):
-        return None
-    words = _named_words(text, name) if (name := _closing_name(text)) else _words(text)
+    if name := _closing_name(text):
+        parts = [
+            *_parts(words(text[: text.rindex(name)])),
+            _Part("choice", " ".join(name.strip("`").lower().split()), _NAMED),
+        ]
+    else:
+        parts = _parts(entry.words)
     frame: list[str] = []
     values: list[str] = []
     kinds = set[str]()
     denials, previous = 0, ""
-    for kind, word, slot in words:
+    for kind, word, slot in parts:
         if kind == "word":
             frame.append(word)
             previous = kind
             continue
         kinds.add(kind)
         if kind == "denial":
-            denials += previous != "denial"  # Russian doubles it: "никогда не".
+            denials += previous != "denial"  # Russian doubles it.
         elif kind == "choice":
             frame.append(slot)
             values.append(word)
-        elif kind == "number" and previous != "label" and not _is_subject(frame, previous, words):
+        elif kind == "number" and previous != "label" and not _is_subject(frame, previous, parts):
             frame.append(_NUMERIC)
             values.append(word)
         elif kind in _SECONDS and frame[-1:] == [_NUMERIC] and values[-1].count(".") < 2:
@@ -178,9 +138,10 @@ def claim_of(entry: str) -> Claim | None:
         return None
     is_denied = denials % 2 == 1
     # "Use tabs, not spaces" has a negation and still names one choice.
-    is_closed = not is_denied or "bound" in kinds or (len(values) == 2 and words[0].kind != "denial")
+    is_closed = not is_denied or "bound" in kinds or (len(values) == 2 and parts[0].kind != "denial")
     is_closed = is_closed or not _is_shorter(frame, _LONG_FRAME)  # There the negation is seldom about the value.
-    return Claim(tuple(frame), is_denied, tuple(values), is_closed and "open" not in kinds, _is_field(words))
+    is_field = "field" in kinds and len(parts) < 12 and any(part.kind == "field" for part in parts[:6])
+    return Claim(tuple(frame), is_denied, tuple(values), is_closed and "open" not in kinds, is_field)
 
 
 def _closing_name(text: str) -> str:
@@ -190,33 +151,37 @@ def _closing_name(text: str) -> str:
         tail = tail[max(0, tail.rfind("`", 0, tail.rfind("`"))) :]
     else:
         tail = text[-80:].rpartition(" ")[2]
-    if not (found := compiled[_NAME].search(tail)):
+    if not (found := re.search(_NAME, tail)):
         return ""
     lead = text[: text.rindex(found[1])]
-    before = (word.kind for chunk in reversed(lead.split()) for word in reversed(_words_of[chunk]))
+    before = (part.kind for chunk in reversed(lead.split()) for part in reversed(_parts(words(chunk))))
     if next((kind for kind in before if kind != "denial"), "") != "is" or "—" in lead[:-3]:
         return ""
-    is_value = [word.kind for word in _words(found[1])] in (["number"], ["choice"], ["opposite"], ["sets"])
+    is_value = [part.kind for part in _parts(words(found[1]))] in (["number"], ["choice"], ["opposite"], ["sets"])
     return "" if is_value else found[1]
 
 
-_may_be_name: Memo[str, bool] = Memo(lambda chunk: compiled[_NAME].search(chunk) is not None, CHUNKS_KEPT)
-
-
-def _is_subject(frame: list[str], previous: str, words: list[_Word]) -> bool:
+def _is_subject(frame: list[str], previous: str, parts: list[_Part]) -> bool:
     """Whether a number tells which thing is meant, as in "Port 80 is open", and not how much."""
     if previous in ("is", "field", "sets", "bound"):
         return False
-    return _is_shorter(frame, _FEWEST_WORDS) and not any(word.kind == "sets" for word in words[:2])
+    return _is_shorter(frame, _FEWEST_WORDS) and not any(part.kind == "sets" for part in parts[:2])
 
 
-def _is_shorter(frame: list[str], words: int) -> bool:
-    """A Chinese word is about two characters."""
-    return len(frame) < 2 * words and sum(0.5 if word >= FIRST_IDEOGRAPH else 1 for word in frame) < words
+def _is_shorter(frame: list[str], length: int) -> bool:
+    """Whether the frame has fewer words than this. A Chinese word is about two characters."""
+    return len(frame) < 2 * length and sum(0.5 if word >= FIRST_IDEOGRAPH else 1 for word in frame) < length
 
 
-def _is_field(words: list[_Word]) -> bool:
-    return len(words) < 12 and any(word.kind == "field" for word in words[:6])
+def spoken_words(claim: Claim) -> list[str]:
+    """The stems of the frame that any entry with this frame has. It has `enabled` where one may say `disabled`."""
+    stems = [word for word in claim.frame if word[:1].isalpha()]
+    return [stem for stem in stems if stem not in _with_opposites(language_of(stem))]
+
+
+@cache
+def _with_opposites(language: Language) -> set[str]:
+    return {part.text for part in _listed_parts(language).values() if part.kind == "opposite"}
 
 
 def clash(one: Claim, other: Claim) -> str:
@@ -241,11 +206,10 @@ def _same_value(one: str, other: str) -> bool:
 
 def subject_words(title: str) -> set[str]:
     """The words of a heading or file name that may narrow what is said below it. "Notes" and "Rules" do not."""
-    return {word.text for word in _words(title.replace("_", " ")) if word.kind not in ("general", "filler", "is")} - {
-        ""
-    }
+    parts = _parts(words(title.replace("_", " ")))
+    return {part.text for part in parts if part.text and part.kind not in ("general", "filler", "is")}
 
 
 def names_a_scope(title: str) -> bool:
     """Whether it names an environment, a platform or one of several parts, such as "Staging" or "Billing service"."""
-    return any(word.kind == "scope" for word in _words(title.replace("_", " ")))
+    return any(part.kind == "scope" for part in _parts(words(title.replace("_", " "))))

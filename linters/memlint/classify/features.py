@@ -5,17 +5,13 @@ A prefix says where it stands: `first:`, `opening:`, `heading:` (the line right 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from math import fsum
 
-from memlint.classify.cues import classes_in, classes_of
-from memlint.classify.memo import Memo
-from memlint.classify.words import stem, words
-from memlint.document.blocks import Block
-
-Context = tuple[str, ...]
-"""The heading lines above an entry, outermost first, and its lead-in line."""
+from memlint.document.blocks import Context
+from memlint.text.memo import Memo
+from memlint.text.words import Words, classes_in, prose_words, text_of, word_of
 
 # The classes that the model sees. In a pair, a word stands for the first of them that it has.
 _CLASSES = (
@@ -30,13 +26,17 @@ _OPENING_WORDS = 5
 _CLAUSE_ENDS = frozenset(".;•?")
 
 
+@cache
+def _named_classes(classes: frozenset[str]) -> list[str]:
+    return [f"[{name}]" for name in _CLASSES if name in classes]
+
+
 def _describe(word: tuple[str, frozenset[str]]) -> tuple[str, str, tuple[str, ...]]:
     """The word's stem, what it stands for in a pair of classes, and its own features."""
     text, classes = word
     if not text[0].isalpha():
         return text, f"[{text}]", (text,)
-    root = stem(text)
-    named = [f"[{name}]" for name in _CLASSES if name in classes] if classes else []
+    root, named = word_of(text).stem, _named_classes(classes)
     endings = [f"-{text[-2:]}", f"-{text[-3:]}"] if len(text) > 4 else []
     return root, named[0] if named else "[word]", (root, *endings, *named)
 
@@ -44,15 +44,15 @@ def _describe(word: tuple[str, frozenset[str]]) -> tuple[str, str, tuple[str, ..
 _described = Memo(_describe).__getitem__
 
 
-def _by_word(text: Sequence[str]) -> tuple[Sequence[Iterable[str]], list[Iterable[str]], Iterable[str]]:
+def _by_word(text: Words) -> tuple[Sequence[Iterable[str]], list[Iterable[str]], Iterable[str]]:
     """Each word's own features; rows with one more feature for each word in turn; and those of the first word."""
-    stems, kinds, own = zip(*map(_described, zip(text, classes_in(text), strict=True)), strict=True)
+    stems, kinds, own = zip(*map(_described, zip(map(text_of, text), classes_in(text), strict=True)), strict=True)
     pairs: list[Iterable[str]] = [map(" ".join, pairwise(row)) for row in (stems, kinds)]
     opening = [map("opening:".__add__, row[:_OPENING_WORDS]) for row in (stems, kinds)]
     return own, [*pairs, *opening], map("first:".__add__, (*own[0], " ".join(kinds[:2]), " ".join(kinds[:3])))
 
 
-def text_features(text: Sequence[str]) -> set[str]:
+def text_features(text: Words) -> set[str]:
     """The features of an entry's words, or of one clause's."""
     if not text:
         return set()
@@ -60,15 +60,9 @@ def text_features(text: Sequence[str]) -> set[str]:
     return set(first).union(*rows, *own)
 
 
-def word_features(word: str) -> tuple[str, ...]:
-    return _described((word, classes_of(word)))[2]
-
-
-def opening_features(text: Sequence[str]) -> list[str]:
-    """Those that words have, each by itself, for opening an entry."""
-    described = [_described((word, classes_of(word))) for word in text[:_OPENING_WORDS]]
-    first = [f"first:{feature}" for _, _, own in described[:1] for feature in own]
-    return first + [f"opening:{name}" for root, kind, _ in described for name in (root, kind)]
+def word_features(text: str) -> tuple[str, ...]:
+    """The features that a word has wherever it stands."""
+    return _describe((text, word_of(text).classes))[2] if text[0].isalpha() else (text,)
 
 
 def total_weight(features: Iterable[str], weights: Mapping[str, float]) -> float:
@@ -76,7 +70,7 @@ def total_weight(features: Iterable[str], weights: Mapping[str, float]) -> float
     return fsum(filter(None, map(weights.get, features)))
 
 
-def word_weights(text: Sequence[str], weights: Mapping[str, float]) -> list[float]:
+def word_weights(text: Words, weights: Mapping[str, float]) -> list[float]:
     """The summed weight of the features that each word brings. A pair counts for its first word."""
     own, rows, first = _by_word(text)
     totals = [total_weight(features, weights) for features in own]
@@ -87,33 +81,24 @@ def word_weights(text: Sequence[str], weights: Mapping[str, float]) -> list[floa
     return totals
 
 
-def contexts(entries: Iterable[Block]) -> dict[Block, Context]:
-    found, above, context = {}, None, tuple[str, ...]()
-    for entry in entries:
-        if above != (entry.heading, entry.lead_in):
-            above = entry.heading, entry.lead_in
-            lines = (*entry.section, entry.lead_in.last_line) if entry.lead_in else entry.section
-            context = tuple(line[-300:] for line in lines)
-        found[entry] = context
-    return found
-
-
+@lru_cache(maxsize=256)  # An outer heading stands above many others.
 def line_features(line: str, prefix: str) -> set[str]:
-    text = words(line)
-    described = map(_described, zip(text, classes_in(text), strict=True))
+    """The features of a heading or lead-in."""
+    text = prose_words(line)
+    described = map(_described, zip(map(text_of, text), classes_in(text), strict=True))
     return {prefix + feature for _, _, own in described for feature in own if feature[0] != "-"}
 
 
 def context_features(context: Context | None) -> set[str]:
-    """None stands for an entry that is judged alone."""
+    """The features of the lines above an entry. None stands for an entry that is judged alone."""
     if not context:
         return {"alone:" if context is None else "heading:"}
     return line_features(context[-1], "heading:").union(*[line_features(line, "outer:") for line in context[:-1]])
 
 
-def clauses(text: Sequence[str], marks: frozenset[str] = _CLAUSE_ENDS) -> list[Sequence[str]]:
+def clauses(text: Words, marks: frozenset[str] = _CLAUSE_ENDS) -> list[Words]:
     """The words, cut after each sentence, semicolon and child item."""
-    ends = [at + 1 for at, word in enumerate(text) if word in marks]
+    ends = [at + 1 for at, word in enumerate(text) if word.text in marks]
     return [text[start:end] for start, end in pairwise([0, *ends, len(text)]) if end > start]
 
 

@@ -1,19 +1,19 @@
 """Reads one clause: does it give a figure from one run, and does it say anything else?
 
-Each word gets one role. A number is a figure if the right roles stand near it.
+Each word gets one tag. A number is a figure if the right tags stand near it.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum
-from functools import lru_cache
-from itertools import chain, compress, count
+from functools import cache, lru_cache
+from itertools import compress, count
 
-from memlint.classify.cues import classes_of
-from memlint.classify.memo import CHUNKS_KEPT, Memo, compiled
-from memlint.classify.words import prose, tokens_of
+from memlint.text.memo import Memo
+from memlint.text.words import Words, prose_words, text_of, word_of
 
 
-class Role(StrEnum):
+class Tag(StrEnum):
     """A value that begins with `figure` is a class in the language files. A word takes the first that lists it."""
 
     TESTS = "figure tests"
@@ -47,241 +47,238 @@ class Role(StrEnum):
     OTHER = "other"
 
 
-Roles = Sequence[Role]
+Tags = Sequence[Tag]
 
 _SIGNS = {
-    "<n>": Role.COUNT,
-    **dict.fromkeys(["<ratio>", "<all>", "<few>"], Role.RATIO),
-    "<percent>": Role.PERCENT,
-    "<whole>": Role.WHOLE,
-    "<signed>": Role.SIGNED,
-    "<diff>": Role.DIFF,
-    **dict.fromkeys(":=(|—", Role.COLON),
-    "→": Role.ARROW,
-    **dict.fromkeys(",)&;", Role.COMMA),
-    **dict.fromkeys(["`", "<path>", "<name>"], Role.NAME),
-    **dict.fromkeys(["<measure>", *"~./≈+"], Role.FILLER),
-    "✅": Role.CLEAN,
-    "⚠": Role.FAILED,
-    ">": Role.TARGET,
+    "<n>": Tag.COUNT,
+    **dict.fromkeys(["<ratio>", "<all>", "<few>"], Tag.RATIO),
+    "<percent>": Tag.PERCENT,
+    "<whole>": Tag.WHOLE,
+    "<signed>": Tag.SIGNED,
+    "<diff>": Tag.DIFF,
+    **dict.fromkeys(":=(|—", Tag.COLON),
+    "→": Tag.ARROW,
+    "∅": Tag.ZERO,
+    **dict.fromkeys(",)&;", Tag.COMMA),
+    **dict.fromkeys(["`", "<path>", "<name>"], Tag.NAME),
+    **dict.fromkeys(["<measure>", *"~./≈+"], Tag.FILLER),
+    "✅": Tag.CLEAN,
+    "⚠": Tag.FAILED,
+    ">": Tag.TARGET,
 }
 _LONE_ZERO = r"(?<![\d.,/:#a-zA-Z_-])0(?![\d/a-zA-Z_]|[.,:]\d)"
 _DECIMAL = r"(?<![\w.])\d++\.\d++(?![\w.%/])"  # a version, a section or a time, and never a count
 _REACH = 7  # how many words on each side of a number can bear on it
 
-NUMBERS = frozenset({Role.COUNT, Role.RATIO, Role.PERCENT, Role.WHOLE, Role.SIGNED, Role.ZERO})
-_TESTING = frozenset({Role.TESTS, Role.SUITE, Role.TEST_TOOL})
-_SUBJECTS = _TESTING | {Role.PASSED, Role.COVERAGE, Role.FILES, Role.LINES, Role.DIFF, Role.ERRORS}
-_LISTED = [role for role in Role if role.startswith("figure ")]
-_MODIFIERS = frozenset({Role.NAME, Role.OTHER})
-_KNOWN = frozenset(Role) - _MODIFIERS
-_LINKS = frozenset({Role.FILLER, Role.COLON, Role.CLEAN})
+NUMBERS = frozenset({Tag.COUNT, Tag.RATIO, Tag.PERCENT, Tag.WHOLE, Tag.SIGNED, Tag.ZERO})
+_TESTING = frozenset({Tag.TESTS, Tag.SUITE, Tag.TEST_TOOL})
+_SUBJECTS = _TESTING | {Tag.PASSED, Tag.COVERAGE, Tag.FILES, Tag.LINES, Tag.DIFF, Tag.ERRORS}
+_LISTED = [tag for tag in Tag if tag.startswith("figure ")]
+_MODIFIERS = frozenset({Tag.NAME, Tag.OTHER})
+_KNOWN = frozenset(Tag) - _MODIFIERS
+_LINKS = frozenset({Tag.FILLER, Tag.COLON, Tag.CLEAN})
 
 
-def _role(word: str) -> Role:
-    if "-" in word and Role.TESTS in classes_of(word.rpartition("-")[2]):  # `unit-tests`
-        return Role.TESTS
-    return _SIGNS.get(word) or _role_of_classes[classes_of(word)]
+def _tag(word: str) -> Tag:
+    if not word[0].isalpha():
+        return _SIGNS.get(word, Tag.OTHER)
+    if "-" in word.rstrip("-") and Tag.TESTS in word_of(word.rstrip("-").rpartition("-")[2]).classes:  # `unit-tests`
+        return Tag.TESTS
+    return _tag_by_classes(word_of(word).classes)
 
 
-_role_of: Memo[str, Role] = Memo(_role)
-_roles_of_chunk: Memo[str, Roles] = Memo(lambda chunk: tuple(map(_role_of.__getitem__, tokens_of[chunk])), CHUNKS_KEPT)
-_role_of_classes: Memo[frozenset[str], Role] = Memo(
-    lambda classes: next(filter(classes.__contains__, _LISTED), Role.OTHER)
-)
+@cache
+def _tag_by_classes(classes: frozenset[str]) -> Tag:
+    return next(filter(classes.__contains__, _LISTED), Tag.OTHER)
+
+
+_tag_of = Memo(_tag)
+
+
+def _tags(found: Words) -> Tags:
+    return tuple(map(_tag_of.__getitem__, map(text_of, found)))
 
 
 @lru_cache(maxsize=256)  # Finding and cutting ask about the same clauses.
-def roles_of(text: str) -> Roles:
+def tags_of(text: str) -> Tags:
+    """The tag of each word of a clause."""
     text = text.lower()  # In lower case `ESLint` is a word, and not a name from the code.
     if "." in text:
-        text = compiled[_DECIMAL].sub("1s", text)
+        text = re.sub(_DECIMAL, "1s", text)
     if "0" in text:
-        text = compiled[_LONE_ZERO].sub(" zero ", text)
-    return tuple(chain.from_iterable(map(_roles_of_chunk.__getitem__, prose(text).split())))
+        text = re.sub(_LONE_ZERO, " ∅ ", text)
+    return _tags(prose_words(text))
 
 
-def figure_parts(word: str) -> tuple[bool, bool]:
-    """Whether the word is a number, and whether it names what a run counts. An entry with a figure has both."""
-    role = _role_of[word]
-    return has_number((role,)), role in _SUBJECTS
-
-
-@lru_cache(maxsize=64)  # An entry is often one sentence.
-def may_hold_figure(text: str) -> bool:
-    """A quick test: a number stands near something that a run counts."""
-    if not (compiled["[0-9]"].search(text) or "ero " in text or "零" in text):
+def counts_something(found: Words) -> bool:
+    """Whether a number stands near something that a run counts. Only such words can hold a figure."""
+    tags = _tags(found)
+    if _SUBJECTS.isdisjoint(tags):
         return False
-    roles = list(chain.from_iterable(map(_roles_of_chunk.__getitem__, prose(text).split())))
-    if _SUBJECTS.isdisjoint(roles):
-        return False
-    return Role.DIFF in roles or any(_is_near_subject(*number) for number in _numbers(roles))
+    return Tag.DIFF in tags or any(_is_near_subject(*number) for number in _numbers(tags))
 
 
-def _is_near_subject(number: Role, before: Roles, after: Roles) -> bool:
-    if number in (Role.PERCENT, Role.WHOLE):
-        return Role.COVERAGE in before or _meets(after, {Role.COVERAGE, Role.PASSED, Role.CLEAN}, _KNOWN, modifiers=2)
+def _is_near_subject(number: Tag, before: Tags, after: Tags) -> bool:
+    if number in (Tag.PERCENT, Tag.WHOLE):
+        return Tag.COVERAGE in before or _meets(after, {Tag.COVERAGE, Tag.PASSED, Tag.CLEAN}, _KNOWN, modifiers=2)
     return (
-        _meets(after, {Role.TESTS, Role.PASSED}, _KNOWN, modifiers=3)
+        _meets(after, {Tag.TESTS, Tag.PASSED}, _KNOWN, modifiers=3)
         or _meets(after, _SUBJECTS, _KNOWN, modifiers=1)
-        or _meets(before, _SUBJECTS, _KNOWN, modifiers=int(number is Role.RATIO))
+        or _meets(before, _SUBJECTS, _KNOWN, modifiers=int(number is Tag.RATIO))
     )
 
 
-def _meets(side: Roles, wanted: Collection[Role], past: Collection[Role] = (), modifiers: int = 0) -> bool:
-    """Whether a wanted role comes first on this side of a number, but for `past` and a few unknown words."""
-    for role in side:
-        if role in wanted:
+def _meets(side: Tags, wanted: Collection[Tag], past: Collection[Tag] = (), modifiers: int = 0) -> bool:
+    """Whether a wanted tag comes first on this side of a number, but for `past` and a few unknown words."""
+    for tag in side:
+        if tag in wanted:
             return True
-        if role not in past:
+        if tag not in past:
             modifiers -= 1
-            if modifiers < 0 or role not in _MODIFIERS:
+            if modifiers < 0 or tag not in _MODIFIERS:
                 return False
     return False
 
 
-def _counts_passes(number: Role, before: Roles, after: Roles) -> bool:
+def _counts_passes(number: Tag, before: Tags, after: Tags) -> bool:
     """`245 unit tests passed`, `339/339 pass`, `pass rate: 194/194`, `pytest (25/25)`"""
-    about_tests = not _TESTING.isdisjoint([*before, *after]) or Role.RATIO in after[:2]
-    if number is Role.ZERO:
+    about_tests = not _TESTING.isdisjoint([*before, *after]) or Tag.RATIO in after[:2]
+    if number is Tag.ZERO:
         return False  # A run in which nothing passed is a symptom.
-    if _meets(after, {Role.PASSED}, {Role.FILLER, *_TESTING}, modifiers=2 if about_tests else 0):
-        return about_tests or number is Role.RATIO or not _meets(after[1:], _MODIFIERS)  # not `2 pass filters`
-    if number in (Role.PERCENT, Role.WHOLE) and _meets(after, {Role.CLEAN}, _TESTING) and about_tests:
+    if _meets(after, {Tag.PASSED}, {Tag.FILLER, *_TESTING}, modifiers=2 if about_tests else 0):
+        return about_tests or number is Tag.RATIO or not _meets(after[1:], _MODIFIERS)  # not `2 pass filters`
+    if number in (Tag.PERCENT, Tag.WHOLE) and _meets(after, {Tag.CLEAN}, _TESTING) and about_tests:
         return True  # `100% unit test success`
-    if number is Role.RATIO:
-        return _meets(before, {Role.PASSED, *_TESTING}, _LINKS, modifiers=1) or _meets(after, _TESTING)
-    return about_tests and _meets(before, {Role.PASSED}, _LINKS) and not _meets(after, _MODIFIERS)
+    if number is Tag.RATIO:
+        return _meets(before, {Tag.PASSED, *_TESTING}, _LINKS, modifiers=1) or _meets(after, _TESTING)
+    return about_tests and _meets(before, {Tag.PASSED}, _LINKS) and not _meets(after, _MODIFIERS)
 
 
-def _counts_tests(number: Role, before: Roles, after: Roles) -> bool:
+def _counts_tests(number: Tag, before: Tags, after: Tags) -> bool:
     """`12 new parser tests`, `6 test files`, `tests: 88`"""
-    if number not in (Role.COUNT, Role.RATIO, Role.SIGNED):
+    if number not in (Tag.COUNT, Tag.RATIO, Tag.SIGNED):
         return False
-    if _meets(after, {Role.TESTS}, {Role.FILLER, Role.CHANGED, Role.ORDINAL, *_TESTING}, modifiers=1):
+    if _meets(after, {Tag.TESTS}, {Tag.FILLER, Tag.CHANGED, Tag.ORDINAL, *_TESTING}, modifiers=1):
         return after[0] not in _MODIFIERS or after[1] in _TESTING  # not `3 kinds of tests`
-    if _meets(before, {Role.COLON, Role.CHANGED}) and _meets(after, {Role.TESTS}, _TESTING, modifiers=3):
+    if _meets(before, {Tag.COLON, Tag.CHANGED}) and _meets(after, {Tag.TESTS}, _TESTING, modifiers=3):
         return True  # `added 12 slow cache key tests`
-    if _meets(after, {Role.SUITE}, {Role.FILLER}):
+    if _meets(after, {Tag.SUITE}, {Tag.FILLER}):
         is_news = (
-            number is Role.SIGNED or not before or before[0] is Role.COLON or Role.CHANGED in [*before[:2], *after[:4]]
+            number is Tag.SIGNED or not before or before[0] is Tag.COLON or Tag.CHANGED in [*before[:2], *after[:4]]
         )
-        return is_news and (is_bare(after) or _meets(after[1:], {Role.FILES, Role.SUITE}, {Role.FILLER}))
-    is_labelled = Role.COLON in before[:2] and _meets(before, {Role.TESTS}, {Role.CHANGED, *_LINKS})
-    return is_labelled and len(before) < _REACH and not _meets(after, {Role.LINES, Role.ERRORS, *_MODIFIERS})
+        return is_news and (is_bare(after) or _meets(after[1:], {Tag.FILES, Tag.SUITE}, {Tag.FILLER}))
+    is_labelled = Tag.COLON in before[:2] and _meets(before, {Tag.TESTS}, {Tag.CHANGED, *_LINKS})
+    return is_labelled and len(before) < _REACH and not _meets(after, {Tag.LINES, Tag.ERRORS, *_MODIFIERS})
 
 
-def _measures_coverage(number: Role, before: Roles, after: Roles) -> bool:
+def _measures_coverage(number: Tag, before: Tags, after: Tags) -> bool:
     """`85% coverage`, `coverage rose to 91%`, but not `documentation coverage is 60%`"""
-    if number is Role.WHOLE and _TESTING.isdisjoint([*before, *after]) and Role.COVERAGE not in before:
+    if number is Tag.WHOLE and _TESTING.isdisjoint([*before, *after]) and Tag.COVERAGE not in before:
         return False  # `100% coverage` is a figure of speech more often than a measurement.
-    if number not in (Role.PERCENT, Role.WHOLE):
+    if number not in (Tag.PERCENT, Tag.WHOLE):
         return False
-    if _meets(after, {Role.COVERAGE}, {Role.FILLER, *_TESTING}):
+    if _meets(after, {Tag.COVERAGE}, {Tag.FILLER, *_TESTING}):
         return True
-    if Role.COVERAGE in before and _meets(before[:2], {Role.ARROW, Role.FILLER}) and Role.PERCENT in before[:2]:
+    if Tag.COVERAGE in before and _meets(before[:2], {Tag.ARROW, Tag.FILLER}) and Tag.PERCENT in before[:2]:
         return True  # From one value to another, whatever is covered.
-    if not _meets(before, {Role.COVERAGE}, {Role.NAME, Role.LINES, Role.ZERO, Role.ARROW, *_LINKS, *_TESTING}):
+    if not _meets(before, {Tag.COVERAGE}, {Tag.NAME, Tag.LINES, Tag.ZERO, Tag.ARROW, *_LINKS, *_TESTING}):
         return False
-    return not _meets(before[before.index(Role.COVERAGE) + 1 :], {Role.OTHER})
+    return not _meets(before[before.index(Tag.COVERAGE) + 1 :], {Tag.OTHER})
 
 
-def _measures_change(number: Role, before: Roles, after: Roles) -> bool:
+def _measures_change(number: Tag, before: Tags, after: Tags) -> bool:
     """`7 files changed`, `files changed: 7`, `deleted 7 old files`, `+60 lines`, `623 → 424 lines`, `+420 -180`"""
-    sizes = {Role.FILES, Role.LINES}
-    if number is Role.SIGNED:
-        return _meets(after, {Role.SIGNED, *sizes}, {Role.FILLER}) and not sizes.isdisjoint([*before, *after])
-    if number is not Role.COUNT:
+    sizes = {Tag.FILES, Tag.LINES}
+    if number is Tag.SIGNED:
+        return _meets(after, {Tag.SIGNED, *sizes}, {Tag.FILLER}) and not sizes.isdisjoint([*before, *after])
+    if number is not Tag.COUNT:
         return False
-    if _meets(after, {Role.DIFF}) or (_meets(before, {Role.CHANGED}) and _meets(after, {Role.FILES}, modifiers=1)):
+    if _meets(after, {Tag.DIFF}) or (_meets(before, {Tag.CHANGED}) and _meets(after, {Tag.FILES}, modifiers=1)):
         return True
-    if _meets(after, sizes, {Role.FILLER}):
-        was = _meets(before, {Role.ARROW}, {Role.FILLER}) and Role.COUNT in before[:4] and Role.LINES in after[:2]
-        return was or _meets(after, {Role.CHANGED}, {Role.FILLER, *sizes}) or _meets(before, {Role.CHANGED}, _LINKS)
-    is_labelled = _meets(before, {Role.CHANGED}, {*_LINKS, *sizes}) and _meets(before, sizes, {Role.CHANGED, *_LINKS})
-    return is_labelled and Role.COLON in before[:2] and not _meets(after, _MODIFIERS)
+    if _meets(after, sizes, {Tag.FILLER}):
+        was = _meets(before, {Tag.ARROW}, {Tag.FILLER}) and Tag.COUNT in before[:4] and Tag.LINES in after[:2]
+        return was or _meets(after, {Tag.CHANGED}, {Tag.FILLER, *sizes}) or _meets(before, {Tag.CHANGED}, _LINKS)
+    is_labelled = _meets(before, {Tag.CHANGED}, {*_LINKS, *sizes}) and _meets(before, sizes, {Tag.CHANGED, *_LINKS})
+    return is_labelled and Tag.COLON in before[:2] and not _meets(after, _MODIFIERS)
 
 
-def _gives_size(number: Role, before: Roles, after: Roles) -> bool:
+def _gives_size(number: Tag, before: Tags, after: Tags) -> bool:
     """`85 lines`, `files: 7`"""
-    is_labelled = list(before[:2]) == [Role.COLON, Role.FILES] and not after
-    return number is Role.COUNT and (is_labelled or _meets(after, {Role.FILES, Role.LINES}, {Role.FILLER}))
+    is_labelled = list(before[:2]) == [Tag.COLON, Tag.FILES] and not after
+    return number is Tag.COUNT and (is_labelled or _meets(after, {Tag.FILES, Tag.LINES}, {Tag.FILLER}))
 
 
-def _counts_lint(number: Role, before: Roles, after: Roles) -> bool:
+def _counts_lint(number: Tag, before: Tags, after: Tags) -> bool:
     """`0 lint errors`, `mypy: 3 errors`, `lint warnings: 84 → 0`"""
-    is_labelled = Role.COLON in before[:2] and _meets(before, {Role.ERRORS}, {Role.CHANGED, *_LINKS})
-    if is_labelled and number in (Role.COUNT, Role.ZERO) and not _meets(after, _MODIFIERS):
-        return Role.LINTER in before or Role.ARROW in after[:2]
-    if number not in (Role.COUNT, Role.ZERO) or not _meets(after, {Role.ERRORS}, {Role.LINTER, Role.FILLER}):
+    is_labelled = Tag.COLON in before[:2] and _meets(before, {Tag.ERRORS}, {Tag.CHANGED, *_LINKS})
+    if is_labelled and number in (Tag.COUNT, Tag.ZERO) and not _meets(after, _MODIFIERS):
+        return Tag.LINTER in before or Tag.ARROW in after[:2]
+    if number not in (Tag.COUNT, Tag.ZERO) or not _meets(after, {Tag.ERRORS}, {Tag.LINTER, Tag.FILLER}):
         return False
-    if number is Role.ZERO:
-        checks = {Role.NAME, Role.CLEAN, Role.PASSED}
-        return Role.LINTER in [*before, *after] or _meets(before, checks, {Role.ARROW, Role.COLON})
-    return Role.LINTER in [*before, *after] and is_bare([*before, *after])  # With more words it is an open problem.
+    if number is Tag.ZERO:
+        checks = {Tag.NAME, Tag.CLEAN, Tag.PASSED}
+        return Tag.LINTER in [*before, *after] or _meets(before, checks, {Tag.ARROW, Tag.COLON})
+    return Tag.LINTER in [*before, *after] and is_bare([*before, *after])  # With more words it is an open problem.
 
 
-def _numbers(roles: Roles) -> Iterator[tuple[Role, Roles, Roles]]:
-    """Each number that may be a measurement, with the roles on each side of it, nearest first."""
-    for at in compress(count(), map(NUMBERS.__contains__, roles)):
-        if not (at and roles[at - 1] is Role.ORDINAL):
-            yield roles[at], roles[max(0, at - _REACH) : at][::-1], roles[at + 1 : at + 1 + _REACH]
+def _numbers(tags: Tags) -> Iterator[tuple[Tag, Tags, Tags]]:
+    """Each number that may be a measurement, with the tags on each side of it, nearest first."""
+    for at in compress(count(), map(NUMBERS.__contains__, tags)):
+        if not (at and tags[at - 1] is Tag.ORDINAL):
+            yield tags[at], tags[max(0, at - _REACH) : at][::-1], tags[at + 1 : at + 1 + _REACH]
 
 
-def has_number(roles: Roles) -> bool:
-    return not NUMBERS.isdisjoint(roles) or Role.DIFF in roles
+def has_number(tags: Tags) -> bool:
+    return not NUMBERS.isdisjoint(tags) or Tag.DIFF in tags
 
 
-def is_result(roles: Roles) -> bool:
+def is_result(tags: Tags) -> bool:
     """Whether the clause counts passing tests, which only a run can."""
-    if Role.PASSED not in roles and _TESTING.isdisjoint(roles) and Role.RATIO not in roles:
+    if Tag.PASSED not in tags and _TESTING.isdisjoint(tags) and Tag.RATIO not in tags:
         return False
-    return any(_counts_passes(*number) and Role.TARGET not in number[1] for number in _numbers(roles))
+    return any(_counts_passes(*number) and Tag.TARGET not in number[1] for number in _numbers(tags))
 
 
-def announces_result(roles: Roles) -> bool:
+def announces_result(tags: Tags) -> bool:
     """Whether a result may come next, as after `pytest`, `Checks:` or an arrow."""
-    return _meets(roles[::-1], {Role.COLON, Role.ARROW, *_TESTING})
+    return _meets(tags[::-1], {Tag.COLON, Tag.ARROW, *_TESTING})
 
 
-def has_figure(roles: Roles, lists_changes: bool = False) -> bool:
+def has_figure(tags: Tags, lists_changes: bool = False) -> bool:
     """Whether the clause gives a measured figure. A target is none, and failing tests are an open problem.
 
     A plain size, such as `85 lines`, describes the project, except where the text lists changes.
     """
-    if is_result(roles):
+    if is_result(tags):
         return True
-    if Role.TARGET in roles or tells_of_failure(roles):
+    if Tag.TARGET in tags or tells_of_failure(tags):
         return False
     kinds = [_counts_tests, _measures_coverage, _measures_change, _counts_lint] + [_gives_size] * lists_changes
-    is_diff = Role.DIFF in roles and not {Role.FILES, Role.LINES}.isdisjoint(roles)
-    return is_diff or any(kind(*number) for number in _numbers(roles) for kind in kinds)
+    is_diff = Tag.DIFF in tags and not {Tag.FILES, Tag.LINES}.isdisjoint(tags)
+    return is_diff or any(kind(*number) for number in _numbers(tags) for kind in kinds)
 
 
-def tells_of_failure(roles: Roles) -> bool:
+def tells_of_failure(tags: Tags) -> bool:
     """`2 failed` or `breaking 7 tests`, but not `0 failed` or `no regressions`."""
-    none = {Role.ZERO, Role.NONE}
-    return Role.FAILED in roles and any(
-        role is Role.FAILED
-        and none.isdisjoint(roles[max(0, at - 2) : at])
-        and not _meets(roles[at + 1 :], none, _LINKS)
-        for at, role in enumerate(roles)
+    none = {Tag.ZERO, Tag.NONE}
+    return Tag.FAILED in tags and any(
+        tag is Tag.FAILED and none.isdisjoint(tags[max(0, at - 2) : at]) and not _meets(tags[at + 1 :], none, _LINKS)
+        for at, tag in enumerate(tags)
     )
 
 
-def is_bare(roles: Roles) -> bool:
+def is_bare(tags: Tags) -> bool:
     """Whether the clause holds only numbers and the words that go with figures.
 
     A result may name its tests, as in `161 API tests pass`. In `3 slow tests` that word is the news.
     """
-    if Role.TARGET in roles or Role.ORDINAL in roles:
+    if Tag.TARGET in tags or Tag.ORDINAL in tags:
         return False
-    unknown = roles.count(Role.OTHER) + roles.count(Role.NAME)
-    if not unknown or unknown > 2 or not is_result(roles):
+    unknown = tags.count(Tag.OTHER) + tags.count(Tag.NAME)
+    if not unknown or unknown > 2 or not is_result(tags):
         return not unknown
     return all(
-        _meets(roles[at:], {Role.TESTS}, _TESTING, modifiers=2)
-        and _meets(roles[at::-1], NUMBERS, _TESTING, modifiers=2)
-        for at, role in enumerate(roles)
-        if role in _MODIFIERS
+        _meets(tags[at:], {Tag.TESTS}, _TESTING, modifiers=2) and _meets(tags[at::-1], NUMBERS, _TESTING, modifiers=2)
+        for at, tag in enumerate(tags)
+        if tag in _MODIFIERS
     )

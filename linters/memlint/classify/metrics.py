@@ -2,27 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import chain, islice
 from typing import NamedTuple
 
-from memlint.classify.cues import classes_in
 from memlint.classify.figures import (
     NUMBERS,
-    Role,
+    Tag,
     announces_result,
+    counts_something,
     has_figure,
     has_number,
     is_bare,
     is_result,
-    may_hold_figure,
-    roles_of,
+    tags_of,
     tells_of_failure,
 )
-from memlint.classify.memo import compiled
-from memlint.classify.stamps import split_stamp
-from memlint.classify.words import Span, fences, prose, replaced, tokens_of, without_code, words
-from memlint.document.blocks import LIST_MARKER
+from memlint.document.blocks import Entry
+from memlint.text.code import LIST_MARKER, Span, fences, replaced, without_code
+from memlint.text.stamps import split_stamp
+from memlint.text.words import Words, all_classes, prose_words
 
 # Brackets and colons end no clause: they join a label to its figure.
 _SENTENCE_END = rf"[.!?;](?=\*{{0,2}}(?:\s|$))|[。！？；]|\n[ \t>]*+(?:{LIST_MARKER}[ \t]|(?=[*\n✅]))"
@@ -50,9 +47,12 @@ class Clause(NamedTuple):
     """What to delete to be rid of the clause, if the rest reads whole without it."""
 
 
-def find_metrics(text: str, context: tuple[str, ...] = ()) -> list[Clause]:
+def find_metrics(entry: Entry) -> list[Clause]:
     """The clauses that hold one-run figures, in order. Code is never cut, and cuts never overlap."""
-    body_start, figures = _figures(text, context)
+    text = entry.text
+    body_start, figures = _figures(entry)
+    if not figures:
+        return []
     clauses: list[Clause] = []
     taken = body_start
     for start, end in figures:
@@ -72,73 +72,68 @@ def is_only_metrics(text: str) -> bool:
     """Whether the entry holds one-run figures and nothing else."""
     if "`" in text or fences(text):
         return False
-    body_start, figures = _figures(text, ())
+    body_start, figures = _figures(Entry.from_text(text))
     if not figures or not all(_can_go(text[slice(*span)]) for span in figures):
         return False
-    rest = roles_of(replaced(text, figures, " ", keep_offsets=False)[body_start:])
-    return is_bare(rest) and Role.TEST_TOOL not in rest and not tells_of_failure(rest)
+    rest = tags_of(replaced(text, figures, " ", keep_offsets=False)[body_start:])
+    return is_bare(rest) and Tag.TEST_TOOL not in rest and not tells_of_failure(rest)
 
 
 def is_cut_from(rest: str, original: str) -> bool:
     """Whether `rest` is `original` less some figures."""
-    kept, in_order = compiled[r"\w+"].findall(rest), iter(compiled[r"\w+"].findall(original))
+    kept, in_order = re.findall(r"\w+", rest), iter(re.findall(r"\w+", original))
     if not kept or not all(word in in_order for word in kept):
         return False
-    unmarked = replaced(original, _figures(original, ())[1], "\n", keep_offsets=False)
-    gone = [roles_of(piece) for piece in compiled[_PUNCTUATION].split(unmarked) if piece.strip(" *-:") not in rest]
-    return not any(Role.OTHER in roles or Role.NAME in roles for roles in gone)
+    unmarked = replaced(original, _figures(Entry.from_text(original))[1], "\n", keep_offsets=False)
+    gone = [tags_of(piece) for piece in re.split(_PUNCTUATION, unmarked) if piece.strip(" *-:") not in rest]
+    return not any(Tag.OTHER in tags or Tag.NAME in tags for tags in gone)
 
 
 def leans_on_previous(text: str) -> bool:
     """`They need Docker` makes no sense without the sentence before it."""
-    first = words(text[:_NEAR].lstrip(f"{_JOINS}.。*+ \n"))[:1]
+    first = prose_words(text[:_NEAR].lstrip(f"{_JOINS}.。*+ \n"))[:1]
     return _has("figure refers back", first) or (_has("figure singular", first) and text[0] not in ";；")
 
 
-def _first_words(text: str) -> tuple[str, ...]:
-    """The first two, without splitting the rest."""
-    return tuple(islice(chain.from_iterable(map(tokens_of.__getitem__, prose(text).split())), 2))
-
-
-def _has(word_class: str, found: tuple[str, ...]) -> bool:
-    return any(word_class in classes for classes in classes_in(found))
+def _has(word_class: str, found: Words) -> bool:
+    return word_class in all_classes(found)
 
 
 # ---- Finding ----
 
 
-def _figures(text: str, context: tuple[str, ...]) -> tuple[int, list[Span]]:
-    """Where the entry's own words start, and its figures."""
-    body = split_stamp(text)[1]
-    if not (may_hold_figure(body) or ("`" in body and compiled[_RUNNER_OUTPUT].search(body))) or body.startswith("[ ]"):
+def _figures(entry: Entry) -> tuple[int, list[Span]]:
+    """Where the entry's own words start in its text, and its figures."""
+    quotes_a_run = "`" in entry.body and re.search(_RUNNER_OUTPUT, entry.body)
+    if not (counts_something(entry.prose) or quotes_a_run) or entry.body.startswith("[ ]"):
         return 0, []
-    is_ticked = body[:4].lower() == "[x] "
-    above, opening = words(context[-1]) if context else (), _first_words(body)
+    text, opening = entry.text, entry.prose[:2]
+    above = prose_words(entry.context[-1]) if entry.context else ()
     if _has("figure evidence", above) or _has("figure expected", opening[:1]):
         return 0, []
+    is_ticked = entry.body[:4].lower() == "[x] "
     are_goals = _has("figure target", above) and not is_ticked and "✅" not in text
-    start = len(text) - len(body) + (4 if is_ticked else 0)
+    start = len(text) - len(split_stamp(text)[1]) + (4 if is_ticked else 0)
     return start, _figures_from(text, start, _has("figure changed", (*above, *opening)), are_goals)
 
 
-@lru_cache(maxsize=16)  # Finding and fixing ask about the same entry.
 def _figures_from(text: str, start: int, lists_changes: bool, are_goals: bool) -> list[Span]:
     masked = _masked(text)
     figures = [
         span
         for sentence in _split(masked, _SENTENCE_END, start, len(text))
-        if may_hold_figure(masked[slice(*sentence)])
+        if counts_something(prose_words(masked[slice(*sentence)]))
         for span in _figures_in(masked, *sentence, lists_changes)
     ]
-    figures = [span for span in figures if not are_goals or is_result(roles_of(masked[slice(*span)]))]
+    figures = [span for span in figures if not are_goals or is_result(tags_of(masked[slice(*span)]))]
     return [(first, _end_of_report(masked, first, last)) for first, last in figures]
 
 
 def _end_of_report(text: str, start: int, end: int) -> int:
     """`64 tests green; lint clean.` goes as one."""
-    tail = compiled[r"[;；]([^.;。；\n]{1,60}+)(?=[.。\n]|\Z)"].match(text, end)
-    roles = roles_of(tail[1]) if tail else ()
-    is_report = is_bare(roles) and _reports(set(roles)) and not has_figure(roles, lists_changes=True)
+    tail = re.compile(r"[;；]([^.;。；\n]{1,60}+)(?=[.。\n]|\Z)").match(text, end)
+    tags = tags_of(tail[1]) if tail else ()
+    is_report = is_bare(tags) and _reports(set(tags)) and not has_figure(tags, lists_changes=True)
     return tail.end() if tail and is_report and _can_go(text[start : tail.end()]) else end
 
 
@@ -147,14 +142,14 @@ def _masked(text: str) -> str:
 
     def mask(match: re.Match[str]) -> str:
         piece = text[slice(*match.span())]
-        if compiled[_RUNNER_OUTPUT].fullmatch(piece) and is_result(roles := roles_of(piece[1:-1])) and is_bare(roles):
+        if re.fullmatch(_RUNNER_OUTPUT, piece) and is_result(tags := tags_of(piece[1:-1])) and is_bare(tags):
             before = match.string[max(0, match.start() - _NEAR) : match.start()]
-            if announces_result(roles_of(before.rpartition("`")[2])):
+            if announces_result(tags_of(before.rpartition("`")[2])):
                 return f"*{piece[1:-1]}*"  # A run's quoted result is read as words.
         return _as_name(match)
 
     plain = without_code(replaced(text, fences(text), "\n", keep_offsets=True))
-    return compiled[f"``+|{_LINK}|{_QUOTE}"].sub(mask, plain)
+    return re.sub(f"``+|{_LINK}|{_QUOTE}", mask, plain)
 
 
 def _as_name(match: re.Match[str]) -> str:
@@ -165,8 +160,8 @@ def _split(text: str, separator: str, start: int, end: int) -> list[Span]:
     """The trimmed pieces between separators. Brackets are never split."""
     piece = text[start:end]
     if "(" in piece or "（" in piece:
-        piece = compiled[_BRACKETS].sub(_as_name, piece)
-    bounds = [0, *(bound for gap in compiled[separator].finditer(piece) for bound in gap.span()), len(piece)]
+        piece = re.sub(_BRACKETS, _as_name, piece)
+    bounds = [0, *(bound for gap in re.finditer(separator, piece) for bound in gap.span()), len(piece)]
     pieces = [(start + a, piece[a:b]) for a, b in zip(bounds[::2], bounds[1::2], strict=True)]
     return [(at + len(part) - len(part.lstrip()), at + len(part.rstrip())) for at, part in pieces if part.strip()]
 
@@ -177,22 +172,22 @@ def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> list[Sp
     whole_clauses = []
     for first, last in _clauses(text, start, end):
         clause = text[first:last]
-        roles = roles_of(clause)
-        if _has("figure condition", _first_words(clause)):
+        tags = tags_of(clause)
+        if _has("figure condition", prose_words(clause)[:2]):
             break
-        if not has_number(roles) or (tells_of_failure(roles) and not is_result(roles)):
+        if not has_number(tags) or (tells_of_failure(tags) and not is_result(tags)):
             continue
-        if _can_go(clause) and has_figure(roles, lists_changes) and not _labels_a_bracket(clause):
+        if _can_go(clause) and has_figure(tags, lists_changes) and not _labels_a_bracket(clause):
             found.append((first, last))
         elif head := _leading_figure(text, first, last):
             found.append(head)
         elif narrower := list(_figures_in_brackets(text, first, last, lists_changes)):
             found += narrower
-        elif has_figure(roles):
+        elif has_figure(tags):
             found.append((first, last))
             whole_clauses.append((first, last))
-    sentence = words(compiled[_BRACKETS].sub("", text[start:end])) if found else ()
-    classes = frozenset[str]().union(*classes_in(sentence))
+    sentence = prose_words(re.sub(_BRACKETS, "", text[start:end])) if found else ()
+    classes = all_classes(sentence)
     if "figure evidence" in classes:
         return []
     return [span for span in found if not ("figure reason" in classes and span in whole_clauses)]
@@ -200,26 +195,26 @@ def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> list[Sp
 
 def _labels_a_bracket(clause: str) -> bool:
     """In `Unit tests (40 tests)` only the bracket is the figure."""
-    if not clause.endswith((")", "）")) or is_result(roles_of(clause)):
+    if not clause.endswith((")", "）")) or is_result(tags_of(clause)):
         return False
-    return NUMBERS.isdisjoint(roles_of(compiled[_BRACKETS].sub("", clause)))
+    return NUMBERS.isdisjoint(tags_of(re.sub(_BRACKETS, "", clause)))
 
 
 def _leading_figure(text: str, start: int, end: int) -> Span | None:
     """The figure in `15 tests: create, delete` or `4 tests (create, delete)`."""
-    head = compiled[r"[^:：(（]*[^:：(（\s](?= ?[:：(（])"].match(text, start, end)
-    return head.span() if head and has_figure(roles_of(head[0])) and _can_go(head[0]) else None
+    head = re.compile(r"[^:：(（]*[^:：(（\s](?= ?[:：(（])").match(text, start, end)
+    return head.span() if head and has_figure(tags_of(head[0])) and _can_go(head[0]) else None
 
 
 def _figures_in_brackets(text: str, start: int, end: int, lists_changes: bool) -> Iterator[Span]:
-    for pair in compiled[_BRACKETS].finditer(text, start, end):
-        if not has_number(roles_of(pair[0])):
+    for pair in re.compile(_BRACKETS).finditer(text, start, end):
+        if not has_number(tags_of(pair[0])):
             continue
-        is_aim = Role.TARGET in roles_of(text[max(start, pair.start() - _NEAR) : pair.start()])
+        is_aim = Tag.TARGET in tags_of(text[max(start, pair.start() - _NEAR) : pair.start()])
         inner = pair.start() + 1, pair.end() - 1
         for sentence in _split(text, _SENTENCE_END, *inner):
             for span in _figures_in(text, *sentence, lists_changes):
-                if not is_aim or is_result(roles_of(text[slice(*span)])):
+                if not is_aim or is_result(tags_of(text[slice(*span)])):
                     yield pair.span() if span == inner else span
 
 
@@ -228,19 +223,17 @@ def _clauses(text: str, start: int, end: int) -> list[Span]:
     clauses: list[Span] = []
     previous_reports = after_label = False
     for first, last in _split(text, _CLAUSE_END, start, end):
-        roles = roles_of(text[first:last])
+        tags = tags_of(text[first:last])
         is_label = not text[last:end].lstrip().startswith((",", "，")) and last < end
-        reports = is_bare(roles) and (is_label or after_label or _reports(set(roles)))
+        reports = is_bare(tags) and (is_label or after_label or _reports(set(tags)))
         clauses.append((clauses.pop()[0] if reports and previous_reports else first, last))
         previous_reports, after_label = reports, is_label
     return clauses
 
 
-def _reports(roles: set[Role]) -> bool:
+def _reports(tags: set[Tag]) -> bool:
     """`2 skipped` and `lint clean` do. `mypy` and `3` may be items of some other list."""
-    return (
-        Role.PASSED in roles or Role.CLEAN in roles or Role.DIFF in roles or (len(roles) > 1 and bool(roles & NUMBERS))
-    )
+    return Tag.PASSED in tags or Tag.CLEAN in tags or Tag.DIFF in tags or (len(tags) > 1 and bool(tags & NUMBERS))
 
 
 # ---- Cutting ----
@@ -248,27 +241,27 @@ def _reports(roles: set[Role]) -> bool:
 
 def _can_go(figure: str) -> bool:
     """Whether no knowledge goes with the figure: a name, an open problem, or the tool that the project tests with."""
-    roles = roles_of(figure)
-    if "`" in figure or "](" in figure or figure.rstrip("*").endswith((":", "：")) or tells_of_failure(roles):
+    tags = tags_of(figure)
+    if "`" in figure or "](" in figure or figure.rstrip("*").endswith((":", "：")) or tells_of_failure(tags):
         return False
     # With no digit, as in `zero lint errors`, it may be a policy.
-    plain = compiled[_BREAKDOWN].sub("", figure) if "(" in figure or "（" in figure else figure
-    if not compiled["[0-9]"].search(figure) or not is_bare(roles_of(plain)):
+    plain = re.sub(_BREAKDOWN, "", figure) if "(" in figure or "（" in figure else figure
+    if not re.search("[0-9]", figure) or not is_bare(tags_of(plain)):
         return False
-    return is_result(roles) or not (Role.TEST_TOOL in roles or (Role.ERRORS in roles and Role.ZERO not in roles))
+    return is_result(tags) or not (Tag.TEST_TOOL in tags or (Tag.ERRORS in tags and Tag.ZERO not in tags))
 
 
 def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
     """The range that removes a figure and leaves the punctuation around it right."""
     before, figure, after = text[max(body_start, start - _NEAR) : start], text[start:end], text[end : end + _NEAR]
     lead = before.rstrip()
-    if compiled[_BRACKETS].fullmatch(figure) and lead and not lead.endswith(_STOPS):
+    if re.fullmatch(_BRACKETS, figure) and lead and not lead.endswith(_STOPS):
         margins = None if "\n" in before[len(lead) :] else (len(before) - len(lead), 0)
     elif after.lstrip(" ").startswith((":", "：", "(", "（")):
         margins = _margins_of_label(before, after)
     elif leans_on_previous(after):
         margins = None
-    elif not lead or lead.endswith((*_STOPS, ".**")) or compiled[_LINE_START].search(before):
+    elif not lead or lead.endswith((*_STOPS, ".**")) or re.search(_LINE_START, before):
         margins = _margins_of_sentence(before, figure, after)
     else:
         margins = _margins_of_clause(before, after)
@@ -279,7 +272,7 @@ def _margins_of_label(before: str, after: str) -> Margins | None:
     """`test_cart.py — 4 tests: add, remove`: what the tests cover can follow their file's name."""
     if before.endswith("(") and after[:2] == ": " and not after[2:3].isdigit():
         return 0, 2
-    name = compiled[r"(?i)(?:test|spec)\S*+( [—–-] )\Z"].search(before)
+    name = re.search(r"(?i)(?:test|spec)\S*+( [—–-] )\Z", before)
     return (len(name[1]), 0) if name else None
 
 
@@ -292,7 +285,7 @@ def _margins_of_sentence(before: str, figure: str, after: str) -> Margins | None
         return (0, len(after) - len(following)) if stop and following[0] not in "(（" else None
     if not before.strip():  # The first of several `**Label:** value` lines.
         return (0, len(after) - len(following) + 1) if following.startswith("\n**") else None
-    if line := compiled[_LINE_START].search(before):
+    if line := re.search(_LINE_START, before):
         indent, marker = line.groups()
         is_wrapped = not (marker or figure.startswith(("**", "✅")) or before.rstrip().endswith(_STOPS))
         if is_wrapped or marker[:1].isdigit() or (marker and following.startswith(f"\n{indent} ")):
@@ -314,9 +307,9 @@ def _margins_of_clause(before: str, after: str) -> Margins | None:
 
 def _stands_alone(lead: str) -> bool:
     """Whether a sentence is whole without what follows its comma, unlike `After the upgrade, 12 tests passed`."""
-    sentence = compiled[_SENTENCE_END].split(lead[:-1])[-1]
+    sentence = re.split(_SENTENCE_END, lead[:-1])[-1]
     return lead[-1] in ";；" or not (
-        _has("figure opener", words(sentence)[:1]) or _has("figure closer", words(sentence)[-1:])
+        _has("figure opener", prose_words(sentence)[:1]) or _has("figure closer", prose_words(sentence)[-1:])
     )
 
 
@@ -327,5 +320,5 @@ def _is_balanced(piece: str) -> bool:
 
 def _still_says_something(body: str, rest: str) -> bool:
     """A label must not lose all that it labels."""
-    lost_its_items = len(compiled[_OPEN_LABEL].findall(rest)) > len(compiled[_OPEN_LABEL].findall(body))
-    return not is_bare(roles_of(rest)) and not lost_its_items
+    lost_its_items = len(re.findall(_OPEN_LABEL, rest)) > len(re.findall(_OPEN_LABEL, body))
+    return not is_bare(tags_of(rest)) and not lost_its_items

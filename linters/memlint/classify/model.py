@@ -7,24 +7,16 @@ score by the entries in the same list, section and file.
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from itertools import groupby, repeat
 from math import exp, fsum, log
 from typing import Any
 
-from memlint.classify.features import (
-    Context,
-    clauses,
-    context_features,
-    opening_features,
-    scale,
-    text_features,
-    total_weight,
-    word_features,
-)
-from memlint.classify.memo import Memo
-from memlint.classify.words import tokens_of
+from memlint.classify.features import clauses, context_features, scale, text_features, total_weight, word_features
+from memlint.document.blocks import Context
+from memlint.text.memo import Memo
+from memlint.text.words import Words, text_of
 
 PATH = os.path.join(os.path.dirname(__file__), "model.json")
 VERSION = 2
@@ -43,46 +35,42 @@ class Model:
         self.bias: Mapping[str, float] = data["bias"]
         self.neighbours: Sequence[float] = data["neighbours"]
         self.thresholds: Mapping[str, Mapping[str, float]] = data["thresholds"]
-        self.context_weight = Memo[Context | None, float](lambda lines: _weigh(context_features(lines), self.event))
-        self.word_weight = Memo[str, float](lambda word: total_weight(word_features(word), self.event))
-        self._opening_weight = Memo[str, float](
-            lambda chunk: total_weight(opening_features(tokens_of[chunk]), self.event)
-        )
+        self._context_weight = Memo[Context | None, float](lambda lines: _weigh(context_features(lines), self.event))
+        self._word_weight = Memo[str, float](lambda word: total_weight(word_features(word), self.event))
 
     @cached_property
     def lesson(self) -> dict[str, float]:
         return _by_feature(self._data["lesson"])
 
-    def event_chance(self, text: Sequence[str], context: Context | None) -> float:
-        return _sigmoid(self.bias["event"] + _weigh(text_features(text), self.event) + self.context_weight[context])
+    def event_chance(self, features: set[str], context: Context | None) -> float:
+        return _sigmoid(self.bias["event"] + _weigh(features, self.event) + self._context_weight[context])
 
-    def lesson_chance(self, clause: Sequence[str]) -> float:
-        return _sigmoid(self.bias["lesson"] + _weigh(text_features(clause), self.lesson))
+    def lesson_chance(self, features: set[str]) -> float:
+        return _sigmoid(self.bias["lesson"] + _weigh(features, self.lesson))
 
-    def own_score(self, text: Sequence[str], context: Context | None) -> float:
-        # Many entries are plainly no event by their words alone, which is much quicker to see.
-        rough = self.rough_event(fsum(map(self.word_weight.__getitem__, set(text))), len(text), context)
-        event = rough if rough < _PLAINLY_NO_EVENT else self.event_chance(text, context)
+    def own_score(self, text: Words, context: Context | None) -> float:
+        """The chance that the words only record work, without regard to other entries."""
+        # The thresholds were fitted with this first stage, which scores plain knowledge by its words alone.
+        total = fsum(map(self._word_weight.__getitem__, set(map(text_of, text))))
+        weight = scale(_FEATURES_PER_WORD * len(text)) * total
+        event = _sigmoid(self.bias["event"] + self._context_weight[context] + weight)
+        if event < _PLAINLY_NO_EVENT:
+            return event
+        features = text_features(text)
+        event = self.event_chance(features, context)
         if event < _UNLIKELY_EVENT:
             return event
-        return event * (1 - max(map(self.lesson_chance, clauses(text)), default=0.0))
+        parts = clauses(text)
+        by_clause = [features] if len(parts) == 1 else map(text_features, parts)
+        return event * (1 - max(map(self.lesson_chance, by_clause)))
 
-    def rough_event(self, weight: float, words: int, context: Context | None, first_chunk: str = "") -> float:
-        """An estimate of `event_chance`, from the sum of each word's `word_weight`."""
-        weight = scale(_FEATURES_PER_WORD * words) * (weight + self._opening_weight[first_chunk])
-        return _sigmoid(self.bias["event"] + self.context_weight[context] + weight)
-
-    def among_neighbours(
-        self, own: Sequence[float], contexts: Sequence[Context], places: Iterable[int] | None = None
-    ) -> list[float]:
-        """The scores of a file's entries, or of those at `places`, from the own scores of all."""
-        rows = neighbour_features(own, contexts, places)
+    def among_neighbours(self, own: Sequence[float], contexts: Sequence[Context]) -> list[float]:
+        """The final scores of a file's entries, from their own scores."""
+        rows = neighbour_features(own, contexts)
         return [_sigmoid(self.bias["neighbours"] + sum(map(float.__mul__, row, self.neighbours))) for row in rows]
 
 
-def neighbour_features(
-    own: Sequence[float], contexts: Sequence[Context], places: Iterable[int] | None = None
-) -> list[tuple[float, ...]]:
+def neighbour_features(own: Sequence[float], contexts: Sequence[Context]) -> list[tuple[float, ...]]:
     """For each entry: its own log-odds, and the log of the share of changelog in its list, section and file.
 
     Only entries under `LEAST_DUMP_SCORE` count against a share. So removing dumps can lower the scores of the entries
@@ -99,13 +87,11 @@ def neighbour_features(
         for total in totals.setdefault(lines, [[0.0, 0.0], section, file]):
             total[0] += score
             total[1] += size
-    return [
-        (
-            log((own[at] + 1e-4) / (1 - own[at] + 1e-4)),
-            *[log((score - own[at] + 0.2) / (size - sizes[at] + 1)) for score, size in totals[contexts[at]]],
-        )
-        for at in (range(len(own)) if places is None else places)
-    ]
+    rows = []
+    for score, size, lines in zip(own, sizes, contexts, strict=True):
+        shares = [log((all_scores - score + 0.2) / (all_sizes - size + 1)) for all_scores, all_sizes in totals[lines]]
+        rows.append((log((score + 1e-4) / (1 - score + 1e-4)), *shares))
+    return rows
 
 
 @cache

@@ -6,7 +6,7 @@ These patterns stand apart from the language files, whose words also decide how 
 import re
 from datetime import date
 
-from memlint.document.dates import date_or_none
+from memlint.text.dates import dates_in
 
 _MARKUP = r"[*_\ufe0f]"
 _QUOTED = r'`[^`\n]*+`|"[^"\n]*+"|“[^”\n]*+”|«[^»\n]*+»|「[^」\n]*+」|(?<!\w)\'[^\'\n]*+\'|\[[^\[\]\n]*+\]\([^)\n]*+\)'
@@ -87,10 +87,6 @@ _FOCUS_FILE = (
     r"(?i)active[-_ ]?context|current[-_ ]?(?:focus|task|work)|текущ\w+[-_ ](?:фокус|задача)|当前(?:任务|焦点)"
 )
 
-_DATE = (
-    r"(?<![\d.])(?:20\d\d(?:[-/.]\d\d?[-/.]| ?年 ?\d\d? ?月 ?)\d\d?|\d\d?\.\d\d\.20\d\d"
-    r"|\d\d? [^\W\d]{3,9} 20\d\d|\b[a-z]{3,9} \d\d?, 20\d\d)(?!\d)"
-)
 _UPDATED = r"(?:updated?|as of|обновлено|обновление|по состоянию на|更新(?:时间|日期|于)?|截至)\W{0,6}"
 
 _FINISHED_HINTS = (
@@ -169,15 +165,10 @@ def is_focus_file(stem: str) -> bool:
     return stem.lower().startswith(("active", "current", "текущ", "当前")) and bool(re.fullmatch(_FOCUS_FILE, stem))
 
 
-def dates_in(text: str) -> list[date]:
-    return list(filter(None, map(date_or_none, re.findall(_DATE, text.lower()))))
-
-
-def dated(text: str, updates_only: bool = False) -> date | None:
+def dated(text: str, file_text: str, updates_only: bool = False) -> date | None:
     """The day on which a text says that it was written, as opposed to a day that it only mentions."""
     lead = _UPDATED if updates_only else rf"(?:^\W*+|[(\[（]|{_UPDATED}|(?:status|статус|状态)\W{{1,4}})"
-    found = re.findall(rf"{lead}({_DATE})", _plain(text))
-    return max(filter(None, map(date_or_none, found)), default=None)
+    return max(dates_in(_plain(text), file_text, after=lead), default=None)
 
 
 def finished_word(label: str, replaced_only: bool = False) -> str | None:

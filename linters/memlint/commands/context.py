@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from memlint import units
-from memlint.classify.stamps import is_receipt
-from memlint.classify.terms import terms
+from memlint.classify.receipts import is_receipt
 from memlint.commands.context_sources import Part, sort_files
 from memlint.document.blocks import Block, Kind, is_item
 from memlint.document.secrets import redact
@@ -23,6 +22,7 @@ from memlint.store.project import ProjectStore, WorkingFolder
 from memlint.store.secrets import learn_secrets
 from memlint.store.state_file import state_of
 from memlint.system.paths import matches, shown
+from memlint.text.terms import terms
 
 _ON_DEMAND = (Part.REST, Part.FOREIGN)
 
@@ -214,7 +214,7 @@ def _bloat(note: Note) -> set[Block]:
     linter = Linter(note.store, Options(only=_BLOAT_RULES))
     problems = [problem for rule, problem in linter.problems(note) if rule.name != "repeated-receipt"]
     dropped = {block for problem in problems if isinstance(problem.fix, Fix) for block in problem.fix.drop}
-    receipts = (entry for entry in note.document.entries if is_receipt(entry.text))
+    receipts = (entry for entry in note.document.entries if is_receipt(entry))
     return dropped.union(one for one in receipts if linter.runs("repeated-receipt", note, (one.start, one.end)))
 
 

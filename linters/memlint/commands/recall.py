@@ -9,8 +9,6 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from memlint.classify.metrics import is_cut_from
-from memlint.classify.stamps import bare_text
-from memlint.classify.terms import terms
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.directives import KEEP_MARK
 from memlint.document.document import Document
@@ -30,6 +28,8 @@ from memlint.store.profiles import Role
 from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
+from memlint.text.stamps import bare_text
+from memlint.text.terms import terms
 
 COLD = "cold"
 

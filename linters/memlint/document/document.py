@@ -7,11 +7,13 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from memlint.document.blocks import Block, Body, Kind, code_spans, scan, scan_entries
+from memlint.document.blocks import Block, Entry, Kind
 from memlint.document.frontmatter import Frontmatter, read_frontmatter
 from memlint.document.known_secrets import known_secrets
+from memlint.document.scanner import Body, scan, scan_entries
 from memlint.document.secrets import Credential, detect_credentials, redact, with_repeats
-from memlint.document.source import Edit, Span, decode
+from memlint.document.source import Edit, decode
+from memlint.text.code import Span, code_spans
 
 
 class Comment(NamedTuple):
@@ -89,9 +91,9 @@ class Document:
         return _overwritten(self.text, frontmatter + self.code_blocks, " ")
 
     @cached_property
-    def entries(self) -> list[Block]:
+    def entries(self) -> list[Entry]:
         """Top-level list items with their children, and paragraphs."""
-        return [block for block in self.blocks if block.kind is Kind.ITEM or block.kind is Kind.PARAGRAPH]
+        return [block for block in self.blocks if isinstance(block, Entry)]
 
     @cached_property
     def title(self) -> Block | None:

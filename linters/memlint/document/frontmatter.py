@@ -4,9 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 from memlint import errors
-from memlint.document.source import Span, after_line, line_start
+from memlint.document.source import after_line, line_start
 from memlint.document.yaml_reader import Fault, FieldSpan, Path, read_fields
 from memlint.errors import Unreadable
+from memlint.text.code import Span
 
 # Keys that tell a frontmatter block from prose that happens to sit under a horizontal rule.
 USUAL_KEYS = frozenset(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Set
 from contextvars import ContextVar
 from functools import lru_cache
 
-from memlint.document.source import Span
+from memlint.text.code import Span
 
 _SHORTEST = 6
 _SHORTEST_WORD = 12

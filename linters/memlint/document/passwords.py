@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from memlint.document.password_values import is_handmade, is_random, is_real_password
-from memlint.document.source import Span
+from memlint.text.code import Span
 
 _PASSWORD_WORDS = ("password", "passwd", "passphrase", "пароль", "паролем", "пароли", "密码", "密碼", "口令")
 _KEY_WORDS = ("secret", "token", "токен", "密钥", "密鑰", "令牌")

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from memlint.document.known_secrets import known_secrets, occurrences, telling_values
 from memlint.document.password_values import is_real_password
 from memlint.document.passwords import find_passwords
-from memlint.document.source import Span, decode
+from memlint.document.source import decode
 from memlint.errors import Unreadable
+from memlint.text.code import Span
 
 HIDDEN = "[secret]"
 REPEAT = "a secret that the store has elsewhere"  # the kind of a value that is only known from another place

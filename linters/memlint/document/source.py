@@ -18,8 +18,6 @@ from memlint import errors, units
 from memlint.errors import Unreadable
 from memlint.system.encoding import encoding_of
 
-Span = tuple[int, int]
-
 _LONG_LINE_END = r"\r\r?\n"
 _STRAY_ZEROS = 8
 _SAVE_AGAIN = "Save all of it as UTF-8, restore it from git, or exclude it."

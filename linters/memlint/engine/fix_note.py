@@ -4,10 +4,9 @@ from bisect import bisect_left, insort
 from collections import Counter
 from typing import NamedTuple
 
-from memlint.classify.stamps import is_receipt
-from memlint.document.blocks import Block
-from memlint.document.dates import date_or_none
-from memlint.document.source import Edit, Span
+from memlint.classify.receipts import is_receipt
+from memlint.document.blocks import Block, Entry
+from memlint.document.source import Edit
 from memlint.engine.linter import Linter, Proposal, allowed_fix
 from memlint.engine.options import Policy
 from memlint.errors import Unreadable
@@ -16,6 +15,8 @@ from memlint.fixes.outline import keep_receipts, left_empty, left_with_none, rem
 from memlint.rules.rule import Tier
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
+from memlint.text.code import Span
+from memlint.text.dates import read_date
 
 MAX_PASSES = 200
 _MOST_REFUSALS = 20
@@ -160,7 +161,7 @@ def apply_batch(note: Note, batch: list[Proposal], compacting: bool = False) -> 
             raise Refused(_proposals_behind(guilty, batch), _CHANGES_CODE)
         if any(fix.plain_encoding for fix in fixes):
             after = after.with_bytes(after.document.text.encode())
-        if note.profile.receipts or any(is_receipt(piece.text) for _, piece in removed):
+        if note.profile.receipts or any(is_receipt(Entry.from_text(piece.text)) for _, piece in removed):
             receipts = keep_receipts(note.document.text, after.document)
             without, after = after, edited(after, receipts)
             if _changing_code(without, after, receipts):
@@ -215,7 +216,7 @@ def stamped_today(note: Note) -> Note:
     frontmatter = note.document.frontmatter
     value, today = frontmatter.text("updated") if frontmatter else None, note.today.isoformat()
     place = frontmatter.places.get(("updated",)) if frontmatter else None
-    if not (value and place and date_or_none(value)) or value.startswith(today):
+    if not (value and place and read_date(value)) or value.startswith(today):
         return note
     if note.document.text[place.start] in "&*":  # An anchored date is shared with other keys.
         return note

@@ -11,7 +11,7 @@ from memlint.document.document import Document
 from memlint.document.known_secrets import known_secrets
 from memlint.document.links import Link
 from memlint.document.secrets import find_credentials, redact
-from memlint.document.source import Span, line_end
+from memlint.document.source import line_end
 from memlint.engine.options import Options, Policy, Selection
 from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.fixes.fix import Fix
@@ -23,6 +23,7 @@ from memlint.store.note import Note, Store, once_per_note, overlaps
 from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot, facts_key
 from memlint.store.suppressions import Suppressions
+from memlint.text.code import Span
 
 _QUOTE_BEFORE, _QUOTE_AFTER = 200, 200
 

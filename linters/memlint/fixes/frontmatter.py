@@ -7,9 +7,7 @@ from itertools import accumulate, takewhile
 
 from memlint.classify.changelog import EntryKind, judge
 from memlint.classify.metrics import find_metrics, is_only_metrics
-from memlint.classify.stamps import bare_text
-from memlint.classify.terms import terms
-from memlint.classify.words import sentences
+from memlint.document.blocks import Entry
 from memlint.document.frontmatter import Frontmatter
 from memlint.document.secrets import redact
 from memlint.document.source import Edit, apply_edits
@@ -19,6 +17,9 @@ from memlint.fixes.yaml_values import flow_list, scalar, set_value
 from memlint.store.ages import day_written
 from memlint.store.note import Note
 from memlint.store.schemas import typed, violations
+from memlint.text.sentences import sentences
+from memlint.text.stamps import bare_text
+from memlint.text.terms import terms
 
 _GIST_CHARACTERS = 150
 _TOP_CHARACTERS = 4000
@@ -88,7 +89,7 @@ def shortened_field(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
 
 def field_without_metrics(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
     value = frontmatter.text(key) or ""
-    rest = apply_edits(value, (Edit(*clause.cut) for clause in find_metrics(value) if clause.cut))
+    rest = apply_edits(value, (Edit(*clause.cut) for clause in find_metrics(Entry.from_text(value)) if clause.cut))
     return _replaced(note.document.text, frontmatter, key, scalar(rest))
 
 

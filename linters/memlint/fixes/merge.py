@@ -7,10 +7,8 @@ from collections.abc import Hashable, Iterator
 from itertools import count, groupby, pairwise
 from typing import NamedTuple
 
-from memlint.classify.similarity import date_of
-from memlint.classify.stamps import bare_text, is_receipt
-from memlint.document.blocks import LIST_MARKER, Block, Kind, structure, wording
-from memlint.document.dates import date_or_none
+from memlint.classify.receipts import is_receipt
+from memlint.document.blocks import Block, Kind, structure, wording
 from memlint.document.document import Document
 from memlint.document.frontmatter import Frontmatter, field_lines
 from memlint.document.links import MARKDOWN, MENTION, RELATED, WIKI, Link, find_links
@@ -31,6 +29,9 @@ from memlint.fixes.yaml_values import flow_list, set_value, united_list
 from memlint.store.links import spellings
 from memlint.store.note import Note, overlaps
 from memlint.store.snapshot import Snapshot
+from memlint.text.code import LIST_MARKER
+from memlint.text.dates import read_date
+from memlint.text.stamps import bare_text
 
 _IMPORTANCE = ("low", "medium", "high")
 _PICK_DATE = {"created": min, "updated": max, "last_accessed": max}
@@ -177,11 +178,11 @@ def _with_fence_closed(document: Document) -> Document:
 
 def _identity(block: Block) -> Hashable:
     """Code and receipts must match exactly; other entries whatever their PR, but on the same date."""
-    if block.has_code or is_receipt(block.text):
+    if block.has_code or is_receipt(block):
         return block.text
     if not block.is_entry:
         return wording(block.text), structure(block.text)
-    return wording(bare_text(block.text)), structure(block.text), block.is_numbered, date_of(block.text)
+    return wording(bare_text(block.text)), structure(block.text), block.is_numbered, block.day
 
 
 def _other_descriptions(target: Document, source: Document) -> Iterator[Addition]:
@@ -355,7 +356,7 @@ def _combined(key: str, ours: Frontmatter, theirs: Frontmatter) -> str | None:
     if all(isinstance(value, list) and all(isinstance(item, str) for item in value) for value in values):
         return united_list([*values[0], *values[1]])
     texts = [ours.text(key) or "", theirs.text(key) or ""]
-    dates = [date for date in map(date_or_none, texts) if date]
+    dates = [date for date in map(read_date, texts) if date]
     if key in _PICK_DATE and len(dates) == 2:
         return _PICK_DATE[key](dates).isoformat()
     if key == "importance" and set(texts) <= set(_IMPORTANCE):

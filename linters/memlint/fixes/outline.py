@@ -7,8 +7,9 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from memlint.classify.changelog import EntryKind, judge
-from memlint.document.blocks import PARTING, Block, Kind, needs_parting, scan, wording
+from memlint.document.blocks import PARTING, Block, Kind, needs_parting, wording
 from memlint.document.document import Document
+from memlint.document.scanner import scan
 from memlint.document.source import Edit, after_line
 from memlint.store.index_file import header_of
 

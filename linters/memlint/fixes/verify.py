@@ -12,12 +12,12 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from memlint.document.blocks import paragraph_code_spans
 from memlint.document.document import Document
 from memlint.document.frontmatter import Frontmatter
-from memlint.document.source import CodeEdit, Edit, Span, line_end
+from memlint.document.source import CodeEdit, Edit, line_end
 from memlint.document.yaml_reader import readable
 from memlint.store.note import overlaps
+from memlint.text.code import Span, paragraph_code_spans
 
 # Without one of these, the only code is spans within a line, on which the two readings agree.
 _NEEDS_COMMONMARK = r"(?m)``|~~~|    |\t|\\`|^(?:[^`\n]*+`[^`\n]*+`)*+[^`\n]*+`"

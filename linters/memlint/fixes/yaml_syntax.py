@@ -6,13 +6,13 @@ from functools import reduce
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from memlint.document.dates import date_or_none
 from memlint.document.document import Document
 from memlint.document.frontmatter import KEY, ODD_KEY, USUAL_KEYS, Fences
 from memlint.document.source import Edit
 from memlint.document.yaml_reader import read_fields
 from memlint.fixes.fix import Fix
 from memlint.fixes.yaml_values import flow_list, quoted, reads_as, split_comment, split_list, united_list, unquoted
+from memlint.text.dates import read_date
 
 _HOLD_KEYS = ("metadata", "source")
 
@@ -350,7 +350,7 @@ def _with_lists_united(fields: list[list[Line]]) -> list[list[Line]]:
 
 def _keep_one(earlier: list[Line], later: list[Line]) -> list[Line]:
     key, old, new = earlier[0].key, _meaning(earlier), _meaning(later)
-    dates = [date_or_none(value) if isinstance(value, str) else None for value in (old, new)]
+    dates = [read_date(value) if isinstance(value, str) else None for value in (old, new)]
     kept, other, as_comment = later, earlier, " #" in _joined(earlier)
     if old == new or not new:
         kept, other, as_comment = earlier, later, " #" in _joined(later)

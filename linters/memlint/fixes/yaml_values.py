@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from memlint.document.dates import BadDate, parse_date
 from memlint.document.frontmatter import Frontmatter, field_lines
-from memlint.document.source import Edit, Span, line_end, line_start
+from memlint.document.source import Edit, line_end, line_start
 from memlint.document.yaml_reader import Bare, FieldSpan, Path, read_fields
 from memlint.errors import Unreadable, nearest_name
 from memlint.fixes.fix import Fix, Piece
 from memlint.store.note import Note
 from memlint.store.schemas import Violation
+from memlint.text.code import Span
+from memlint.text.dates import BadDate, parse_date
 
 _QUOTED = r"""(?:"[^"\n]*+"|'[^'\n]*+')"""
 _ESCAPE = r"""\\(?:["'\\]|u[0-9A-Fa-f]{4})"""

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from memlint.classify.similarity import shortlist
-from memlint.classify.stamps import is_receipt
-from memlint.document.blocks import Kind
+from memlint.classify.receipts import is_receipt
+from memlint.classify.similarity import LEAST_SHARED
+from memlint.document.blocks import Entry, Kind
 from memlint.document.source import Edit, decode
 from memlint.engine.check import check_store
 from memlint.engine.linter import Finding, Linter, in_order
@@ -21,8 +21,10 @@ from memlint.store.discover import Target
 from memlint.store.note import Note, Store
 from memlint.store.profiles import Role
 from memlint.store.recognize import Locator
+from memlint.store.search import query_for_stems
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import name_in, shown
+from memlint.text.terms import terms_of
 
 # An agent writes a note and what links to it in two steps, so after the first these would be false alarms.
 _PREMATURE = ("orphan-file", "dangling-wikilink")
@@ -37,9 +39,7 @@ Fields = Mapping[str, Any]
 _LINES = 5
 _MESSAGE_WIDTH = 300
 
-_SMALL_STORE_BYTES = 50_000
-_ENTRIES_TRIED = 20
-_FILES_PER_ENTRY = 5
+_MOST_ENTRIES_SEARCHED = 50  # Searching a store for more takes longer than parsing it.
 
 
 def review(store: Store, locator: Locator, path: str, arguments: Fields, response: Fields) -> list[Finding]:
@@ -64,7 +64,8 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     found = _findings(snapshot, name, rules)
     if "similar-entry" in rules:
         found += _copies_elsewhere(snapshot, name, new_lines)
-    touched = {f for f in found if not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
+    here = shown(store.path(name))
+    touched = {f for f in found if f.path == here and not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
     found = in_order([finding for finding in found if finding in touched or finding.rule not in _ABOUT_OWN_LINES])
     to_compare = tuple({finding.rule for finding in found}.difference(_ABOUT_OWN_LINES))
     if to_compare and earlier.strip():
@@ -73,7 +74,7 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     if not found or (note := snapshot.note(name)) is None:
         return found
     found = [on_new_entry(snapshot, finding, lambda one: new_lines if one == name else set()) for finding in found]
-    return _with_receipts(note, in_order(found))
+    return _with_receipts(note, in_order([finding for finding in found if finding.path == here]))
 
 
 def _with_receipts(note: Note, findings: list[Finding]) -> list[Finding]:
@@ -135,7 +136,7 @@ def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> lis
         return []
     line_of = note.document.line_of
     spans = ((entry, range(line_of(entry.start), line_of(entry.end) + 1)) for entry in comparable_entries(note))
-    entries = [entry.text for entry, lines in spans if not new_lines.isdisjoint(lines) and not is_receipt(entry.text)]
+    entries = [entry for entry, lines in spans if not new_lines.isdisjoint(lines) and not is_receipt(entry)]
     if not entries:
         return []
     left_out = snapshot.names if note.role is Role.INDEX else snapshot.with_role(Role.INDEX)
@@ -143,19 +144,21 @@ def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> lis
     return _findings(_narrowed(notes, name, entries), name, (_ACROSS_FILES,))
 
 
-def _narrowed(snapshot: Snapshot, name: str, entries: list[str]) -> Snapshot:
-    """The store with the file `name`, and only the few others whose wording comes closest to the entries."""
-    others = {other: snapshot.data(other) or b"" for other in snapshot.names if other != name}
-    if sum(map(len, others.values())) <= _SMALL_STORE_BYTES:
+def _narrowed(snapshot: Snapshot, name: str, entries: list[Entry]) -> Snapshot:
+    """The store with the file `name`, and only those others that may hold a copy of one of the entries."""
+    if len(entries) > _MOST_ENTRIES_SEARCHED:
         return snapshot
-    texts = [data.decode("utf-8", "ignore") for data in others.values()]
-    kept = set(shortlist(entries[-_ENTRIES_TRIED:], texts, _FILES_PER_ENTRY))
-    return snapshot.with_changes({other: None for at, other in enumerate(others) if at not in kept})
+    vocabularies = (set(terms_of(entry.words)) for entry in entries)
+    queries = [query_for_stems(terms, spare=int((1 - LEAST_SHARED) * len(terms))) for terms in vocabularies]
+    kept = {name, *snapshot.search(snapshot.names, queries)}
+    return snapshot.with_changes({other: None for other in snapshot.names if other not in kept})
 
 
 def _findings(snapshot: Snapshot, name: str, rules: tuple[str, ...]) -> list[Finding]:
+    """Those in the file `name`, and those elsewhere that name one of its entries."""
     path = shown(snapshot.store.path(name))
-    return in_order([found for found in check_store(snapshot, Options(only=rules, cache=False)) if found.path == path])
+    findings = check_store(snapshot, Options(only=rules, cache=False))
+    return in_order([found for found in findings if found.path == path or (found.other and found.other.name == name)])
 
 
 def _committed_text(snapshot: Snapshot, name: str) -> str:

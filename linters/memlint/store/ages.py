@@ -11,7 +11,6 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from memlint.document.dates import date_or_none
 from memlint.document.frontmatter import find_fences
 from memlint.document.source import decode
 from memlint.errors import Unreadable
@@ -19,6 +18,7 @@ from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo, old_blobs, repo_root
 from memlint.system.paths import name_in
+from memlint.text.dates import read_date
 
 if TYPE_CHECKING:
     from memlint.store.archive import Record
@@ -47,7 +47,7 @@ def moment_of(value: object) -> float | None:
     try:
         when = datetime.fromisoformat(value.strip())
     except ValueError:
-        if (day := date_or_none(value)) is None:
+        if (day := read_date(value)) is None:
             return None
         when = datetime(day.year, day.month, day.day)
     return when.replace(tzinfo=when.tzinfo or UTC).timestamp()

@@ -10,11 +10,10 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from memlint.document.links import MARKDOWN, RELATED, ROOTED, WIKI, Link
-from memlint.document.source import decode
-from memlint.errors import Unreadable
 from memlint.store.discover import Ignores
 from memlint.store.note import Note, field
 from memlint.store.profiles import Role
+from memlint.store.search import Query, folded
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo
 from memlint.system.paths import is_within, name_in, path_in
@@ -28,7 +27,6 @@ _SEARCHES_BY_WORD = 10
 # Up to this many notes, searching the store's text for their names is faster than following every link.
 _FEW = 10
 _MOST_KEYS_SEARCHED = 100
-_FOLDING = bytes(range(256)).lower().replace(b"_", b"-").replace(b" ", b"-")
 
 
 class Resolver:
@@ -134,13 +132,15 @@ class Resolver:
         """The first note whose frontmatter gives it this name. Only those that hold the word are parsed."""
         if self._unread and key not in self._searched:
             self._searched.add(key)
-            snapshot, is_many = self._snapshot, len(self._searched) > _SEARCHES_BY_WORD
-            word = max(re.findall(r"[a-z0-9]+", key), key=len, default="")
-            for name in list(self._unread):
-                if is_many or snapshot.knows(name) or word in _searchable(snapshot.data(name) or b"", True):
-                    del self._unread[name]
-                    for alias in map(_page_key, snapshot.facts(name, declared_names) or ()):
-                        self._declared[alias] = min(name, self._declared.get(alias, name))
+            snapshot, names = self._snapshot, list(self._unread)
+            if len(self._searched) <= _SEARCHES_BY_WORD:
+                word = max(re.findall(r"[a-z0-9]+", key), key=len, default="")
+                unknown = [name for name in names if not snapshot.knows(name)]
+                names = [*filter(snapshot.knows, names), *snapshot.search(unknown, [Query((word,))])]
+            for name in names:
+                del self._unread[name]
+                for alias in map(_page_key, snapshot.facts(name, declared_names) or ()):
+                    self._declared[alias] = min(name, self._declared.get(alias, name))
         return self._declared.get(key)
 
     @cached_property
@@ -170,10 +170,7 @@ def may_link_to(snapshot: Snapshot, keys: set[str]) -> list[str]:
     """The judged files whose text holds one of these `link_keys`. None is parsed."""
     if not keys or len(keys) > _MOST_KEYS_SEARCHED:
         return snapshot.focus if keys else []
-    keys = keys | set(map(_folded, keys))
-    is_ascii = all(map(str.isascii, keys))
-    texts = ((name, _searchable(snapshot.data(name) or b"", is_ascii)) for name in snapshot.focus)
-    return [name for name, text in texts if any(key in text for key in keys)]
+    return list(snapshot.search(snapshot.focus, [Query((key,)) for key in keys | set(map(folded, keys))]))
 
 
 def spellings(link: Link, source: str) -> list[str]:
@@ -256,25 +253,12 @@ def _named_loosely(snapshot: Snapshot, indexes: list[str]) -> Iterator[str]:
 
 def _mentioned_anywhere(snapshot: Snapshot, names: list[str]) -> set[str]:
     """The notes whose name, or folder, occurs in another file. No link can lead to the rest."""
-    keys = {name: _keys(snapshot, name) for name in names}
-    is_ascii = all(key.isascii() for own in keys.values() for key in own)
     found = set[str]()
-    for other in snapshot.names:
-        text = _searchable(snapshot.data(other) or b"", is_ascii)
-        found.update(name for name in names if name != other and any(key in text for key in keys[name]))
-        if len(found) == len(names):
-            break
+    for name in names:
+        others = (other for other in snapshot.names if other != name)
+        if any(snapshot.search(others, [Query((key,)) for key in _keys(snapshot, name)])):
+            found.add(name)
     return found
-
-
-def _searchable(data: bytes, for_ascii: bool) -> str:
-    """ASCII words show in the bytes as they are, which spares decoding a whole store."""
-    if for_ascii and b"\0" not in data and not (b"%" in data and re.search(rb"%[2-7][0-9A-Fa-f]", data)):
-        return data.translate(_FOLDING).decode("latin-1")
-    try:
-        return _folded(decode(data).text)
-    except Unreadable:
-        return ""
 
 
 def _keys(snapshot: Snapshot, name: str) -> list[str]:
@@ -282,14 +266,4 @@ def _keys(snapshot: Snapshot, name: str) -> list[str]:
     keys = [posixpath.splitext(base)[0], *(f"{folder}/" for folder in folders[-1:])]
     if (note := snapshot.note(name)) and (frontmatter := note.document.frontmatter):
         keys += [field(note, "name"), field(note, "title"), *frontmatter.texts("aliases")]
-    return [_folded(key) for key in keys if key]
-
-
-def _folded(text: str) -> str:
-    import unicodedata
-
-    if "%" in text:
-        from urllib.parse import unquote
-
-        text = unquote(text)
-    return unicodedata.normalize("NFC", text).lower().replace("_", "-").replace(" ", "-")
+    return [folded(key) for key in keys if key]

@@ -8,16 +8,16 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from memlint.document.blocks import Block, Kind
+from memlint.document.blocks import Block, Entry, Kind
 from memlint.document.directives import Directive, find_directives
 from memlint.document.document import Document
 from memlint.document.links import Link, find_links
-from memlint.document.source import Span
 from memlint.store import schemas
 from memlint.store.leftovers import EMPTIED, Leftover, find_leftover, original_of
 from memlint.store.profiles import LOG_SECTIONS, LOGS, PROJECT_DOCS, SESSION_LOGS, Profile, Role, SizeLimit
 from memlint.store.settings import Settings
 from memlint.system.paths import children, first_match, matches, matches_any, path_in
+from memlint.text.code import Span
 
 if TYPE_CHECKING:
     from datetime import date
@@ -212,6 +212,11 @@ class Note:
                 if block.kind is Kind.HEADING and not inside and re.search(words, block.title[:200]):
                     spans.append((block.start, document.blocks[document.section_end(block) - 1].end))
         return spans
+
+    @cached_property
+    def entries_outside_logs(self) -> list[Entry]:
+        entries = self.document.entries
+        return [entry for entry in entries if not self.in_log(entry)] if self.logs else entries
 
     def is_protected(self, start: int, end: int) -> bool:
         return overlaps(self.protected, start, max(end, start + 1))

@@ -5,9 +5,9 @@ from datetime import date
 from typing import NamedTuple
 
 from memlint.document.blocks import Block, Kind, wording
-from memlint.document.dates import date_or_none
 from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import NOTEPAD_TEMPLATE
+from memlint.text.dates import read_date
 
 PRIORITY_CONTEXT, WORKING_MEMORY, MANUAL = "priority context", "working memory", "manual"
 PRIORITY_CHARACTERS = 500
@@ -86,7 +86,7 @@ def _split(note: Note) -> list[WorkingEntry]:
 def _entry(gap: int, first: Block, text: str) -> WorkingEntry:
     """A fence may have swallowed later entries, so the latest stamp inside gives the age."""
     end, is_dated = first.start + len(text), _is_stamp(first)
-    days = [date_or_none(stamp) for stamp in re.findall(_STAMP, text)] if is_dated else []
+    days = [read_date(stamp) for stamp in re.findall(_STAMP, text)] if is_dated else []
     is_misplaced = is_dated and first.level == 2
     day = max(filter(None, days)) if days and days[0] else None
     return WorkingEntry(gap, first.start, end, f"#{text.lstrip()}" if is_misplaced else text, day, is_misplaced)

@@ -1,7 +1,7 @@
 """A read-only view of one store. Each file is read once; changes are laid over it in memory."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +12,7 @@ from memlint.store.discover import Target, list_names
 from memlint.store.note import Note, Result
 from memlint.store.profiles import Role, SizeLimit
 from memlint.store.recognize import Locator
+from memlint.store.search import Query, meets_any
 from memlint.system.git import Repo, old_blobs, repo_root
 from memlint.system.paths import is_in_work_tree, name_in
 from memlint.units import utf16_length
@@ -195,6 +196,13 @@ class Snapshot:
         if len(notes) > _NOTES_KEPT:
             del notes[next(iter(notes))]
         return note
+
+    def search(self, names: Iterable[str], queries: Iterable[Query]) -> Iterator[str]:
+        """Those of the files with an entry that meets one of the queries. None is parsed."""
+        wanted = list(set(queries))
+        are_ascii = all(probe.isascii() for query in wanted for probe in query.probes)
+        by_entry = not self.store.profile.entry_separator
+        return (name for name in names if wanted and meets_any(self.data(name) or b"", wanted, are_ascii, by_entry))
 
     def characters(self, note: Note, limit: SizeLimit) -> tuple[int, int]:
         """How many characters a note has, and may have, as its host counts them."""

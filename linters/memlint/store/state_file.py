@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memlint.document.secrets import redact
-from memlint.document.source import Span, parse_json, read_bytes, read_text
+from memlint.document.source import parse_json, read_bytes, read_text
 from memlint.document.yaml_reader import Path, dotted
 from memlint.errors import Unreadable
 from memlint.store.ages import days_since, moment_of
 from memlint.store.note import Note, once_per_note
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children, is_in_work_tree, is_within
+from memlint.text.code import Span
 
 _PUNCTUATION = r"[\s,:]*+"
 

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from memlint.document.directives import Directive
-from memlint.document.source import Span
 from memlint.store.kept import Kept, kept_entries
 from memlint.store.note import Note, once_per_note, overlaps
 from memlint.store.settings import Settings
+from memlint.text.code import Span
 
 
 class Silenceable(Protocol):

@@ -4,10 +4,9 @@ import re
 from datetime import UTC, datetime
 
 from memlint.classify.claims import names_a_scope
-from memlint.classify.phrases import says
 from memlint.commands.add.route import Destination, is_general
 from memlint.commands.add.text import without_marker
-from memlint.document.blocks import Block, Kind
+from memlint.document.blocks import Block, Entry, Kind
 from memlint.document.document import Document
 from memlint.document.source import Edit
 from memlint.errors import MemlintError
@@ -15,6 +14,7 @@ from memlint.fixes.outline import Addition, Outline, insert_after, last_safe_blo
 from memlint.store import notepad
 from memlint.store.note import Note
 from memlint.store.profiles import Role
+from memlint.text.phrases import says
 
 # What stands under a heading with one of these does not hold today.
 # fmt: off
@@ -54,11 +54,11 @@ def with_entry(note: Note, where: Destination, item: str) -> list[Edit]:
     return [insert_after(document, last, f"# {title}\n\n{item}")]
 
 
-def entries_in_place(note: Note, where: Destination) -> list[Block]:
+def entries_in_place(note: Note, where: Destination) -> list[Entry]:
     """The entries that stand in the place asked for, and so may be the same fact as the new one, or its rival."""
     document = note.document
     if note.role is Role.NOTEPAD and where.priority:
-        return [block for block in notepad.section(note, notepad.PRIORITY_CONTEXT) if block.is_entry]
+        return [block for block in notepad.section(note, notepad.PRIORITY_CONTEXT) if isinstance(block, Entry)]
     if where.section:
         heading = _named_heading(document, where.section)
         return [entry for entry in document.entries if heading and entry.heading is heading]

@@ -4,10 +4,10 @@ import re
 import textwrap
 
 from memlint.classify.metrics import find_metrics, is_only_metrics
-from memlint.classify.words import sentences
-from memlint.document.blocks import Kind
+from memlint.document.blocks import Entry, Kind
 from memlint.document.document import Document
 from memlint.errors import MemlintError
+from memlint.text.sentences import sentences
 
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 # A sign before a small letter may be what the text is about, as in "* matches any host".
@@ -45,7 +45,7 @@ def split_figures(text: str) -> tuple[str, str]:
     """
     if "\n" in text:
         return text, ""
-    figures = find_metrics(text)
+    figures = find_metrics(Entry.from_text(text))
     cut = len(text)
     for start, end in reversed(sentences(text)):
         if not (any(start <= figure.start < end for figure in figures) and is_only_metrics(text[start:end])):

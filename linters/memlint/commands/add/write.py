@@ -3,12 +3,11 @@
 import os
 from typing import NamedTuple
 
-from memlint.classify.stamps import is_stamped
 from memlint.commands.add import route
 from memlint.commands.add.entry import is_dump, is_last_word, rival, same_entry
 from memlint.commands.add.place import as_paragraph, entries_in_place, is_narrowed, with_entry
 from memlint.commands.add.text import as_item, control_character, split_figures, trimmed, without_marker
-from memlint.document.blocks import Block, Kind
+from memlint.document.blocks import Entry, Kind
 from memlint.document.secrets import find_credentials, redact
 from memlint.document.source import Edit
 from memlint.engine.check import check_store
@@ -128,7 +127,7 @@ def _stamped(note: Note, text: str, pr: int | None) -> str:
     """The text as a list item, with the stamp that the store or the pull request calls for."""
     if pr is not None:
         return as_item(text, f"[{note.today}, PR#{pr}]")
-    needs_date = note.profile.receipts and not is_stamped(text)
+    needs_date = note.profile.receipts and not Entry.from_text(text).stamp
     keeps_marker = not (note.document.separator or note.role is Role.NOTEPAD)
     return as_item(text, f"[{note.today}]" if needs_date else "", keeps_marker)
 
@@ -140,7 +139,7 @@ def _reports_work(note: Note, where: route.Destination, item: str) -> bool:
     return is_dump(*_placed(note, where, item))
 
 
-def _replacing(snapshot: Snapshot, note: Note, where: route.Destination, old: Block, item: str) -> Plan:
+def _replacing(snapshot: Snapshot, note: Note, where: route.Destination, old: Entry, item: str) -> Plan:
     """The item takes the old entry's place, or goes last if a later entry would overrule it there."""
     if is_last_word(note, old) or old.is_numbered or old.lead_in or note.role is Role.NOTEPAD:
         text = as_paragraph(item) if old.kind is Kind.PARAGRAPH else item
@@ -154,11 +153,11 @@ def _replacing(snapshot: Snapshot, note: Note, where: route.Destination, old: Bl
     return plan_from(snapshot.with_changes({note.name: after.document.data}), [(after, Fix.archiving([old]))], "add")
 
 
-def _section_of(entry: Block) -> str | None:
+def _section_of(entry: Entry) -> str | None:
     return " > ".join(heading.title for heading in entry.headings) or None
 
 
-def _placed(note: Note, where: route.Destination, item: str) -> tuple[Note, Block]:
+def _placed(note: Note, where: route.Destination, item: str) -> tuple[Note, Entry]:
     """The note with the item in its place, and the item's block."""
     edits = with_entry(note, where, item)
     after = edited(note, edits)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from memlint.commands.archive import whole_notes
 from memlint.commands.review.items import Verdict
-from memlint.commands.review.worksheet import Entry, entries_by_id
+from memlint.commands.review.worksheet import Asked, entries_by_id
 from memlint.disk.journal import new_run
 from memlint.document.blocks import Block
 from memlint.document.secrets import redact
@@ -76,7 +76,7 @@ def parse(rows: Iterable[Any]) -> tuple[list[Verdict], list[str]]:
     return [found.pop() for found in by_id.values() if len(found) == 1], faults
 
 
-def refusal(entry: Entry, text: str) -> str | None:
+def refusal(entry: Asked, text: str) -> str | None:
     """Why this text may not replace the entry, or None."""
     return _WHOLE if entry.is_whole_note else _refusals(entry.note, {entry.block: text}).get(entry.block)
 
@@ -188,8 +188,8 @@ def _unknown(verdict: Verdict) -> str:
     return f"{verdict.id[:40]}: skipped: the id is unknown, or its entry has changed"
 
 
-def _plan(snapshot: Snapshot, verdicts: list[Verdict], entries: dict[str, Entry], busy: frozenset[str]) -> _Planned:
-    skipped, keeps, leaving = [], list[Entry](), list[Verdict]()
+def _plan(snapshot: Snapshot, verdicts: list[Verdict], entries: dict[str, Asked], busy: frozenset[str]) -> _Planned:
+    skipped, keeps, leaving = [], list[Asked](), list[Verdict]()
     wanted: dict[Note, list[tuple[Verdict, Fix]]] = {}
 
     def skip(verdict: Verdict, cause: str) -> None:

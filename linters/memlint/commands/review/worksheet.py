@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memlint.commands.archive import whole_notes
 from memlint.commands.review.items import Item
-from memlint.document.blocks import Block, Kind
+from memlint.document.blocks import Block, Entry, Kind
 from memlint.document.secrets import redact
 from memlint.engine.check import check_store
 from memlint.engine.linter import Finding, Linter, allowed_fix
@@ -70,7 +70,7 @@ class FileSheet(NamedTuple):
     items: list[Item]
 
 
-class Entry(NamedTuple):
+class Asked(NamedTuple):
     """An entry that a verdict may name."""
 
     note: Note
@@ -86,7 +86,7 @@ def _whole(note: Note) -> Block:
     return Block(Kind.PARAGRAPH, 0, note.document.text.rstrip())
 
 
-def entries_by_id(snapshots: Sequence[Snapshot]) -> dict[str, Entry]:
+def entries_by_id(snapshots: Sequence[Snapshot]) -> dict[str, Asked]:
     """Every entry that a review may touch. An id follows the note's name, the section and the text."""
     for snapshot in snapshots:
         learn_secrets(snapshot)
@@ -136,9 +136,9 @@ def _notes(snapshot: Snapshot) -> Iterator[Note]:
     return (note for note in map(snapshot.note, snapshot.focus) if note and note.role in MEMORY)
 
 
-def _identified(note: Note, snapshot: Snapshot) -> Iterator[tuple[str, Entry]]:
+def _identified(note: Note, snapshot: Snapshot) -> Iterator[tuple[str, Asked]]:
     if is_retired(note) and _may_go_whole(note, snapshot):
-        yield json.dumps([note.name, note.document.text]), Entry(note, _whole(note))
+        yield json.dumps([note.name, note.document.text]), Asked(note, _whole(note))
     is_named = note.name in snapshot.target.files
     copies = Counter((block.section, block.text) for block in note.document.entries)
     seen = Counter[tuple[tuple[str, ...], str]]()
@@ -147,7 +147,7 @@ def _identified(note: Note, snapshot: Snapshot) -> Iterator[tuple[str, Entry]]:
         seen[content] += 1
         if (is_named or not note.in_log(block)) and _may_be_shown(note, block) and not lists_a_note(note, block):
             # With the number of copies in it, a verdict that is applied twice does not take the next copy.
-            yield json.dumps([note.name, *content, seen[content], copies[content]]), Entry(note, block)
+            yield json.dumps([note.name, *content, seen[content], copies[content]]), Asked(note, block)
 
 
 def _may_go_whole(note: Note, snapshot: Snapshot) -> bool:
@@ -182,7 +182,7 @@ def _doubt(note: Note, block: Block, linter: Linter) -> str | None:
         return None
     if note.in_log(block):
         return "log"
-    if entry_scores(note)[block].final >= _LEAST_SCORE:
+    if isinstance(block, Entry) and entry_scores(note)[block].final >= _LEAST_SCORE:
         return "maybe-changelog"
     return None
 
@@ -193,7 +193,7 @@ def _items(note: Note, questions: dict[Block, tuple[str, str]]) -> Iterator[Item
         blocks = list(group)
         asked = [index for index, block in enumerate(blocks) if block in questions]
         near = {block for index in asked for block in blocks[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]}
-        near.update(lead_in for index in asked if (lead_in := blocks[index].lead_in))
+        near.update(lead_in for index in asked if isinstance(lead_in := blocks[index].lead_in, Entry))
         for block in blocks:
             if block in questions or (block in near and _may_be_shown(note, block)):
                 entry_id, why = questions.get(block, (None, None))

@@ -2,21 +2,10 @@
 
 from collections.abc import Iterator
 
-from memlint.classify.changelog import (
-    EntryKind,
-    Score,
-    Verdict,
-    cues,
-    judge_entries,
-    leads,
-    score_entries,
-    units,
-)
-from memlint.classify.features import Context, contexts
+from memlint.classify.changelog import EntryKind, Score, Verdict, cues, is_lead_in, judge_entries, score_entries, units
 from memlint.classify.model import shipped
-from memlint.classify.screen import Screened, screen
-from memlint.classify.stamps import is_receipt
-from memlint.document.blocks import Block
+from memlint.classify.receipts import is_receipt
+from memlint.document.blocks import Entry
 from memlint.fixes.fix import Fix
 from memlint.rules.rule import ERROR, WARNING, Problem, Tier, note_rule
 from memlint.store.note import Note, once_per_note
@@ -67,7 +56,7 @@ def repeated_receipt(note: Note) -> Iterator[Problem]:
     short = [entry for entry in note.document.entries if len(entry.text) < _LONGEST_RECEIPT and "#" in entry.text]
     if len(short) <= _RECEIPTS_ALLOWED:
         return
-    receipts = [entry for entry in short if is_receipt(entry.text) and not entry.introduces]
+    receipts = [entry for entry in short if is_receipt(entry) and not entry.introduces]
     if len(receipts) > _RECEIPTS_ALLOWED:
         first = receipts[_RECEIPTS_ALLOWED]
         message = f"{len(receipts):,} receipts say only that a PR left nothing durable"
@@ -85,51 +74,38 @@ def _problems(note: Note, kind: EntryKind, message: str) -> Iterator[Problem]:
             elif entry is verdict.removes[0]:  # The steps of a numbered list share one fix.
                 confidence = min([verdicts[step].score for step in verdict.removes])
                 fix = Fix.archiving(verdict.removes, certain=verdict.certain, confidence=confidence)
-            found = ", ".join(cues(entry.text, contexts_of(note)[entry]))
+            found = ", ".join(cues(entry))
             yield Problem(
                 entry.start, entry.end, f"{message} (cues: {found})" if found else message, _KEEP_THE_LESSON, fix
             )
 
 
 @once_per_note
-def contexts_of(note: Note) -> dict[Block, Context]:
-    """Each entry outside the logs, with the headings and lead-in line above it."""
-    return contexts([entry for entry in note.document.entries if not (note.logs and note.in_log(entry))])
-
-
-@once_per_note
-def screened(note: Note) -> Screened:
-    """What a quick pass says of the entries outside the logs."""
-    return screen(contexts_of(note), shipped()) if contexts_of(note) else Screened(False, [], [], [])
-
-
-@once_per_note
-def entry_scores(note: Note) -> dict[Block, Score]:
+def entry_scores(note: Note) -> dict[Entry, Score]:
     """The score of every entry outside the logs."""
-    return score_entries(contexts_of(note), shipped()) if contexts_of(note) else {}
+    entries = note.entries_outside_logs
+    return score_entries(entries, shipped()) if entries else {}
 
 
 @once_per_note
-def changelog_entries(note: Note) -> dict[Block, Verdict]:
+def changelog_entries(note: Note) -> dict[Entry, Verdict]:
     """The entries that are, or may be, changelog."""
-    entries = contexts_of(note)
-    if not screened(note).may_hold_changelog:
-        return {}
-    pinned = {entry for entry in entries if lists_a_note(note, entry)}
-    return judge_entries(entries, entry_scores(note), shipped(), pinned)
+    scores = entry_scores(note)
+    pinned = {entry for entry in scores if lists_a_note(note, entry)}
+    return judge_entries(scores, shipped(), pinned) if scores else {}
 
 
-def is_removable(note: Note, entry: Block) -> bool:
+def is_removable(note: Note, entry: Entry) -> bool:
     """Whether the entry can go without harm to what stays."""
     if verdict := changelog_entries(note).get(entry):
         return verdict.kind is EntryKind.DUMP or len(verdict.removes) == 1
-    return not (entry.has_code or lists_a_note(note, entry) or leads(entry) or entry in _steps(note))
+    return not (entry.has_code or lists_a_note(note, entry) or is_lead_in(entry) or entry in _steps(note))
 
 
 @once_per_note
-def _steps(note: Note) -> set[Block]:
+def _steps(note: Note) -> set[Entry]:
     return {entry for unit in units(note.document.entries) if len(unit) > 1 for entry in unit}
 
 
-def lists_a_note(note: Note, entry: Block) -> bool:
+def lists_a_note(note: Note, entry: Entry) -> bool:
     return note.role in (Role.INDEX, Role.COLD_INDEX) and (".md" in entry.text or "[[" in entry.text)

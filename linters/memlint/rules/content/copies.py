@@ -4,14 +4,15 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from datetime import date
 from functools import cache
 from itertools import compress
 
-from memlint.classify.similarity import copies_of, date_of, may_reverse, near_copies
-from memlint.classify.stamps import bare_text, is_receipt, is_stamped
-from memlint.document.blocks import Block, Kind, structure, wording
+from memlint.classify.receipts import is_receipt
+from memlint.classify.similarity import copies_of, may_reverse, near_copies
+from memlint.document.blocks import Block, Entry, Kind, structure, wording
 from memlint.fixes.fix import Fix
-from memlint.rules.content.changelog import changelog_entries, screened
+from memlint.rules.content.changelog import changelog_entries
 from memlint.rules.rule import WARNING, OtherEntry, Problem, Tier, note_rule, store_rule
 from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
@@ -51,7 +52,7 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
         yield Problem(entry.start, entry.end, message, "Keep one.", fix, other=other)
 
 
-def _removal(note: Note, first: Block, copy: Block) -> Fix | None:
+def _removal(note: Note, first: Entry, copy: Entry) -> Fix | None:
     """The fix that removes one of two copies."""
     dropped = first if _supersedes(note, first, copy) else copy
     # Without its entry, a comment would cover the next one.
@@ -79,7 +80,7 @@ def similar_entry(note: Note) -> Iterator[Problem]:
         yield _repeat(note.name, entry, OtherEntry(note.name, note.document.line_of(first.start), "nearly repeats"))
 
 
-def _repeat(name: str, entry: Block, other: OtherEntry) -> Problem:
+def _repeat(name: str, entry: Entry, other: OtherEntry) -> Problem:
     message, advice = f"the entry {other.relation} {other.place(name)}", f"Update {other.place(name)} instead."
     return Problem(entry.start, entry.end, message, advice, name=name, other=other)
 
@@ -100,12 +101,11 @@ def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
                 names.append(name)
                 entries.append(entry)
                 lines.append(note.document.line_of(entry.start))
-    texts = [entry.text for entry in entries]
     others = sum(name not in judged for name in names)
-    pairs = {others + copy: others + first for copy, first in near_copies(texts[others:])}
+    pairs = {others + copy: others + first for copy, first in near_copies(entries[others:])}
     pairs = {copy: first for copy, first in pairs.items() if names[copy] != names[first]}
-    pairs |= {others + copy: first for copy, first in (copies_of(texts[others:], texts[:others]) if others else ())}
-    instructed = {others + copy: place for copy, place in _in_instructions(snapshot, names[others:], texts[others:])}
+    pairs |= {others + copy: first for copy, first in (copies_of(entries[others:], entries[:others]) if others else ())}
+    instructed = {others + copy: place for copy, place in _in_instructions(snapshot, names[others:], entries[others:])}
     for copy, place in sorted(instructed.items()):
         entry, advice = entries[copy], "Delete it here: the agent loads that file anyway."
         yield Problem(entry.start, entry.end, f"the entry repeats the project's {place}", advice, name=names[copy])
@@ -113,8 +113,8 @@ def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
         yield _repeat(names[copy], entries[copy], OtherEntry(names[first], lines[first], "repeats"))
 
 
-def _in_instructions(snapshot: Snapshot, names: list[str], texts: list[str]) -> Iterator[tuple[int, str]]:
-    """The index of each text that its project's instruction files hold too, with the place. `names` are their notes."""
+def _in_instructions(snapshot: Snapshot, names: list[str], entries: list[Entry]) -> Iterator[tuple[int, str]]:
+    """The index of each entry that its project's instruction files repeat, with the place. `names` are their notes."""
     from memlint.store.instructions import instruction_files
     from memlint.store.repository import Repositories
 
@@ -125,57 +125,55 @@ def _in_instructions(snapshot: Snapshot, names: list[str], texts: list[str]) -> 
         if repo is None and snapshot.store.profile.repos_folder:  # The note is about some other repository.
             continue
         files = instruction_files(snapshot, repo).items()
-        theirs = [(f"{name}:{file.line_of(e.start)}", e.text) for name, file in files for e in file.entries]
-        pairs = copies_of([texts[at] for at in ours], [text for _, text in theirs]) if theirs else []
+        theirs = [(f"{name}:{file.line_of(e.start)}", e) for name, file in files for e in file.entries]
+        pairs = copies_of([entries[at] for at in ours], [entry for _, entry in theirs]) if theirs else []
         yield from ((ours[copy], theirs[first][0]) for copy, first in pairs)
 
 
-def comparable_entries(note: Note) -> list[Block]:
+def comparable_entries(note: Note) -> list[Entry]:
     """The entries that state something by themselves, without the dumps, which are reported already."""
     if note.role is Role.NOTEPAD:
         return []
     skipped = changelog_entries(note).keys() | duplicates(note).keys()
     return [
         entry
-        for entry in note.document.entries
-        if not (entry in skipped or entry.introduces or entry.has_code or entry.is_numbered or note.in_log(entry))
+        for entry in note.entries_outside_logs
+        if not (entry in skipped or entry.introduces or entry.has_code or entry.is_numbered)
     ]
 
 
-def similar_entries(note: Note) -> dict[Block, Block]:
+def similar_entries(note: Note) -> dict[Entry, Entry]:
     """Each near copy, with the earlier entry that it repeats."""
-    alike = set(screened(note).may_have_copies)
-    entries = [entry for entry in comparable_entries(note) if entry in alike] if alike else []
-    pairs = near_copies([entry.text for entry in entries]) if len(entries) > 1 else []
-    found = ((entries[copy], entries[first]) for copy, first in pairs if not is_receipt(entries[copy].text))
+    entries = comparable_entries(note)
+    found = ((entries[copy], entries[first]) for copy, first in near_copies(entries))
     found = ((copy, first) for copy, first in found if _in_one_place(copy, first) or _stands_alone(copy))
     return {copy: first for copy, first in found if not _is_taken_again(note, first, copy)}
 
 
-def _in_one_place(one: Block, other: Block) -> bool:
+def _in_one_place(one: Entry, other: Entry) -> bool:
     return one.heading is other.heading and one.lead_in is other.lead_in
 
 
-def _stands_alone(entry: Block) -> bool:
+def _stands_alone(entry: Entry) -> bool:
     """A short phrase or a link describes its heading, so under another heading it says something else."""
-    words = re.sub(r"\[[^\[\]]*+\]\([^()]*+\)", "", bare_text(entry.text))
-    is_sentence = words.rstrip().endswith((".", "。", "!", "！")) or is_stamped(entry.text)
+    words = re.sub(r"\[[^\[\]]*+\]\([^()]*+\)", "", entry.body)
+    is_sentence = words.rstrip().endswith((".", "。", "!", "！")) or entry.stamp is not None
     return is_sentence or len(words) + 2 * len(re.findall("[\u3400-\u9fff]", words)) >= _PHRASE_CHARACTERS
 
 
 @once_per_note
-def duplicates(note: Note) -> dict[Block, Block]:
+def duplicates(note: Note) -> dict[Entry, Entry]:
     """Each repeated entry, with the earlier one that it repeats."""
     return {} if note.role is Role.NOTEPAD else dict(pair for group in _groups(note) for pair in _repeats(note, group))
 
 
-def _repeats(note: Note, group: list[Block]) -> Iterator[tuple[Block, Block]]:
+def _repeats(note: Note, group: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
     # A cheap test first: copies have the same ending.
     endings = ["".join(entry.text[-200:].rsplit(None, 1)[-1:]) for entry in group]
     if len(set(endings)) == len(group):
         return
     counts = Counter(endings)
-    seen: dict[object, Block] = {}
+    seen: dict[object, Entry] = {}
     is_records = None
     for entry in compress(group, (counts[ending] > 1 for ending in endings)):
         # In a log, the same line on another date is another event.
@@ -197,62 +195,59 @@ def _repeats(note: Note, group: list[Block]) -> Iterator[tuple[Block, Block]]:
                 seen[key] = entry
 
 
-def _is_taken_again(note: Note, first: Block, copy: Block) -> bool:
+def _is_taken_again(note: Note, first: Entry, copy: Entry) -> bool:
     """Whether an entry that may reverse `first` lies between the two, in the file or by its date."""
     rivals = _between(note, first, copy)
     is_near = len(rivals) <= _NEAR
-    return any(may_reverse(rival.text, copy.text, is_near) for rival in rivals)
+    return any(may_reverse(_said(rival), copy, is_near) for rival in rivals)
 
 
-def _supersedes(note: Note, first: Block, copy: Block) -> bool:
+def _supersedes(note: Note, first: Entry, copy: Entry) -> bool:
     """Whether `copy` is the one to keep. Whatever lies between the two may be a reversal, in any wording."""
     return not _is_older(copy, first) and bool(_between(note, first, copy))
 
 
-def _has_no_clear_order(note: Note, first: Block, copy: Block) -> bool:
+def _has_no_clear_order(note: Note, first: Entry, copy: Entry) -> bool:
     """Whether the dates run backwards with an undated entry between, so that either copy may be the last word."""
-    return _is_older(copy, first) and not all(date_of(block.text) for block in _between(note, first, copy))
+    return _is_older(copy, first) and not all(block.day for block in _between(note, first, copy))
 
 
-def _is_older(one: Block, other: Block) -> bool:
-    return "" < date_of(one.text) < date_of(other.text)
+def _is_older(one: Entry, other: Entry) -> bool:
+    return bool(one.day and other.day and one.day < other.day)
 
 
-def _between(note: Note, first: Block, copy: Block) -> list[Block]:
+def _between(note: Note, first: Entry, copy: Entry) -> list[Block]:
     """The last `_RIVALS` of the other entries that stand between the two, and of those that are dated between them."""
     document = note.document
     start, end = document.block_index(first.start) + 1, document.block_index(copy.start)
     found = document.blocks[max(start, end - _RIVALS) : end]
-    earlier, later = sorted((date_of(first.text), date_of(copy.text)))
-    if earlier and earlier != later:
-        dates, entries = _by_date(note)
-        start, end = bisect_left(dates, earlier), bisect_right(dates, later)
+    if first.day and copy.day and first.day != copy.day:
+        days, entries = _by_day(note)
+        start, end = bisect_left(days, min(first.day, copy.day)), bisect_right(days, max(first.day, copy.day))
         found += entries[max(start, end - _RIVALS) : end]
-    said = _bare_texts(note)
-    copies = said[first], said[copy]
-    return [block for block in dict.fromkeys(found) if said[block] not in copies and not block.level]
+    return [block for block in dict.fromkeys(found) if _said(block) not in (first.body, copy.body) and not block.level]
+
+
+def _said(block: Block) -> str:
+    return block.body if isinstance(block, Entry) else block.text
 
 
 @once_per_note
-def _bare_texts(note: Note) -> dict[Block, str]:
-    return {block: bare_text(block.text) for block in note.document.blocks}
+def _by_day(note: Note) -> tuple[list[date], list[Entry]]:
+    """The days of the dated entries, in order, and those entries."""
+    dated = sorted(((entry.day, entry) for entry in note.document.entries if entry.day), key=lambda pair: pair[0])
+    return [day for day, _ in dated], [entry for _, entry in dated]
 
 
-@once_per_note
-def _by_date(note: Note) -> tuple[list[str], list[Block]]:
-    dated = sorted(((date_of(entry.text), entry) for entry in note.document.entries), key=lambda pair: pair[0])
-    return [date for date, _ in dated], [entry for _, entry in dated]
+def _words(entry: Entry) -> str:
+    return wording(entry.body if entry.stamp else entry.text)
 
 
-def _words(entry: Block) -> str:
-    return wording(bare_text(entry.text) if is_stamped(entry.text) else entry.text)
-
-
-def _groups(note: Note) -> Iterator[list[Block]]:
+def _groups(note: Note) -> Iterator[list[Entry]]:
     """Runs of entries that share a heading and whatever introduces them."""
-    group: list[Block] = []
+    group: list[Entry] = []
     for block in note.document.blocks:
-        if block.is_entry and not (block.introduces or block.text.endswith((":", "："))):
+        if isinstance(block, Entry) and not (block.introduces or block.text.endswith((":", "："))):
             group.append(block)
         elif block.is_entry or block.kind is Kind.HEADING or block.kind is Kind.HTML:
             if len(group) > 1:
@@ -261,12 +256,12 @@ def _groups(note: Note) -> Iterator[list[Block]]:
     yield group
 
 
-def _may_repeat(entry: Block, words: str) -> bool:
+def _may_repeat(entry: Entry, words: str) -> bool:
     is_connective = entry.kind is Kind.PARAGRAPH and len(words.encode()) < _SHORT_BYTES
-    return entry.is_numbered or is_connective or "<!--" in entry.text or is_receipt(entry.text)
+    return entry.is_numbered or is_connective or "<!--" in entry.text or is_receipt(entry)
 
 
-def _is_list_of_records(group: list[Block]) -> bool:
+def _is_list_of_records(group: list[Entry]) -> bool:
     """Two labels recur, one of them with differing values, as in `Name: a`, `State: ok`, `Name: b`, `State: ok`."""
     values: dict[str, list[str]] = {}
     for words in map(_words, group):

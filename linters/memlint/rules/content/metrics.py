@@ -5,12 +5,11 @@ from functools import partial
 
 from memlint.classify.changelog import EntryKind
 from memlint.classify.metrics import Clause, find_metrics, is_only_metrics, leans_on_previous
-from memlint.classify.stamps import is_stamped
-from memlint.document.blocks import Block, Kind
+from memlint.document.blocks import Entry, Kind
 from memlint.document.frontmatter import Frontmatter
 from memlint.document.source import Edit
 from memlint.fixes.fix import Fix, Piece
-from memlint.rules.content.changelog import changelog_entries, contexts_of, is_removable, screened
+from memlint.rules.content.changelog import changelog_entries, is_removable
 from memlint.rules.rule import ERROR, WARNING, Problem, Tier, excerpt, note_rule
 from memlint.store.note import Note
 
@@ -33,8 +32,8 @@ def pr_metrics(note: Note) -> Iterator[Problem]:
     - The worker must flush before exit.
     ```
     """
-    for entry in screened(note).may_hold_figures:
-        if clauses := find_metrics(entry.text, contexts_of(note)[entry]):
+    for entry in note.entries_outside_logs:
+        if clauses := find_metrics(entry):
             yield from _metrics_in_entry(note, entry, clauses)
     yield from _metrics_in_tables(note)
     if note.document.frontmatter and not note.is_log:
@@ -47,10 +46,10 @@ def _metrics_problem(note: Note, start: int, end: int) -> Problem:
     return Problem(start, end, message, "Drop it: CI has the current figure.", severity=WARNING)
 
 
-def _metrics_in_entry(note: Note, entry: Block, clauses: list[Clause]) -> Iterator[Problem]:
+def _metrics_in_entry(note: Note, entry: Entry, clauses: list[Clause]) -> Iterator[Problem]:
     verdict = changelog_entries(note).get(entry)
     is_dump = verdict is not None and verdict.kind is EntryKind.DUMP and is_removable(note, entry)
-    stamped = is_stamped(entry.text)
+    stamped = entry.stamp is not None
     edits = tuple(Edit(entry.start + cut[0], entry.start + cut[1]) for _, _, cut in clauses if cut)
     fix = Fix(edits, pieces=(Piece.of(entry),)) if edits else Fix()  # Empty: a dump's own fix takes its figures.
     if not (edits and is_dump) and is_only_metrics(entry.text) and _can_go_whole(note, entry):
@@ -61,19 +60,21 @@ def _metrics_in_entry(note: Note, entry: Block, clauses: list[Clause]) -> Iterat
         yield problem._replace(fix=fix if is_cut or is_dump else None, severity=None if is_cut or stamped else WARNING)
 
 
-def _can_go_whole(note: Note, entry: Block) -> bool:
+def _can_go_whole(note: Note, entry: Entry) -> bool:
     """A step of a numbered list stays, and so does a line that the next one refers to."""
     following = note.document.text[entry.end : entry.end + 100]
     return is_removable(note, entry) and not entry.is_numbered and not leans_on_previous(following)
 
 
 def _metrics_in_tables(note: Note) -> Iterator[Problem]:
-    for block in note.document.blocks if "|" in note.document.text else ():
-        if block.kind is Kind.TABLE and not note.in_log(block):
-            offset, section = block.start, block.section
-            for row in block.text.split("\n"):
-                yield from (_metrics_problem(note, offset + a, offset + b) for a, b, _ in find_metrics(row, section))
-                offset += len(row) + 1
+    for table in note.document.blocks:
+        if table.kind is not Kind.TABLE or note.in_log(table):
+            continue
+        offset, section = table.start, table.section
+        for row in table.text.split("\n"):
+            for start, end, _ in find_metrics(Entry.from_text(row, section)):
+                yield _metrics_problem(note, offset + start, offset + end)
+            offset += len(row) + 1
 
 
 def _metrics_in_fields(note: Note, frontmatter: Frontmatter) -> Iterator[Problem]:
@@ -82,7 +83,7 @@ def _metrics_in_fields(note: Note, frontmatter: Frontmatter) -> Iterator[Problem
         if not (value and place):
             continue
         position = place.start
-        for start, end, cut in find_metrics(value):
+        for start, end, cut in find_metrics(Entry.from_text(value)):
             from memlint.fixes.frontmatter import field_without_metrics
 
             # Quotes and folding can make the value differ from the text that spells it.

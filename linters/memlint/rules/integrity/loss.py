@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from memlint.classify.stamps import bare_text, is_receipt
-from memlint.classify.terms import terms
-from memlint.document.blocks import LIST_MARKER, Block, Kind, wording
+from memlint.classify.receipts import is_receipt
+from memlint.document.blocks import Block, Kind, wording
 from memlint.document.document import Document
 from memlint.errors import Unreadable
 from memlint.rules.content.changelog import changelog_entries
@@ -14,6 +13,9 @@ from memlint.rules.rule import ERROR, WARNING, Problem, note_rule, store_rule
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
+from memlint.text.code import LIST_MARKER
+from memlint.text.stamps import bare_text
+from memlint.text.terms import terms
 
 # A short line that opens as a placeholder does. A stamped entry or a task opens with a bracket too.
 _ASIDE = re.compile(
@@ -134,7 +136,7 @@ def _lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int,
     if len(missing) < _FEWEST_LOST or sum(entries[w].text not in _archived(snapshot) for w in missing) < _FEWEST_LOST:
         return 0, 0
     changelog = changelog_entries(old)
-    knowledge = [words for words, entry in entries.items() if entry not in changelog and not is_receipt(entry.text)]
+    knowledge = [words for words, entry in entries.items() if entry not in changelog and not is_receipt(entry)]
 
     def is_most(gone: list[str]) -> bool:
         return len(gone) >= _FEWEST_LOST and 2 * len(gone) > len(knowledge)

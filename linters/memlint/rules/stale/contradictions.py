@@ -1,26 +1,24 @@
 """Two entries that cannot both be true.
 
-Entries are joined by hashes, so no pairs are searched: first by a quick sketch, and in the few notes where those meet,
-by the signature of the whole claim. Both are cached.
+Entries are joined by the signatures of their claims, which are cached, so no pairs are searched.
 """
 
 import posixpath
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
-from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, subject_words
-from memlint.classify.similarity import date_of
-from memlint.classify.stamps import bare_text, is_receipt
-from memlint.document.blocks import Block, Kind, wording
-from memlint.rules.content.changelog import changelog_entries, screened
+from memlint.classify.claims import Claim, claim_of, clash, names_a_scope, spoken_words, subject_words
+from memlint.classify.receipts import is_receipt
+from memlint.document.blocks import Block, Entry, Kind, wording
+from memlint.rules.content.changelog import changelog_entries
 from memlint.rules.rule import WARNING, OtherEntry, Problem, Revision, excerpt, store_rule
-from memlint.rules.stale.search import may_claim
 from memlint.store.note import Note, Store, field, once_per_note
 from memlint.store.profiles import Role
+from memlint.store.search import query_for_stems
 from memlint.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -31,10 +29,6 @@ _SERIES = 3  # this many values in one frame are rows of a template
 _COPIES_TRIED = 5
 _LONGEST_LABEL = 60
 _FEWEST_WORDS_ACROSS = 3
-# With fewer files to judge than this, the others are searched as bytes, and only the likely ones are parsed.
-_FEW_FILES = 20
-_BYTES_SEARCHED = 100_000_000
-_FILES_PARSED = 40
 # Searching a store for more claims than this takes longer than parsing it.
 _MOST_FRAMES_SEARCHED = 300
 
@@ -44,8 +38,11 @@ class _Place(NamedTuple):
     at: int  # among the note's statements
 
 
+_Variant = tuple[_Place, str]  # a statement, and the line of its note's signatures that tells what it says
+
+
 class _Statement(NamedTuple):
-    entry: Block
+    entry: Entry
     claim: Claim
     scope: tuple[str, ...]
 
@@ -62,7 +59,7 @@ def _statements(note: Note) -> list[_Statement]:
             continue
         lead_in = entry.lead_in or (label if label and label.heading is entry.heading else None)
         is_plain = not (entry.introduces or entry.has_code or entry.is_numbered or note.in_log(entry))
-        if is_plain and (claim := claim_of(entry.text)):
+        if is_plain and (claim := claim_of(entry)):
             if (place := (entry.heading, lead_in)) not in scopes:
                 scopes[place] = _scope_words(note, *place)
             # "Queue" above "The queue retries twice" narrows nothing.
@@ -101,43 +98,30 @@ def _title(note: Note) -> Block | None:
     return first if is_title else None
 
 
-def sketches(note: Note) -> list[str]:
-    """The first hashes of the entries' sketches, and their second hashes. Text loads faster than lists of numbers."""
-    columns = zip(*screened(note).sketches, strict=True) if _makes_claims(note) else ()
-    return [" ".join(map("{:x}".format, hashes)) for hashes in columns]
+def signatures(note: Note) -> list[str]:
+    """The note's subject, a hash of each statement's key, and on a line each, what varies among those with one key.
 
-
-def _with_rivals(snapshot: Snapshot, names: list[str]) -> list[str]:
-    """The notes with an entry that may clash with another."""
-    rows = {name: found for name in names if (found := snapshot.facts(name, sketches))}
-    frames_of = {name: frames.split() for name, (frames, _) in rows.items()}
-    shared = {frame for frame, count in Counter(chain.from_iterable(frames_of.values())).items() if count > 1}
-    groups: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for name, frames in frames_of.items():
-        if not shared.isdisjoint(frames):
-            project = _project_of(snapshot.store, name)
-            for frame, variant in zip(frames, rows[name][1].split(), strict=True):
-                groups.setdefault((project, frame), []).append((name, variant))
-    rivals = {name for group in groups.values() if len({variant for _, variant in group}) > 1 for name, _ in group}
-    return [name for name in names if name in rivals]
-
-
-def signatures(note: Note) -> list[Any]:
-    """The note's subject, then for each statement a hash of its frame and scope, and what varies within a frame."""
+    They are joined into strings, which the cache loads much faster than lists.
+    """
     title = _title(note)
     subject = f"{note.stem} {title.title if title else ''} {field(note, 'title') or field(note, 'name')}"
-    rows = []
+    keys, variants = [], []
     for statement in _statements(note):
-        key, claim = zlib.crc32(_key(note, statement).encode("utf-8", "replace")), statement.claim
-        rows.append((key, claim.denied, claim.is_exclusive, *claim.values))
-    return [subject.replace("-", " "), rows]
+        claim = statement.claim
+        keys.append(f"{zlib.crc32(_key(note, statement).encode('utf-8', 'replace')):x}")
+        variants.append("\t".join([f"{claim.denied:d}{claim.is_exclusive:d}", *claim.values]))
+    return [subject.replace("-", " "), " ".join(keys), "\n".join(variants)]
+
+
+def _is_local(claim: Claim) -> bool:
+    """Whether it is about its own note, and meets no claim of another, as a field or a short phrase is."""
+    return claim.is_field or len(claim.frame) < _FEWEST_WORDS_ACROSS
 
 
 def _key(note: Note, statement: _Statement) -> str:
-    """What two statements must share. A field or a short phrase is about its own note, and meets no other."""
+    """What two statements must share to be compared."""
     _, claim, scope = statement
-    is_local = claim.is_field or len(claim.frame) < _FEWEST_WORDS_ACROSS
-    return " ".join((*claim.frame, "\n", *scope, "\n", note.name if is_local else ""))
+    return " ".join((*claim.frame, "\n", *scope, "\n", note.name if _is_local(claim) else ""))
 
 
 def _with_changed_claims(revision: Revision) -> Iterable[str]:
@@ -152,15 +136,18 @@ def _with_changed_claims(revision: Revision) -> Iterable[str]:
         whole = signatures(note)[0], bool(note.directives) and side is now
         return {(one.claim, (whole, one.scope, one.entry.text, _holds(note, one))) for one in _statements(note)}
 
-    frames = {claim.frame for name in changed for claim, _ in claims(earlier, name) ^ claims(now, name)}
-    if not frames:
-        return []
+    differing = [claim for name in changed for claim, _ in claims(earlier, name) ^ claims(now, name)]
     projects = {_project_of(now.store, name) for name in changed}
-    names = [name for name in now.focus if _project_of(now.store, name) in projects]
-    return names if len(frames) > _MOST_FRAMES_SEARCHED else may_claim(now, names, frames)
+    return _may_claim(now, [name for name in now.focus if _project_of(now.store, name) in projects], differing)
 
 
-@store_rule("stale", WARNING, facts=sketches, affected=_with_changed_claims, keyed_by_pair=True)
+def _may_claim(snapshot: Snapshot, names: list[str], claims: Iterable[Claim]) -> list[str]:
+    """Those of the files that may make a claim with the frame of one of these."""
+    queries = {query_for_stems(spoken_words(claim)) for claim in claims if not _is_local(claim)}
+    return names if len(queries) > _MOST_FRAMES_SEARCHED else list(snapshot.search(names, queries))
+
+
+@store_rule("stale", WARNING, facts=signatures, affected=_with_changed_claims, keyed_by_pair=True)
 def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
     """Two entries say the same, except for a negation or a value.
 
@@ -168,7 +155,7 @@ def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
     is a number, a version, a usual choice such as `npm` or `pnpm`, or the X in "… is X".
 
     Entries about different things, such as Staging and Production, are not compared, and a contradiction in other words
-    is missed. When you check a few files of a large store, only their last entries are compared with the rest.
+    is missed.
 
     ## Flagged
     ```markdown
@@ -176,7 +163,7 @@ def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
     - Exports time out after 2 minutes.
     ```
     """
-    if not (pairs := list(_clashing(snapshot, _with_rivals(snapshot, _names_to_compare(snapshot))))):
+    if not (pairs := list(_clashing(snapshot, _names_to_compare(snapshot)))):
         return
     from memlint.store.ages import Ages
 
@@ -186,12 +173,12 @@ def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
     for one, other, kind in pairs:
         is_form = kind == "value" and one.name != other.name and counts[one.name, other.name] >= _SERIES
         if not is_form and not judged.isdisjoint((one.name, other.name)):
-            yield from _problems(snapshot, ages, judged, one, other)
+            yield from _problems(snapshot, ages, one, other)
 
 
-def contradicted_entry(note: Note, text: str, heading: Block | None = None) -> Block | None:
+def contradicted_entry(note: Note, text: str, heading: Block | None = None) -> Entry | None:
     """The entry of the note that `text` would contradict as a new entry under `heading`. With None, under any."""
-    claim = claim_of(text)
+    claim = claim_of(Entry.from_text(text))
     if claim is None:
         return None
     scope = tuple(sorted(_scope_words(note, heading, None).difference(claim.frame)))
@@ -205,19 +192,12 @@ def contradicted_entry(note: Note, text: str, heading: Block | None = None) -> B
 
 def _clashing(snapshot: Snapshot, names: list[str]) -> Iterator[tuple[_Place, _Place, str]]:
     """The pairs whose signatures clash, with how they do."""
-    subjects: dict[str, str] = {}
-    groups: dict[tuple[str, int], list[tuple[str, int, Sequence[Any]]]] = {}
-    for name in names:
-        subjects[name], rows = snapshot.facts(name, signatures) or ("", [])
-        project = _project_of(snapshot.store, name)
-        for index, row in enumerate(rows):
-            groups.setdefault((project, row[0]), []).append((name, index, row))
-    for group in groups.values():
-        if len(group) == 1 or all(row == group[0][2] for _, _, row in group):
-            continue
-        by_file: dict[str, list[tuple[str, int, Sequence[Any]]]] = {}
-        for member in group:
-            by_file.setdefault(member[0], []).append(member)
+    signed = {name: found for name in names if (found := snapshot.facts(name, signatures))}
+    subjects = {name: subject for name, (subject, _, _) in signed.items()}
+    for group in _by_key(snapshot.store, signed):
+        by_file: dict[str, list[_Variant]] = {}
+        for place, variant in group:
+            by_file.setdefault(place.name, []).append((place, variant))
         reported = set[_Place]()
         for members in [*by_file.values(), *([group] if len(by_file) > 1 else [])]:
             for ours, theirs, kind in _clashing_variants(members) if len(members) > 1 else ():
@@ -229,12 +209,27 @@ def _clashing(snapshot: Snapshot, names: list[str]) -> Iterator[tuple[_Place, _P
                         break
 
 
-def _clashing_variants(
-    members: list[tuple[str, int, Sequence[Any]]],
-) -> Iterator[tuple[list[_Place], list[_Place], str]]:
+def _by_key(store: Store, signed: dict[str, list[str]]) -> list[list[_Variant]]:
+    """The statements of one project that share a key, where they do not all say the same."""
+    keys_of = {name: keys.split() for name, (_, keys, _) in signed.items()}
+    shared = {key for key, count in Counter(chain.from_iterable(keys_of.values())).items() if count > 1}
+    groups: dict[tuple[str, str], list[_Variant]] = {}
+    for name, keys in keys_of.items():
+        if shared.isdisjoint(keys):
+            continue
+        project, variants = _project_of(store, name), signed[name][2].split("\n")
+        for at, key in enumerate(keys):
+            if key in shared:
+                groups.setdefault((project, key), []).append((_Place(name, at), variants[at]))
+    return [group for group in groups.values() if len({variant for _, variant in group}) > 1]
+
+
+def _clashing_variants(members: list[_Variant]) -> Iterator[tuple[list[_Place], list[_Place], str]]:
+    """The places of each two variants that clash, with how they do."""
     variants: dict[Claim, list[_Place]] = {}
-    for name, index, (_, denied, is_exclusive, *values) in members:
-        variants.setdefault(Claim((), denied, tuple(values), is_exclusive, False), []).append(_Place(name, index))
+    for place, variant in members:
+        flags, *values = variant.split("\t")
+        variants.setdefault(Claim((), flags[0] == "1", tuple(values), flags[1] == "1", False), []).append(place)
     is_series = len({claim.values for claim in variants}) >= _SERIES
     earlier: dict[object, list[Claim]] = {}
     for claim, places in variants.items():
@@ -270,10 +265,10 @@ def _share_a_subject(store: Store, one: str, other: str, subjects: dict[str, str
 
 def _holds(note: Note, statement: _Statement) -> bool:
     """A report of work done tells what was, not what is."""
-    return statement.entry not in changelog_entries(note) and not is_receipt(statement.entry.text)
+    return statement.entry not in changelog_entries(note) and not is_receipt(statement.entry)
 
 
-def _problems(snapshot: Snapshot, ages: "Ages", judged: set[str], *places: _Place) -> Iterator[Problem]:
+def _problems(snapshot: Snapshot, ages: "Ages", *places: _Place) -> Iterator[Problem]:
     """The finding for a pair, if it stands once both notes are read."""
     sides = [(note, _statements(note)[place.at]) for place in places if (note := snapshot.note(place.name))]
     (one_note, one), (other_note, other) = sides
@@ -282,20 +277,19 @@ def _problems(snapshot: Snapshot, ages: "Ages", judged: set[str], *places: _Plac
     if one.claim.is_field and _is_record_field(one_note, one.entry, other.entry):
         return
     newer, reason = _newer(ages, (one_note, one.entry), (other_note, other.entry))
-    # On the newer entry, unless only the older one's file is judged.
     at = 1 if newer is None else newer
-    at = at if sides[at][0].name in judged else 1 - at
     (note, (entry, _, _)), (far_note, (far, _, _)) = sides[at], sides[1 - at]
     rival = OtherEntry(far_note.name, far_note.document.line_of(far.start), "contradicts")
     where = rival.place(note.name)
     age = reason if newer is None else f"{'this one' if newer == at else where} is newer, {reason}"
-    quote = excerpt(far_note.document, far.end - len(far.text) + far.text.find(bare_text(far.text)), far.end, 80)
+    quote = excerpt(far_note.document, far.start + max(0, far.text.find(far.body)), far.end, 80)
     yield Problem(
         entry.start,
         entry.end,
         f'the entry contradicts {where}, "{quote}"; {age}',
         "Keep the one that is true, or say where each applies.",
         name=note.name,
+        involves=(far_note.name,),
         key="\n".join(sorted(wording(n.document.redacted(s.entry.start, s.entry.end)) for n, s in sides)),
         other=rival,
     )
@@ -304,7 +298,7 @@ def _problems(snapshot: Snapshot, ages: "Ages", judged: set[str], *places: _Plac
 def _is_record_field(note: Note, one: Block, other: Block) -> bool:
     """Whether another field repeats beside these two, as in a list of records."""
     beside = (entry for entry in note.document.entries if entry.heading in (one.heading, other.heading))
-    fields = (re.match(r"[^:：\n]{1,40}[:：]", bare_text(entry.text)) for entry in beside)
+    fields = (re.match(r"[^:：\n]{1,40}[:：]", entry.body) for entry in beside)
     labels = Counter(found[0] for found in fields if found)
     between = [entry for entry in note.document.entries if one.start < entry.start < other.start]
     return sum(count > 1 for count in labels.values()) > 1 or any(entry.kind is not one.kind for entry in between)
@@ -312,7 +306,7 @@ def _is_record_field(note: Note, one: Block, other: Block) -> bool:
 
 def _newer(ages: "Ages", one: tuple[Note, Block], other: tuple[Note, Block]) -> tuple[int | None, str]:
     """0 or 1, and how that is known."""
-    first, second = date_of(one[1].text), date_of(other[1].text)
+    first, second = one[1].day, other[1].day
     if first and second and first != second:
         return int(first < second), "by its date"
     if one[0].name == other[0].name:
@@ -322,6 +316,7 @@ def _newer(ages: "Ages", one: tuple[Note, Block], other: tuple[Note, Block]) -> 
 
 
 def _names_to_compare(snapshot: Snapshot) -> list[str]:
+    """The judged notes, and the others of their projects that may speak of one of their statements."""
     judged = [name for name in snapshot.focus if snapshot.store.role(name) in _ROLES]
     if "" in snapshot.target.folders:
         return judged
@@ -330,14 +325,7 @@ def _names_to_compare(snapshot: Snapshot) -> list[str]:
         return judged
     others = [name for name in snapshot.names if name not in known and _project_of(snapshot.store, name) in projects]
     others = [name for name in others if not snapshot.is_excluded(name)]
-    return sorted([*judged, *(_likely(snapshot, others, judged) if others and len(judged) < _FEW_FILES else others)])
-
-
-def _likely(snapshot: Snapshot, names: list[str], judged: list[str]) -> Iterable[str]:
-    """The first files that may speak of one of the judged notes' statements, starting with the last of those."""
-    statements = [statement for note in filter(None, map(snapshot.note, judged)) for statement in _statements(note)]
-    if not statements:
-        return []
-    affordable = max(1, _BYTES_SEARCHED // max(1, sum(len(snapshot.data(name) or b"") for name in names)))
-    frames = [statement.claim.frame for statement in statements[: -affordable - 1 : -1]]
-    return islice(may_claim(snapshot, names, frames), _FILES_PARSED)
+    if len(others) > len(judged):  # Else parsing the judged notes again would cost more than it saves.
+        notes = filter(None, map(snapshot.note, judged))
+        others = _may_claim(snapshot, others, [statement.claim for note in notes for statement in _statements(note)])
+    return sorted([*judged, *others])

@@ -4,16 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memlint.classify.cues import classes_in
-from memlint.classify.memo import compiled
-from memlint.classify.stamps import is_stamped
-from memlint.classify.words import replaced, tokens
-from memlint.document.blocks import LIST_MARKER, Block, Kind
+from memlint.document.blocks import Block, Kind
 from memlint.document.links import RELATED
-from memlint.document.source import Span
 from memlint.rules.rule import MEMORY
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
+from memlint.text.code import LIST_MARKER, Span, replaced
+from memlint.text.dates import names_a_time
+from memlint.text.words import words
 
 # A name without a folder needs one of these, or `os.path` would be a file.
 _FILE_NAME = (
@@ -29,12 +27,6 @@ _WITH_SPACES = r"[\w.-]+/[\w./ -]+\.\w{1,5}"
 # An item, a table row, or the lines of a paragraph.
 STATEMENT = rf"(?m)^[ \t]*+\|.*|^.+(?:\n(?![ \t>]*+(?:{LIST_MARKER}\s|\||$)).+)*"
 
-_DATE = (
-    r"(?<!\d)(?:20\d\d[-/.][01]?\d[-/.][0-3]?\d|[0-3]?\d[./][0-3]?\d[./]20\d\d|20\d\d-[01]\d)(?!\d)"
-    r"|20\d\d ?年 ?\d|\d ?月 ?\d\d? ?日"
-    r"|\b(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)"
-    r"\w{0,6}\.? (?:\d\d?\w{0,2},? )?20\d\d"
-)
 _REVISED = r"(?i)updated|as of|verified|current|обновл|актуальн|текущ|更新|截至|当前"
 _LOG_HEADING = (
     r"(?i)\b(?:change ?log|history|(?:work|session|decision|progress) log|completed|done|what was|files (?:changed"
@@ -94,28 +86,28 @@ def mentions(note: Note) -> list[Mention]:
         for above in (*block.headings, block.lead_in):
             if above and above not in past:
                 past[above] = _opens_the_past(note, above)
-        if not any(past[above] for above in (*block.headings, block.lead_in)) and not is_stamped(block.text):
+        if not any(past[above] for above in (*block.headings, block.lead_in)) and not block.stamp:
             spans = list(_about_the_past(note, block, paths))
             found += [one for one in paths if not overlaps(spans, one.start, one.end)]
-    is_record = found and (compiled[_DATE].search(note.stem) or compiled[_PULL_REQUEST].match(note.stem))
+    is_record = found and (names_a_time(note.stem) or re.match(_PULL_REQUEST, note.stem))
     return [] if is_record else found
 
 
 def _paths_in(note: Note, block: Block) -> list[Mention]:
     text, prose = note.document.text, note.document.prose
     found = []
-    for span in compiled["\x1a+"].finditer(prose, block.start, block.end):
+    for span in re.compile("\x1a+").finditer(prose, block.start, block.end):
         code = text[span.start() : span.end()].strip("` ")
         if "/" in code or "." in code or "\\" in code:
-            if " " in code and compiled[_WITH_SPACES].fullmatch(code) and not re.search(r"\.\w+ | -", code):
+            if " " in code and re.fullmatch(_WITH_SPACES, code) and not re.search(r"\.\w+ | -", code):
                 found.append(Mention(text.index(code, span.start()), code))
             else:
-                words = compiled[_IN_CODE].finditer(text, span.start(), span.end())
+                words = re.compile(_IN_CODE).finditer(text, span.start(), span.end())
                 found += [one for word in words if _is_path((one := _mention(word)).path, in_code=True)]
     if prose.find("/", block.start, block.end) < 0 and prose.find("\\", block.start, block.end) < 0:
         return found
-    for word in compiled[r"(?<!\S)[^\s/\\]*+[/\\]\S*"].finditer(prose, block.start, block.end):
-        words = compiled[_IN_PROSE].finditer(prose, word.start(), word.end())
+    for word in re.compile(r"(?<!\S)[^\s/\\]*+[/\\]\S*").finditer(prose, block.start, block.end):
+        words = re.compile(_IN_PROSE).finditer(prose, word.start(), word.end())
         found += [one for word in words if _is_path((one := _mention(word)).path, in_code=False)]
     return sorted(found)
 
@@ -129,19 +121,17 @@ def _is_path(word: str, in_code: bool) -> bool:
     if not word.strip("./\\") or word.startswith(("@", "-", "//", "\\")):
         return False
     if in_code:
-        return bool(slash or compiled[_FILE_NAME].fullmatch(name))
-    return bool(slash and (compiled[_FILE_NAME].fullmatch(name) if name else "/" in folder))
+        return bool(slash or re.fullmatch(_FILE_NAME, name))
+    return bool(slash and (re.fullmatch(_FILE_NAME, name) if name else "/" in folder))
 
 
 def _is_dated(text: str) -> bool:
     """The date of a revision says that the text is meant to hold today."""
-    return bool(("20" in text or "月" in text) and compiled[_DATE].search(text) and not compiled[_REVISED].search(text))
+    return names_a_time(text) and not re.search(_REVISED, text)
 
 
 def _says_gone(text: str) -> bool:
-    return bool(
-        compiled[_GONE].search(text.lower()) or (not text.isascii() and compiled[_GONE_IN_CHINESE].search(text))
-    )
+    return bool(re.search(_GONE, text.lower()) or (not text.isascii() and re.search(_GONE_IN_CHINESE, text)))
 
 
 def _opens_the_past(note: Note, block: Block) -> bool:
@@ -150,7 +140,7 @@ def _opens_the_past(note: Note, block: Block) -> bool:
     if _is_dated(text):
         return True
     is_title = block is note.document.title  # `# Session history` may be about a feature.
-    return bool(_says_gone(text) or (not is_title and compiled[_LOG_HEADING].search(text)))
+    return bool(_says_gone(text) or (not is_title and re.search(_LOG_HEADING, text)))
 
 
 def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[Span]:
@@ -158,7 +148,7 @@ def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[
     spans = [(one.start - block.start, one.end - block.start) for one in paths]  # A path's own words say nothing.
     masked = replaced(note.document.prose[block.start : block.end], spans, "\x1a", keep_offsets=True)
     past_indent = None
-    for number, statement in enumerate(compiled[STATEMENT].finditer(masked)):
+    for number, statement in enumerate(re.finditer(STATEMENT, masked)):
         text = statement[0]
         if block.start + statement.start() > paths[-1].start:
             return
@@ -170,9 +160,9 @@ def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[
 
 
 def _tells_the_past(text: str) -> bool:
-    if "~~" in text or compiled[r"\W*(?:\[[xX]\]|✅)"].match(text) or _says_gone(text):
+    if "~~" in text or re.match(r"\W*(?:\[[xX]\]|✅)", text) or _says_gone(text):
         return True
     if _is_dated(text):
         return True
-    opening = compiled[r"[\s>*+•\d.)_-]*+([^\W\d]{2,20})\b(?!-)"].match(text)
-    return bool(opening) and any("done" in classes for classes in classes_in(tokens(opening[1] if opening else ""))[:1])
+    opening = re.match(r"[\s>*+•\d.)_-]*+([^\W\d]{2,20})\b(?!-)", text)
+    return opening is not None and any("done" in word.classes for word in words(opening[1])[:1])

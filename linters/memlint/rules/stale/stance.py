@@ -9,12 +9,12 @@ from enum import Enum
 from itertools import groupby
 from typing import NamedTuple
 
-from memlint.classify.memo import compiled
-from memlint.classify.phrases import opens_with, says, without
-from memlint.classify.words import replaced, sentences
-from memlint.document.blocks import LIST_MARKER, Block, Kind
+from memlint.document.blocks import Block, Kind
 from memlint.rules.stale.mentions import STATEMENT, Mention
 from memlint.store.note import Note, field
+from memlint.text.code import LIST_MARKER, replaced
+from memlint.text.phrases import opens_with, says, without
+from memlint.text.sentences import sentences
 
 # fmt: off
 _BAN = (
@@ -207,7 +207,7 @@ def _sets_other_scene(text: str) -> bool:
 def _is_elsewhere(text: str) -> bool:
     text = without(text, _THIS_PROJECT)
     places = (_OTHER_PROJECT, _OTHER_VERSION, _OTHER_MACHINE)
-    return any(says(text, phrases) for phrases in places) or bool(compiled[_FOREIGN_SIGN].search(text))
+    return any(says(text, phrases) for phrases in places) or bool(re.search(_FOREIGN_SIGN, text))
 
 
 def _ban_in(clause: str) -> Stance | None:
@@ -228,7 +228,7 @@ def _stances_in(block: Block, paths: list[Mention], context: _Context) -> dict[M
     starts = [start for start, _ in spans]
     found: dict[Mention, Stance] = {}
     parents: list[tuple[int, _Context]] = [(-2, context)]
-    for number, statement in enumerate(compiled[STATEMENT].finditer(masked)):
+    for number, statement in enumerate(re.finditer(STATEMENT, masked)):
         text = statement[0]
         indent = -1 if number == 0 and block.kind is Kind.TABLE else len(text) - len(text.lstrip())
         while parents[-1][0] >= indent:
@@ -250,7 +250,7 @@ def _stances_in(block: Block, paths: list[Mention], context: _Context) -> dict[M
 def _ban_on(statement: str, at: int, above: _Context) -> Stance | None:
     """The ban in the path's own clause, or that over a list of paths."""
     start, end = next((span for span in sentences(statement) if span[0] <= at < span[1]), (0, len(statement)))
-    for mark in compiled[_CLAUSE_END].finditer(statement, start, end):
+    for mark in re.compile(_CLAUSE_END).finditer(statement, start, end):
         if mark.start() > at:
             end = mark.start()
             break
@@ -266,7 +266,7 @@ def _is_unclear(statement: str) -> bool:
     for start, end in sentences(text):
         sentence = _opening(text[start:end])
         is_scoped = opens_with(sentence, _SCOPE) and not re.match(rf"(?:\w+ |在){_PATH_MARK}", sentence)
-        if is_scoped or compiled[_NAME].search(sentence):
+        if is_scoped or re.search(_NAME, sentence):
             return True
     # "… in `ledger`" and "PATH on next" name a place that is no path.
     after_path = re.findall(rf"{_PATH_MARK} (\w+ )\w", text)
@@ -283,4 +283,4 @@ def _is_plainly_written(statement: str, at: int) -> bool:
         return True
     command = before.rpartition("`")[2]
     is_one_command = not re.search(r"[;&|]|\s(?:-C|--cwd|--dir|--prefix|--project)", command)
-    return not command.strip() or (is_one_command and bool(compiled[_LOCAL_PROGRAM].match(command)))
+    return not command.strip() or (is_one_command and bool(re.match(_LOCAL_PROGRAM, command)))

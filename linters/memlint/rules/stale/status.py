@@ -15,6 +15,7 @@ from memlint.store.note import Note, type_of
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo
+from memlint.text.dates import dates_in
 from memlint.units import counted
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
             text = note.document.text[start:end]
             day = status.day or clock.written(note, text)
             # A later date in it is a sign of life, or a deadline that is still ahead.
-            latest = max([day, *cues.dates_in(text)])
+            latest = max([day, *dates_in(text, note.document.text)])
             if (snapshot.today - latest).days >= stale_days and not clock.stood_still_since(name, day):
                 age = counted((snapshot.today - day).days, "day", "days")
                 message = f"{status.what} is dated {day}, {age} ago"
@@ -78,7 +79,7 @@ def _statuses(note: Note) -> Iterator[_Status]:
     entries = [entry for entry in document.entries if not note.in_log(entry) and not cues.says_nothing(entry.text)]
     if entries and cues.is_focus_file(note.stem):
         first = next(block for block in document.blocks if block.kind is not Kind.COMMENT)
-        day = cues.dated(document.text[first.start :], updates_only=True)
+        day = cues.dated(document.text[first.start :], document.text, updates_only=True)
         yield _Status(first, document.blocks[-1], "the current focus", day, key="")
         return
     for head, group in groupby(entries, key=_status_head):
@@ -87,13 +88,19 @@ def _statuses(note: Note) -> Iterator[_Status]:
             continue
         if head:
             what = f"the status under `{excerpt(document, head.start, head.end, 40)}`"
-            yield _Status(blocks[0], blocks[-1], what, cues.dated(head.text) or _own_day(blocks[0]), head.text)
+            yield _Status(
+                blocks[0],
+                blocks[-1],
+                what,
+                cues.dated(head.text, document.text) or _own_day(note, blocks[0]),
+                head.text,
+            )
             continue
         for entry in blocks:
             lines = document.prose[entry.start : entry.end].split("\n")
             if any(map(cues.states_status, (line.replace("\x1a", "q") for line in lines))):
                 yield _Status(
-                    entry, entry, f"the status `{excerpt(document, entry.start, entry.end)}`", _own_day(entry)
+                    entry, entry, f"the status `{excerpt(document, entry.start, entry.end)}`", _own_day(note, entry)
                 )
 
 
@@ -103,10 +110,11 @@ def _status_head(entry: Block) -> Block | None:
     return next((head for head in heads if head and cues.heads_status(head.text)), None)
 
 
-def _own_day(entry: Block) -> date | None:
-    if day := cues.dated(entry.text):
+def _own_day(note: Note, entry: Block) -> date | None:
+    """The day on which the entry, or else its heading, says that it was written."""
+    if day := cues.dated(entry.text, note.document.text):
         return day
-    return cues.dated(entry.heading.title) if entry.heading else None
+    return cues.dated(entry.heading.title, note.document.text) if entry.heading else None
 
 
 class _Clock:

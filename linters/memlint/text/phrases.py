@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from memlint.classify.words import FIRST_IDEOGRAPH
+from memlint.text.words import FIRST_IDEOGRAPH
 
 _SHORTEST_STEM = 5
 

@@ -1,7 +1,7 @@
 import pytest
 
-from memlint.classify.terms import terms
-from memlint.classify.words import sentences
+from memlint.text.sentences import sentences
+from memlint.text.terms import terms
 
 
 @pytest.mark.parametrize(
