@@ -59,8 +59,10 @@ LINKED = {
 
 
 def test_a_cached_run_parses_no_note(folder, monkeypatch):
-    first = folder.write(LINKED).check(cache=True, ignore=("size", "orphan-file")).findings
-    assert {"broken-link", "dangling-wikilink"} <= {found.rule for found in first}
+    stale = "---\nupdated: 2024-01-02\n---\n# Importer (superseded)\n\n## Next steps\n\n- Queue the export.\n"
+    folder.write({**LINKED, "memory-bank/importer.md": stale})
+    first = folder.check(cache=True, ignore=("size", "orphan-file")).findings
+    assert {"broken-link", "dangling-wikilink", "stale-status", "finished-note"} <= {found.rule for found in first}
     for parser in ("scan", "read_frontmatter", "detect_credentials"):
         monkeypatch.setattr(f"memlint.document.document.{parser}", None)
     assert folder.check(cache=True, ignore=("size", "orphan-file")).findings == first

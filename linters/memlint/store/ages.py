@@ -73,6 +73,16 @@ def day_written(note: Note) -> date:
     return note.today if day == date.today() else min(day, note.today)
 
 
+def _stated_times(note: Note) -> list[tuple[str, str, float]]:
+    """The times of change that the frontmatter gives: each key, its value as written, and that moment."""
+    frontmatter = note.document.frontmatter
+    if frontmatter is None:
+        return []
+    paths = ((*parent, key) for parent in ((), ("metadata",)) for key in _DATE_KEYS)
+    values = ((".".join(path), frontmatter.text(*path)) for path in paths)
+    return [(key, value, moment) for key, value in values if value and (moment := moment_of(value)) is not None]
+
+
 class Ages:
     """When each file of a store was last touched. Planned changes do not count, so that two runs agree."""
 
@@ -81,16 +91,12 @@ class Ages:
         self._now = time.time()
 
     def touched(self, name: str) -> float:
-        note = self._snapshot.note(name) if name.lower().endswith(".md") else None
-        frontmatter = note.document.frontmatter if note else None
-        if frontmatter is None:
-            return self._written(name)
+        stated = self._snapshot.facts(name, _stated_times) if name.lower().endswith(".md") else None
         moments = []
-        for path in ((*parent, key) for parent in ((), ("metadata",)) for key in _DATE_KEYS):
-            if (moment := moment_of(value := frontmatter.text(*path))) is not None:
-                # `compact` may have set it on the day when it archived a part of the note.
-                may_be_own = path == ("updated",) and any(value == r.date for r in self._archived.get(name, ()))
-                moments.append(min(moment, self._written(name)) if may_be_own else moment)
+        for key, value, moment in stated or ():
+            # `compact` may have set it on the day when it archived a part of the note.
+            may_be_own = key == "updated" and any(value == record.date for record in self._archived.get(name, ()))
+            moments.append(min(moment, self._written(name)) if may_be_own else moment)
         return max(moments) if moments else self._written(name)
 
     def _written(self, name: str) -> float:

@@ -10,11 +10,12 @@ from memlint.classify import status as cues
 from memlint.document.blocks import Block, Kind
 from memlint.fixes.fix import FileEdit, Fix
 from memlint.rules.rule import MEMORY, WARNING, Problem, Revision, Tier, excerpt, no_other_file, store_rule
-from memlint.store.finished import finished
+from memlint.store.finished import Finished, finished
 from memlint.store.note import Note, type_of
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo
+from memlint.text.code import Span
 from memlint.text.dates import dates_in
 from memlint.units import counted
 
@@ -24,24 +25,50 @@ if TYPE_CHECKING:
 
 
 class _Status(NamedTuple):
-    first: Block
-    last: Block
-    what: str  # for the message
-    day: date | None  # on which it says that it was written
-    key: str | None = None
+    """It is cached, so it holds no text, which might turn out to be a secret."""
+
+    start: int
+    end: int
+    head: Span | None  # the heading or lead-in that makes it a status
+    day: str  # on which it says that it was written; empty if it does not
+    latest: str  # of the dates in it
 
 
-def _has_status(note: Note) -> bool:
+def _statuses(note: Note) -> list[_Status]:
+    document = note.document
     if note.role not in MEMORY or note.is_log or type_of(note) == "feedback":
-        return False
-    return (cues.is_focus_file(note.stem) or cues.may_hold_status(note.document.text)) and any(_statuses(note))
+        return []
+    is_focus_file = cues.is_focus_file(note.stem)
+    if not (is_focus_file or cues.may_hold_status(document.text)):
+        return []
+    entries = [entry for entry in document.entries if not note.in_log(entry) and not cues.says_nothing(entry.text)]
+    if entries and is_focus_file:
+        first = next(block for block in document.blocks if block.kind is not Kind.COMMENT)
+        day = cues.dated(document.text[first.start :], document.text, updates_only=True)
+        return [_status(note, first, document.blocks[-1], day)]
+    found = []
+    for head, group in groupby(entries, key=_status_head):
+        blocks = list(group)
+        if head is None:
+            found += [_status(note, one, one, _own_day(note, one)) for one in blocks if _states_status(note, one)]
+        elif not cues.is_procedure(blocks[0].text):
+            day = cues.dated(head.text, document.text) or _own_day(note, blocks[0])
+            found.append(_status(note, blocks[0], blocks[-1], day, (head.start, head.end)))
+    return found
 
 
-def _is_finished(note: Note) -> bool:
-    return finished(note) is not None
+def _status(note: Note, first: Block, last: Block, day: date | None, head: Span | None = None) -> _Status:
+    text = note.document.text
+    latest = max(dates_in(text[first.start : last.end], text), default="")
+    return _Status(first.start, last.end, head, str(day or ""), str(latest))
 
 
-@store_rule("stale", WARNING, facts=_has_status, excused_by_keep=True, affected=no_other_file, doubtful=True)
+def _states_status(note: Note, entry: Block) -> bool:
+    lines = note.document.prose[entry.start : entry.end].replace("\x1a", "q").split("\n")
+    return any(map(cues.states_status, lines))
+
+
+@store_rule("stale", WARNING, facts=_statuses, excused_by_keep=True, affected=no_other_file, doubtful=True)
 def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
     """A status such as "in progress" or "next step" is 30 days old.
 
@@ -55,53 +82,31 @@ def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
     ```
     """
     # Quotations and rules ("if a deploy is in progress, wait") are not statuses.
-    clock, stale_days = _Clock(snapshot), snapshot.store.settings.stale_days
+    clock = _Clock(snapshot)
     for name in snapshot.focus:
-        if not (snapshot.facts(name, _has_status) and (note := snapshot.note(name))):
-            continue
-        for status in _statuses(note):
-            start, end = status.first.start, status.last.end
-            text = note.document.text[start:end]
-            day = status.day or clock.written(note, text)
-            # A later date in it is a sign of life, or a deadline that is still ahead.
-            latest = max([day, *dates_in(text, note.document.text)])
-            if (snapshot.today - latest).days >= stale_days and not clock.stood_still_since(name, day):
-                age = counted((snapshot.today - day).days, "day", "days")
-                message = f"{status.what} is dated {day}, {age} ago"
-                if status.day is None:
-                    message = f"{status.what} has not been touched for {age}"
-                remedy = "Say what is true now, or take it out with `memlint archive`."
-                yield Problem(start, end, message, remedy, name=name, key=status.key)
+        rows = snapshot.facts(name, _statuses)
+        if rows and (note := snapshot.note(name)):
+            for row in rows:
+                yield from _if_stale(note, _Status(*row), clock)
 
 
-def _statuses(note: Note) -> Iterator[_Status]:
-    document = note.document
-    entries = [entry for entry in document.entries if not note.in_log(entry) and not cues.says_nothing(entry.text)]
-    if entries and cues.is_focus_file(note.stem):
-        first = next(block for block in document.blocks if block.kind is not Kind.COMMENT)
-        day = cues.dated(document.text[first.start :], document.text, updates_only=True)
-        yield _Status(first, document.blocks[-1], "the current focus", day, key="")
+def _if_stale(note: Note, status: _Status, clock: "_Clock") -> Iterator[Problem]:
+    document, (start, end) = note.document, status[:2]
+    day = date.fromisoformat(status.day) if status.day else clock.written(note, document.text[start:end])
+    # A later date in it is a sign of life, or a deadline that is still ahead.
+    latest = date.fromisoformat(max(str(day), status.latest))
+    if (note.today - latest).days < note.settings.stale_days or clock.stood_still_since(note.name, day):
         return
-    for head, group in groupby(entries, key=_status_head):
-        blocks = list(group)
-        if head and cues.is_procedure(blocks[0].text):
-            continue
-        if head:
-            what = f"the status under `{excerpt(document, head.start, head.end, 40)}`"
-            yield _Status(
-                blocks[0],
-                blocks[-1],
-                what,
-                cues.dated(head.text, document.text) or _own_day(note, blocks[0]),
-                head.text,
-            )
-            continue
-        for entry in blocks:
-            lines = document.prose[entry.start : entry.end].split("\n")
-            if any(map(cues.states_status, (line.replace("\x1a", "q") for line in lines))):
-                yield _Status(
-                    entry, entry, f"the status `{excerpt(document, entry.start, entry.end)}`", _own_day(note, entry)
-                )
+    if cues.is_focus_file(note.stem):
+        what, key = "the current focus", ""
+    elif status.head:
+        what, key = f"the status under `{excerpt(document, *status.head, 40)}`", document.text[slice(*status.head)]
+    else:
+        what, key = f"the status `{excerpt(document, start, end)}`", None
+    age = counted((note.today - day).days, "day", "days")
+    message = f"{what} is dated {day}, {age} ago" if status.day else f"{what} has not been touched for {age}"
+    remedy = "Say what is true now, or take it out with `memlint archive`."
+    yield Problem(start, end, message, remedy, name=note.name, key=key)
 
 
 def _status_head(entry: Block) -> Block | None:
@@ -176,7 +181,7 @@ def _all_if_an_index_changed(revision: Revision) -> list[str]:
     "stale",
     WARNING,
     Tier.COMPACT,
-    facts=_is_finished,
+    facts=finished,
     affected=_all_if_an_index_changed,
     excused_by_keep=True,
     doubtful=True,
@@ -193,8 +198,7 @@ def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
     ```
     """
     # The word must be said of the note itself, unlike in "deprecated APIs" or "phase 1 done, phase 2 next".
-    names = (name for name in snapshot.focus if snapshot.facts(name, _is_finished))
-    found = {note.name: said for note in map(snapshot.note, names) if note and (said := finished(note))}
+    found = {name: Finished(*row) for name in snapshot.focus if (row := snapshot.facts(name, finished))}
     cold, fixes = _cooling(snapshot, set(found)) if found else (set(), {})
     for name, said in found.items():
         if name not in cold:
