@@ -41,12 +41,12 @@ PEERS = {
 }
 UNCACHED = ["memlint", "--no-cache"]
 SINCE = ["--since", "HEAD"]
-# What is timed, what it is compared with, and the ratio to stay under.
+# What is timed, and what it is compared with.
 RATIOS = (
-    ("memlint --no-cache", "memory-lint", 1.25),
-    ("memlint --no-cache, one file", "memory-lint, one file", 1.1),
-    ("memlint, unchanged", "rumdl", 0.5),
-    ("--since HEAD --no-cache, one note changed", "memlint --no-cache", 0.35),
+    ("memlint --no-cache", "memory-lint"),
+    ("memlint --no-cache, one file", "memory-lint, one file"),
+    ("memlint, unchanged", "rumdl"),
+    ("--since HEAD --no-cache, one note changed", "memlint --no-cache"),
 )
 
 
@@ -78,11 +78,11 @@ class Bench:
             print(f"  {name:44}{wall * 1000:9,.0f} ms{cpu * 1000:9,.0f} ms{peak}", flush=True)
 
     def show_ratios(self) -> None:
-        if rows := [row for row in RATIOS if {*row[:2]} <= self.times.keys()]:
-            print(f"\n{'Ratios':68}{'wall':>6}{'CPU':>6}{'goal':>6}")
-        for ours, theirs, goal in rows:
+        if rows := [row for row in RATIOS if {*row} <= self.times.keys()]:
+            print(f"\n{'Ratios':68}{'wall':>6}{'CPU':>6}")
+        for ours, theirs in rows:
             wall, cpu = (a / b for a, b in zip(self.times[ours], self.times[theirs], strict=True))
-            print(f"  {f'{ours} / {theirs}':66}{wall:6.2f}{cpu:6.2f}{goal:6.2f}")
+            print(f"  {f'{ours} / {theirs}':66}{wall:6.2f}{cpu:6.2f}")
 
 
 def with_peers(root: Path) -> dict[str, Command]:
