@@ -43,6 +43,7 @@ def test_the_report_on_the_examples(folder):
     assert_as_saved("examples.txt", transcript(folder, day, ("--all", *day), ("compact", "--diff", *day)))
 
 
+@pytest.mark.installed  # click remembers a command's help option from the first test that asked for it.
 def test_every_help_page(folder, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     assert_as_saved("help.txt", transcript(folder, *((*words, "--help") for words in command_lines(memlint))))
