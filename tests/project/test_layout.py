@@ -143,6 +143,24 @@ def test_every_profile_is_known_everywhere():
     assert [glob for glob in globs if not glob.endswith(agent.SUFFIXES)] == []
 
 
+def test_only_the_language_files_hold_russian_or_chinese_words():
+    found = []
+    for module in TREES.keys() - {"memlint.document.mojibake"}:  # Its letters are the signatures of code pages.
+        docstrings = {node.value for node in nodes(module, ast.Expr)}
+        texts = [node.value for node in nodes(module, ast.Constant) if node not in docstrings]
+        found += [(module, text) for text in texts if isinstance(text, str) and re.search("(?i)[а-яё一-龥]", text)]
+    assert found == []
+
+
+def test_every_section_that_the_source_names_is_in_a_language_file():
+    files = [path.read_text(encoding="utf-8") for path in (SOURCE / "text/languages").glob("*.txt")]
+    sections = set(re.findall(r"(?m)^\[([a-z ]+: [a-z ]+)\]", "\n".join(files)))
+    topics = "|".join({section.partition(":")[0] for section in sections})
+    texts = [*files, *(text for module in TREES for text in strings(module))]
+    named = {name for text in texts for name in re.findall(rf"(?:^|\{{)((?:{topics}): [a-z ]+)(?:\}}|$)", text)}
+    assert named - sections == set()
+
+
 def test_only_the_disk_package_writes():
     assert {room(path) for path in MODULES if re.search(WRITES, path.read_text(encoding="utf-8"))} == {"disk"}
 

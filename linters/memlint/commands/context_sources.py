@@ -8,7 +8,7 @@ from memlint.engine.options import Options
 from memlint.errors import MemlintError
 from memlint.store import state_file
 from memlint.store.index_file import linked_notes
-from memlint.store.note import PERSONAL_TYPES, field, is_pinned, type_of
+from memlint.store.note import PERSONAL_TYPES, field, is_in_archive_folder, is_pinned, type_of
 from memlint.store.profiles import Role
 from memlint.store.project import ProjectStore, WorkingFolder, name_key, stores_for, whole_store
 from memlint.store.snapshot import Snapshot
@@ -49,7 +49,7 @@ def sort_files(source: ProjectStore, place: WorkingFolder) -> dict[str, Part]:
     snapshot, profile = source.snapshot, source.snapshot.store.profile
     roles = (Role.INDEX, Role.NOTE, Role.PAGE)
     names = [name for name in snapshot.focus if snapshot.store.role(name) in roles]
-    names = [name for name in names if not snapshot.store.is_log(name) or matches_any(profile.loading.shelved, name)]
+    names = [name for name in names if not snapshot.store.is_log(name) or is_in_archive_folder(name)]
     if profile.routed_folder:
         parts = _by_route(snapshot, names, profile.routed_folder, place)
     elif profile.repos_folder:
@@ -66,7 +66,7 @@ def _part(snapshot: Snapshot, name: str, by_project: Part) -> Part:
     profile = snapshot.store.profile
     if matches_any(profile.loading.first, name):
         return Part.FIRST
-    if matches_any(profile.loading.shelved, name) and not matches_any(profile.not_logs, name):
+    if is_in_archive_folder(name) and not matches_any(profile.not_logs, name):
         return max(by_project, Part.REST)
     if snapshot.store.role(name) is Role.INDEX:
         is_hot = by_project is Part.REST or not profile.routed_folder

@@ -3,7 +3,6 @@
 import math
 import posixpath
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 from unicodedata import normalize
@@ -28,6 +27,7 @@ from memlint.store.profiles import Role
 from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
+from memlint.text.language import folded
 from memlint.text.stamps import bare_text
 from memlint.text.terms import terms
 
@@ -136,7 +136,7 @@ def _below_title(document: Document, section: tuple[str, ...]) -> tuple[str, ...
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split())
+    return " ".join(folded(normalize("NFKC", text).casefold()).split())
 
 
 def _has_phrase(text: str, phrase: str) -> bool:

@@ -14,13 +14,13 @@ USUAL_KEYS = frozenset(
     {"title", "tags", "summary", "created", "updated", "importance", "related", "source", "source_date"}
     | {"last_accessed", "access_count", "name", "description", "type", "metadata", "modified", "date", "aliases"}
 )
-KEY = re.compile(r"""[ \t]*+(["']?)(\w[\w.-]*+(?: [\w.-]++){0,3}+)\1[ \t]*+(?::(?!//)|：)""")
+KEY = r"""[ \t]*+(["']?)(\w[\w.-]*+(?: [\w.-]++){0,3}+)\1[ \t]*+(?::(?!//)|：)"""
 # `? key`, or a key that is quoted, bracketed, anchored, tagged or holds symbols.
-ODD_KEY = re.compile(r"""\?\s|(?:[&!]\S*+ ++)*+(?:"[^"]*+"|'[^']*+'|\[[^\]]*+\]|\{[^}]*+\}|\*?[^\s#`*:]++) *+:\s""")
-_OPENS_LIST = re.compile(r":(?: ++[&!]\S++)*+$")
-_OPENER = re.compile(r"(?:[ \t\ufeff]*+(?:<!--[^\n]{0,500}?-->[ \t]*+)?\n)*+\ufeff?( {0,3}-{3,}+[ \t]*+\n)")
-_OPENS_BLOCK_VALUE = re.compile(r": [|>]| [|>][\d+-]{0,2} *+(?:#|$)")
-_CLOSER = re.compile(r"(?m)^(?:-{3,}+|\.\.\.)[ \t]*+(?:\n|\Z)")
+ODD_KEY = r"""\?\s|(?:[&!]\S*+ ++)*+(?:"[^"]*+"|'[^']*+'|\[[^\]]*+\]|\{[^}]*+\}|\*?[^\s#`*:]++) *+:\s"""
+_OPENS_LIST = r":(?: ++[&!]\S++)*+$"
+_OPENER = r"(?:[ \t\ufeff]*+(?:<!--[^\n]{0,500}?-->[ \t]*+)?\n)*+\ufeff?( {0,3}-{3,}+[ \t]*+\n)"
+_OPENS_BLOCK_VALUE = r": [|>]| [|>][\d+-]{0,2} *+(?:#|$)"
+_CLOSER = r"(?m)^(?:-{3,}+|\.\.\.)[ \t]*+(?:\n|\Z)"
 
 
 class Fences(NamedTuple):
@@ -80,7 +80,7 @@ def field_lines(text: str, place: FieldSpan) -> Span:
 
 def find_fences(text: str, position: int = 0) -> Fences | None:
     """The block at `position`; only blank lines and one-line comments may stand before it."""
-    opener = _OPENER.match(text, position)
+    opener = re.compile(_OPENER).match(text, position)
     if not opener:
         return None
     guess = _guess_from_lines(text, opener)
@@ -91,7 +91,7 @@ def find_fences(text: str, position: int = 0) -> Fences | None:
 
 def _as_valid_yaml(text: str, opener: re.Match[str], has_fields: bool) -> Fences | None:
     """Whatever its lines look like, a block that other programs read as a mapping is frontmatter."""
-    closer = _CLOSER.search(text, opener.end(), opener.end() + errors.FRONTMATTER_CHARACTERS)
+    closer = re.compile(_CLOSER).search(text, opener.end(), opener.end() + errors.FRONTMATTER_CHARACTERS)
     if closer is None or opener[1][0] == " ":
         return None
     inner = text[opener.end() : closer.start()]
@@ -105,14 +105,14 @@ def _as_valid_yaml(text: str, opener: re.Match[str], has_fields: bool) -> Fences
 def _guess_from_lines(text: str, opener: re.Match[str]) -> Fences | None:
     lines, closer_end = _lines_before_closer(text, opener.end())
     length = _count_field_lines(lines, closer_end is not None)
-    keys = [match[2] for line in lines[:length] if (match := KEY.match(line.lstrip("{")))]
+    keys = [match[2] for line in lines[:length] if (match := re.match(KEY, line.lstrip("{")))]
     usual = any(key.lower() in USUAL_KEYS for key in keys)
     inner_end = min(opener.end() + sum(map(len, lines[:length])), len(text))
     if closer_end is not None and length == len(lines):
         fields_only = bool(keys) and bool(lines[0].strip()) and not any(map(_is_prose, lines))
         if not (usual or fields_only or (not lines and opener.start(1) == 0)):
             return None
-    elif usual and KEY.match(next(line for line in lines if line.strip() and line[0] != "#")):
+    elif usual and re.match(KEY, next(line for line in lines if line.strip() and line[0] != "#")):
         closer_end = inner_end
     else:
         return None
@@ -135,23 +135,23 @@ def _lines_before_closer(text: str, position: int) -> tuple[list[str], int | Non
         dashes = mark if in_block_value else mark.lstrip(" \t")
         if mark == "..." or (dashes.startswith("---") and not dashes.strip("-")):
             return lines, position
-        in_block_value = in_block_value or bool(_OPENS_BLOCK_VALUE.search(line))
+        in_block_value = in_block_value or bool(re.search(_OPENS_BLOCK_VALUE, line))
         lines.append(line)
     return lines, None
 
 
 def _is_prose(line: str) -> bool:
-    return line[0] not in " \t\n#-]}?:<\"'" and not (KEY.match(line) or ODD_KEY.match(line))
+    return line[0] not in " \t\n#-]}?:<\"'" and not (re.match(KEY, line) or re.match(ODD_KEY, line))
 
 
 def _is_field(line: str) -> bool:
     """Whether the line has a key as people write them in frontmatter, unlike the `Note:` that starts a sentence."""
-    match = KEY.match(line)
+    match = re.match(KEY, line)
     return bool(match and (match[2].lower() in USUAL_KEYS or (match[2].isascii() and match[2][0].islower())))
 
 
 def _is_usual(line: str) -> bool:
-    match = KEY.match(line)
+    match = re.match(KEY, line)
     return bool(match and match[2].lower() in USUAL_KEYS)
 
 
@@ -175,13 +175,13 @@ def _count_field_lines(lines: list[str], closed: bool) -> int:
             belongs = not after_gap or opens_list or not any(gap[0] == "#" for gap in lines[end:number])
         else:
             belongs = _is_field(line) or (
-                not after_gap and (trusted or bool(KEY.match(line) or (closed and ODD_KEY.match(line))))
+                not after_gap and (trusted or bool(re.match(KEY, line) or (closed and re.match(ODD_KEY, line))))
             )
             if after_gap and _has_heading(lines[end:number]):
                 belongs = _is_field(line) if trusted else _is_usual(line)
-            if trusted and not belongs and (KEY.match(line) or ODD_KEY.match(line)):
+            if trusted and not belongs and (re.match(KEY, line) or re.match(ODD_KEY, line)):
                 belongs = not any(map(_is_prose, lines[number : number + 200]))
-            opens_list = bool(_OPENS_LIST.search(line.partition(" #")[0].rstrip()))
+            opens_list = bool(re.search(_OPENS_LIST, line.partition(" #")[0].rstrip()))
         if not belongs:
             return end
         end, after_gap = number + 1, False
@@ -193,5 +193,5 @@ def _stacked(text: str, first: Fences) -> Fences | None:
     second = find_fences(text, first.end) if first.closed else None
     if second is None or not second.closed or second.indented:
         return None
-    keys = (KEY.match(line) for line in text[second.inner_start : second.inner_end].split("\n"))
+    keys = (re.match(KEY, line) for line in text[second.inner_start : second.inner_end].split("\n"))
     return second if any(key and key[2] in USUAL_KEYS for key in keys) else None

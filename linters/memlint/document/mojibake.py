@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from memlint.document.source import line_end, line_start
+from memlint.text.language import with_words
 
 # UTF-8 that ordinary text in a one-byte code page does not spell by chance.
 _CYRILLIC = (
@@ -32,11 +33,7 @@ _BYTE_KINDS = bytes(ord("L" if byte in _LEADS else "C" if 0x80 <= byte < 0xC0 el
 _LOST = r"\ufffd(?:(?<=\w.)|\w|\ufffd)|锟斤拷|ï¿½|пїЅ"
 _QUESTION_MARKS = r"\?{3,}+(?:[ ,.:-]{1,3}+\?++){1,9}?[ ,.:-]{1,3}+\?{4}|\?{8}"
 # A line about encodings may show garbled text on purpose.
-_ABOUT_ENCODINGS = (
-    r"(?i)mojibake|garbl|encod|decod|charset|code ?page|utf-?8|latin-?1|125[0-2]|\bgbk|u\+fffd|replacement char"
-    r"|instead of|(?:shows?|shown|appears?|renders?|rendered|prints?|displayed|out|up) as |turns? into|becomes?\b"
-    r"|кодиров|кракозяб|вместо|乱码|亂碼|编码|編碼|显示[为成]|变成"
-)
+_ABOUT_ENCODINGS = r"(?i){encoding: topic}|utf-?8|latin-?1|125[0-2]|\bgbk|u\+fffd"
 
 _Encode = Callable[[str, str], bytes]  # text and how to treat errors
 
@@ -62,7 +59,8 @@ def find_garbled(text: str) -> list[Garbled]:
         known = found.get(line.start)
         if known is None or (line.restored and not known.restored):
             found[line.start] = line
-    lines = sorted(line for line in found.values() if not re.search(_ABOUT_ENCODINGS, text[line.start : line.end]))
+    on_purpose = with_words(_ABOUT_ENCODINGS)
+    lines = sorted(line for line in found.values() if not re.search(on_purpose, text[line.start : line.end]))
     # If the whole text can be restored, also restore the lines that are too short to judge alone.
     if lines and (encode := lines[0].encode) and _restored(text, encode):
         spans = _lines_at(text, _matches(r"[^\x00-\x7f]++", text))

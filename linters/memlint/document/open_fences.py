@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memlint.document.document import Document
 from memlint.document.source import Edit, after_line, line_end, line_start
+from memlint.text.language import with_words
 
 _OPENER = r"(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)"
 _MARKDOWN = ("markdown", "md", "mdx", "mdc", "diff", "patch")
@@ -13,7 +14,7 @@ _MARKDOWN = ("markdown", "md", "mdx", "mdc", "diff", "patch")
 _LIKE_PROSE = ("", "text", "txt", "plaintext", "yaml", "yml", "console", "log", "output", "gherkin")
 _STAMPED = r"[-*] \[\d{4}-\d\d-\d\d|<{7} "
 _ITEM = r"[-*] (?:\S++ ){2}|[-*] [^\x00-\x7f]|\*\*\w[^*\n]{1,80}+\*\*"
-_SENTENCE = r"(?:[A-ZА-Я][^\W\dA-Z]*+(?: [^\s=;{}]++){3,}+(?<=[.:])|[^\x00-\x7f][^\n=;{}]{3,}+(?<=[。：]))$"
+_SENTENCE = r"(?:[{capitals}][^\W\dA-Z]*+(?: [^\s=;{}]++){3,}+(?<=[.:])|[^\x00-\x7f][^\n=;{}]{3,}+(?<=[。：]))$"
 _WORDS = r"(?m)\n\n(?:[A-Z][a-z]*+ \w++ \w|[^\x00-\x7f]|#{2,6} |[-*>|] |\d+\. )"
 _SHORT_SNIPPET = 30
 
@@ -56,7 +57,7 @@ def _closing(text: str, start: int, end: int, fence: str, language: str) -> Edit
         prose = rf"\n\n++(?=#{{2,6}} .++\n\n)|\n++(?={_STAMPED}|#{{2,6}} .++\n++{_STAMPED})"
     else:
         prose = rf"\n\n++(?={heading}|{_SENTENCE})|\n++(?={_STAMPED}|{_ITEM}|##(?:{heading}))"
-    stop = re.compile(rf"(?m)(?<!\n)(?:{prose})").search(text, first, end)
+    stop = re.compile(with_words(rf"(?m)(?<!\n)(?:{prose})")).search(text, first, end)
     if stop is None or not _is_whole_code(text[first : stop.start()]):
         return None
     return Edit(stop.start(), stop.start(), f"\n{fence}")
@@ -66,7 +67,7 @@ def _closing_at_end(text: str, start: int, end: int, fence: str) -> Edit | None:
     """Close a short snippet that has nothing below it."""
     code = text[line_end(text, start) : end]
     is_snippet = "\n\n" not in code and code.count("\n") <= _SHORT_SNIPPET and _is_whole_code(code)
-    has_prose = re.search(rf"(?m)^(?:{_ITEM}|{_SENTENCE}|#{{2,6}} )", code)
+    has_prose = re.search(with_words(rf"(?m)^(?:{_ITEM}|{_SENTENCE}|#{{2,6}} )"), code)
     return Edit(end, end, f"\n{fence}") if is_snippet and not has_prose else None
 
 

@@ -2,23 +2,9 @@
 
 import re
 
-# With `123` after them, these make the passwords of samples and test accounts.
-_SAMPLE_WORDS = (
-    "admin", "app", "bad", "db", "default", "demo", "dev", "foo", "guest", "invalid", "local", "minio", "mongo", "my",
-    "mysql", "new", "old", "pass", "postgres", "pwd", "redis", "root", "secure", "some", "strong", "super", "temp",
-    "test", "user", "valid", "weak", "wrong",
-)  # fmt: skip
-# With a number after them, these name a type, a limit or a piece of work.
-_NUMBERED_WORDS = (
-    "array", "bcrypt", "bug", "bytes", "char", "commit", "error", "http", "issue", "length", "line", "max", "min",
-    "nvarchar", "phase", "rfc", "sprint", "step", "story", "string", "task", "ticket", "uint", "varchar", "version",
-    "задача", "максимум", "минимум", "ошибка", "спринт", "строка", "тикет",
-)  # fmt: skip
+from memlint.text.language import listed, with_words
 
-_PLACEHOLDER = (
-    r"(?i)example|sample|dummy|placeholder|redacted|change.?(?:me|it)|your[_-]|xxxx|\*\*\*|\.\.\.|…"
-    r"|^[$%<{\[(]|[<>{}]|парол|密码|密碼"
-)
+_PLACEHOLDER = r"(?i){password: placeholder}|xxxx|\*\*\*|\.\.\.|…|^[$%<{\[(]|[<>{}]"
 _STOCK_PASSWORD = (
     r"(?i)(?:my|db|the|some|app|test|dev|super|top|api)?[_-]?"
     r"(?:pass(?:w(?:or)?d)?|p@ssw[o0]rd|pwd?|secret|token|key|pat)\d{0,3}"
@@ -55,7 +41,7 @@ def is_real_password(user: str, password: str, host: str) -> bool:
         r"\d{2,5}|[A-Z]+(?:_[A-Z]+)+|PASSWORD|TOKEN|[a-z]+[_-](?:password|token)", password
     ):
         return False
-    return not re.search(_PLACEHOLDER, password) and not re.fullmatch(_STOCK_PASSWORD, password)
+    return not re.search(with_words(_PLACEHOLDER), password) and not re.fullmatch(_STOCK_PASSWORD, password)
 
 
 def is_handmade(value: str) -> bool:
@@ -70,9 +56,9 @@ def is_handmade(value: str) -> bool:
     if not has_sign and (is_name or len(match["number"]) < 2):
         return False
     words = [word.lower() for word in re.findall(r"[A-Z]?[^A-Z]++|[A-Z]+(?![a-z])", match["words"])]
-    if words[-1] in _NUMBERED_WORDS or re.search(f"(?:^|(?=[A-Z])){_TERMS}$", value):
+    if words[-1] in listed("password: numbered") or re.search(f"(?:^|(?=[A-Z])){_TERMS}$", value):
         return False
-    is_sample = re.fullmatch(f"(?i)(?:{'|'.join(_SAMPLE_WORDS)})+", match["words"]) and match["number"] in "1234567"
+    is_sample = re.fullmatch(with_words("(?i){password: sample}+"), match["words"]) and match["number"] in "1234567"
     return not is_sample
 
 

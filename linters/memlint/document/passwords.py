@@ -2,60 +2,33 @@
 
 import binascii
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cache
 
 from memlint.document.password_values import is_handmade, is_random, is_real_password
 from memlint.text.code import Span
+from memlint.text.language import listed, with_words
 
-_PASSWORD_WORDS = ("password", "passwd", "passphrase", "пароль", "паролем", "пароли", "密码", "密碼", "口令")
-_KEY_WORDS = ("secret", "token", "токен", "密钥", "密鑰", "令牌")
-# Between a label and its value.
-_IS_WORDS = ("是", "为", "為")
-_LINK_WORDS = (
-    "is", "is now", "is still", "is currently", "is set to", "was", "set to", "changed to", "reset to", "rotated to",
-    "was changed to", "was reset to", "was set to", "has been changed to", "has been reset to", "has been set to",
-    "это", "теперь", "равен", "такой", "изменён на", "изменен на", "сменили на", "сменён на", "сменен на",
-    "就是", "现在是", "現在是", "改为", "改為", "改成", "设为", "設為", "设成", "設成", "设置为", "設置為",
-    "已改为", "已改為", "修改为", "重置为", "已重置为", "如下",
-)  # fmt: skip
-# Before the words that say whose it is, as in "the password for the staging database".
-_OWNER_WORDS = ("for", "of", "to", "on")
-
-
-def _any_of(words: Iterable[str]) -> str:
-    return "|".join(sorted(words, key=len, reverse=True))
-
-
-# The patterns are tried only where one of these stands.
-_ASCII_NEEDLES = (
-    b"pass", b"pwd", b"_pw", b"secret", b"token", b"_key", b"-key", b" key", b"apikey", b"identified by",
-)  # fmt: skip
-_OTHER_NEEDLES = {
-    form[:5]
-    for word in (*_PASSWORD_WORDS, *_KEY_WORDS)
-    if not word.isascii()
-    for form in (word, word.title(), word.upper())
-}
+# The patterns are tried only where one of these, or a language's label, stands.
+_NEEDLES_IN_CODE = (b"pass", b"pwd", b"_pw", b"_key", b"-key", b" key", b"apikey", b"identified by")
 _VALUE_HINT = r"[\d!#$%&+@^][A-Za-z]|[a-z][A-Z]++[a-z]{0,2}[A-Z\d]|[^\W\d]{3}[!@#$%&*+]?\d"
 
 _NAME = (
-    rf"(?i)(?P<password>(?:{_any_of(word for word in _PASSWORD_WORDS if not word.isascii())})"
-    rf"|(?:{_any_of(_PASSWORD_WORDS)}|pass|pwd|_pw|identified by)(?![a-z])(?:_(?:prod|dev|staging|\d))?)"
-    rf"|secret[_-]?key|{_any_of(_KEY_WORDS)}|(?:(?<=api)[_ -]|api|(?<=app)_|(?<=tion)_)key"
+    r"(?i)(?P<password>(?![a-z]){password: label}"  # In another script, Latin letters may follow it.
+    r"|(?:{password: label}|pass|pwd|_pw|identified by)(?![a-z])(?:_(?:prod|dev|staging|\d))?)"
+    r"|secret[_-]?key|{password: key label}|(?:(?<=api)[_ -]|api|(?<=app)_|(?<=tion)_)key"
 )
-_NOT_A_NAME = (
-    r"(?i)(?:by|com|sur|page|next|public|publishable|csrf|sync|continuation|cursor|example|test|fake|dummy)[\W_]?$"
-)
-_OWNER = rf"(?: (?:{_any_of(_OWNER_WORDS)})\b|(?<=[ьмни]))(?: [\w.@`-]{{1,40}}+){{1,5}}"
-_CLEAR_SIGNS = ("=", ":", "：", "＝", "=>", ":=", ">", *_IS_WORDS)
-_LINKS = _any_of(_IS_WORDS + _LINK_WORDS)
+_NOT_A_NAME = r"(?i){password: other name}[\W_]?$"
+_OWNER = r"(?: {password: owner}\b|{password: before owner})(?: [\w.@`-]{1,40}+){1,5}"
+_CLEAR_SIGNS = ("=", ":", "：", "＝", "=>", ":=", ">")
 _LABEL_END = (
     r"""(?: ?[(（][^()（）\n]{1,30}[)）])?(?:\\?["'`]|\*\*|\]){0,2}[ \t]*+"""
-    rf"(?P<sign>=>|:=|[:=：＝>—–|]|- |(?:{_LINKS})(?!(?<=[a-zа-я])\w)[:：]?)?(?:\*\*)?[ \t]*+"
+    r"(?P<sign>=>|:=|[:=：＝>—–|]|- |(?:{password: is}|{password: equals})(?!(?<=[{letters}])\w)[:：]?)?"
+    r"(?:\*\*)?[ \t]*+"
 )
 _VALUE = (
-    r"""(?:\*\*)?(?:\\?(?P<quote>["'`])(?P<quoted>[!-~А-яЁё]{8,200}?)\\?(?P=quote)"""
-    r"""|[«“「]?(?P<bare>(?:(?!&\w+=|\*\*|\\[n"])[!#-&(-+\--:=?-_a-~А-яЁё]){8,200}+))"""
+    r"""(?:\*\*)?(?:\\?(?P<quote>["'`])(?P<quoted>[!-~{letters}{capitals}]{8,200}?)\\?(?P=quote)"""
+    r"""|[«“「]?(?P<bare>(?:(?!&\w+=|\*\*|\\[n"])[!#-&(-+\--:=?-_a-~{letters}{capitals}]){8,200}+))"""
 )
 # Blank lines, a code fence, and the marks of a quote or a list.
 _TO_NEXT_LINE = r"(?:[|>]-?)?\r?\n[\s>]{0,40}+(?:(?:```|~~~)\w{0,12}\r?\n[\s>]{0,40}+)?(?:[-*+] )?"
@@ -109,13 +82,26 @@ def find_passwords(text: str) -> Iterator[Found]:
                     yield (match.start(1), match.start(1) + len(value)), _PASSWORD
 
 
+@cache
+def _needles() -> tuple[set[bytes], set[str]]:
+    """How labels start: those in ASCII, in lower case, and the others in each letter case."""
+    in_ascii, others = set(_NEEDLES_IN_CODE), set[str]()
+    for label in listed("password: label") + listed("password: key label"):
+        if not label.isascii():
+            others.update(form[:5] for form in (label, label.title(), label.upper()))
+        elif not label.encode().startswith(_NEEDLES_IN_CODE):
+            in_ascii.add(label.encode())
+    return in_ascii, others
+
+
 def _label_starts(text: str, lower: bytes) -> Iterator[int]:
-    for needle in _ASCII_NEEDLES:
+    in_ascii, others = _needles()
+    for needle in sorted(in_ascii):
         position = -1
         while (position := lower.find(needle, position + 1)) >= 0:
             yield position
     if not text.isascii():
-        for word in _OTHER_NEEDLES:
+        for word in sorted(others):
             position = -1
             while (position := text.find(word, position + 1)) >= 0:
                 yield position
@@ -123,9 +109,9 @@ def _label_starts(text: str, lower: bytes) -> Iterator[int]:
 
 def _label_at(text: str, position: int) -> re.Match[str] | None:
     """The name of a password or a key that starts here. None for one such as `bypass` or `next_page_token`."""
-    name = re.compile(_NAME).match(text, position)
+    name = re.compile(with_words(_NAME)).match(text, position)
     lead = text[max(0, position - 30) : position]
-    if name is None or re.search(_NOT_A_NAME, lead) or "PUBLIC_" in lead.rpartition(" ")[2]:
+    if name is None or re.search(with_words(_NOT_A_NAME), lead) or "PUBLIC_" in lead.rpartition(" ")[2]:
         return None
     return name
 
@@ -136,7 +122,7 @@ def _after_label(text: str, position: int) -> Iterator[Found]:
     if name is None:
         return
     ends = [name.end()]
-    if owner := re.compile(_OWNER).match(text, name.end()):
+    if owner := re.compile(with_words(_OWNER)).match(text, name.end()):
         ends += [name.end() + word.end() for word in re.finditer(r"\S+", owner[0])]
     for end in ends:
         if span := _assigned_value(text, name, end):
@@ -146,11 +132,11 @@ def _after_label(text: str, position: int) -> Iterator[Found]:
 
 def _assigned_value(text: str, name: re.Match[str], label_end: int) -> Span | None:
     """The secret that follows a label, on its line or alone on the next."""
-    gap = re.compile(_LABEL_END).match(text, label_end)
+    gap = re.compile(with_words(_LABEL_END)).match(text, label_end)
     assert gap  # All its parts are optional.
     sign = (gap["sign"] or "").strip()
     line_break = re.compile(_TO_NEXT_LINE).match(text, gap.end())
-    match = re.compile(_VALUE).match(text, (line_break or gap).end())
+    match = re.compile(with_words(_VALUE)).match(text, (line_break or gap).end())
     if match is None:
         return None
     start = match.start("quoted" if match["quoted"] else "bare")
@@ -185,7 +171,7 @@ def _is_random_secret(value: str, sign: str, is_password: bool) -> bool:
     """Whether a value is a secret. Unless `sign` clearly assigns, one that looks like a commit id or a name is not."""
     if not (is_password or (sign and len(value) >= _SHORTEST_KEY)):
         return False
-    if sign not in _CLEAR_SIGNS:
+    if sign not in _CLEAR_SIGNS + listed("password: equals"):
         return value not in (value.lower(), value.upper()) and not value.isalpha() and is_random(value)
     return (sign == "=" or not re.fullmatch(r"[0-9a-f]{7,12}|[0-9a-f]{40}", value)) and is_random(value)
 
@@ -215,14 +201,14 @@ def _column_kind(title: str) -> str | None:
         name = _label_at(title, position)
         if name is None or title.lower() == "pass":
             continue
-        if re.fullmatch(rf"s?(?:{_OWNER})?(?: ?[(（/].*)?", title[name.end() :]) or not name[0].isascii():
+        if re.fullmatch(rf"s?(?:{with_words(_OWNER)})?(?: ?[(（/].*)?", title[name.end() :]) or not name[0].isascii():
             return _PASSWORD if name["password"] else _KEY
     return None
 
 
 def _in_cell(cell: re.Match[str], kind: str) -> Iterator[Found]:
     """A cell's value stands alone, before a remark in brackets, or after a user's name and a slash."""
-    match = re.match(rf"\s*+(?:\S++ / )?{_VALUE}[*»”」]{{0,2}}\s*+(?:\|?$|[(（]|<!--)", cell[0])
+    match = re.match(rf"\s*+(?:\S++ / )?{with_words(_VALUE)}[*»”」]{{0,2}}\s*+(?:\|?$|[(（]|<!--)", cell[0])
     if match is None:
         return
     part = "quoted" if match["quoted"] else "bare"

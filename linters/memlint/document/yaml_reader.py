@@ -9,12 +9,12 @@ from memlint.errors import Unreadable
 
 Path = tuple[str | int, ...]
 
-_TYPED = re.compile(r"~|null|Null|NULL|true|True|TRUE|false|False|FALSE|-?\d{1,18}(?:\.\d{1,18})?")
+_TYPED = r"~|null|Null|NULL|true|True|TRUE|false|False|FALSE|-?\d{1,18}(?:\.\d{1,18})?"
 
 # Characters that libyaml refuses or takes for a line end, though they are plain text to every editor.
 _ODD = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _KEY = "\0"  # stands in a path while the key itself is read
-_STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(?:str|int|float|bool|null|timestamp|seq|map)")
+_STANDARD_TAG = r"tag:yaml\.org,2002:(?:str|int|float|bool|null|timestamp|seq|map)"
 
 
 class Bare(str):
@@ -91,7 +91,7 @@ def _read_as_yaml_1_2(text: str, offset: int) -> Fields | None:
 
 
 def _plain_scalar(text: str) -> str:
-    return Bare(text) if not text or (len(text) < 40 and _TYPED.fullmatch(text)) else text
+    return Bare(text) if not text or (len(text) < 40 and re.fullmatch(_TYPED, text)) else text
 
 
 def _kind(event: Any) -> str:
@@ -161,7 +161,7 @@ class _Builder:
             self.anchors[event.anchor] = value, self.count - count_before, self.deepest - len(path)
         self.deepest = max(self.deepest, deepest_before)
         if path:
-            tag = None if is_alias or not event.tag or _STANDARD_TAG.fullmatch(event.tag) else event.tag
+            tag = None if is_alias or not event.tag or re.fullmatch(_STANDARD_TAG, event.tag) else event.tag
             self.places[path] = FieldSpan(self.offset + key_start, self.offset + start, self.offset + self.end, tag)
         return value
 

@@ -19,7 +19,7 @@ from memlint.system.paths import name_in, shown
 
 _TRIES_PER_FILE = 4
 # Headings, rules and fields stand in many files, so they are no sign that text has moved.
-_COMMON_LINE = re.compile(rb"#|---|[a-z_]+: ")
+_COMMON_LINE = rb"#|---|[a-z_]+: "
 
 
 class _HasPlan(Protocol):
@@ -123,7 +123,7 @@ def _sources(plan: Plan, changes: list[FileChange]) -> dict[str, set[str]]:
     sources = {}
     for change in changes:
         gained = files.lines(change.after) - files.lines(change.before)
-        found = {name for line in gained if not _COMMON_LINE.match(line) for name in givers.get(line, ())}
+        found = {name for line in gained if not re.match(_COMMON_LINE, line) for name in givers.get(line, ())}
         if change.name in baseline.FILES:
             found = _quoted_in_baseline(plan, change.name)
         elif not change.is_note:

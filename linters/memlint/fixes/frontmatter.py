@@ -17,6 +17,7 @@ from memlint.fixes.yaml_values import flow_list, scalar, set_value
 from memlint.store.ages import day_written
 from memlint.store.note import Note
 from memlint.store.schemas import typed, violations
+from memlint.text.language import with_words
 from memlint.text.sentences import sentences
 from memlint.text.stamps import bare_text
 from memlint.text.terms import terms
@@ -143,4 +144,5 @@ def _cut_at_word(text: str, limit: int) -> str:
 
 
 def _is_changelog_tag(tag: str) -> bool:
-    return bool(re.match(r"(?i)(?:pr|issue)[\s#-]{0,2}\d+$", tag)) or (" " in tag and judge(tag).kind is EntryKind.DUMP)
+    names_work = re.match(with_words(r"(?i){value: work tag}[\s#-]{0,2}\d+$"), tag)
+    return bool(names_work) or (" " in tag and judge(tag).kind is EntryKind.DUMP)

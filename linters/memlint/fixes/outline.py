@@ -12,20 +12,14 @@ from memlint.document.document import Document
 from memlint.document.scanner import scan
 from memlint.document.source import Edit, after_line
 from memlint.store.index_file import header_of
+from memlint.text.language import with_words
 
 _LABEL_CHARACTERS = 60
 _NO_CONTENT = (Kind.SEPARATOR, Kind.RECEIPTS)
-_NONE = (
-    r"(?i)[\W_]*+(?:(?:none|nothing|no|nil|n/?a|not applicable|empty)(?: (?:yet|so far|for now|currently))?"
-    r"|(?:пока )?(?:нет|нету|ничего|отсутству[ею]т|пусто|н/[дп])|暂?[无無]|[没沒]有|不适用)[\W_]*+"
-    r"|(?:[-*+•] )?(?:[–—]|--)|[-*+•] -"
-)
-_OPEN_WORK = (
-    r"(?i)\b(?:pending|to.?do|blocke[rd]|next|remaining|follow.?up|open (?:item|question|task)|in progress"
-    r"|осталось|блокер|дальше|следующ|открыты|в работе|не ?заверш)|待办|待处理|未完成|阻塞|下一步|后续|遗留"
-)
+_NONE = r"(?i)[\W_]*+{heading: none}[\W_]*+|(?:[-*+•] )?(?:[–—]|--)|[-*+•] -"
+_OPEN_WORK = r"(?i)\b{heading: open work}"
 
-_NUMBER = re.compile(r"PR#(\d+)")
+_NUMBER = r"PR#(\d+)"
 
 
 class Addition(NamedTuple):
@@ -268,9 +262,9 @@ def left_with_none(document: Document, dropped: Iterable[Block]) -> list[Block]:
     touched = {heading for block in gone if block.is_entry for heading in block.headings}
     parents = {block.heading.heading for block in gone if block.is_entry and block.heading} | touched
     beside = (block for block in document.blocks if block.kind is Kind.HEADING and block.heading in parents)
-    touched |= {heading for heading in beside if re.search(_OPEN_WORK, heading.title)}
+    touched |= {heading for heading in beside if re.search(with_words(_OPEN_WORK), heading.title)}
     left = [block for block in document.blocks if block not in gone and block.kind not in _NO_CONTENT]
-    nones = {block for block in left if block.is_entry and re.fullmatch(_NONE, block.text.strip())}
+    nones = {block for block in left if block.is_entry and re.fullmatch(with_words(_NONE), block.text.strip())}
     labels = {block.lead_in for block in nones if block.lead_in and _only_announces(block.lead_in)}
     says_more = (
         block for block in left if block.kind is not Kind.HEADING and block not in nones and block not in labels
@@ -294,11 +288,11 @@ def _may_touch(before: Block, after: Block) -> bool:
 
 def keep_receipts(before: str, after: Document) -> list[Edit]:
     """Put the numbers that `after` has lost into its receipts line, starting one at the end if need be."""
-    lost = set(_NUMBER.findall(before)) - set(_NUMBER.findall(after.text))
+    lost = set(re.findall(_NUMBER, before)) - set(re.findall(_NUMBER, after.text))
     if not lost:
         return []
     line = next((block for block in after.blocks if block.kind is Kind.RECEIPTS), None)
-    numbers = lost | set(_NUMBER.findall(line.text) if line else ())
+    numbers = lost | set(re.findall(_NUMBER, line.text) if line else ())
     text = " ".join(["Receipts:", *(f"PR#{number}" for number in sorted(numbers, key=lambda n: (len(n), n)))])
     return [
         Edit(line.start, line.end, text) if line else insert_after(after, last_safe_block(after, after.blocks), text)

@@ -17,7 +17,7 @@ from memlint.text.dates import read_date
 _HOLD_KEYS = ("metadata", "source")
 
 LIST_KEYS = ("tags", "related", "aliases")
-_BLOCK_HEADER = re.compile(r"(?:[&!]\S++ ++)*+[|>][\d+-]{0,2}")
+_BLOCK_HEADER = r"(?:[&!]\S++ ++)*+[|>][\d+-]{0,2}"
 _EARLIEST_WINS = ("created",)
 _LATEST_WINS = ("updated", "modified", "last_accessed")
 
@@ -82,13 +82,13 @@ class Line:
 
     @property
     def key(self) -> str | None:
-        match = KEY.match(self.text, len(self.indent))
+        match = re.compile(KEY).match(self.text, len(self.indent))
         return match[2] if match else None
 
     @property
     def value_start(self) -> int:
         """After `key: ` or `- `."""
-        match = KEY.match(self.text, len(self.indent)) or re.match(r"\s*- ", self.text)
+        match = re.compile(KEY).match(self.text, len(self.indent)) or re.match(r"\s*- ", self.text)
         end = match.end() if match else 0
         return len(self.text) - len(self.text[end:].lstrip(" \t"))
 
@@ -140,7 +140,7 @@ def _top_level_fields(lines: list[Line]) -> list[list[Line]]:
     """Each key at the margin, with the lines that belong to it."""
     fields: list[list[Line]] = []
     for line in lines:
-        if not line.indent and (line.key or ODD_KEY.match(line.text)):
+        if not line.indent and (line.key or re.match(ODD_KEY, line.text)):
             fields.append([line])
         elif fields and line.text.strip() and line.text[0] != "#":
             fields[-1].append(line)
@@ -167,7 +167,7 @@ def _repair_colons(lines: list[Line]) -> Iterator[Flaw]:
     """Repair full-width colons and missing spaces, in a block that YAML rejects."""
     valid = _valid_lines(lines)
     for line in lines:
-        match = KEY.match(line.text)
+        match = re.match(KEY, line.text)
         if match and (not line.indent or (match[2] in USUAL_KEYS and line not in valid)) and " " not in match[2]:
             wide, tight = match[0].endswith("："), bool(line.text[match.end() : match.end() + 1].strip(" \t\n"))
             if wide or tight:
@@ -283,7 +283,7 @@ def _repair_nested(lines: list[Line], anchors: set[str]) -> Iterator[Flaw]:
 def _repair_value(line: Line, wrapped: list[Line], anchors: set[str]) -> Iterator[Flaw]:
     raw = line.value
     opening = "key: " if line.key else "key:\n- "
-    if _is_valid(f"{opening}{raw}\n{_joined(wrapped)}", anchors) or _BLOCK_HEADER.fullmatch(split_comment(raw)[0]):
+    if _is_valid(f"{opening}{raw}\n{_joined(wrapped)}", anchors) or re.fullmatch(_BLOCK_HEADER, split_comment(raw)[0]):
         return
     is_structure = r"\s*+(?:- |#)" + (r"|\s" if raw[0] in "[{" else "")
     if any(other.key is None and re.match(is_structure, other.text) for other in wrapped):

@@ -14,20 +14,15 @@ from memlint.store.note import Note
 from memlint.store.schemas import Violation
 from memlint.text.code import Span
 from memlint.text.dates import BadDate, parse_date
+from memlint.text.language import meanings, with_words
 
 _QUOTED = r"""(?:"[^"\n]*+"|'[^'\n]*+')"""
 _ESCAPE = r"""\\(?:["'\\]|u[0-9A-Fa-f]{4})"""
-_NUMBERED = r"(?i)(?:pr|mr|issue|bug|ticket) $"
+_NUMBERED = "(?i){value: numbered} $"
 # No value ends with one of these words, so a `#` after it is the sign itself.
-_UNFINISHED = r"\b(?:[Tt]he|with|of|by|[Uu]ses?|using|символа?|знака?|через) $"
+_UNFINISHED = r"\b{value: unfinished} $"
 
 _PROSE_KEYS = ("title", "summary", "description", "name")
-
-_SYNONYMS = {
-    "high": ("высокая", "высокий", "高", "critical", "highest"),
-    "medium": ("средняя", "средний", "中", "med", "normal"),
-    "low": ("низкая", "низкий", "低", "lowest"),
-}
 
 
 class Cut(NamedTuple):
@@ -220,8 +215,8 @@ def split_comment(raw: str) -> tuple[str, str]:
     """An unquoted value and its trailing comment. `#7` and `#tag` are text; `# note` is a comment."""
     for match in re.finditer(r"(?<!\S)#(?:#*+(?:\s|$))", raw):
         before = raw[max(0, match.start() - 12) : match.start()]
-        is_number = raw[match.end() : match.end() + 1].isdigit() and re.search(_NUMBERED, before)
-        if not (is_number or re.search(_UNFINISHED, before)):
+        is_number = raw[match.end() : match.end() + 1].isdigit() and re.search(with_words(_NUMBERED), before)
+        if not (is_number or re.search(with_words(_UNFINISHED), before)):
             value = raw[: match.start()].rstrip()
             return value, raw[len(value) :]
     return raw.rstrip(), raw[len(raw.rstrip()) :]
@@ -270,7 +265,7 @@ def _option(note: Note, key: str, value: str, options: list[Any]) -> str | None:
     word = _bare_word(value)
     if key == "importance":
         word = note.settings.importance_scale.get(word.removesuffix(".0"), word)
-        word = next((level for level, synonyms in _SYNONYMS.items() if word in synonyms), word)
+        word = meanings("value: importance").get(word, word)
     fitting = [option for option in options if isinstance(option, str) and option.casefold() == word]
     return scalar(fitting[0]) if len(fitting) == 1 else None
 

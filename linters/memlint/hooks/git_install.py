@@ -19,7 +19,7 @@ from memlint.system.paths import is_within, shown
 _REPLACED = ".replaced-by-memlint"
 _USERS = "memlint-repositories"  # in a shared hooks folder: who still needs the scripts
 _FRAMEWORK_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml")
-_RUNS_FRAMEWORK = re.compile(r"(?m)^[^#\n]*\b(?:pre-commit|prek) run\b(?!.*\|\| *(?:true|:))")
+_RUNS_FRAMEWORK = r"(?m)^[^#\n]*\b(?:pre-commit|prek) run\b(?!.*\|\| *(?:true|:))"
 
 MARK = "# Written by `memlint hook install git`; `--remove` takes it out."
 PYTHON_KEY, PUSH_KEY = "memlint.python", "memlint.push"
@@ -136,7 +136,7 @@ def rejection_warning(repo: str) -> str:
     folder = Repo(repo).hooks_folder()
     paths = (os.path.join(folder, name) for name in ("pre-commit", f"pre-commit{KEPT}"))
     scripts = (_read_script(path) for path in paths if os.access(path, os.X_OK))
-    script = next((s for s in scripts if _is_framework_script(s) or _RUNS_FRAMEWORK.search(s)), None)
+    script = next((s for s in scripts if _is_framework_script(s) or re.search(_RUNS_FRAMEWORK, s)), None)
     if script is None or (is_shared_folder(repo) and Repo(repo).setting(PUSH_KEY) != "true"):
         return ""
     named = re.search(r"""--config[= ]["']?([^\s"')]+)""", script)

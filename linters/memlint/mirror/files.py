@@ -16,7 +16,7 @@ from memlint.system.paths import children, name_in, path_in
 
 _MADE_BY_OPENCODE = frozenset({"package.json", "package-lock.json", "bun.lock", "bun.lockb", ".gitignore"})
 _MADE_BY_TOOLS = frozenset({"node_modules", "__pycache__", ".DS_Store", "Thumbs.db", ".memlint"})
-_STAGED = re.compile(r"\.memlint-\d+\.tmp")
+_STAGED = r"\.memlint-\d+\.tmp"
 
 
 class FileType(Enum):
@@ -95,7 +95,7 @@ def files_under(side: str, folder: str, ignores: Ignores | None = None) -> Itera
             if (
                 entry.name == ".git"
                 or entry.name in _MADE_BY_TOOLS
-                or _STAGED.match(entry.name)
+                or re.match(_STAGED, entry.name)
                 or (ignores and ignores.hides(entry.path, is_folder))
             ):
                 continue

@@ -10,8 +10,8 @@ from memlint.errors import did_you_mean
 from memlint.fixes.fix import Fix, Piece
 from memlint.rules.rule import ERROR, WARNING, Harm, Problem, Tier, excerpt, note_rule, store_rule
 from memlint.store import schemas
-from memlint.store.note import Note, overlaps
-from memlint.store.profiles import ARCHIVES, DESCRIPTOR_SCHEMA, Role
+from memlint.store.note import Note, is_in_archive_folder, overlaps
+from memlint.store.profiles import DESCRIPTOR_SCHEMA, Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import Suppressions
 from memlint.system.paths import matches, matches_any
@@ -113,7 +113,7 @@ def not_loaded(note: Note) -> Iterator[Problem]:
             yield Problem(*state.span((key,)), message, "Set it to a time in milliseconds.", key=key)
     elif (wiki := note.store.profile.wiki) and note.name.startswith(f"{wiki.folder}/"):
         page = note.name.removeprefix(f"{wiki.folder}/")
-        if note.role is not Role.PAGE or matches_any(ARCHIVES, note.name):
+        if note.role is not Role.PAGE or is_in_archive_folder(note.name):
             return
         if "/" in page:
             yield Problem(0, 0, "the host reads no wiki page in a subfolder", f"Move it to {wiki.folder}/.", key="")

@@ -19,15 +19,16 @@ from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo, old_blobs, repo_root
 from memlint.system.paths import name_in
 from memlint.text.dates import read_date
+from memlint.text.terms import terms, terms_of
+from memlint.text.words import Shape, words
 
 if TYPE_CHECKING:
     from memlint.store.archive import Record
 
 _DATE_KEYS = ("modified", "updated", "last_updated", "last_accessed")
 _EPOCH_MILLISECONDS = range(10**12, 10**13)
-_WORD = r"[^\W\u2e80-\U0003ffff]+|\w"  # Chinese has no spaces, so there each character is one.
 # What memlint writes or removes without archiving it.
-_BOOKKEEPING = re.compile(r"(?m)<!--[^\n]*?-->|^Receipts:(?: PR#\d+)+$")
+_BOOKKEEPING = r"(?m)<!--[^\n]*?-->|^Receipts:(?: PR#\d+)+$"
 
 
 class _Version(NamedTuple):
@@ -169,22 +170,25 @@ def _is_upkeep(name: str, old: str, new: str, archived: "list[Record]") -> bool:
     new_head, new_body = _split(new)
     for day in {record.date for record in archived}:
         new_head = new_head.replace(f"\nupdated: {day}\n", "\n")
-    if old_head and not _words(new_head).keys() <= _words(f"{old} {name} name title").keys():
+    if old_head and not set(terms(new_head)) <= set(terms(f"{old} {name} name title")):
         return False
     gone = [record for record in archived if record.text in old and record.text not in new]
     if any(record.kind == "section" for record in gone) and len(new) < len(old):  # A summary has new words.
         return True
     restored = [record.text for record in archived if record.text in new and record.text not in old]
-    added = _words(new_body) - _words("\n".join([old_body, *restored]))
-    removed = _words(old_body).keys() - _words("\n".join([new, *(record.text for record in archived)])).keys()
+    added = _term_counts(new_body) - _term_counts("\n".join([old_body, *restored]))
+    kept = "\n".join([new, *(record.text for record in archived)])
+    removed = _term_counts(old_body).keys() - _term_counts(kept).keys()
     return not added and not removed
 
 
 def _split(text: str) -> tuple[str, str]:
     """The frontmatter and the body."""
     end = fences.end if (fences := find_fences(text)) else 0
-    return text[:end], _BOOKKEEPING.sub("", text[end:])
+    return text[:end], re.sub(_BOOKKEEPING, "", text[end:])
 
 
-def _words(text: str) -> Counter[str]:
-    return Counter(re.findall(_WORD, text.casefold()))
+def _term_counts(text: str) -> Counter[str]:
+    """How often the text has each term. Stop words count too, since "not" changes what it says."""
+    found = (word for word in words(text) if word.shape is not Shape.SIGN)
+    return Counter(term for word in found for term in terms_of([word]) or [word.text])

@@ -16,13 +16,10 @@ from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import RuleName, Suppressions
 from memlint.system.paths import matches
+from memlint.text.language import with_words
 from memlint.units import utf16_length
 
 COLD_ENTRY = RuleName("cold-entry", "size")
-_PERSONAL_HEADING = (
-    r"\b(?:users?|feedback|prefer\w*|rules?|pinned|critical|always|about me)\b"
-    r"|пользовател|обратная связь|фидб[еэ]к|предпочт|правила|закреп|用户|反馈|偏好|规则"
-)
 
 NO_LINE_LIMIT = 1 << 60
 _NEARLY_FULL_PERCENT = 90
@@ -106,7 +103,7 @@ def _topic_type(topic: Note | None, line: Block) -> str | None:
     if (own := type_of(topic)) in (*PERSONAL_TYPES, *PASSING_TYPES):
         return own
     heading = line.heading.title.lower().removesuffix("s") if line.heading else ""
-    is_personal = re.search(_PERSONAL_HEADING, " ".join([own, *line.section]).lower())
+    is_personal = re.search(with_words("{heading: personal}"), " ".join([own, *line.section]).lower())
     return "user" if is_personal and heading not in PASSING_TYPES else own or heading
 
 

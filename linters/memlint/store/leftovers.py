@@ -9,23 +9,24 @@ from typing import NamedTuple
 
 from memlint.errors import Unreadable
 from memlint.system.paths import path_in
+from memlint.text.language import listed, with_words
+from memlint.text.terms import terms
 
 # What a tool adds to a file's name, and no writer does.
 _CONFLICT_MARK = (
     r"(?i)\.sync-conflict-\d{8}-\d{6}(?:-\w+)?"  # Syncthing
     # Dropbox, Nextcloud, Obsidian, Seafile, Unison, Yandex Disk
-    r"| ?[(（][^()（）/]*(?:conflicted|(?:case|sync|whitespace|encoding) conflict|sfconflict|conflict(?: #\d+)? on \d"
-    r"|conflict \d{4}-|konflikt stehende|copie en conflit|copia en conflicto|конфликт\w+ копия|копия с компьютера"
-    r"|[冲衝]突的?[副複]本)(?:[^()（）/]|\([^()/]*\))*[)）]"
+    r"| ?[(（][^()（）/]*(?:{file: conflict}|sfconflict|konflikt stehende|copie en conflit|copia en conflicto)"
+    r"(?:[^()（）/]|\([^()/]*\))*[)）]"
     r"|[_-]conflict-\d{8}-?\d{6}|-nsconflict-[^/]*(?=\.md$)"  # ownCloud, Nutstore
     r"|_[^_/]+_\w{3}-\d\d-\d{6}-\d{4}_\w*conflict(?:_\d+)?"  # Synology
     r"|(?-i:[_.](?:BACKUP|BASE|LOCAL|REMOTE)[_.]\d+)(?=\.md$)"  # git mergetool
     r"|\.(?:orig|conflict\d*)(?=\.md$)|(?<=\.md)(?:\.(?:orig|rej|conflict\d*)|~[\w.-]+)$"  # git, patch, rclone, Resilio
 )
-_HINTS = ("confli", "konflikt", "копия", "突", ".orig", ".rej", "~", "backup", "base", "local", "remote")
+_HINTS = ("confli", "konflikt", ".orig", ".rej", "~", "backup", "base", "local", "remote")
 # What iCloud, Google Drive, OneDrive and file managers add. A writer may too, so the text must agree.
 _NUMBER_MARK = (
-    r"(?i)(?: \d{1,2}| ?\((?:\d{1,2}|conflict)\)| ?\[conflict(?: \d+)?\]|(?: [-—])? (?:copy|копия|副本)(?: \(?\d+\)?)?"
+    r"(?i)(?: \d{1,2}| ?\((?:\d{1,2}|conflict)\)| ?\[conflict(?: \d+)?\]|(?: [-—])? {file: copy}(?: \(?\d+\)?)?"
     r"|-(?:desktop|laptop)-\w{7,8}(?:-\d+)?|(?:-[^-/]+)?[- ]macbook(?:[- ]\w+){0,2})(?=\.md$)"
 )
 _NUMBER_HINTS = (" ", "(", "[", "top-", "macbook")
@@ -58,7 +59,7 @@ def depends_on_neighbours(name: str, data: bytes) -> bool:
 
 def original_of(name: str) -> str | None:
     """The name of the file that this is a conflict copy of, if the name alone tells."""
-    return _without(_CONFLICT_MARK, _HINTS, name)
+    return _without(_CONFLICT_MARK, _HINTS + listed("file: conflict hints"), name)
 
 
 def unnumbered(name: str) -> str | None:
@@ -69,7 +70,7 @@ def unnumbered(name: str) -> str | None:
 def _without(mark: str, hints: tuple[str, ...], name: str) -> str | None:
     """The name without the mark, or None if it has none. The pattern is compiled only if a hint is in the name."""
     lowered = name.lower()
-    bare = re.sub(mark, "", name) if any(hint in lowered for hint in hints) else name
+    bare = re.sub(with_words(mark), "", name) if any(hint in lowered for hint in hints) else name
     return bare if bare != name else None
 
 
@@ -85,7 +86,7 @@ def _is_numbered_copy(root: str, name: str, text: str) -> bool:
         other = read_text(path)
     except Unreadable:
         return False
-    ours, theirs = (set(re.findall(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+", one.lower())) for one in (text, other or ""))
+    ours, theirs = set(terms(text)), set(terms(other or ""))
     return bool(theirs) and 2 * len(ours & theirs) >= min(len(ours), len(theirs))
 
 

@@ -18,6 +18,7 @@ from memlint.store.profiles import LOG_SECTIONS, LOGS, PROJECT_DOCS, SESSION_LOG
 from memlint.store.settings import Settings
 from memlint.system.paths import children, first_match, matches, matches_any, path_in
 from memlint.text.code import Span
+from memlint.text.language import listed_lines, with_words
 
 if TYPE_CHECKING:
     from datetime import date
@@ -75,7 +76,7 @@ class Store(NamedTuple):
             return True
         with_root = f"{os.path.basename(self.root)}/{name}"
         name = with_root if self.loose else name
-        by_name = matches_any(LOGS, name) or matches(SESSION_LOGS, with_root)
+        by_name = matches_any(LOGS, name) or matches(SESSION_LOGS, with_root) or is_in_archive_folder(name)
         return by_name and not matches_any(self.profile.not_logs, name)
 
     def schema_source(self, name: str, role: Role) -> str | None:
@@ -209,7 +210,7 @@ class Note:
         for glob, words in LOG_SECTIONS.items():
             for block in document.blocks if matches(glob, self.name) else ():
                 inside = spans and block.start < spans[-1][1]
-                if block.kind is Kind.HEADING and not inside and re.search(words, block.title[:200]):
+                if block.kind is Kind.HEADING and not inside and re.search(with_words(words), block.title[:200]):
                     spans.append((block.start, document.blocks[document.section_end(block) - 1].end))
         return spans
 
@@ -261,3 +262,8 @@ def type_of(note: Note) -> str:
 
 def is_pinned(note: Note) -> bool:
     return field(note, "pinned").lower() not in ("", "false", "no", "off", "0", "null", "~")
+
+
+def is_in_archive_folder(name: str) -> bool:
+    """Whether the store's owner has put the file away, as in `archive/`."""
+    return matches_any(listed_lines("log: archives"), name)

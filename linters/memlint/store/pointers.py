@@ -13,30 +13,16 @@ from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, overl
 from memlint.store.profiles import LISTINGS, PROJECT_DOCS, Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import matches_any
+from memlint.text.language import with_words
 
-# Words that send the reader to the file named next.
-_POINTS_AT = (
-    r"(?i)(?:\b(?:see(?: also)?|(?:details?|more|notes?|write-?up)(?: (?:are|is))?(?: in)?|more (?:on|about) [^:]+:"
-    r"|см\.?|смотри(?:те)?|подробн\w+(?: [—-])?(?: в)?|детали(?: в)?)|[见見]|详情|詳情|参考)[\s:：*`(]*$|(?:^|\s)@$"
-)
+_POINTS_AT = r"(?i)\b{pointer: points at}[\s:：*`(]*$|(?:^|\s)@$"
 _TYPED = rf"(?:{'|'.join(PERSONAL_TYPES + PASSING_TYPES)})_"
 _LINE_START = r"\s*(?:(?:[-*+|]|\d+[.)])\s+)?[*`]*"
 _AFTER_NAME = r"[*`]*\s*(?:$|[—–:：|(（-])"
-_NOTES_TITLE = (
-    r"(?i)\b(?:topics?|memories|notes|index|(?:memory|detail\w*) files?)\b"
-    r"|заметк|индекс|темат|\bтемы|файлы памяти|索引|[主专專][题題]|[记記][忆憶]文件|[笔筆][记記]"
-)
-_FILES_TITLE = (
-    r"(?i)\b(?:files?|doc\w*|templates?|commands?|agents?|skills?|outputs?|structure)\b|файл|документ|文[件档]"
-)
-# The line itself says that the file may not be there.
-_ABSENT = (
-    r"(?i)\b(?:if (?:it )?(?:created|exists?|present|needed|any)|to be (?:written|created)|not yet|todo|tbd|planned"
-    r"|e\.g|for example|such as|create|(?:was|were|been|now) (?:deleted|removed|renamed|merged|archived)|formerly"
-    r"|no longer|если (?:есть|будет|создан)|например|удал[её]н\w*|переименован\w*|созда(?:ть|й))\b"
-    r"|\((?:deleted|removed|archived)|~~|例如|如果|待[创建写]|已(?:删除|合并|拆分|归档)"
-)
-_GONE_TITLE = r"(?i)\b(?:deleted|removed|retired|planned|удал[её]нн)|已删除"
+_NOTES_TITLE = "(?i){pointer: notes title}"
+_FILES_TITLE = "(?i){pointer: files title}"
+_ABSENT = r"(?i)\b{pointer: absent}\b|\({pointer: absent remark}|~~"
+_GONE_TITLE = r"(?i)\b{pointer: gone title}"
 _PLACEHOLDER = r"YYYY|MM-DD|NNN|[Xx]{3}|(?:^|[/_-])(?:foo|name|slug|topic|file|filename|example)\.md|(?:^|/)[_.-]"
 _PART_OF_A_PATH = r"[\\*>}\]$~%+]$|\S:$|\[[^\]]*$|\]\([^)]*$"
 _OTHER_FILE = r"[\w-]\.(?!md\b)[a-z]{1,4}`|`[\w.-]+/"
@@ -118,10 +104,15 @@ def _named_notes(note: Note) -> Iterator[Pointer]:
             yield from _in_folder(link, folder)
         elif re.search(r"[\u3400-\u9fff]", base) and not before.endswith(("`", " ")):
             continue  # Chinese has no spaces, so the name's start is unknown.
-        elif re.match(_TYPED, base) or re.search(_POINTS_AT, before):
+        elif re.match(_TYPED, base) or _points_at_next(before):
             yield Pointer(*link)
         elif document.line_of(link.start) not in linked_lines:
             yield from _in_list_of_notes(note, link, before, after)
+
+
+def _points_at_next(text: str) -> bool:
+    """Whether the text ends by sending the reader to the file named next."""
+    return bool(re.search(with_words(_POINTS_AT), text))
 
 
 def _may_be_projects(target: str) -> bool:
@@ -152,7 +143,7 @@ def _rooted_paths(note: Note) -> Iterator[Link]:
             is_pointer = (
                 pattern in own or match[0].startswith(("/", "~", store.root)) or before.endswith(("](", "/", "\\"))
             )
-            is_pointer = is_pointer or matches_any(LISTINGS, note.name) or bool(re.search(_POINTS_AT, before))
+            is_pointer = is_pointer or matches_any(LISTINGS, note.name) or _points_at_next(before)
             if is_pointer and ".." not in name and _is_statement(note, link):
                 yield link
 
@@ -196,9 +187,9 @@ def _is_statement(note: Note, link: Link) -> bool:
     if comment and link.start < document.comments[comment - 1].end:
         return False
     block = document.blocks[document.block_index(link.start)]
-    if re.search(_GONE_TITLE, _title_of(block)):
+    if re.search(with_words(_GONE_TITLE), _title_of(block)):
         return False
-    return not (re.search(_PLACEHOLDER, link.target) or re.search(_ABSENT, " ".join(_around(note, link))))
+    return not (re.search(_PLACEHOLDER, link.target) or re.search(with_words(_ABSENT), " ".join(_around(note, link))))
 
 
 def _title_of(block: Block) -> str:
@@ -218,8 +209,9 @@ def _in_list_of_notes(note: Note, link: Link, before: str, after: str) -> Iterat
     section = " ".join(
         near.text[:2000] for near in document.blocks[max(0, place - 5) : place + 6] if near.heading == block.heading
     )
-    has_other_files, is_about_files = re.search(_OTHER_FILE, section), re.search(_FILES_TITLE, title)
-    is_about_notes = re.search(_NOTES_TITLE, title)
+    has_other_files = re.search(_OTHER_FILE, section)
+    is_about_files = re.search(with_words(_FILES_TITLE), title)
+    is_about_notes = re.search(with_words(_NOTES_TITLE), title)
     if has_other_files and is_about_files and not is_about_notes:
         return
     # The file's own title, such as "Memory index", says nothing of one line far below it.

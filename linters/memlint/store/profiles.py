@@ -4,12 +4,6 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Literal, NamedTuple
 
-# The owner's own archive folder.
-ARCHIVES = (
-    "**/archive/**", "**/archive[sd]/**", "**/_archive/**", "**/_archive[sd]/**", "**/.archive/**",
-    "**/archive[-_ ][12][0-9][0-9][0-9]*/**", "**/[0-9]*[-_. ]archive/**", "**/[0-9]*[-_. ]archive[sd]/**",
-    "**/архив/**", "**/_архив/**", "**/归档/**", "**/存档/**", "**/歸檔/**",
-)  # fmt: skip
 _DATED = "[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*.md"
 
 
@@ -78,7 +72,6 @@ class Loading(NamedTuple):
 
     first: tuple[str, ...] = ()  # these come before all else
     standing: tuple[str, ...] = ()  # these hold in every project
-    shelved: tuple[str, ...] = ARCHIVES  # these load only where they match a query
     for_projects: bool = True  # False: it is one assistant's own, and the folders below its home do not get it
     workspace_marker: str = ""  # a store beside this file belongs to every project below it
     project_prefix: str | None = None  # a project's notes are called by this and its folder's name
@@ -166,22 +159,16 @@ class Profile(NamedTuple):
     ignored_by_design: bool = False  # .gitignore hides the store in part or whole, so it does not apply
 
 
-# Logs by design, in any store.
+# Logs by design, in any store. So is all in an archive folder.
 LOGS = (
     "**/progress.md", "**/log.md", "**/history*.md", "**/changelog.md", "**/session?log.md", "**/worklog.md",
     "**/work?log.md", "**/devlog.md", "**/[12][0-9][0-9][0-9]?[01][0-9]?[0-3][0-9].md",
-    "**/[12][0-9][0-9][0-9][01][0-9][0-3][0-9].md", "**/daily/**", "**/journal/**", *ARCHIVES,
+    "**/[12][0-9][0-9][0-9][01][0-9][0-3][0-9].md", "**/daily/**", "**/journal/**",
 )  # fmt: skip
 # These too, though the folder may be the store's root.
 SESSION_LOGS = f"**/memory/{_DATED}"
 # Files that hold a log in one section, and the words of that section's heading.
-LOG_SECTIONS = {
-    "**/active*context.md": (
-        r"(?i)\b(?:recent|latest|last)\b.{0,30}(?:change|update|work|fix|activit|accompl|achiev|complet|session)"
-        r"|recently|(?:последн|недавн).{0,30}(?:измен|обновл|работ|достиж|задач|исправл|сесси)|недавно"
-        r"|(?:最近|近期|最新).{0,6}(?:[变變]|更|修|改|完成|工作|[进進]展)"
-    ),
-}
+LOG_SECTIONS = {"**/active*context.md": "(?i){log: recent work}"}
 # What describes a project is not its memory, even beside a store.
 PROJECT_DOCS = (
     "**/readme*.md", "changelog*.md", "contributing.md", "license*.md", "security.md", "code_of_conduct.md",

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 _ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h"
 _LEAVE = "\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l"
 # A paste or an arrow is one key, so that the letters in it are not taken for commands.
-_KEY = re.compile(r"(?s)\x1b\[200~.*?\x1b\[201~|\x1b\[(?!200~)\[?[0-?]*[ -/]*[@-Z\\-~]|\x1bO.|\x1b[^\[O\x1b]|[^\x1b]")
+_KEY = r"(?s)\x1b\[200~.*?\x1b\[201~|\x1b\[(?!200~)\[?[0-?]*[ -/]*[@-Z\\-~]|\x1bO.|\x1b[^\[O\x1b]|[^\x1b]"
 _NAMES = {"\x1b[A": "up", "\x1bOA": "up", "\xe0H": "up", "\x1b[B": "down", "\x1bOB": "down", "\xe0P": "down"}
 _NAMES |= {"\x1b[5~": "page-up", "\x1b[6~": "page-down", "\r": "enter", "\n": "enter"}
 _WAIT_SECONDS = 0.25
@@ -74,7 +74,7 @@ class Screen:
 
     def _read_key(self) -> str:
         size = self.size()
-        while not (match := _KEY.match(self._typed)):
+        while not (match := re.match(_KEY, self._typed)):
             if select.select([0], [], [], _WAIT_SECONDS)[0]:
                 data = b""
                 with contextlib.suppress(OSError):

@@ -5,6 +5,8 @@ from bisect import bisect_left
 
 Span = tuple[int, int]
 
+# What is no text, or hides or reorders text.
+CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 LIST_MARKER = r"(?:[-*+•]|\d{1,9}[.)])"
 PLAIN_CODE = "`[^`]++`"
 

@@ -4,7 +4,8 @@ A `[section]` is a class of words, and a word has every class that lists it: as 
 `two_words` phrase. A verb of work is a `[work stems]` entry with an ending. `[plain]` exempts a word from the rules on
 endings. The fitted model reads these classes.
 
-A `[topic: section]` serves a rule, and the model never sees it. It holds words, or one regular expression on each line.
+A `[topic: section]` serves a rule, and the model never sees it. It holds words, and a regular expression on each
+indented line. Such a line may name another `{topic: section}` of its own file.
 """
 
 import os
@@ -52,6 +53,14 @@ class Language:
         """The section's lines. They are indented, since a pattern may open with `[` or `#`."""
         lines = self._sections.get(section, "").split("\n")[1:]
         return [line.strip() for line in lines if line.startswith(" ") and line.strip()]
+
+    def alternatives(self, section: str) -> str:
+        """A regular expression for any of the section's words or patterns. Empty if there is no such section."""
+        lines = [line for line in self._sections.get(section, "").split("\n") if not line.startswith(" ")]
+        words = [word.replace("_", " ") for line in lines for word in line.partition("#")[0].split()]
+        escaped = [re.escape(word).replace(r"\*", r"\w*") for word in sorted(words, key=len, reverse=True)]
+        pattern = "|".join(escaped + self.patterns(section))
+        return re.sub(_SECTION_IN_PATTERN, lambda inner: f"(?:{self.alternatives(inner[1]) or _NO_MATCH})", pattern)
 
     def has_letter(self, letter: str) -> bool:
         return any(span[0] <= letter <= span[-1] for span in self._letters)
@@ -136,7 +145,13 @@ class Language:
 
     def knows(self, word: str) -> bool:
         """Whether the file lists the word. An ending alone does not tell, since languages share those."""
-        return bool(self._classes_by_start(word)) or word in self.phrases
+        return bool(self._classes_by_start(word)) or word in self.phrases or word in self._claim_words
+
+    @cached_property
+    def _claim_words(self) -> frozenset[str]:
+        """The words of the `[claim: …]` sections, which are looked up in their own language as classes are."""
+        entries = [entry for name in self._sections if name.startswith("claim:") for entry in self.words(name)]
+        return frozenset(word for entry in entries for word in re.split("[=|]", entry))
 
     # ---- Spelling ----
 
@@ -221,6 +236,12 @@ def listed(section: str) -> tuple[str, ...]:
 
 
 @cache
+def listed_lines(section: str) -> tuple[str, ...]:
+    """The indented lines of a section in all languages."""
+    return tuple(line for language in languages() for line in language.patterns(section))
+
+
+@cache
 def meanings(section: str) -> dict[str, str]:
     """A section of `word=meaning` pairs, in all languages."""
     return dict(pair.split("=") for pair in listed(section))
@@ -228,10 +249,29 @@ def meanings(section: str) -> dict[str, str]:
 
 @cache
 def with_words(pattern: str) -> str:
-    """The regular expression with each `{topic: section}` replaced by that section's lines in all languages."""
+    r"""The regular expression with each `{topic: section}` replaced by that section's entries in all languages.
 
-    def alternatives(section: re.Match[str]) -> str:
-        lines = [line for language in languages() for line in language.patterns(section[1])]
-        return f"(?:{with_words('|'.join(lines))})" if lines else _NO_MATCH
+    A `\b` beside a section does not apply to a language without spaces. Within `[…]`, `{letters}` and `{capitals}`
+    stand for the alphabets of the other languages.
+    """
+    spaced = [language for language in languages() if not language.is_unspaced]
+    unspaced = [language for language in languages() if language.is_unspaced]
 
-    return re.sub(_SECTION_IN_PATTERN, alternatives, pattern)
+    def entries(match: re.Match[str]) -> str:
+        before, section, after = match.groups("")
+        whole = "|".join(filter(None, (language.alternatives(section) for language in spaced)))
+        choices = [f"{before}(?:{whole}){after}"] if whole else []
+        choices += filter(None, (language.alternatives(section) for language in unspaced))
+        return f"(?:{'|'.join(choices) or _NO_MATCH})"
+
+    letters = "".join(span for language in spaced for span in language.words("letters"))
+    pattern = re.sub(rf"(\\b)?{_SECTION_IN_PATTERN}(\\b)?", entries, pattern)
+    return pattern.replace("{letters}", letters).replace("{capitals}", letters.upper())
+
+
+def folded(text: str) -> str:
+    """A lower-case text with each variant letter in its usual form."""
+    if not text.isascii():
+        for language in languages():
+            text = language.fold(text)
+    return text

@@ -1,43 +1,42 @@
-"""Find listed words and phrases in a text."""
+"""Find the words and phrases of a language files' section in a text."""
 
 import re
 from functools import cache
 
-from memlint.text.words import FIRST_IDEOGRAPH
+from memlint.text.language import folded, language_of, listed, with_words
 
-_SHORTEST_STEM = 5
-
-
-def says(text: str, phrases: tuple[str, ...]) -> bool:
-    """Whether the text has one of the phrases, in any letter case."""
-    return bool(_pattern(phrases).search(_folded(text)))
+# What may follow a `start*`. With more letters it is another word, as "imagination" is to "image".
+_ENDING = "[{letters}]{0,4}"
 
 
-def opens_with(text: str, phrases: tuple[str, ...]) -> bool:
-    """Whether the text's first words are one of the phrases."""
-    return bool(_pattern(phrases).match(_folded(text)))
+def says(text: str, section: str) -> bool:
+    """Whether the text has one of the section's phrases, in any letter case."""
+    return bool(re.search(_any_phrase(section), _plain(text)))
 
 
-def without(text: str, phrases: tuple[str, ...]) -> str:
-    """The text with a space for each of the phrases."""
-    return re.sub(_pattern(phrases).pattern, " ", text, flags=re.IGNORECASE)
+def opens_with(text: str, section: str) -> bool:
+    """Whether the text's first words are one of the section's phrases."""
+    return bool(re.match(_any_phrase(section), _plain(text)))
 
 
-def _folded(text: str) -> str:
-    return text.lower().replace("ё", "е").replace("’", "'")
+def without(text: str, section: str) -> str:
+    """The text with a space for each of the section's phrases."""
+    return re.sub(_any_phrase(section), " ", text, flags=re.IGNORECASE)
+
+
+def _plain(text: str) -> str:
+    return folded(text.lower()).replace("’", "'")
 
 
 @cache
-def _pattern(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(_phrase_pattern, phrases)))
-
-
-def _phrase_pattern(phrase: str) -> str:
-    """Chinese matches anywhere, and other words only whole. A long Russian word may take an ending."""
-    if phrase[0] >= FIRST_IDEOGRAPH:
-        return re.escape(phrase)
-    words = [
-        re.escape(word) + ("[а-я]{0,4}" if len(word) >= _SHORTEST_STEM and not word.isascii() else "")
-        for word in phrase.split()
-    ]
-    return r"(?<![a-zа-я])" + r"[\s*_]+".join(words) + r"(?![a-zа-я])"
+def _any_phrase(section: str) -> str:
+    """A pattern that finds whole words, with any emphasis between them, and unspaced text anywhere."""
+    spaced, unspaced = [], []
+    for phrase in listed(section):
+        words = [re.escape(word).replace(r"\*", _ENDING) for word in phrase.split()]
+        if language_of(phrase).is_unspaced:
+            unspaced += words
+        else:
+            spaced.append(r"[\s*_]+".join(words))
+    whole = "(?<![{letters}])(?:" + "|".join(spaced) + ")(?![{letters}])"
+    return with_words("|".join([whole, *unspaced]))

@@ -16,17 +16,6 @@ from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.text.phrases import says
 
-# What stands under a heading with one of these does not hold today.
-# fmt: off
-_RETIRED = (
-    "deprecated", "legacy", "obsolete", "outdated", "superseded", "retired", "archive", "archived", "old", "former",
-    "rejected", "abandoned", "removed", "history", "no longer", "do not", "don't", "never", "avoid",
-    "устарел", "устарев", "архив", "старый", "старая", "старое", "старые", "отклонен", "отменен", "истори", "легаси",
-    "больше не", "не использ", "нельзя",
-    "废弃", "弃用", "过时", "归档", "旧", "历史", "不再", "不要", "禁止", "已否决",
-)
-# fmt: on
-
 
 def with_entry(note: Note, where: Destination, item: str) -> list[Edit]:
     """The edits that put a list item in its place."""
@@ -78,7 +67,7 @@ def _headings(document: Document) -> list[Block]:
 
 def _is_retired(document: Document, heading: Block | None) -> bool:
     chain = (*heading.headings, heading) if heading else ()
-    return any(says(one.title, _RETIRED) for one in chain if one is not document.title)
+    return any(says(one.title, "heading: retired") for one in chain if one is not document.title)
 
 
 def _is_for_any_fact(document: Document, heading: Block) -> bool:

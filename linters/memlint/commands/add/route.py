@@ -21,13 +21,9 @@ from memlint.store.profiles import Role
 from memlint.store.project import ProjectStore, WorkingFolder, name_key, unused_store, whole_store
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import is_within, matches_any, name_in
+from memlint.text.language import listed
 
 _WRITABLE = (Role.NOTE, Role.PAGE, Role.INDEX, Role.NOTEPAD)
-# Headings and notes that take a fact on any subject.
-_GENERAL = (
-    "gotcha", "gotchas", "notes", "lessons", "lessons learned", "learnings", "general", "misc", "заметки", "грабли",
-    "笔记", "注意事项",
-)  # fmt: skip
 _NEW_NOTEPAD = "# Notepad\n\n## Priority Context\n\n## Working Memory\n\n## MANUAL\n"
 _SUMMARY = "Lessons, rules and decisions."  # Not the first entry, which may be replaced later.
 _REPAIR_PASSES = 20
@@ -70,7 +66,7 @@ def destination(to: str | None, section: str | None, priority: bool, options: Op
 
 def is_general(title: str) -> bool:
     """Whether a heading or note of this name takes a fact on any subject."""
-    return " ".join(re.findall(r"\w+", title.lower())) in _GENERAL
+    return " ".join(re.findall(r"\w+", title.lower())) in listed("heading: general")
 
 
 def _only_store(options: Options) -> ProjectStore:

@@ -7,9 +7,9 @@ from memlint.classify.metrics import find_metrics, is_only_metrics
 from memlint.document.blocks import Entry, Kind
 from memlint.document.document import Document
 from memlint.errors import MemlintError
+from memlint.text.code import CONTROL_CHARACTER
 from memlint.text.sentences import sentences
 
-_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 # A sign before a small letter may be what the text is about, as in "* matches any host".
 _BULLET = r"[-*+•][ \t]+(?=[^\W\d_]|[`\[]|\*\*\w)"
 # These mean what they do only at the start of a line.
@@ -34,7 +34,7 @@ def trimmed(text: str) -> str:
 
 def control_character(text: str) -> str | None:
     """The first character that is no text, or that hides or reorders text, as `U+001B`."""
-    found = re.search(_CONTROL, text)
+    found = re.search(CONTROL_CHARACTER, text)
     return f"U+{ord(found[0]):04X}" if found else None
 
 

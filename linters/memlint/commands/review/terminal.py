@@ -11,6 +11,7 @@ from memlint.errors import MemlintError
 from memlint.report.terminal import Style, clipped, columns, safe
 from memlint.system.process import interruptible
 from memlint.system.screen import Screen
+from memlint.text.language import meanings
 from memlint.units import counted, size
 
 _KEYS = {
@@ -19,7 +20,6 @@ _KEYS = {
     "file": {"1": "archive", "2": "keep", "3": "edit", "4": "skip"},
 }
 _COMMANDS = {key: (scope, action) for scope, keys in _KEYS.items() for key, action in keys.items()}
-_RUSSIAN_LAYOUT = str.maketrans("флуыийФЛУЫ", "akesbqAKES")
 _MARKS = {"archive": ("-", "red"), "keep": ("+", "green"), "replace": ("~", "cyan"), "skip": (".", "dim")}
 _DIVIDER = "<!-- next entry: leave this line -->"
 
@@ -72,7 +72,7 @@ class _Review:
             waiting = [id for id in self._entries if id not in self.decisions]
             width, height = screen.size()
             screen.draw(self._rows(waiting[0] if waiting else None, max(width, 10), height))
-            key = screen.key().translate(_RUSSIAN_LAYOUT)
+            key = screen.key().translate(str.maketrans(meanings("keyboard: keys")))
             page = max(1, height - 10)
             moves = {"": 0, "up": -1, "down": 1, "page-up": -page, "page-down": page, " ": page}
             if key == "q" or (key == "enter" and not waiting):

@@ -25,13 +25,13 @@ from memlint.store.kept import kept_entries, kept_files, read_kept
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
+from memlint.text.code import CONTROL_CHARACTER
 
 ARCHIVE, KEEP, REPLACE = "archive", "keep", "replace"
 _REASON = "review"
 _WHOLE = "a whole note can only be archived or kept"
 
 _STRUCTURE = r"(?m)^[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]++)*+(?:#{1,6}(?:\s|$)|```|~~~|[-=]{3,}[ \t]*$)|<!--|-->"
-_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _NUMBER = r"\d++(?:[.,]\d++)*+"
 _LINK = r"(?<=\]\()[^\s()]++|\[\[[^\[\]\n]++\]\]|(?a:\w++)://[^\s<>()`]*[^\s<>().,;:`]"
 _WORD = r"(?a)(?:(?<!\w)(?:--?|[~.]*+/|[.$@]))?\w++(?:(?:[./\\@-]|::)\w++)*+"
@@ -130,7 +130,7 @@ def _faults_in_place(note: Note, pairs: list[tuple[Block, str]]) -> dict[Block, 
 
 def _as_entry(block: Block, text: str) -> str:
     """With plain line ends, no control characters, and the entry's list marker if the text has none."""
-    text = re.sub(_CONTROL, "", text).strip()
+    text = re.sub(CONTROL_CHARACTER, "", text).strip()
     marker = re.compile(r" *(?:[-*+•]|\d{1,9}[.)])[ \t]+")
     old, new = marker.match(block.text), marker.match(text)
     return old[0] + text[new.end() if new else 0 :] if old and text else text

@@ -9,29 +9,11 @@ from memlint.document.document import Document
 from memlint.fixes.fix import Fix, Piece
 from memlint.rules.rule import ERROR, WARNING, Problem, Tier, note_rule
 from memlint.store.note import Note
+from memlint.text.language import with_words
+from memlint.text.words import FIRST_IDEOGRAPH, pieces
 
-# What has happened. `check` or `проверить` would be a task, which is knowledge.
-_EVENTS = (
-    r"(?:updat|modifi|edit|sync|append|add|sav|distill|generat|creat|chang|review|process|merg|verifi|check|compact"
-    r"|refresh|touch|record|logg)ed|written|digest|timestamp|handoff|session|done"
-    r"|(?:обновл|измен|добавл|синхронизиров|созд|сохран|запис|провер|обработ)(?:[её]н|ан)(?:[аоы]|и[еяй])?"
-    r"|синхронизация|сессия|更新|修改|同步|添加|追加|[创創]建"
-)
-_EVENT_NOUNS = r"update|sync|last.(?:edit|change|review|check)"
-_FILLERS = (
-    r"last|latest|on|at|in|into|to|by|from|for|after|via|the|of|and|auto|automatically|pr|prs|mr|issue|commit|rev"
-    r"|update|sync|edit|change|review|check|merge|end|main|master"
-    r"|memory|syncer|agent|entry|entries|file|section|note|notes|date|utc|gmt|t|z|v|am|pm|claude|opencode"
-    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
-    r"|(?:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)[а-я]{0,5}"
-    r"|последн\w{0,3}|дата|после|из|в|от|по|сесси\w{0,2}|агентом|автоматически|память|г"
-    r"|最[后後]|最近|上次|[于於在年月日由已]|期|[时時][间間]|自[动動]"
-)
-# With no date or number, only these are surely no template's hint.
-_UNDATED = (
-    r"(?:(?:memory|auto)[ -])?(?:updated|synced|appended)(?: by [\w@.-]+)?|(?:память )?обновлен[оа]|已(?:更新|同步)"
-)
-_TASK = r"(?:update|sync|edit|change|review|check|merge) (?:after|by|on|in|at|the|section|pr ?#\d+$)"
+_EVENT = r"{comment: event}|{comment: event noun}|pr ?#\d|^\d{4}-\d\d-\d\d[\d :tz]*$"
+_HASH_OR_AUTHOR = r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b|\b{comment: by} [a-z@][\w@.-]{0,40}"
 
 
 @note_rule("content", ERROR, Tier.FIX)
@@ -109,13 +91,13 @@ def _is_junk(block: Block) -> bool:
 
 
 def _is_bookkeeping(text: str) -> bool:
-    """An event and a date or number, followed by nothing, or by nothing but changelog."""
+    """Whether a comment is an event and a date or number, followed by nothing, or by nothing but changelog."""
     words = text.strip().lower()
-    if len(words) > 300 or re.match(_TASK, words):
+    if len(words) > 300 or re.match(with_words("{comment: task}"), words):
         return False
     if not re.search(r"\d", words):
-        return bool(re.fullmatch(_UNDATED, words))
-    if not re.search(rf"{_EVENTS}|{_EVENT_NOUNS}|pr ?#\d|^\d{{4}}-\d\d-\d\d[\d :tz]*$", words):
+        return bool(re.fullmatch(with_words("{comment: undated}"), words))
+    if not re.search(with_words(_EVENT), words):
         return False
     if _has_no_word_of_its_own(words):
         return True
@@ -124,9 +106,8 @@ def _is_bookkeeping(text: str) -> bool:
 
 
 def _has_no_word_of_its_own(text: str) -> bool:
-    text = re.sub(r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b|\bby [a-z@][\w@.-]{0,40}", " ", text)
-    known = rf"{_EVENTS}|{_FILLERS}"
-    # Chinese has no spaces, so one run of it may be several words.
-    return all(
-        re.fullmatch(known if word < "\u2e80" else f"(?:{known})+", word) for word in re.findall(r"[^\W\d_]+", text)
-    )
+    """Whether each word of a lower-case text is an event or a filler."""
+    known = with_words("{comment: event}|{comment: filler}")
+    letters = re.sub(r"[\W\d_]", " ", re.sub(with_words(_HASH_OR_AUTHOR), " ", text))
+    # Chinese has no spaces, so one piece of it may be several words.
+    return all(re.fullmatch(known if piece < FIRST_IDEOGRAPH else f"(?:{known})+", piece) for piece in pieces(letters))

@@ -11,6 +11,7 @@ from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
 from memlint.text.code import LIST_MARKER, Span, replaced
 from memlint.text.dates import names_a_time
+from memlint.text.language import with_words
 from memlint.text.words import words
 
 # A name without a folder needs one of these, or `os.path` would be a file.
@@ -27,33 +28,10 @@ _WITH_SPACES = r"[\w.-]+/[\w./ -]+\.\w{1,5}"
 # An item, a table row, or the lines of a paragraph.
 STATEMENT = rf"(?m)^[ \t]*+\|.*|^.+(?:\n(?![ \t>]*+(?:{LIST_MARKER}\s|\||$)).+)*"
 
-_REVISED = r"(?i)updated|as of|verified|current|обновл|актуальн|текущ|更新|截至|当前"
-_LOG_HEADING = (
-    r"(?i)\b(?:change ?log|history|(?:work|session|decision|progress) log|completed|done|what was|files (?:changed"
-    r"|modified|created)|(?:changed|modified|created) files|recent(?:ly)?\b|session \d|истори[яи]|журнал|хронологи"
-    r"|(?:fixed|resolved|changes made)\b|сделано|выполнен(?!и)|заверш[её]н(?!и)|(?:последние|недавние|файлы) изм"
-    r"|измен[её]нные)|^\W*v?\d+\.\d+\.\d"
-    r"|历史|变更记录|更新日志|已完成|最近"
-)
+_LOG_HEADING = r"(?i)\b{past: heading}|^\W*v?\d+\.\d+\.\d"
 _PULL_REQUEST = r"(?i)(?:pr|mr)[-_ #]*\d"  # how the name of a note about one starts
 # For text in lower case: ignoring case would make it several times slower.
-_GONE = (
-    r"\b(?=\w)(?:moved|removed|deleted|renamed|dropped|replaced|retired|deprecated|obsolete|superseded|supersedes|replaces"
-    r"|gone|no longer|formerly|former|previously|originally|used to|instead of|was|were|legacy|migrated|relocated"
-    r"|extracted from|(?:split|merged|folded|inlined|consolidated) (?:\S+ )?(?:into|from|out)|ported from|archived"
-    r"|removal|deletion|reverted|(?:not|n't|never) (?:exists?|re-?create|restore|re-?add|bring)|(?:there is|there's) no"
-    r"|upstream|(?:on|in) (?:the )?(?:\S+ )?branch|(?:other|another|separate|old) (?:repo|project)\w*"
-    r"|удал[её]н\w{0,2}|удалил\w*|убра[нл]\w*|переименова[нл]\w*|перенес[её]н\w*|перен[её]с(?:л\w)?|перемещ[её]н\w*"
-    r"|переместил\w*|переехал\w*|замен[её]н\w*|заменил\w*|заменяет|выпил\w+|устарел\w*|больше нет?|раньше|ранее|бывш\w+"
-    r"|был[аио]?|вместо|не существует|упраздн\w+|вынесен\w* из|в ветке)\b|n't exist"
-    r"|\b(?:old|no|not|стар\w\w\w?|прежн\w+|нет)[ *]*\x1a"
-)
-_GONE_IN_CHINESE = (
-    r"[旧原]的?[ *]*\x1a"
-    r"|已.{0,2}[删刪移迁遷拆合]|被.{0,12}(?:删除|刪除|移除|替|取代)|[删刪移]除了|[删刪]掉|\x1a ?[（(]?[删刪移]除\W"
-    r"|重命名|改名|更名"
-    r"|移[到至]|迁移|遷移|废弃|廢棄|弃用|棄用|不再|不存在|取代|替代|原来|原先|以前|曾经|之前[在是的]|旧版"
-)
+_GONE = r"(?=[\w\x1a])(?:\b{past: gone}\b|\b{past: old}[ *]*\x1a)"
 
 
 class Mention(NamedTuple):
@@ -66,7 +44,7 @@ class Mention(NamedTuple):
 
 
 def mentions(note: Note) -> list[Mention]:
-    """Without those in logs, dated entries, records of work, and lines that say that something is gone."""
+    """The note's paths, but for those in logs, dated entries, records of work, and lines on what is gone."""
     document = note.document
     if note.role not in MEMORY or note.is_log or ("`" not in document.text and "/" not in document.text):
         return []
@@ -126,12 +104,12 @@ def _is_path(word: str, in_code: bool) -> bool:
 
 
 def _is_dated(text: str) -> bool:
-    """The date of a revision says that the text is meant to hold today."""
-    return names_a_time(text) and not re.search(_REVISED, text)
+    """Whether the text is tied to a past day. The date of a revision says that it is meant to hold today."""
+    return names_a_time(text) and not re.search(with_words("(?i){past: revised}"), text)
 
 
 def _says_gone(text: str) -> bool:
-    return bool(re.search(_GONE, text.lower()) or (not text.isascii() and re.search(_GONE_IN_CHINESE, text)))
+    return bool(re.search(with_words(_GONE), text.lower()))
 
 
 def _opens_the_past(note: Note, block: Block) -> bool:
@@ -140,7 +118,7 @@ def _opens_the_past(note: Note, block: Block) -> bool:
     if _is_dated(text):
         return True
     is_title = block is note.document.title  # `# Session history` may be about a feature.
-    return bool(_says_gone(text) or (not is_title and re.search(_LOG_HEADING, text)))
+    return bool(_says_gone(text) or (not is_title and re.search(with_words(_LOG_HEADING), text)))
 
 
 def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[Span]:
