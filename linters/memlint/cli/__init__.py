@@ -8,7 +8,7 @@ import sys
 def main() -> None:
     """Every failure ends here as a message and an exit code."""
     # A run makes many objects and few cycles, so the collector's usual pace only costs time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     try:
         code = dispatch(sys.argv[1:])
         sys.stdout.flush()
