@@ -28,6 +28,7 @@ class Finding:
     message: str
     help: str
     fix: str | None
+    doubtful: bool = False
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def test_every_fault_is_reported_and_no_lesson_is(repo):
     lines = repo.read(QUEUE).split("\n")
     flagged = "".join(lines[finding["line"] - 1] for finding in report["findings"] if finding["path"] == QUEUE)
     assert not [lesson for lesson in LESSONS if lesson in flagged]
-    assert " ".join(report["findings"][0]) == "rule severity path line column end_line message help fix"
+    assert " ".join(report["findings"][0]) == "rule severity path line column end_line message help fix doubtful"
     assert report["summary"]["errors"] + report["summary"]["warnings"] == len(report["findings"])
     assert repo.files() == before and not (repo.root / ".memlint").exists()
 

@@ -15,7 +15,7 @@ from memlint.store.leftovers import depends_on_neighbours
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 class Cache:

@@ -17,7 +17,7 @@ from memlint.errors import MemlintError, Unreadable, as_own_fault
 from memlint.fixes.fix import Fix
 from memlint.rules.catalog import RULES
 from memlint.rules.integrity.damage import fence_closings
-from memlint.rules.rule import MEMORY, OtherEntry, OtherRules, Problem, Rule, Scope, Tier
+from memlint.rules.rule import MEMORY, WARNING, OtherEntry, OtherRules, Problem, Rule, Scope, Tier
 from memlint.store.kept import read_kept
 from memlint.store.note import Note, Store, once_per_note, overlaps
 from memlint.store.secrets import learn_secrets
@@ -29,7 +29,7 @@ _QUOTE_BEFORE, _QUOTE_AFTER = 200, 200
 
 
 class Finding(NamedTuple):
-    """A problem as it is reported. The fields after `fix` serve memlint's own reports."""
+    """A problem as it is reported. The fields after `doubtful` serve memlint's own reports."""
 
     rule: str
     severity: str
@@ -40,6 +40,7 @@ class Finding(NamedTuple):
     message: str
     help: str
     fix: str | None
+    doubtful: bool = False
     quote: tuple[str, str, str] = ("", "", "")  # the first line: before, at and after the fault
     key: str = ""  # a digest of what is wrong, the same wherever the text or its file moves
     amount: int = 0
@@ -48,7 +49,7 @@ class Finding(NamedTuple):
 
     def public(self) -> dict[str, Any]:
         """The fields that `--format json` and the Python API show."""
-        return {field: getattr(self, field) for field in self._fields[: self._fields.index("fix") + 1]}
+        return {field: getattr(self, field) for field in self._fields[: self._fields.index("doubtful") + 1]}
 
     def fixed_by(self, tier: Tier | None) -> "Finding":
         return self._replace(fix=None if tier is None else "fix" if tier is Tier.FIX else "compact")
@@ -245,9 +246,11 @@ def _problems_by_rule(note: Note) -> dict[str, list[Problem]]:
 
 
 def _by_fix(problems: Iterable[tuple[Rule, Problem]]) -> Iterable[tuple[Rule, list[Problem]]]:
-    """Group the problems that share one fix, so that it is checked and applied once."""
+    """Group the problems that share one fix, so that it is checked and applied once. A guess loses its fix."""
     groups: dict[tuple[str, int], tuple[Rule, list[Problem]]] = {}
     for rule, problem in problems:
+        if rule.doubts(problem) and rule.fixed_by is not Tier.AGGRESSIVE:
+            problem = problem._replace(fix=None)
         identity = id(problem if problem.fix is None else problem.fix)
         groups.setdefault((rule.name, identity), (rule, []))[1].append(problem)
     return groups.values()
@@ -273,10 +276,11 @@ def make_finding(
         if words is None:  # Keys are saved in files, so they omit secrets. A secret's own key is never saved.
             words = wording(document.text[start:end] if rule.finds_secrets else document.redacted(start, end))
     key = hashlib.sha256(f"{rule.name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
-    severity = selection.severity(rule, problem.severity)
+    doubtful = rule.doubts(problem) and not selection.is_trusted(rule)
+    severity = WARNING if doubtful else selection.severity(rule, problem.severity)
     message, advice = _redacted(problem.message, known_secrets()), _redacted(problem.help, known_secrets())
     details = quote, key, problem.amount, problem.command, problem.other
-    return Finding(rule.name, severity, path, line, column, end_line, message, advice, None, *details)
+    return Finding(rule.name, severity, path, line, column, end_line, message, advice, None, doubtful, *details)
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from memlint.errors import MemlintError, did_you_mean
 from memlint.rules.catalog import FAMILIES, RULES
-from memlint.rules.rule import Rule, Scope, Tier
+from memlint.rules.rule import ERROR, Rule, Scope, Tier
 from memlint.store.note import OWN_FOLDER
 from memlint.store.profiles import Profile
 from memlint.store.settings import Flags, Settings
@@ -81,6 +81,10 @@ class Selection:
 
     def rules(self, *scopes: Scope) -> list[Rule]:
         return _in_scopes(self.names, scopes)
+
+    def is_trusted(self, rule: Rule) -> bool:
+        """Whether the config names a rule of guesses as an error, so that its findings are not doubtful."""
+        return rule.doubtful and self._settings.severity.get(rule.name) == ERROR
 
     def severity(self, rule: Rule, proposed: str | None = None) -> str:
         chosen = self._settings.severity

@@ -15,7 +15,7 @@ from memlint.engine.run import Result
 from memlint.report.terminal import Style, printable
 from memlint.report.text import importance, severity_label
 from memlint.rules.catalog import RULES
-from memlint.rules.rule import ERROR, Harm, Tier
+from memlint.rules.rule import Harm, Tier
 from memlint.store.note import Store
 from memlint.store.suppressions import is_named
 from memlint.system.paths import is_read_only, name_in
@@ -50,17 +50,11 @@ def split_doubtful(result: Result, selected: Iterable[str]) -> tuple[list[Findin
 
     listed, folded = [], dict[str, Doubtful]()
     for finding in result.findings:
-        if _is_doubtful(finding) and not is_named(RULES[finding.rule], selected) and (store := store_of(finding.path)):
+        if finding.doubtful and not is_named(RULES[finding.rule], selected) and (store := store_of(finding.path)):
             folded.setdefault(store.root, Doubtful(store, [])).findings.append(finding)
         else:
             listed.append(finding)
     return listed, list(folded.values())
-
-
-def _is_doubtful(finding: Finding) -> bool:
-    """An error fails the run, and what plain `compact` clears takes no judgement."""
-    rule = RULES[finding.rule]
-    return rule.doubtful and finding.severity != ERROR and (not finding.fix or rule.fixed_by is Tier.AGGRESSIVE)
 
 
 def doubtful_line(findings: list[Finding], place: str, arguments: str, style: Style, can_list: bool) -> str:

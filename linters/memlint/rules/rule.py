@@ -79,6 +79,8 @@ class Problem(NamedTuple):
     command: str = ""  # a command that is sure to clear it, where that is none of the tiers' commands
     silent: bool = False  # fixed, but not reported
     other: OtherEntry | None = None
+    # A guess: always a warning, and fixed only at `Tier.AGGRESSIVE`. None: as `Rule.doubtful`.
+    doubtful: bool | None = None
 
 
 class OtherRules(Protocol):
@@ -121,7 +123,7 @@ class Rule(NamedTuple):
     roles: frozenset[Role] = MEMORY  # note rules: the files that it judges
     default: bool = True  # False: it runs only when selected by its own name
     harm: Harm = Harm.FAULT
-    doubtful: bool = False  # its finding is a guess, which `memlint review` puts to a person or a model
+    doubtful: bool = False  # its findings are guesses, unless a problem says otherwise
     check_unreadable: UnreadableCheck | None = None  # note rules: runs instead of `check` on a file that is no note
     excused_by_keep: bool = False  # a `keep` comment silences it; true of the whole content family
     checks_suppressions: bool = False  # it judges ignore comments, so only one that names it silences it
@@ -145,6 +147,9 @@ class Rule(NamedTuple):
     @property
     def finds_secrets(self) -> bool:
         return self.harm is Harm.LEAK
+
+    def doubts(self, problem: Problem) -> bool:
+        return self.doubtful if problem.doubtful is None else problem.doubtful
 
     def is_fixed_at(self, tier: Tier) -> bool:
         return self.fixed_by is not None and self.fixed_by <= tier

@@ -206,7 +206,8 @@ def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
             if name in fixes:
                 remedy = "Run `memlint compact` to move it to the cold index, or take it out with `memlint archive`."
             message = f"the note's {said.place} says `{said.word}`"
-            yield Problem(said.start, said.end, message, remedy, fixes.get(name), name, key="")
+            fix = fixes.get(name)
+            yield Problem(said.start, said.end, message, remedy, fix, name, key="", doubtful=fix is None)
 
 
 def _cooling(snapshot: Snapshot, names: set[str]) -> tuple[set[str], dict[str, Callable[[], Fix | None]]]:
