@@ -14,11 +14,12 @@ from memlint.document.document import Document
 from memlint.document.links import Link, find_links
 from memlint.store import schemas
 from memlint.store.leftovers import EMPTIED, Leftover, find_leftover, original_of
-from memlint.store.profiles import LOG_SECTIONS, LOGS, PROJECT_DOCS, SESSION_LOGS, Profile, Role, SizeLimit
+from memlint.store.logs import declares_a_log, log_sections, looks_like_a_log
+from memlint.store.profiles import LOGS, PROJECT_DOCS, SESSION_LOGS, Profile, Role, SizeLimit
 from memlint.store.settings import Settings
 from memlint.system.paths import children, first_match, matches, matches_any, path_in
 from memlint.text.code import Span
-from memlint.text.language import listed_lines, with_words
+from memlint.text.language import listed_lines
 
 if TYPE_CHECKING:
     from datetime import date
@@ -71,7 +72,13 @@ class Store(NamedTuple):
             return role
         return None if matches_any(PROJECT_DOCS, name) and not self._is_repo_note(name) else role
 
+    def is_never_log(self, name: str) -> bool:
+        return any(self.settings.glob_matches(glob, self.path(name), name) for glob in self.settings.not_logs)
+
     def is_log(self, name: str) -> bool:
+        """Whether the config or a well-known name makes it a log. `Note.is_log` reads the file too."""
+        if self.is_never_log(name):
+            return False
         if any(self.settings.glob_matches(glob, self.path(name), name) for glob in self.settings.logs):
             return True
         with_root = f"{os.path.basename(self.root)}/{name}"
@@ -198,21 +205,36 @@ class Note:
 
     @cached_property
     def is_log(self) -> bool:
-        return self.store.is_log(self.name)
+        """Whether it is a record that is kept on purpose, by declaration or by inference."""
+        return self.is_declared_log or (self._may_be_log and looks_like_a_log(self.name, self.document))
+
+    @cached_property
+    def is_declared_log(self) -> bool:
+        """The config, its name or its description says so. Any other log is only inferred, and may hold lessons."""
+        if self.store.is_log(self.name):
+            return True
+        return self._may_be_log and declares_a_log(self.name, field(self, "description"), field(self, "category"))
+
+    @cached_property
+    def _may_be_log(self) -> bool:
+        """An index, a note about a repository and a note about the user are knowledge, whatever they look like."""
+        if self.role not in (Role.NOTE, Role.PAGE) or type_of(self) in PERSONAL_TYPES:
+            return False
+        return not (matches_any(self.profile.not_logs, self.name) or self.store.is_never_log(self.name))
 
     @cached_property
     def logs(self) -> list[Span]:
-        """The parts that are a log by design, in order."""
-        document = self.document
-        if self.is_log:
-            return [(0, len(document.text))]
-        spans = [self.working_memory] if self.working_memory else []
-        for glob, words in LOG_SECTIONS.items():
-            for block in document.blocks if matches(glob, self.name) else ():
-                inside = spans and block.start < spans[-1][1]
-                if block.kind is Kind.HEADING and not inside and re.search(with_words(words), block.title[:200]):
-                    spans.append((block.start, document.blocks[document.section_end(block) - 1].end))
-        return spans
+        """The parts that are a log, declared or inferred, in order."""
+        return [(0, len(self.document.text))] if self.is_log else self.declared_logs
+
+    @cached_property
+    def declared_logs(self) -> list[Span]:
+        """As `logs`, without what is only inferred."""
+        if self.is_declared_log:
+            return [(0, len(self.document.text))]
+        if self.working_memory:
+            return [self.working_memory]
+        return [] if self.store.is_never_log(self.name) else log_sections(self.name, self.document)
 
     @cached_property
     def entries_outside_logs(self) -> list[Entry]:
@@ -224,6 +246,9 @@ class Note:
 
     def in_log(self, block: Block) -> bool:
         return bool(self.logs) and overlaps(self.logs, block.start, block.end)
+
+    def in_declared_log(self, block: Block) -> bool:
+        return overlaps(self.declared_logs, block.start, block.end)
 
 
 def once_per_note(work: Callable[[Note], Result]) -> Callable[[Note], Result]:

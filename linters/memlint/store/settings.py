@@ -50,6 +50,7 @@ class Settings(NamedTuple):
     severity: Mapping[str, str] = {}
     schema: Mapping[str, str] = {}  # glob -> a built-in name or an absolute path
     logs: tuple[str, ...] = ()
+    not_logs: tuple[str, ...] = ()
     max_file_size: int = 102_400
     max_characters: Mapping[str, int] = {}  # by glob
     max_field_length: int = 500

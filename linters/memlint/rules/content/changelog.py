@@ -54,7 +54,7 @@ def repeated_receipt(note: Note) -> Iterator[Problem]:
     A receipt shows that a PR was read for lessons. The fix folds them into one line, such as `Receipts: PR#12 PR#15`.
     """
     short = [entry for entry in note.document.entries if len(entry.text) < _LONGEST_RECEIPT and "#" in entry.text]
-    if len(short) <= _RECEIPTS_ALLOWED:
+    if len(short) <= _RECEIPTS_ALLOWED or note.is_log:
         return
     receipts = [entry for entry in short if is_receipt(entry) and not entry.introduces]
     if len(receipts) > _RECEIPTS_ALLOWED:
@@ -82,15 +82,15 @@ def _problems(note: Note, kind: EntryKind, message: str) -> Iterator[Problem]:
 
 @once_per_note
 def entry_scores(note: Note) -> dict[Entry, Score]:
-    """The score of every entry outside the logs."""
-    entries = note.entries_outside_logs
+    """The score of every entry outside the declared logs. `review` asks about those in an inferred one."""
+    entries = [entry for entry in note.document.entries if not note.in_declared_log(entry)]
     return score_entries(entries, shipped()) if entries else {}
 
 
 @once_per_note
 def changelog_entries(note: Note) -> dict[Entry, Verdict]:
     """The entries that are, or may be, changelog."""
-    scores = entry_scores(note)
+    scores = {} if note.is_log else entry_scores(note)
     pinned = {entry for entry in scores if lists_a_note(note, entry)}
     return judge_entries(scores, shipped(), pinned) if scores else {}
 

@@ -35,7 +35,7 @@ def junk_comment(note: Note) -> Iterator[Problem]:
     """
     document = note.document
     for comment in document.comments:
-        if _is_bookkeeping(comment.text) and not note.is_protected(comment.start, comment.end):
+        if _is_bookkeeping(comment.text) and not (note.is_log or note.is_protected(comment.start, comment.end)):
             fix = comment_removal(document, comment.start, comment.end)
             block = document.block_at(comment.start)
             piece = Piece("entry", document.text[comment.start : comment.end], block.section if block else ())
@@ -59,7 +59,7 @@ def stray_separator(note: Note) -> Iterator[Problem]:
     Deploys need the VPN.
     ```
     """
-    if not any(block.kind is Kind.SEPARATOR for block in note.document.blocks) or note.protected:
+    if not any(block.kind is Kind.SEPARATOR for block in note.document.blocks) or note.protected or note.is_log:
         return
     blocks = [block for block in note.document.blocks if not _is_junk(block)]
     last_content = max((block.start for block in blocks if block.kind is not Kind.SEPARATOR), default=-1)

@@ -164,7 +164,9 @@ def _stands_alone(entry: Entry) -> bool:
 @once_per_note
 def duplicates(note: Note) -> dict[Entry, Entry]:
     """Each repeated entry, with the earlier one that it repeats."""
-    return {} if note.role is Role.NOTEPAD else dict(pair for group in _groups(note) for pair in _repeats(note, group))
+    if note.role is Role.NOTEPAD or note.is_log:
+        return {}
+    return dict(pair for group in _groups(note) for pair in _repeats(note, group))
 
 
 def _repeats(note: Note, group: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
