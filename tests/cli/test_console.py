@@ -102,7 +102,7 @@ def test_help_lists_every_command(folder):
 
 def test_suggested_commands_repeat_the_paths(folder):
     folder.write({"my store/repos/app.md": note(importance=3)})
-    assert "`memlint --fix 'my store'` clears 1." in folder.memlint("my store").stdout
+    assert "Next: `memlint --fix 'my store'` " in folder.memlint("my store").stdout
 
 
 def test_the_python_api_gives_the_findings_of_the_command(folder):

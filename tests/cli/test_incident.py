@@ -44,7 +44,7 @@ def test_a_flood_is_a_few_examples_and_a_count(repo):
     assert text.count("error changelog-dump") == 3
     assert "more changelog-dump (797 in this file)" in text
     assert "Checked 7 files in 1 store (opencode)" in text
-    assert "`memlint --fix` clears 6." in text
+    assert "\nNext: `memlint compact` " in text
     assert repo.memlint("--all").stdout.count("error changelog-dump") == 797
 
 

@@ -124,7 +124,7 @@ def test_batches_and_all_files_equal_a_plain_run(folder, home):
     folder.git("rm", "-q", ".opencode/agents/old.md")
     commit(folder, "--no-verify")
     Folder(home).write({".config/opencode/a.md": "a\n", ".config/opencode/agents/old.md": dropped})
-    plain = folder.memlint().stdout.partition("`memlint --fix` clears")[0]  # A hook suggests commands with paths.
+    plain = folder.memlint().stdout.partition("Next: ")[0]  # A hook suggests commands with paths.
     assert "mirror-drift" in plain
     assert plain in folder.run("pre-commit", "run", "--all-files").stdout
 

@@ -161,7 +161,7 @@ def test_an_adopted_edit_is_safe_to_overwrite_only_while_the_source_has_it(drift
 
 def test_the_report_counts_what_sync_clears_apart_from_what_needs_attention(drifted):
     before = drifted.project.memlint().stdout
-    assert "`memlint mirror sync` clears 1.\n1 needs your attention (mirror-drift)" in before
+    assert "1 can be fixed automatically; 1 needs your attention (mirror-drift).\nNext: `memlint mirror sync`" in before
     drifted.run("sync")
     after = drifted.project.memlint().stdout
-    assert "clears" not in after and "1 needs your attention (mirror-drift)" in after
+    assert "can be fixed" not in after and "1 needs your attention (mirror-drift)" in after

@@ -46,8 +46,8 @@ def messy(folder):
 def test_the_most_harmful_comes_first_and_is_named_again_at_the_end(messy):
     body, summary = messy.memlint("--ignore", "similar-entry").stdout.split("Checked ")
     assert re.findall(rf"(?m)^{MEMORY}/(\w+)", body) == ["MEMORY", "y", "a", "b"]
-    assert re.findall(r"(\S+) at \.claude", summary) == ["index-size", "broken-link", "changelog-dump"]
-    assert "(and 7 more)" in summary and summary.splitlines()[-1].startswith("Next: ")
+    assert re.findall(r"(\S+) at \.claude", summary) == ["index-size"]
+    assert summary.splitlines()[-1].startswith("Next: ")
 
 
 def test_the_next_step_for_a_secret_is_by_hand(folder):
@@ -70,12 +70,12 @@ def test_a_short_report_does_not_repeat_itself(folder):
 def test_the_counts_add_up(messy, flags):
     done = messy.memlint(*flags)
     summary = (done.stdout + done.stderr).split("Checked ")[1]
-    parts = re.findall(r"` clears (\d+)|^(\d+) (?:needs? your|doubtful)", summary, re.MULTILINE)
+    parts = re.findall(r"(\d+) (?:can be fixed|needs? your|doubtful)", summary)
     totals = re.search(r"(\d+) errors?, (\d+) warning", summary).groups()
-    assert len(parts) > 1 and sum(int("".join(part)) for part in parts) == sum(map(int, totals))
+    assert len(parts) > 1 and sum(map(int, parts)) == sum(map(int, totals))
 
 
-@pytest.mark.parametrize("flags", [[], ["--quiet"], ["--fix"]])
+@pytest.mark.parametrize("flags", [[], ["--fix"]])
 def test_guesses_are_one_line_that_leads_to_them(folder, flags):
     done = folder.write(store(f"my app/{MEMORY}", a=GUESS, b=GUESS)).memlint("my app", *flags)
     assert done.returncode == 0 and LISTED not in done.stdout and "2 doubtful warnings" in done.stdout
@@ -86,7 +86,7 @@ def test_guesses_are_one_line_that_leads_to_them(folder, flags):
 @pytest.mark.parametrize("flags", ["--all", "--strict", "--select likely-changelog", "--select content"])
 def test_flags_that_list_the_guesses(folder, flags):
     text = folder.write(store(a=GUESS)).memlint(*flags.split()).stdout
-    assert LISTED in text and "doubtful" not in text
+    assert LISTED in text and "doubtful warning" not in text
 
 
 @pytest.mark.parametrize("output", ["json", "sarif", "github"])
@@ -99,19 +99,39 @@ def test_a_guess_that_is_configured_as_an_error_is_listed(folder):
     assert done.returncode == 1 and " error likely-changelog: " in done.stdout
 
 
+def test_a_quiet_report_still_counts_the_guesses(folder):
+    text = folder.write(store(a=GUESS)).memlint("--quiet").stdout
+    assert text == "1 doubtful warning (likely-changelog); --all lists it.\n"
+
+
 @pytest.mark.parametrize("paths", [[], [f"one/{MEMORY}/a.md", "two"]])
-def test_each_store_has_its_own_line(folder, paths):
+def test_one_review_serves_all_stores(folder, paths):
     folder.write({**store(f"one/{MEMORY}", a=GUESS), **store(f"two/{MEMORY}", b=GUESS)})
     commands = suggested(folder.memlint(*paths).stdout, "review")
-    assert [asked(folder, command) for command in commands] == [[f"one/{MEMORY}/a.md"], [f"two/{MEMORY}/b.md"]]
+    assert [asked(folder, command) for command in commands] == [[f"one/{MEMORY}/a.md", f"two/{MEMORY}/b.md"]]
+
+
+@pytest.mark.parametrize("flags", [[], ["--all"], ["--diff", "--fix"]])
+def test_the_ending_is_short_and_names_one_command(messy, flags):
+    for number in range(9):
+        messy.write(store(f"app{number}/{MEMORY}", a=GUESS, b=dumps(2)))
+    done = messy.memlint(*flags)
+    ending = (done.stdout + done.stderr).split("\n\n")[-1].split("That would leave ")[-1]
+    assert len(ending.splitlines()) <= 8 and len(suggested(ending, "")) == 1
+
+
+def test_a_file_that_compact_cannot_shrink_is_sent_to_review(folder):
+    text = folder.write({**store(a=GOTCHA), "memlint.toml": "max-file-size = 100"}).memlint().stdout
+    assert "compact" not in text and suggested(text.splitlines()[-1], "") == [["review"]]
 
 
 @pytest.mark.parametrize("flags", [[], ["--stores-only", "--pre-commit"]])
 def test_many_named_files_still_give_commands_that_run(folder, flags):
     files = store(a=GUESS, b=GUESS, c=GUESS, d=GUESS, e=dumps(1))
     text = folder.write(files).memlint(*flags, *files).stdout
-    assert len(asked(folder, suggested(text, "review")[0])) == 4
     assert suggested(text, "compact")[-1] == ["compact", f"{MEMORY}/e.md"]
+    folder.memlint("compact")
+    assert len(asked(folder, suggested(folder.memlint(*flags, *files).stdout, "review")[0])) == 4
 
 
 def test_compact_points_to_review_once(folder):

@@ -8,18 +8,18 @@ from memlint.cli import console
 from memlint.engine.options import Options, Policy
 from memlint.engine.run import Result, run
 from memlint.report.terminal import Style
-from memlint.report.text import change_lines, findings_text, review_lines, summary_lines
+from memlint.report.text import change_lines, findings_text, summary_lines
 from memlint.rules.rule import Tier
 from memlint.system.paths import is_within, shell_word, shown
 
 if TYPE_CHECKING:
     from memlint.engine.linter import Finding
     from memlint.engine.plan import Plan
-    from memlint.report.next_steps import Arguments, Doubtful
+    from memlint.report.next_steps import Arguments
 
 _PATHS_REPEATED = 3
 _MOST_PATHS_REPEATED = 20  # where no folder can stand for them
-_LINES_IN_VIEW = 20  # A longer list scrolls away, so the summary names its worst findings again.
+_LINES_IN_VIEW = 20  # A longer list scrolls away, so the summary names its worst finding again.
 
 
 def lint(policy: Policy | None, values: dict[str, Any]) -> int:
@@ -81,8 +81,10 @@ def _show_text(result: Result, options: Options, values: dict[str, Any]) -> None
     lines = [] if options.preview else findings_text(listed, style, values["show_all"])
     if options.preview:
         console.say(diff_lines(result.plans, style, keep_cr=not sys.stdout.isatty()), utf8=not sys.stdout.isatty())
-    elif values["quiet"]:
-        console.say(lines + _doubtful_lines(result, folded, values, style))
+    elif values["quiet"] and folded:
+        from memlint.report.next_steps import doubtful_lines
+
+        console.say(lines + doubtful_lines(folded, can_list=True))
     else:
         console.say(lines)
     console.notify(result.notices)  # After the list, where they are seen.
@@ -93,19 +95,19 @@ def _show_text(result: Result, options: Options, values: dict[str, Any]) -> None
         console.say(_closing_lines(result, listed, folded, is_long, options, values, console.style_of(stream)), stream)
 
 
-def _split_doubtful(result: Result, values: dict[str, Any]) -> "tuple[list[Finding], list[Doubtful]]":
+def _split_doubtful(result: Result, values: dict[str, Any]) -> "tuple[list[Finding], list[Finding]]":
     """Under `--strict` a warning fails the run, so none is folded."""
     if values["show_all"] or values["strict"] or not result.findings:
         return result.findings, []
     from memlint.report.next_steps import split_doubtful
 
-    return split_doubtful(result, values["select"] or ())
+    return split_doubtful(result.findings, values["select"] or ())
 
 
 def _closing_lines(
     result: Result,
     listed: "list[Finding]",
-    folded: "list[Doubtful]",
+    folded: "list[Finding]",
     is_long: bool,
     options: Options,
     values: dict[str, Any],
@@ -117,33 +119,13 @@ def _closing_lines(
         undo = undo_command(result.plans, options.global_stores and not values["paths"])
         lines = change_lines(result.plans, style, with_sizes, options.preview, undo, global_flag(options))
     if result.findings:
-        from memlint.report.next_steps import next_line, read_only_lines, step_lines, worst_lines
+        from memlint.report.next_steps import count_lines, doubtful_lines, next_lines, worst_line
 
-        for_fixes = fix_arguments(values, listed)
-        steps = step_lines(listed, for_fixes, style) + _doubtful_lines(result, folded, values, style)
-        steps += read_only_lines(result)
-        if is_long:
-            steps, last = ["", *worst_lines(listed, style), "", *steps], ["", next_line(listed, for_fixes, style)]
+        steps = [worst_line(listed, style)] if is_long else []
+        steps += count_lines(listed) + doubtful_lines(folded, can_list=not options.preview)
+        last = next_lines(result.findings, fix_arguments(values, result.findings), style)
     lines += summary_lines(result, steps, style, _repeated_arguments(values, []), options.since, options.preview)
-    if options.policy and options.policy.tier > Tier.FIX:
-        lines += review_lines(result, style, _repeated_arguments(values, result.findings), bool(folded))
     return lines + last
-
-
-def _doubtful_lines(result: Result, folded: "list[Doubtful]", values: dict[str, Any], style: Style) -> list[str]:
-    """One line a store. Among several, each line's command is for that store alone."""
-    lines = []
-    for store, findings in folded:
-        from memlint.report.next_steps import doubtful_line
-
-        own, place = values, ""
-        if len(result.snapshots) > 1:
-            inside = [path for path in values["paths"] if is_within(os.path.realpath(path), store.root)]
-            own, place = {**values, "paths": inside or [store.root], "global_stores": False}, shown(store.root)
-        arguments = _repeated_arguments(own, findings, None if store.loose else store.root)
-        place = "" if place in arguments else place
-        lines.append(doubtful_line(findings, place, arguments, style, can_list=not values["preview"]))
-    return lines
 
 
 def diff_lines(plans: "list[Plan]", style: Style, keep_cr: bool) -> list[str]:
@@ -172,22 +154,23 @@ def undo_command(plans: "list[Plan]", by_flag: bool = False) -> str:
 
 def fix_arguments(values: dict[str, Any], findings: "list[Finding]") -> "Arguments":
     """For the commands that clear findings. They must leave alone what the user chose to ignore."""
-    from memlint.report.next_steps import Arguments
+    from memlint.report.next_steps import Arguments, for_review
 
-    arguments = _repeated_arguments(values, [finding for finding in findings if finding.fix])
-    return Arguments(
-        arguments + (f" --ignore {','.join(values['ignore'])}" if values["ignore"] else ""), _config(values)
-    )
+    fix = _repeated_arguments(values, [finding for finding in findings if finding.fix and not finding.doubtful])
+    if values["ignore"]:
+        fix += f" --ignore {','.join(values['ignore'])}"
+    return Arguments(fix, _config(values), _repeated_arguments(values, for_review(findings)))
 
 
-def _repeated_arguments(values: dict[str, Any], findings: "list[Finding]", folder: str | None = None) -> str:
-    """So that a suggested command, pasted as it is, reaches these findings. `folder` holds them all."""
+def _repeated_arguments(values: dict[str, Any], findings: "list[Finding]") -> str:
+    """So that a suggested command, pasted as it is, reaches these findings."""
     paths = values["paths"]
     # A commit's files are not all memory, and the user never typed them.
     if values["pre_commit"] or len(paths) > _PATHS_REPEATED:
         files = sorted({finding.path for finding in findings})
-        folder = folder or ("." if values["pre_commit"] else None)
-        paths = [folder] if folder and not 0 < len(files) <= _PATHS_REPEATED else files or paths
+        if values["pre_commit"] and not 0 < len(files) <= _PATHS_REPEATED:
+            files = ["."]
+        paths = files or paths
     words = [shell_word(os.path.abspath(path)) for path in paths]
     words = [] if words == ["."] else words if len(words) <= _MOST_PATHS_REPEATED else ["PATH..."]
     if values["global_stores"]:

@@ -1,29 +1,20 @@
-"""The end of a report that has findings: which matter most, and what to type next.
+"""The end of a report that has findings: what they add up to, and the one thing to do next."""
 
-Each finding is counted on one line: that of the command that clears it, of the user's attention, or of its store's
-doubtful warnings.
-"""
-
-import os
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
 from memlint.engine.linter import Finding
-from memlint.engine.run import Result
 from memlint.report.terminal import Style, printable
 from memlint.report.text import importance, severity_label
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import Harm, Tier
-from memlint.store.note import Store
 from memlint.store.suppressions import is_named
-from memlint.system.paths import is_read_only, name_in
+from memlint.system.paths import is_read_only
 from memlint.units import counted
 
-_WORST_RULES = 3
-_WORST_RULES_IF_GRAVE = 5
 _RULES_NAMED = 4
+_REVIEWED_FAMILIES = ("content", "stale")
 
 
 class Arguments(NamedTuple):
@@ -31,43 +22,47 @@ class Arguments(NamedTuple):
 
     fix: str = ""
     mirror: str = ""
+    review: str = ""
 
 
-class Doubtful(NamedTuple):
-    """One store's warnings that are guesses."""
-
-    store: Store
-    findings: list[Finding]
-
-
-def split_doubtful(result: Result, selected: Iterable[str]) -> tuple[list[Finding], list[Doubtful]]:
+def split_doubtful(findings: list[Finding], selected: Iterable[str]) -> tuple[list[Finding], list[Finding]]:
     """The findings to list, and the warnings to fold. `selected` are the rules and families that the user named."""
-    judged = [(snapshot.store, set(snapshot.focus)) for snapshot in reversed(result.snapshots)]
-
-    @cache
-    def store_of(path: str) -> Store | None:
-        return next((store for store, names in judged if name_in(store.root, os.path.abspath(path)) in names), None)
-
-    listed, folded = [], dict[str, Doubtful]()
-    for finding in result.findings:
-        if finding.doubtful and not is_named(RULES[finding.rule], selected) and (store := store_of(finding.path)):
-            folded.setdefault(store.root, Doubtful(store, [])).findings.append(finding)
+    listed, folded = [], []
+    for finding in findings:
+        if finding.doubtful and not is_named(RULES[finding.rule], selected):
+            folded.append(finding)
         else:
             listed.append(finding)
-    return listed, list(folded.values())
+    return listed, folded
 
 
-def doubtful_line(findings: list[Finding], place: str, arguments: str, style: Style, can_list: bool) -> str:
-    """`place` names the store, where there are several and the command does not."""
-    them = "it" if len(findings) == 1 else "them"
-    what = f"{counted(len(findings), 'doubtful warning')}{f' in {printable(place)}' if place else ''}"
-    review = f"{_command(f'memlint review{arguments}', style)} goes through {them}"
-    return f"{what} ({_by_rule(findings)}): {review}{f'; --all lists {them}' * can_list}."
+def doubtful_lines(folded: list[Finding], can_list: bool) -> list[str]:
+    """One line that counts the folded warnings of all stores, if there are any."""
+    if not folded:
+        return []
+    line = f"{counted(len(folded), 'doubtful warning')} ({_by_rule(folded)})"
+    if can_list:
+        line += "; --all lists it" if len(folded) == 1 else "; --all lists them"
+    return [f"{line}."]
+
+
+def for_review(findings: list[Finding]) -> list[Finding]:
+    """Those that `memlint review` helps with: guesses about what a note says, and files that stay too big."""
+    return [
+        finding
+        for finding in findings
+        if _is_too_big(finding) or (finding.doubtful and RULES[finding.rule].family in _REVIEWED_FAMILIES)
+    ]
+
+
+def _is_too_big(finding: Finding) -> bool:
+    return finding.rule == "file-size" and not finding.fix
 
 
 def clearing_commands(findings: list[Finding], arguments: Arguments) -> list[tuple[str, int]]:
     """The commands that clear findings, mildest first, each with the number that no milder one clears."""
-    ordered = sorted(findings, key=lambda finding: RULES[finding.rule].fixed_by or len(Tier) + 1)
+    sure = (finding for finding in findings if not finding.doubtful)
+    ordered = sorted(sure, key=lambda finding: RULES[finding.rule].fixed_by or len(Tier) + 1)
     return list(Counter(filter(None, (_cleared_by(finding, arguments) for finding in ordered))).items())
 
 
@@ -78,48 +73,59 @@ def _cleared_by(finding: Finding, arguments: Arguments) -> str:
 
 
 def manual_findings(findings: list[Finding]) -> list[Finding]:
-    """Those that no command clears, worst first."""
-    return sorted((finding for finding in findings if not (finding.fix or finding.command)), key=importance)
+    """Those that are guesses, or that no command clears, worst first."""
+    manual = (finding for finding in findings if finding.doubtful or not (finding.fix or finding.command))
+    return sorted(manual, key=importance)
 
 
-def step_lines(findings: list[Finding], arguments: Arguments, style: Style) -> list[str]:
-    lines = [
-        f"{_command(command, style)} clears {count:,}{' more' * (number > 0)}."
-        for number, (command, count) in enumerate(clearing_commands(findings, arguments))
-    ]
-    if manual := manual_findings(findings):
-        what = f"{len(manual):,} need{'s' * (len(manual) == 1)} your attention ({_by_rule(manual)})"
-        which = "the rule" if all(finding.rule == manual[0].rule for finding in manual) else "the first"
-        lines.append(f"{what}; {_command(f'memlint rule {manual[0].rule}', style)} explains {which}.")
-    return lines
+def count_lines(findings: list[Finding]) -> list[str]:
+    """One line that says how many of the listed findings a command clears, and how many are left to the user."""
+    manual, parts = manual_findings(findings), []
+    if fixable := len(findings) - len(manual):
+        parts.append(f"{fixable:,} can be fixed automatically")
+    if manual:
+        parts.append(f"{len(manual):,} need{'s' * (len(manual) == 1)} your attention ({_by_rule(manual)})")
+    if paths := sorted(filter(is_read_only, {finding.path for finding in findings if finding.fix})):
+        what = f"{printable(paths[0])} is" if len(paths) == 1 else f"{len(paths):,} files to fix are"
+        parts.append(f"{what} read-only, and memlint changes only writable files")
+    return [f"{'; '.join(parts)}."] if parts else []
 
 
-def read_only_lines(result: Result) -> list[str]:
-    """No command changes a read-only file, so its findings are only cleared once it is writable."""
-    paths = sorted(filter(is_read_only, {finding.path for finding in result.findings if finding.fix}))
-    what = f"{printable(paths[0])} is" if len(paths) == 1 else f"{len(paths):,} files to fix are"
-    return [f"{what} read-only, and memlint changes only writable files."] if paths else []
+def worst_line(findings: list[Finding], style: Style) -> str:
+    """Name the most harmful finding again."""
+    first, *others = _worst_first(findings)[0]
+    more = style.paint(f" (and {len(others):,} more)", "dim") if others else ""
+    return f"{style.paint('Most important:', 'bold')} {severity_label(first, style)} at {_place(first)}{more}"
 
 
-def worst_lines(findings: list[Finding], style: Style) -> list[str]:
-    """One line for each of the most harmful rules."""
-    groups = _worst_first(findings)
-    grave = sum(RULES[group[0].rule].harm <= Harm.LOSS for group in groups)
-    lines = [style.paint("Most important:", "bold")]
-    for first, *others in groups[: max(_WORST_RULES, min(grave, _WORST_RULES_IF_GRAVE))]:
-        more = style.paint(f" (and {len(others):,} more)", "dim") if others else ""
-        lines += [f"  {severity_label(first, style)} at {_place(first)}{more}", f"      {printable(first.message)}"]
-    return lines
-
-
-def next_line(findings: list[Finding], arguments: Arguments, style: Style) -> str:
-    """The one thing to do first: deal with the worst finding."""
-    worst = _worst_first(findings)[0][0]
+def next_lines(findings: list[Finding], arguments: Arguments, style: Style) -> list[str]:
+    """One line with the thing to do first: revoke a secret, run a fix, shrink a file, edit by hand, or review."""
     label = style.paint("Next:", "bold")
-    if not (command := _cleared_by(worst, arguments)):
-        return f"{label} see {_place(worst)} ({worst.rule}). {printable(worst.help)}".rstrip()
-    preview = "--diff" if worst.fix else "--dry-run"
-    return f"{label} {_command(command, style)} (add {preview} to see the changes first)."
+    sure = [finding for finding in findings if not finding.doubtful]
+    worst = _worst_first(sure)[0][0] if sure else None
+    has_leak = worst is not None and RULES[worst.rule].harm is Harm.LEAK
+    if not has_leak and (step := _fixing_step(sure, arguments, style)):
+        return [f"{label} {step}"]
+    review = _command(f"memlint review{arguments.review}", style)
+    if worst and _is_too_big(worst):
+        return [f"{label} {review} goes through what is too big with you, or `--with` your model."]
+    if worst:
+        return [f"{label} see {_place(worst)} ({worst.rule}). {printable(worst.help)}".rstrip()]
+    if for_review(findings):
+        return [f"{label} {review} goes through the doubtful entries with you, or `--with` your model."]
+    return []
+
+
+def _fixing_step(findings: list[Finding], arguments: Arguments, style: Style) -> str:
+    """The mildest command that makes all the fixes, or else one that clears other findings. Empty if there is none."""
+    fixable = [finding for finding in findings if finding.fix and not is_read_only(finding.path)]
+    if fixable:
+        command, preview = clearing_commands(fixable, arguments)[-1][0], "--diff"
+    elif commands := clearing_commands([finding for finding in findings if not finding.fix], arguments):
+        command, preview = commands[0][0], "--dry-run"
+    else:
+        return ""
+    return f"{_command(command, style)} (add {preview} to see the changes first)."
 
 
 def _worst_first(findings: list[Finding]) -> list[list[Finding]]:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _EXAMPLES = 3
 _FLOOD_IN_FILE = 5
 _FLOOD_IN_RUN = 20
-_WORTH_A_REVIEW = 5  # warnings
 _LISTED_PIECES = 10
 
 
@@ -114,32 +113,18 @@ def summary_lines(
     is_forecast = preview and any(plan.changes for plan in result.plans)
     lines = [f"That would leave {what} with {outcome}." if is_forecast else f"Checked {what}: {outcome}."]
     lines += steps
+    remarks = []
     if result.known:
         source = "in the baseline; --no-baseline shows them"
         if since is not None:
             source = f"that {printable(since)} had in the changed files"
-        lines.append(style.paint(f"Left out: {counted(result.known, 'finding')} {source}.", "dim"))
+        remarks.append(f"Left out: {counted(result.known, 'finding')} {source}.")
     if result.outdated:
         fixed = counted(result.outdated, "finding in the baseline is", "findings in the baseline are")
-        lines.append(style.paint(f"{fixed} fixed; run `memlint baseline --prune{printable(arguments)}`.", "dim"))
+        remarks.append(f"{fixed} fixed; run `memlint baseline --prune{printable(arguments)}`.")
+    if remarks:
+        lines.append(style.paint(" ".join(remarks), "dim"))
     return lines
-
-
-def review_lines(result: Result, style: Style, arguments: str, has_folded: bool) -> list[str]:
-    """After `compact`: the way on, if a file is still too big or many entries are in doubt.
-
-    `has_folded`: a line on doubtful warnings points to `review` already.
-    """
-    too_big = {finding.path for finding in result.findings if RULES[finding.rule].fixed_by_summary}
-    doubtful = sum(RULES[finding.rule].family in ("content", "stale") for finding in result.findings)
-    if too_big:
-        left = f"{counted(len(too_big), 'file is', 'files are')} still too big"
-    elif doubtful >= _WORTH_A_REVIEW and not has_folded:
-        left = f"{doubtful:,} findings take judgement"
-    else:
-        return []
-    command = style.paint(printable(f"memlint review{arguments}"), "cyan")
-    return [f"{left}: `{command}` goes through the doubtful entries with you, or `--with` your model."]
 
 
 def archived_lines(plans: "list[Plan]", style: Style, preview: bool, undo_command: str, flags: str = "") -> list[str]:

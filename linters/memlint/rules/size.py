@@ -63,8 +63,6 @@ def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
             message = f"the file has {units.size(size)}, over the limit of {units.size(limit)}"
             if left < size:
                 message += f"; `memlint compact` would free {size - left:,} bytes, leaving {units.size(left)}"
-            else:
-                message += "; `memlint compact` would free 0 bytes"
             if left > limit:
                 message += f". Largest sections: {_largest_sections(compacted)}"
             remedy = _REVIEW if left > limit else "Run `memlint compact`."
@@ -84,7 +82,8 @@ def _over_host_limit(snapshot: Snapshot, name: str, other_rules: OtherRules) -> 
     if allowed < note.size_limit.characters:
         limit = f"the {allowed:,} that the files before it leave of {note.size_limit.total:,}"
     message = f"the file has {used:,} characters, over {limit}, so {note.size_limit.consequence}"
-    message += f"; `memlint compact` would free {used - left:,}"
+    if left < used:
+        message += f"; `memlint compact` would free {used - left:,}"
     remedy = (
         "Shorten it; `memlint review` goes through its doubtful entries."
         if left > allowed
