@@ -111,11 +111,14 @@ def small(bench: Bench, scratch: Path) -> None:
     commit(one)
     add_entry(changed)
     hook = ["memlint", "check", "--stores-only", "--pre-commit", str(changed.relative_to(many))]
-    event = {"tool_name": "Write", "tool_input": {"file_path": str(scratch / "main.py"), "content": "x"}}
     commands = {f"{name}, one file": command for name, command in with_peers(one).items()} | {
         "one changed file of the store, as a hook": Command(hook, many),
-        "hook claude, not a memory file": Command(["memlint", "hook", "claude"], scratch, json.dumps(event).encode()),
     }
+    for name in ("main.py", "docs/guide.md"):
+        for event in ("PreToolUse", "PostToolUse"):
+            write = {"file_path": str(scratch / name), "content": "x"}
+            call = json.dumps({"hook_event_name": event, "tool_name": "Write", "tool_input": write}).encode()
+            commands[f"hook claude, {event}, {name}"] = Command(["memlint", "hook", "claude"], scratch, call)
     bench.show("One file", commands, 30)
 
 

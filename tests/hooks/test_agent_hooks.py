@@ -7,7 +7,7 @@ import pytest
 from harness import DUMP, GOTCHA, note, token, topic
 from incident import LESSONS
 from memlint.hooks.agent import may_be_memory
-from memlint.hooks.agent_check import earlier_text
+from memlint.hooks.agent_call import earlier_text
 from memlint.store.profiles import PROFILES
 from memlint.store.recognize import Locator
 from memlint.store.settings import Configs
@@ -33,6 +33,40 @@ def append(folder, name, text):
     last = folder.read(name).splitlines()[-1]
     folder.write({name: f"{folder.read(name)}{text}\n"})
     return tell(folder, name, "Edit", old_string=last, new_string=f"{last}\n{text}")
+
+
+def refusal(folder, name, tool, **arguments):
+    """Why Claude would be denied the call."""
+    call = {"hook_event_name": "PreToolUse", "tool_name": tool, "cwd": str(folder.root)}
+    done = folder.memlint("hook", "claude", input=json.dumps({**call, "tool_input": {"file_path": name, **arguments}}))
+    assert (done.returncode, done.stderr) == (0, "") and token() not in done.stdout
+    if not done.stdout:
+        return ""
+    answer = json.loads(done.stdout)["hookSpecificOutput"]
+    assert answer["permissionDecision"] == "deny"
+    return answer["permissionDecisionReason"]
+
+
+@pytest.mark.parametrize("name", [".claude/memory/new/a.md", "technical/new.md", ".omc/project-memory.json"])
+def test_only_a_secret_in_memory_stops_a_write(folder, name):
+    folder.write({APP: note(), "pyproject.toml": ""})
+    assert "line 2" in refusal(folder, name, "Write", content=f"- Deploy\r\n  with {token()}.")
+    assert refusal(folder, name, "Write", content=DUMP) == ""
+    assert refusal(folder, "docs/guide.md", "Write", content=token()) == ""
+
+
+@pytest.mark.parametrize("label", ["password:", "пароль:", "密码："])
+def test_an_edit_is_judged_with_the_text_around_it(folder, label):
+    folder.write({APP: note(f"- {label} TODO").replace("\n", "\r\n")})
+    assert "line 10" in refusal(folder, APP, "Edit", old_string="TODO", new_string="Xk9mQ2" + "vLp7zR4t")
+    assert refusal(folder, APP, "Edit", old_string="not there", new_string=token())
+
+
+def test_an_old_secret_or_an_excluded_file_stops_nothing(folder):
+    folder.write({APP: (text := note(f"- Use {token()}.")), "memlint.toml": 'exclude = ["notes"]'})
+    assert refusal(folder, APP, "Write", content=f"{text}{NEW}") == ""
+    assert refusal(folder, APP, "Edit", old_string=token(), new_string="the vault") == ""
+    assert refusal(folder, "notes/a.md", "Write", content=text) == ""
 
 
 def test_only_the_new_text_is_judged(folder):

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 
 import pytest
 
@@ -24,7 +25,8 @@ def install(folder, *options):
 
 
 def commands(text, event):
-    return [hook["command"] for group in json.loads(text)["hooks"][event] for hook in group["hooks"]]
+    groups = json.loads(text)["hooks"][event]
+    return [[hook["command"], *hook.get("args", [])] for group in groups for hook in group["hooks"]]
 
 
 @pytest.mark.installed
@@ -33,29 +35,38 @@ def test_it_keeps_all_else_and_reverses_to_the_byte(folder, home):
     user = Folder(home).write({"dotfiles/settings.json": text, ".claude/other": ""})
     (home / SETTINGS).symlink_to(home / "dotfiles/settings.json")
     assert "Installed" in install(folder).stdout and "Already" in install(folder).stdout
-    assert [command.split()[-1] for command in commands(user.read(SETTINGS)[1:], "PostToolUse")] == [
-        "--write",
-        "claude",
-    ]
+    theirs, ours = commands(user.read(SETTINGS)[1:], "PostToolUse")
+    assert theirs == ["prettier --write"] and ours[1:] == ["hook", "claude"]
     install(folder, "--remove")
     assert user.read(SETTINGS) == text and (home / SETTINGS).is_symlink()
 
 
-def test_the_installed_commands_run_without_a_path(folder):
+def test_the_installed_commands_run_without_a_path_or_a_shell(folder):
     name = ".claude/memory/a.md"
     install(folder.write({name: topic("a", f"{DUMP.format(n=1)}\n- Prices are stored in cents.")}), "--project")
     settings = folder.read(".claude/settings.local.json")
     call = json.dumps({"tool_name": "Write", "cwd": str(folder.root), "tool_input": {"file_path": name, "content": ""}})
     for event, expected in (("PostToolUse", "changelog-dump"), ("SessionStart", "Prices are stored in cents.")):
-        done = folder.run("/bin/sh", "-c", *commands(settings, event), input=call, env={**os.environ, "PATH": ""})
+        done = folder.run(*commands(settings, event)[0], input=call, env={**os.environ, "PATH": ""})
         assert done.returncode == 0 and expected in done.stdout, done.stderr
+
+
+def test_an_older_install_is_named_and_renewed(folder, home):
+    old = {"type": "command", "command": f"'{sys.executable}' -P -m memlint hook claude"}
+    user = Folder(home).write({SETTINGS: json.dumps({"hooks": {"PostToolUse": [{"hooks": [old]}]}})})
+    (outdated, remedy), (missing, _) = installed_problems()
+    assert "PostToolUse hook is outdated" in outdated and "PreToolUse hook is missing" in missing
+    assert "memlint hook install claude" in remedy
+    install(folder)
+    assert installed_problems() == []
+    assert commands(user.read(SETTINGS), "PostToolUse") == commands(user.read(SETTINGS), "PreToolUse")
 
 
 def test_a_command_with_options_of_its_own_is_the_users(folder, home):
     own = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "memlint context --budget 8KB"}]}]}}
     user = Folder(home).write({SETTINGS: json.dumps(own)})
     install(folder)
-    assert commands(user.read(SETTINGS), "SessionStart") == ["memlint context --budget 8KB"]
+    assert commands(user.read(SETTINGS), "SessionStart") == [["memlint context --budget 8KB"]]
     install(folder, "--remove")
     assert json.loads(user.read(SETTINGS)) == own
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DUMP, Folder
+from harness import DUMP, Folder, note, token
 from memlint.hooks import git_push
 from memlint.hooks.agent_install import installed_problems
 from memlint.hooks.agent_save import save_warning
@@ -73,6 +73,25 @@ def test_it_sets_memory_up_and_advises_without_memlint_on_the_path(user, memory,
 
 
 @needs_node
+def test_a_secret_stops_a_write_an_edit_and_a_patch(user, memory):
+    script = """const [plugin, calls] = process.argv.slice(1);
+        const before = (await (await import(plugin)).default.server({}))["tool.execute.before"];
+        for (const [tool, args] of JSON.parse(calls))
+          console.log(await before({ tool }, { args }).then(() => "allowed", String));"""
+    memory.write({APP: note()})
+    line = f"- Use {token()}."
+    calls = [
+        ("write", {"filePath": APP, "content": line}),
+        ("edit", {"path": APP, "oldString": "Bind", "newString": line}),
+        ("patch", {"patchText": f"*** Add File: a.py\n+1\n*** Update File: {APP}\n@@\n+{line}\n*** End Patch"}),
+        ("patch", {"patchText": f"*** Update File: {APP}\n@@\n-{line}\n+x\n*** Add File: a.py\n+{line}"}),
+    ]
+    told = memory.run(NODE, "--input-type=module", "-e", script, user.root / PLUGIN, json.dumps(calls)).stdout
+    assert ["nothing was written" in answer for answer in told.splitlines()] == [True, True, True, False]
+    assert token() not in told
+
+
+@needs_node
 def test_a_missing_memlint_fails_no_tool_call(user, memory):
     user.write({PLUGIN: user.read(PLUGIN).replace('INSTALLED = ["', 'INSTALLED = ["/gone')})
     told = drive(user, memory.write({APP: ""}), PATH="")
@@ -83,8 +102,8 @@ def test_an_outdated_plugin_and_a_missing_memlint_are_found(user):
     assert installed_problems() == []
     user.write({PLUGIN: user.read(PLUGIN).replace('INSTALLED = ["', 'INSTALLED = ["/gone') + "// older"})
     hook = {"hooks": [{"type": "command", "command": "/gone/memlint hook claude"}]}
-    user.write({".claude/settings.json": json.dumps({"hooks": {"PostToolUse": [hook]}})})
-    gone, outdated, claude = (fault for fault, _ in installed_problems())
+    user.write({".claude/settings.json": json.dumps({"hooks": {"PostToolUse": [hook], "PreToolUse": [hook]}})})
+    gone, outdated, _, claude = (fault for fault, _ in installed_problems())
     assert "is gone" in gone and "outdated" in outdated and "PostToolUse" in claude
 
 
@@ -120,4 +139,4 @@ def test_a_former_start_hook_is_outdated_until_it_is_installed_again(folder, hom
     user = Folder(home).write({".claude/settings.json": json.dumps({"hooks": {"SessionStart": [hook]}})})
     assert "outdated" in installed_problems()[0][0]
     folder.memlint("hook", "install", "claude")
-    assert installed_problems() == [] and user.read(".claude/settings.json").count("memlint context") == 1
+    assert installed_problems() == [] and user.read(".claude/settings.json").count('"context"') == 1

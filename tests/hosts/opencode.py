@@ -2,12 +2,11 @@
 
 import json
 import os
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Folder
-from hosts.scripted_model import PORT
+from hosts.scripted_model import PORT, run_offline
 
 HERE = Path(__file__).parent
 PATCHING_MODEL = "gpt-5"  # A model of this name is offered the patch tool in place of `write` and `edit`.
@@ -34,11 +33,12 @@ class Version:
     flags: tuple
     path_argument: str
     patch_tool: str
+    shell_tool: str
 
 
 VERSIONS = {
-    "opencode1": Version("opencode-linux-x64", (), "filePath", "apply_patch"),
-    "opencode2": Version("@opencode/cli-linux-x64", ("--standalone", "--auto"), "path", "patch"),
+    "opencode1": Version("opencode-linux-x64", (), "filePath", "apply_patch", "bash"),
+    "opencode2": Version("@opencode/cli-linux-x64", ("--standalone", "--auto"), "path", "patch", "shell"),
 }
 
 
@@ -69,6 +69,9 @@ class Opencode:
     def edit(self, path, old, new):
         return "edit", {self.version.path_argument: str(path), "oldString": old, "newString": new}
 
+    def shell(self, command):
+        return self.version.shell_tool, {"command": command, "description": "Run it"}
+
     def patch(self, *lines):
         return self.version.patch_tool, {"patchText": "\n".join(["*** Begin Patch", *lines, "*** End Patch"])}
 
@@ -85,13 +88,7 @@ class Opencode:
         """Start the host once, and return all that it sent to the model."""
         program = self.modules / self.version.package / "bin/opencode"
         command = [str(program), "run", *self.version.flags, "--print-logs", "-m", f"mock/{model}", "sync memory"]
-        record = self.home / "requests.json"
-        job = json.dumps({"command": command, "calls": calls, "overflow": overflow, "record": str(record)})
-        script = HERE / "scripted_model.py"
-        done = self.project.run("unshare", "-rn", sys.executable, script, input=job, env=self._environment())
-        print(done.stdout, done.stderr)  # pytest shows the host's log when a test fails.
-        assert done.returncode == 0
-        return json.loads(record.read_text())
+        return run_offline(self.project, self._environment(), command, calls, overflow)
 
     def _environment(self):
         """Nothing else of the caller's, such as a provider's key. memlint is not on this PATH."""

@@ -1,8 +1,6 @@
-"""Runs a host against a model that makes the given tool calls, one a turn. Start it in a new network namespace.
+"""Run a host in a network namespace of its own, against a model that makes the given tool calls, one a turn.
 
-Standard input is JSON: `command`, `calls` (pairs of tool and arguments), and `record`, the file for the requests.
-FIRST_ID in an argument stands for the first id in the previous answer. With `overflow`, the first reply says that the
-context is full, and no more calls are made.
+The model speaks both OpenAI's protocol, for opencode, and Anthropic's, for Claude Code.
 """
 
 import json
@@ -17,37 +15,89 @@ from threading import Thread
 PORT = 8099  # Always free, since the namespace is new.
 
 
+def run_offline(folder, environment, command, calls, overflow=False):
+    """Run the command in the folder, and return all that was sent to the model.
+
+    `calls` are pairs of tool and arguments. FIRST_ID in an argument stands for the first id in the previous answer.
+    With `overflow`, the first reply says that the context is full, and no more calls are made.
+    """
+    record = Path(environment["HOME"], "requests.json")
+    job = json.dumps({"command": command, "calls": calls, "overflow": overflow, "record": str(record)})
+    done = folder.run("unshare", "-rn", sys.executable, __file__, input=job, env=environment)
+    print(done.stdout, done.stderr)  # pytest shows the host's log when a test fails.
+    assert done.returncode == 0
+    return json.loads(record.read_text())
+
+
 def reply(request, calls):
-    """The delta and the finish reason. A request without tools asks for something else, such as a title."""
+    """A text, or a call's id, tool and arguments. A request without tools asks for something else, such as a title."""
     turn = sum(message["role"] == "assistant" for message in request["messages"])
     if not request.get("tools") or turn >= len(calls):
         # opencode 2 refuses a summary that lacks the headings of its template.
         headings = re.findall(r"(?<=\\n)##+ [\w ]+", json.dumps(request["messages"][-1]))
-        return {"role": "assistant", "content": "\n".join([*headings, "Done."])}, "stop"
+        return "\n".join([*headings, "Done."])
     name, arguments = calls[turn]
     ids = re.findall(r'"id":"(\w+)"', str(request["messages"][-1]["content"]))
-    function = {"name": name, "arguments": json.dumps(arguments).replace("FIRST_ID", "".join(ids[:1]))}
-    call = {"index": 0, "id": f"call_{turn}", "type": "function", "function": function}
-    return {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+    return f"call_{turn}", name, json.dumps(arguments).replace("FIRST_ID", "".join(ids[:1]))
+
+
+def openai_events(answer, is_full):
+    if isinstance(answer, str):
+        delta, reason = {"content": answer}, "stop"
+    else:
+        key, name, arguments = answer
+        call = {"index": 0, "id": key, "type": "function", "function": {"name": name, "arguments": arguments}}
+        delta, reason = {"tool_calls": [call]}, "tool_calls"
+    for change, end in (({"role": "assistant", **delta}, None), ({}, reason)):
+        choice = {"index": 0, "delta": change, "finish_reason": end}
+        chunk = {"id": "reply", "object": "chat.completion.chunk", "choices": [choice]}
+        if is_full and end:
+            chunk["usage"] = {"prompt_tokens": 199_000, "completion_tokens": 10, "total_tokens": 199_010}
+        yield f"data: {json.dumps(chunk)}"
+    yield "data: [DONE]"
+
+
+def anthropic_events(answer, number):
+    if isinstance(answer, str):
+        block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": answer}, "end_turn"
+    else:
+        key, name, arguments = answer
+        block, reason = {"type": "tool_use", "id": key, "name": name, "input": {}}, "tool_use"
+        delta = {"type": "input_json_delta", "partial_json": arguments}
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    message = {"id": f"reply_{number}", "type": "message", "role": "assistant", "model": "m", "content": []}
+    events = {
+        "message_start": {"message": {**message, "usage": usage}},
+        "content_block_start": {"index": 0, "content_block": block},
+        "content_block_delta": {"index": 0, "delta": delta},
+        "content_block_stop": {"index": 0},
+        "message_delta": {"delta": {"stop_reason": reason}, "usage": usage},
+        "message_stop": {},
+    }
+    return [f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}" for kind, fields in events.items()]
 
 
 class Model(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "count_tokens" in self.path:
+            self.send("application/json", ['{"input_tokens": 100}'])
+            return
         self.server.requests.append(request)
-        delta, reason = reply(request, self.server.calls)
-        is_full = self.server.overflow and reason == "tool_calls"
+        answer = reply(request, self.server.calls)
+        is_full = self.server.overflow and not isinstance(answer, str)
         if is_full:
             self.server.calls = []
+        if "/chat/" in self.path:
+            self.send("text/event-stream", openai_events(answer, is_full))
+        else:
+            self.send("text/event-stream", anthropic_events(answer, len(self.server.requests)))
+
+    def send(self, content_type, events):
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", content_type)
         self.end_headers()
-        for choice in ({"delta": delta, "finish_reason": None}, {"delta": {}, "finish_reason": reason}):
-            chunk = {"id": "reply", "object": "chat.completion.chunk", "choices": [{"index": 0, **choice}]}
-            if is_full and choice["finish_reason"]:
-                chunk["usage"] = {"prompt_tokens": 199_000, "completion_tokens": 10, "total_tokens": 199_010}
-            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-        self.wfile.write(b"data: [DONE]\n\n")
+        self.wfile.write("".join(f"{event}\n\n" for event in events).encode())
 
 
 def main():

@@ -25,6 +25,7 @@ def test_writes_get_advice_and_saves_are_healed_pushed_or_reported(host, ready, 
         junk=host.edit(app, LESSON, f"{LESSON}\n\n{JUNK}"),
         save=SAVE,
         secret=host.edit(app, LESSON, f"{LESSON}\n- Deploy with {token()}."),
+        shell=host.shell(f"echo '- Log in with {token()}.' >> '{app}'"),
         blocked=SAVE,
     )
     answers = session.answers
@@ -38,6 +39,7 @@ def test_writes_get_advice_and_saves_are_healed_pushed_or_reported(host, ready, 
     pushed = Folder(remote).git("show", f"main:{APP}")
     assert LESSON in pushed and JUNK not in pushed
 
+    assert "nothing was written" in answers["secret"] and "Deploy with" not in ready.read(APP)
     assert "nothing was saved" in answers["blocked"].lower()
     assert "secret" in answers["blocked"] and APP in answers["blocked"]
     assert token() not in answers["blocked"]
@@ -52,9 +54,11 @@ def test_patches_get_advice(host, ready):
         PATCHING_MODEL,
         add=host.patch(f"*** Add File: {added}", *(f"+{line}" for line in lines)),
         move=host.patch(f"*** Update File: {added}", f"*** Move to: {moved}", "@@", f" {lines[-1]}", f"+{second}"),
+        secret=host.patch(f"*** Update File: {moved}", "@@", f" {second}", f"+- Deploy with {token()}."),
     ).answers
     assert "line 11, changelog-dump" in answers["add"]
     assert "line 12, changelog-dump" in answers["move"] and "line 11" not in answers["move"]
+    assert "nothing was written" in answers["secret"] and token() not in moved.read_text()
 
 
 def test_the_tools_work_on_memory_outside_the_project(host, ready):

@@ -47,9 +47,9 @@ def push_hook(background: bool) -> int:
     return 0
 
 
-@hook_command.command("claude", short_help="As Claude Code's PostToolUse hook: check the new text.")
+@hook_command.command("claude", short_help="As Claude Code's hook on writes: check the new text.")
 def claude_hook() -> int:
-    """Read a Write or Edit call as JSON on standard input, and tell the agent what is wrong with the new text."""
+    """Read a Write or Edit call as JSON on standard input, stop a secret, and advise on the rest of the new text."""
     from memlint.hooks.agent import run_hook
 
     return run_hook("claude")
@@ -76,7 +76,7 @@ def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
     if name == "claude":
         from memlint.hooks import agent_install
 
-        what, place = "the PostToolUse and SessionStart hooks", agent_install.claude_settings_path(project)
+        what, place = "the hooks for writes and session start", agent_install.claude_settings_path(project)
         skill = agent_install.claude_skill_path(project)
         is_users = agent_install.is_users_skill(skill)
         changed = agent_install.set_hooks(place, wanted=not remove)

@@ -1,6 +1,6 @@
-"""Read an agent's tool call from standard input, and answer with advice. Nothing here may block the agent.
+"""Read an agent's tool call from standard input, and answer: before a write with a refusal, after it with advice.
 
-This runs after every write to any file, so it imports almost nothing until `may_be_memory` says yes. That quick test
+This runs around every write to any file, so it imports almost nothing until `may_be_memory` says yes. That quick test
 may say yes too often, but never no to a file that `store/recognize.py` accepts.
 """
 
@@ -22,12 +22,8 @@ def run_hook(host: str) -> int:
     try:
         if sys.stdin.isatty():
             print(f"memlint: `hook {host}` reads a tool call as JSON; see `memlint hook --help`", file=sys.stderr)
-        elif advice := _advice(sys.stdin.buffer.read()):
-            if host == "claude":  # Plain output would not reach the model.
-                advice = json.dumps(
-                    {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": advice}}
-                )
-            sys.stdout.buffer.write(f"{advice}\n".encode())
+        elif answer := _answer(host, sys.stdin.buffer.read()):
+            sys.stdout.buffer.write(f"{answer}\n".encode())
     except Exception as error:
         from memlint.errors import MemlintError, as_own_fault
         from memlint.report.terminal import safe
@@ -37,7 +33,7 @@ def run_hook(host: str) -> int:
     return 0
 
 
-def _advice(payload: bytes) -> str:
+def _answer(host: str, payload: bytes) -> str:
     """Claude Code and opencode differ only in how they spell the keys."""
     try:
         call = json.loads(payload)
@@ -62,10 +58,21 @@ def _advice(payload: bytes) -> str:
         locator.follow(above)
     if (store := locator.store_of(path)) is None:
         return ""
-    from memlint.hooks.agent_check import advice_text, review
+    event = "PreToolUse" if call.get("hook_event_name") == "PreToolUse" else "PostToolUse"
+    if event == "PreToolUse":
+        from memlint.hooks.agent_secrets import refusal
 
-    response = call.get("tool_response")
-    return advice_text(review(store, locator, path, arguments, response if isinstance(response, dict) else call))
+        text = refusal(store, path, arguments, call)
+        fields = {"permissionDecision": "deny", "permissionDecisionReason": text}
+    else:
+        from memlint.hooks.agent_check import advice_text, review
+
+        response = call.get("tool_response")
+        text = advice_text(review(store, locator, path, arguments, response if isinstance(response, dict) else call))
+        fields = {"additionalContext": text}
+    if text and host == "claude":  # Plain output would not reach the model.
+        return json.dumps({"hookSpecificOutput": {"hookEventName": event, **fields}})
+    return text
 
 
 def may_be_memory(path: str) -> bool:

@@ -1,9 +1,7 @@
 """Find what an agent's write brought into a file, and word it as advice."""
 
 from collections import Counter
-from collections.abc import Mapping
 from datetime import date
-from typing import Any
 
 from memlint.classify.receipts import is_receipt
 from memlint.classify.similarity import LEAST_SHARED
@@ -14,6 +12,7 @@ from memlint.engine.linter import Finding, Linter, in_order
 from memlint.engine.new_findings import EarlierFindings, added_lines, marks_of, on_new_entry, pair_up
 from memlint.engine.options import Options
 from memlint.errors import Unreadable
+from memlint.hooks.agent_call import Fields, earlier_text
 from memlint.report.terminal import clipped, printable, safe
 from memlint.rules.content.copies import comparable_entries
 from memlint.rules.rule import ERROR
@@ -33,8 +32,6 @@ _ACROSS_FILES = "repeated-elsewhere"
 _ABOUT_OWN_LINES = ("changelog-dump", "likely-changelog", "pr-metrics", _ACROSS_FILES)
 # Following the advice of these may delete an entry.
 _REMOVING = (*_ABOUT_OWN_LINES, "duplicate-entry", "similar-entry", "contradiction")
-
-Fields = Mapping[str, Any]
 
 _LINES = 5
 _MESSAGE_WIDTH = 300
@@ -166,48 +163,3 @@ def _committed_text(snapshot: Snapshot, name: str) -> str:
         return decode(snapshot.committed.get(name, b"")).text
     except Unreadable:
         return ""
-
-
-def earlier_text(now: str, arguments: Fields, response: Fields) -> str | None:
-    """Texts have LF line ends. None if the call replaced the whole file, and the host does not say what it held."""
-    if (original := _text(response, "originalFile", "before")) is not None:
-        return original
-    if response.get("type") == "create":
-        return ""
-    if (unpatched := _without_patch(now, response.get("structuredPatch"))) is not None:
-        return unpatched
-    edits = arguments["edits"] if isinstance(arguments.get("edits"), list) else [arguments]
-    edits = [edit for edit in edits if isinstance(edit, dict) and _text(edit, "new_string", "newString") is not None]
-    if not edits:
-        return None if "content" in arguments else now
-    for edit in reversed(edits):
-        now = _without_edit(now, edit)
-    return now
-
-
-def _without_edit(text: str, edit: Fields) -> str:
-    """Where the new text stands twice, the later one is taken for the new one: agents mostly append."""
-    old, new = _text(edit, "old_string", "oldString") or "", _text(edit, "new_string", "newString")
-    if not new:
-        return text
-    return old.join(text.rsplit(new, -1 if edit.get("replace_all") or edit.get("replaceAll") else 1))
-
-
-def _without_patch(text: str, hunks: Any) -> str | None:
-    """None unless the hunks fit the text."""
-    lines = text.split("\n")
-    try:
-        for hunk in reversed(hunks):
-            old, new = ([row[1:].rstrip("\r") for row in hunk["lines"] if row[:1] in marks] for marks in (" -", " +"))
-            place = slice(start := max(0, hunk["newStart"] - 1), start + len(new))
-            if lines[place] != new:
-                return None
-            lines[place] = old
-    except (TypeError, LookupError, AttributeError):
-        return None
-    return "\n".join(lines) if hunks else None
-
-
-def _text(fields: Fields, *keys: str) -> str | None:
-    found = (fields[key] for key in keys if isinstance(fields.get(key), str))
-    return next((text.removeprefix("\ufeff").replace("\r\n", "\n") for text in found), None)

@@ -33,10 +33,9 @@ class _Hook(NamedTuple):
     matcher: str | None = None
 
 
-_HOOKS = (
-    _Hook("PostToolUse", ["hook", "claude"], "Write|Edit|MultiEdit"),
-    _Hook("SessionStart", ["context", "--hook", "claude"]),
-)
+_BEFORE_WRITE = _Hook("PreToolUse", ["hook", "claude"], "Write|Edit|MultiEdit")
+_AFTER_WRITE = _BEFORE_WRITE._replace(event="PostToolUse")
+_HOOKS = (_BEFORE_WRITE, _AFTER_WRITE, _Hook("SessionStart", ["context", "--hook", "claude"]))
 
 
 def claude_settings_path(project: bool) -> str:
@@ -152,16 +151,24 @@ def _skill_faults(path: str) -> Iterator[str]:
 
 def _hook_faults(path: str) -> Iterator[str]:
     events = _parse_settings(path, _read_host_file(path) or b"")[1].get("hooks", {})
+    installed = {
+        hook.event: [
+            one for group in events.get(hook.event, []) for one in _handlers(group) if _options(one, hook) == []
+        ]
+        for hook in _HOOKS
+    }
     for hook in _HOOKS:
-        for handler in (handler for group in events.get(hook.event, []) for handler in _handlers(group)):
-            if _options(handler, hook) != []:
-                continue
-            words = shlex.split(handler["command"])
-            if words[-len(hook.arguments) :] != hook.arguments:
-                yield f"Claude Code's {hook.event} hook is outdated"
+        for handler in installed[hook.event]:
+            words = _words(handler)
             program = os.path.expanduser(words[0])
+            # Without Git Bash, Windows gives a command line to PowerShell, where a quoted path is no command.
+            needs_shell = "args" not in handler and os.path.isabs(words[0])
             if os.path.isabs(program) and not shutil.which(program):
                 yield f"Claude Code's {hook.event} hook runs {program}, which is gone"
+            elif needs_shell or words[-len(hook.arguments) :] != hook.arguments:
+                yield f"Claude Code's {hook.event} hook is outdated"
+    if installed[_AFTER_WRITE.event] and not installed[_BEFORE_WRITE.event]:
+        yield f"Claude Code's {_BEFORE_WRITE.event} hook is missing, so a secret is not stopped before it is written"
 
 
 def _parse_settings(path: str, data: bytes) -> tuple[Source, dict[str, Any]]:
@@ -189,14 +196,15 @@ def _shape_fault(settings: Any) -> str:
 
 def _add_hook(settings: dict[str, Any], hook: _Hook) -> None:
     groups = settings.setdefault("hooks", {}).setdefault(hook.event, [])
-    command = shlex.join([*_memlint_command(), *hook.arguments])
+    program, *arguments = _memlint_command() + hook.arguments
+    command = {"command": program, "args": arguments}  # With `args`, Claude Code starts no shell.
     present = [handler for group in groups for handler in _handlers(group) if _options(handler, hook) is not None]
     for handler in present:
         if not _options(handler, hook):  # With options of its own, the command is the user's.
-            handler["command"] = command
+            handler.update(command)
     if not present:
         group = {"matcher": hook.matcher} if hook.matcher else {}
-        groups.append({**group, "hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]})
+        groups.append({**group, "hooks": [{"type": "command", **command, "timeout": _TIMEOUT_SECONDS}]})
 
 
 def _remove_hook(settings: dict[str, Any], hook: _Hook) -> None:
@@ -218,12 +226,20 @@ def _handlers(group: Any) -> list[dict[str, Any]]:
     return [handler for handler in handlers if isinstance(handler, dict)] if isinstance(handlers, list) else []
 
 
+def _words(handler: dict[str, Any]) -> list[str]:
+    """The program that a handler runs, and its arguments."""
+    command = str(handler.get("command"))
+    if isinstance(handler.get("args"), list):
+        return [command, *map(str, handler["args"])]
+    try:
+        return shlex.split(command)
+    except ValueError:
+        return []
+
+
 def _options(handler: dict[str, Any], hook: _Hook) -> list[str] | None:
     """The words besides the hook's own arguments, or None if the handler runs something else."""
-    try:
-        words = shlex.split(str(handler.get("command")))
-    except ValueError:
-        return None
+    words = _words(handler)
     if words[1:4] == ["-P", "-m", "memlint"]:
         words = words[3:]
     command = list(takewhile(lambda word: not word.startswith("-"), hook.arguments))

@@ -11,7 +11,7 @@ const INSTALLED = [];
 const WRITING_TOOLS = new Set(["write", "edit", "multiedit", "patch", "apply_patch"]);
 const SAVING_TOOL = "memory_save";
 const MAY_BE_MEMORY = /\.(md|markdown|json)$/i;
-const PATCHED_FILE = /^\*\*\* (?:Add|Update) File: (.+)(?:\r?\n\*\*\* Move to: (.+))?/gm;
+const PATCHED_FILE = /^\*\*\* (?:Add|Update) File: (.+)(?:\r?\n\*\*\* Move to: (.+))?([^]*?)(?=^\*\*\* |(?![^]))/gm;
 const LARGEST_FILE = 32 * 1024 * 1024;
 const CALLS_REMEMBERED = 50;
 const HOOK_TIMEOUT_MS = 20_000;
@@ -169,14 +169,19 @@ function memlint(args, where, input = "") {
 /**
  * @param {string} tool
  * @param {any} args
- * @returns {{from: string, to: string}[]} The two differ for a file that a patch moves.
+ * @returns {{from: string, to: string, change: object}[]} The names differ for a file that a patch moves.
  */
 function writtenFiles(tool, args) {
   if (!WRITING_TOOLS.has(tool)) return [];
   const patched = [...String(args?.patchText ?? "").matchAll(PATCHED_FILE)];
-  const files = patched.map(([, from, to]) => ({ from: from.trim(), to: (to ?? from).trim() }));
+  const files = patched.map(([, from, to, hunks]) => ({
+    from: from.trim(),
+    to: (to ?? from).trim(),
+    change: { newString: hunks.replace(/^[-@].*\r?\n?|^[+ ]/gm, "") },
+  }));
   const name = args?.filePath ?? args?.path;
-  return [{ from: name, to: name }, ...files].filter(({ to }) => typeof to === "string" && MAY_BE_MEMORY.test(to));
+  const named = { from: name, to: name, change: args };
+  return [named, ...files].filter(({ to }) => typeof to === "string" && MAY_BE_MEMORY.test(to));
 }
 
 /** @param {string} path */
@@ -197,12 +202,24 @@ function watcher(directory) {
   /** @type {Map<string, {started: number, texts: (string | undefined)[]}>} So that only new text is judged. */
   const earlier = new Map();
 
+  /** @type {(call: object) => Promise<string>} What memlint has to say about a call. */
+  async function ask(call) {
+    const input = JSON.stringify({ directory, ...call });
+    const { stdout, error } = await memlint(["hook", "opencode"], { cwd: directory, timeout: HOOK_TIMEOUT_MS }, input);
+    return error ? "" : stdout.trim();
+  }
+
   return {
-    /** @type {(id: string, tool: string, args: any) => Promise<void>} */
+    /** @type {(id: string, tool: string, args: any) => Promise<void>} Throws to stop the call. */
     async before(id, tool, args) {
       const files = writtenFiles(tool, args);
       if (!files.length && tool !== SAVING_TOOL) return;
       const texts = await Promise.all(files.map(({ from }) => textOf(resolve(directory, from))));
+      for (const [n, { to, change }] of files.entries()) {
+        const call = { hook_event_name: "PreToolUse", tool, args: { ...change, filePath: to }, before: texts[n] };
+        const refusal = await ask(call);
+        if (refusal) throw new Error(refusal);
+      }
       earlier.set(id, { started: Date.now() / 1000, texts });
       // A call that fails never comes back to take its entry away.
       for (const old of [...earlier.keys()].slice(0, -CALLS_REMEMBERED)) earlier.delete(old);
@@ -214,12 +231,8 @@ function watcher(directory) {
       earlier.delete(id);
       const writes = writtenFiles(tool, args).map(({ to }, n) => ({ args: { ...args, filePath: to }, before: texts[n] }));
       const advice = [];
-      for (const call of tool === SAVING_TOOL ? [{ started }] : writes) {
-        const input = JSON.stringify({ tool, directory, ...call });
-        const { stdout, error } = await memlint(["hook", "opencode"], { cwd: directory, timeout: HOOK_TIMEOUT_MS }, input);
-        if (!error && stdout.trim()) advice.push(stdout.trim());
-      }
-      return advice.join("\n\n");
+      for (const call of tool === SAVING_TOOL ? [{ started }] : writes) advice.push(await ask({ tool, ...call }));
+      return advice.filter(Boolean).join("\n\n");
     },
   };
 }
