@@ -63,9 +63,9 @@ def test_colour_only_on_a_terminal_that_wants_it(folder):
 
 
 def test_a_long_run_shows_progress_on_a_terminal_and_wipes_it(folder):
-    folder.write({"memory-bank/a.md": "- Locks must be taken in order. " * 20, "memlint.toml": "max-file-size = 10"})
-    screen = on_terminal(folder, "compact", "--summarize-with", "sleep 3")
-    assert re.search(r"memlint: working \(\d+ s\)\r +\r", screen)
+    folder.write({"memory-bank/a.md": "- Locks must be taken in order. " * 20})
+    screen = on_terminal(folder, "review", "--all", "--with", "sleep 1.5")
+    assert re.search(r"memlint: working \(.*\d+ s\) *\r +\r", screen)
 
 
 def test_a_reader_that_leaves_gets_no_traceback(folder):

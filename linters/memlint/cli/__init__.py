@@ -29,6 +29,8 @@ def main() -> None:
 
 def dispatch(arguments: list[str]) -> int:
     """The agent hooks and a plain check never import click."""
+    if os.environ.get("MEMLINT_IN_JUDGE") and _is_agent_hook(arguments):  # A judge must see only its worksheet.
+        return 0
     if arguments in (["hook", "claude"], ["hook", "opencode"]):
         from memlint.hooks.agent import run_hook
 
@@ -42,3 +44,7 @@ def dispatch(arguments: list[str]) -> int:
     from memlint.cli.group import run_command
 
     return run_command(arguments)
+
+
+def _is_agent_hook(arguments: list[str]) -> bool:
+    return arguments[:1] == ["context"] or arguments[:2] in (["hook", "claude"], ["hook", "opencode"])

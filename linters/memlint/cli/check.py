@@ -44,29 +44,14 @@ def policy_of(values: dict[str, Any]) -> Policy | None:
 
 @click.command("compact", cls=LintCommand, short_help="Repair, and move changelog to the archive.")
 @click.option("--aggressive", is_flag=True, help="Archive `likely-changelog` entries too.")
-@click.option(
-    "--summarize-with", metavar="COMMAND", help="Have this model command shorten the sections that are still too big."
-)
-@click.option(
-    "--summarize-timeout",
-    metavar="SECONDS",
-    type=click.FloatRange(min=0, min_open=True),
-    default=120,
-    help="How long to wait for each answer (default: 120).",
-)
 @lint_options
-def compact_command(aggressive: bool, summarize_with: str | None, summarize_timeout: float, **values: Any) -> int:
+def compact_command(aggressive: bool, **values: Any) -> int:
     """Make the --fix repairs, then remove what only records work done.
 
     Everything removed goes to .memlint/archive/, or to .memlint/private/ if git ignores or encrypts its note.
     `memlint recall` finds it, and `memlint undo` takes the whole run back.
     """
-    summarizer = None
-    if summarize_with:
-        from memlint.engine.summarize import command_summarizer
-
-        summarizer = command_summarizer(summarize_with, summarize_timeout)
-    return lint(Policy(Tier.AGGRESSIVE if aggressive else Tier.COMPACT, summarizer=summarizer), values)
+    return lint(Policy(Tier.AGGRESSIVE if aggressive else Tier.COMPACT), values)
 
 
 @click.command("baseline", short_help="Accept the current findings, and fail only on later ones.")

@@ -18,7 +18,6 @@ from memlint.system.paths import shown
 BASELINE = f"{OWN_FOLDER}/baseline.json"  # its name in a store
 
 Progress = Callable[[int, int], None]  # files done, of how many
-Summarizer = Callable[[str], str | None]  # a section's text to a shorter one; None if that failed
 
 KNOWN_NAMES = [*RULES, *FAMILIES]
 
@@ -28,7 +27,6 @@ class Policy(NamedTuple):
 
     tier: Tier
     unattended: bool = False  # beyond `Tier.FIX`, only certain removals, and only in files over the size limit
-    summarizer: Summarizer | None = None
     frozen: frozenset[str] = frozenset()  # names of the files that must not change
 
 

@@ -111,7 +111,6 @@ class _Planner:
             if not to_fix and waiting:
                 to_fix, waiting = waiting, set()
                 continue
-            to_fix = to_fix or self._summarize()
             if not to_fix:
                 return
             if (state := hash(frozenset(self.snapshot.changes.items()))) in states:
@@ -244,18 +243,6 @@ class _Planner:
         self._notify(other, f"no text was moved: it is {self.visibility[other]}, but {one} is {self.visibility[one]}")
         return False
 
-    def _summarize(self) -> set[str]:
-        summarizer, changes = self.policy.summarizer, dict[str, bytes | None]()
-        for name in self.snapshot.focus if summarizer else ():
-            if summarizer and len(self.snapshot.data(name) or b"") > self.snapshot.store.settings.max_file_size:
-                from memlint.engine.summarize import summarize
-
-                if name not in self.policy.frozen and (note := self.snapshot.note(name)):
-                    self._accept(note, summarize(note, self.linter, summarizer), changes)
-        self.policy = self.policy._replace(summarizer=None)
-        self.snapshot = self.snapshot.with_changes(changes)
-        return set(changes)
-
     def _accept(self, note: Note, fixed: Fixed, changes: dict[str, bytes | None]) -> None:
         for complaint in fixed.complaints:
             self._notify(note.name, complaint)
@@ -276,7 +263,9 @@ class _Planner:
 
     def _archive(self, name: str, removed: list[Removed]) -> None:
         today = self.snapshot.today.isoformat()
-        self.records += [new_record(today, name, p.section, p.lead_in, rule, p.kind, p.text) for rule, p in removed]
+        for rule, piece in removed:
+            record = new_record(today, name, piece.section, piece.lead_in, rule, piece.kind, piece.text)
+            self.records.append(record._replace(reason=piece.reason))
 
     def _notify(self, name: str, words: str) -> None:
         self.notices.append(f"{shown(self.snapshot.store.path(name))}: {words}")

@@ -119,11 +119,9 @@ def _fix(snapshots: list[Snapshot], options: Options, policy: Policy) -> "list[P
     def make_plan(current: Snapshot, busy: frozenset[str]) -> "Plan":
         return _plan(current, options, policy._replace(frozen=policy.frozen | busy))
 
-    # A summary is new text, which an undo has to keep.
-    command = policy.tier.command + (" --summarize-with" if policy.summarizer else "")
     plans, run_id = [], new_run()
     for snapshot in snapshots:
-        plan, notices = write(snapshot, command, make_plan, run_id)
+        plan, notices = write(snapshot, policy.tier.command, make_plan, run_id)
         plans.append(plan._replace(notices=notices + plan.notices))
     return plans
 

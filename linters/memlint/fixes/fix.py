@@ -16,6 +16,7 @@ class Piece(NamedTuple):
     text: str
     section: tuple[str, ...] = ()
     lead_in: str = ""
+    reason: str = ""  # why a review took it
 
     @classmethod
     def of(cls, block: Block) -> "Piece":

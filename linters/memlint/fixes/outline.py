@@ -15,6 +15,7 @@ from memlint.store.index_file import header_of
 from memlint.text.language import with_words
 
 _LABEL_CHARACTERS = 60
+CONTENT = (Kind.ITEM, Kind.PARAGRAPH, Kind.CODE, Kind.TABLE, Kind.QUOTE, Kind.HTML)
 _NO_CONTENT = (Kind.SEPARATOR, Kind.RECEIPTS)
 _NONE = r"(?i)[\W_]*+{heading: none}[\W_]*+|(?:[-*+•] )?(?:[–—]|--)|[-*+•] -"
 _OPEN_WORK = r"(?i)\b{heading: open work}"
@@ -243,7 +244,7 @@ def left_empty(document: Document, dropped: Iterable[Block], spared: frozenset[i
     lead_ins = {block.lead_in for block in gone if block.lead_in and block.lead_in not in still_leading}
     emptied = {block for block in lead_ins if _only_announces(block) and block.start not in spared}
     gone |= emptied
-    touched = {heading for block in gone if block.is_entry for heading in block.headings}
+    touched = {heading for block in gone if block.kind in CONTENT for heading in block.headings}
     filled: set[Block | None] = set()
     for block in reversed(blocks):
         if block in touched and block not in filled and block is not document.title:

@@ -133,7 +133,6 @@ class Rule(NamedTuple):
     keyed_by_pair: bool = False  # its key names two entries, and it is the same finding on either of them
     fixed_in_hooks: bool = True  # False: its fix changes what a note says, so someone has to ask for it
     fixed_after_merges: bool = False  # a merge of twin files may make its fix needless
-    fixed_by_summary: bool = False  # `--summarize-with` counts and archives its work under this rule
     # Store rules: what it needs of each file, as JSON data. It is cached, and `Snapshot.facts` gives it back.
     facts: Callable[[Note], Any] | None = None
     # If set, the files whose facts are worth reading ahead. The others' are read only if the rule asks.
@@ -208,7 +207,6 @@ class _StoreFields(_Fields, total=False):
     compares_with_head: bool
     keyed_by_pair: bool
     fixed_in_hooks: bool
-    fixed_by_summary: bool
 
 
 def note_rule(

@@ -37,7 +37,7 @@ _COOL = "Run `memlint compact`, which moves the longest-untouched lines to the c
 _REVIEW = "Go through its doubtful entries with `memlint review`, or split the file."
 
 
-@meta_rule("size", ERROR, Tier.COMPACT, affected=no_other_file, fixed_by_summary=True)
+@meta_rule("size", ERROR, Tier.COMPACT, affected=no_other_file)
 def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """A file is over 100 KB (102,400 bytes), or over its host's own limit.
 

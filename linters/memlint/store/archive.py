@@ -34,6 +34,7 @@ class Record(NamedTuple):
     rule: str
     kind: str  # `entry`, `heading`, `section`, `field` or `file`
     text: str
+    reason: str = ""  # why a review took it; left out of the file if empty
 
 
 def new_record(date: str, file: str, section: tuple[str, ...], lead_in: str, rule: str, kind: str, text: str) -> Record:
@@ -64,7 +65,10 @@ def _files_in(folder: str, records: Iterable[Record]) -> dict[str, bytes]:
     parts: list[list[bytes]] = []
     room, date = 0, ""
     for record in {record.id: record for record in records}.values():
-        line = json.dumps({"version": FORMAT_VERSION, **record._asdict()}, ensure_ascii=False)
+        row = {"version": FORMAT_VERSION, **record._asdict()}
+        if not record.reason:
+            del row["reason"]
+        line = json.dumps(row, ensure_ascii=False)
         # Only a file name that is not UTF-8 can hold a lone surrogate, and the escape is valid JSON.
         data = f"{line}\n".encode("utf-8", "backslashreplace")
         if len(data) > room:
@@ -111,7 +115,7 @@ def notes_in(data: bytes) -> set[str]:
 
 def _parse(line: str) -> Record | None:
     try:
-        row = json.loads(line)
+        row = {"reason": "", **json.loads(line)}
         values = {key: row[key] for key in Record._fields}
         section = tuple(values.pop("section"))
         texts = [*values.values(), *section]

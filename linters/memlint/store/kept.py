@@ -17,22 +17,28 @@ from memlint.system.paths import children
 FORMAT_VERSION = 1
 FOLDER = f"{OWN_FOLDER}/kept"
 
-Kept = dict[str, set[str]]  # the entries' digests, by the name of their note
+# By the name of the note and the entry's digest: its worth, if a review rated it.
+Kept = dict[str, dict[str, int | None]]
 
 
 def read_kept(store: Store) -> Kept:
     """A damaged line is passed over, so its entry is only reported and asked about again."""
     kept: Kept = {}
     folders = [store.path(FOLDER), store.path(private_name(FOLDER))]
-    for entry in (entry for folder in folders if os.path.realpath(folder) == folder for entry in children(folder)):
+    for entry in (entry for folder in folders if os.path.realpath(folder) == folder for entry in _by_date(folder)):
         if entry.name.endswith(".jsonl") and entry.is_file(follow_symlinks=False):
             try:
                 data = read_bytes(entry.path)
             except Unreadable:
                 continue
-            for name, digest in _rows(data or b""):
-                kept.setdefault(name, set()).add(digest)
+            for name, digest, worth in _rows(data or b""):
+                if worth is not None or digest not in kept.get(name, ()):
+                    kept.setdefault(name, {})[digest] = worth
     return kept
+
+
+def _by_date(folder: str) -> "list[os.DirEntry[str]]":
+    return sorted(children(folder), key=lambda entry: entry.name)
 
 
 def kept_entries(note: Note, kept: Kept) -> list[Block]:
@@ -44,25 +50,33 @@ def is_kept(note: Note, block: Block, kept: Kept) -> bool:
     return _digest(block.text.encode()) in kept.get(note.name, ())
 
 
-def kept_files(store: Store, entries: Iterable[tuple[str, Block]], date: str) -> dict[str, bytes]:
-    """The files that record these entries, each given with its note's name. Private notes get one of their own."""
-    pairs = sorted({(name, _digest(entry.text.encode())) for name, entry in entries})
-    private = private_notes(store, (name for name, _ in pairs), f"{FOLDER}/any.jsonl")
-    shared = _file_in(FOLDER, [pair for pair in pairs if pair[0] not in private], date)
-    return shared | _file_in(private_name(FOLDER), [pair for pair in pairs if pair[0] in private], date)
+def kept_worth(note: Note, block: Block, kept: Kept) -> int | None:
+    return kept.get(note.name, {}).get(_digest(block.text.encode()))
 
 
-def _file_in(folder: str, pairs: list[tuple[str, str]], date: str) -> dict[str, bytes]:
+def kept_files(store: Store, entries: Iterable[tuple[str, str, int | None]], date: str) -> dict[str, bytes]:
+    """The files that record these entries: each a note's name, a text and its worth. Private notes get their own."""
+    worths = {(name, _digest(text.encode())): worth for name, text, worth in entries}
+    lines = [(name, digest, worths[name, digest]) for name, digest in sorted(worths)]
+    private = private_notes(store, (name for name, _ in worths), f"{FOLDER}/any.jsonl")
+    shared = _file_in(FOLDER, [line for line in lines if line[0] not in private], date)
+    return shared | _file_in(private_name(FOLDER), [line for line in lines if line[0] in private], date)
+
+
+def _file_in(folder: str, lines: list[tuple[str, str, int | None]], date: str) -> dict[str, bytes]:
     import json
 
-    rows = ({"version": FORMAT_VERSION, "file": name, "entry": digest} for name, digest in pairs)
+    rows = []
+    for name, digest, worth in lines:
+        row = {"version": FORMAT_VERSION, "file": name, "entry": digest}
+        rows.append(row if worth is None else {**row, "worth": worth})
     data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
     return {f"{folder}/{date}-{_digest(data)[:12]}.jsonl": data} if data else {}
 
 
 def notes_in(data: bytes) -> set[str]:
     """The names of the notes that one of these files speaks of."""
-    return {name for name, _ in _rows(data)}
+    return {name for name, _, _ in _rows(data)}
 
 
 def _digest(data: bytes) -> str:
@@ -71,7 +85,7 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:20]
 
 
-def _rows(data: bytes) -> Iterator[tuple[str, str]]:
+def _rows(data: bytes) -> Iterator[tuple[str, str, int | None]]:
     import json
 
     try:
@@ -82,6 +96,7 @@ def _rows(data: bytes) -> Iterator[tuple[str, str]]:
         try:
             row = json.loads(line)
             if row["version"] <= FORMAT_VERSION:
-                yield str(row["file"]), str(row["entry"])
+                worth = row.get("worth")
+                yield str(row["file"]), str(row["entry"]), worth if isinstance(worth, int) else None
         except (ValueError, KeyError, TypeError, RecursionError):
             continue

@@ -243,7 +243,7 @@ def _plan(snapshot: Snapshot, verdicts: list[Verdict], entries: dict[str, Asked]
             for verdict in leaving:
                 skip(verdict, str(error).removesuffix("; nothing was changed"))
     settled = {block for note in {entry.note for entry in keeps} for block in kept_entries(note, kept)}
-    newly_kept = ((note.name, block) for note, block in keeps if block not in settled)
+    newly_kept = ((note.name, block.text, None) for note, block in keeps if block not in settled)
     files = kept_files(snapshot.store, newly_kept, str(snapshot.today))
     return _Planned(plan._replace(after=plan.after.with_changes(files)), counts, skipped)
 
