@@ -1,6 +1,5 @@
 """The hooks and the skill inside the real Claude Code."""
 
-
 import pytest
 
 from harness import DUMP, GOTCHA, token, topic

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from memlint.engine.linter import Checked, Finding, Linter, make_finding, raw_problems
 from memlint.engine.options import KNOWN_NAMES, Options, Policy, Selection
 from memlint.errors import Unreadable
-from memlint.rules.catalog import RULES
+from memlint.rules.catalog import RULES, STORE_PARTS
 from memlint.rules.integrity.files import archived_secret, secret
 from memlint.rules.rule import NOTICE, Rule, Scope, Tier
 from memlint.store.discover import Project
@@ -197,7 +197,7 @@ class RuleProbe:
         if note is None or rule_or_family not in (None, "all", *KNOWN_NAMES):
             return None
         if (name, rule_or_family) not in self._lines:
-            named = [rule for rule in RULES.values() if is_named(rule, [rule_or_family or "all"])]
+            named = [rule for rule in (*RULES.values(), *STORE_PARTS) if is_named(rule, [rule_or_family or "all"])]
             offsets = (offset for rule in named for offset in self._offsets(rule, note, rule.name == rule_or_family))
             self._lines[name, rule_or_family] = sorted(map(note.document.line_of, offsets))
         return self._lines[name, rule_or_family]

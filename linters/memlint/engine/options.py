@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from memlint.errors import MemlintError, did_you_mean
-from memlint.rules.catalog import FAMILIES, RULES
+from memlint.rules.catalog import FAMILIES, RULES, STORE_PARTS
 from memlint.rules.rule import ERROR, Rule, Scope, Tier
 from memlint.store.note import OWN_FOLDER
 from memlint.store.profiles import Profile
@@ -92,7 +92,7 @@ class Selection:
 
 @cache
 def _in_scopes(names: tuple[str, ...], scopes: tuple[Scope, ...]) -> list[Rule]:
-    return [RULES[name] for name in names if RULES[name].scope in scopes]
+    return [rule for rule in (*STORE_PARTS, *RULES.values()) if rule.name in names and rule.scope in scopes]
 
 
 def _is_selected(rule: Rule, settings: Settings, only: tuple[str, ...] | None) -> bool:

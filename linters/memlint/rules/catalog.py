@@ -1,8 +1,9 @@
 """Every rule. Where two fixes overlap, the one listed first goes first."""
 
-from memlint.rules import frontmatter, mirror, paths, size, state
+from memlint.rules import frontmatter, mirror, size, state
 from memlint.rules.content import changelog, clutter, copies, metrics
 from memlint.rules.integrity import damage, files, loss, suppressions
+from memlint.rules.paths import links, orphans, repos
 from memlint.rules.rule import Rule
 from memlint.rules.stale import contradictions, status
 from memlint.rules.stale.paths import stale_path
@@ -34,10 +35,10 @@ _ALL = (
     size.index_size,
     size.index_near_limit,
     size.cold_entry,
-    paths.duplicate_repo_path,
-    paths.broken_link,
-    paths.dangling_wikilink,
-    paths.orphan_file,
+    repos.duplicate_repo_path,
+    links.broken_link,
+    links.dangling_wikilink,
+    orphans.orphan_file,
     mirror.mirror_drift,
     stale_path,
     status.stale_status,
@@ -54,3 +55,6 @@ _ALL = (
 
 RULES: dict[str, Rule] = {rule.name: rule for rule in _ALL}
 FAMILIES = list(dict.fromkeys(rule.family for rule in _ALL))
+
+# For a note rule, the part of its work that has to see the whole store. It runs as a store rule of the same name.
+STORE_PARTS: tuple[Rule, ...] = ()

@@ -1,0 +1,1 @@
+"""The paths family: broken links, notes that nothing leads to, and one repository under two paths."""
