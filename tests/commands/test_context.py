@@ -134,7 +134,7 @@ def test_a_link_in_a_checkout_brings_in_nothing_from_outside(folder, home):
     [("retries", "- A retry needs a key."), ("миграция", "- Миграции идут ночью."), ("缓存", "- 缓存每小时失效。")],
 )
 def test_a_match_is_preferred(folder, query, entry):
-    folder.write({"memory-bank/notes.md": "\n".join([*knowledge("shop"), entry])})
+    folder.write({"memory-bank/notes.md": "\n".join([entry, *knowledge("shop")])})
     assert entry not in context(folder, "--budget", "600")
     assert entry in context(folder, "--budget", "600", "--query", query)
 
@@ -221,3 +221,39 @@ def test_a_tree_in_its_default_folders(folder, home, monkeypatch):
     assert re.findall(r"(\w+) lags", context(folder)) == ["usual", "vault"]
     monkeypatch.setenv("MEMORY_MD", str(home / "my/MEMORY.md"))
     assert re.findall(r"(\w+) lags", context(folder)) == ["named", "vault"]
+
+
+@pytest.mark.parametrize("layout", ["dated", "dated backwards", "undated", "paragraphs", "sections"])
+def test_the_newest_lessons_load_first(folder, layout):
+    lines = knowledge("app")
+    if layout.startswith("dated"):
+        lines = [f"- [2026-{n // 28 + 1:02}-{n % 28 + 1:02}] {line[2:]}" for n, line in enumerate(lines)]
+    text = {
+        "dated backwards": lines[::-1],
+        "paragraphs": [f"{line[2:]}\n" for line in lines],
+        "sections": ["## Notes", *lines[16:], "", "## Mail", *lines[:16]],
+    }.get(layout, lines)
+    loaded = context(folder.write({"memory-bank/notes.md": "\n".join(text)}), "--budget", "900")
+    assert lines[-1][2:] in loaded and lines[-2][2:] in loaded and lines[1][2:] not in loaded
+
+
+def test_a_bare_repository_names_the_store_of_its_work_trees(folder, home):
+    folder.commit().git("clone", "-q", "--bare", ".", "app.git")
+    folder.git("-C", "app.git", "worktree", "add", "-q", "../feature")
+    claude_memory(home / ".claude", folder.root / "app.git").write({"a.md": topic("a", "- Locks go in order.")})
+    assert "Locks go in order." in context(folder, cwd="feature")
+
+
+def test_below_a_home_in_git_the_index_is_not_loaded_twice(home):
+    user = Folder(home).commit({"code/app/main.py": ""})
+    claude_memory(home / ".claude", home).write({"a.md": topic("a", kind="user"), "MEMORY.md": "- [A](a.md) — hook\n"})
+    loaded = context(user, "--hook", "claude", cwd="code/app")
+    assert "Bind mounts" in loaded and "— hook" not in loaded
+
+
+def test_a_shared_store_is_named_only_if_it_has_a_note_on_the_project(folder, home):
+    Folder(home).write({"opencode-memory/repos/github.com/acme/shop.md": note()})
+    folder.commit().git("remote", "add", "origin", "https://github.com/other/blog.git")
+    assert "has memory in" not in folder.memlint().stderr
+    folder.git("remote", "set-url", "origin", "https://github.com/acme/shop.git")
+    assert "has memory in" in folder.memlint().stderr

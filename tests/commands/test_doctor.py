@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from harness import DUMP, note, token
+from harness import DUMP, note, token, topic
 from syncing import APP, add_to_remote, eventually, is_pushed
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -115,3 +115,11 @@ def test_an_outdated_plugin_is_a_problem_until_it_is_installed_again(folder, rea
     assert "memlint hook install opencode" in problems(folder, "--offline")
     folder.memlint("hook", "install", "opencode")
     assert problems(folder, "--offline") == ""
+
+
+def test_with_claude_code_alone_the_projects_memory_is_checked(folder):
+    folder.memlint("hook", "install", "claude")
+    assert problems(folder) == ""
+    folder.commit({".claude/memory/a.md": topic("a"), ".claude/memory/MEMORY.md": "- [A](a.md) — mounts\n"})
+    assert problems(folder) == ""
+    assert "secret" in problems(folder.write({".claude/memory/a.md": topic("a", token())}))

@@ -17,6 +17,10 @@ def test_the_base_is_never_compared_with_itself(folder, tmp_path, monkeypatch, c
     (tmp_path / "event").write_text(json.dumps(queue if name == "merge_group" else pull))
     monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event"))
     monkeypatch.setenv("GITHUB_EVENT_NAME", name)
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")  # as in a container job
     assert action.main() == 1
     folder.git("checkout", "-q", base)
-    assert action.main() == 2 and "Give actions/checkout `ref:" in capsys.readouterr().out
+    assert action.main() == 2
+    told = capsys.readouterr().out
+    assert "Give actions/checkout `ref:" in told
+    assert ("allow-unsafe-pr-checkout" in told) == (name == "pull_request_target")

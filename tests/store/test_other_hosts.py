@@ -174,3 +174,19 @@ def test_the_owners_archive_is_a_log(folder, place):
 @pytest.mark.parametrize("name", ["archive-format.md", "archiver/a.md", "lessons/2026-03-01-ports.md"])
 def test_a_name_that_is_only_like_a_logs_is_judged(folder, name):
     assert folder.write({f"memory-bank/{name}": DONE}).rules() == ["changelog-dump"]
+
+
+@pytest.mark.parametrize(
+    ("config", "is_over"),
+    [("memory:\n  memory_char_limit: 8000", False), ("memory: {user_char_limit: 8000}", True), ("memory: [", True)],
+)
+def test_hermes_settings_change_its_limit(folder, config, is_over):
+    folder.write({".hermes/memories/MEMORY.md": "word " * 600, ".hermes/config.yaml": config})
+    assert ("file-size" in folder.rules(".hermes/memories")) == is_over
+
+
+def test_frontmatter_as_claude_code_rewrites_it(folder):
+    fields = 'name: ""\ndescription: Выкладка\nmetadata:\n  title: Release Policy\n  aliases: [发布]\n  type: project'
+    files = {"a.md": f"---\n{fields}\n---\n\n{FACT}\n", "MEMORY.md": "- [A](a.md) — a\n- [B](b.md) — b\n"}
+    files["b.md"] = topic("b", "Read [[Release Policy]] and [[发布]] first, because the order matters.")
+    assert folder.write(under(".claude/memory", files)).rules() == []

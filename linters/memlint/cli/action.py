@@ -31,6 +31,7 @@ def _check() -> int:
     if values["global_stores"]:
         raise MemlintError("the input `args`: the Action checks only the repository, so it does not take --global")
     values["output"] = "github"
+    github_action.trust_checkout(values["paths"])
     github_action.require_changes_checked_out(values["paths"])
     sarif_path, warning = github_action.sarif_path(), None
     if values["since"] is None:

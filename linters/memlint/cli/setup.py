@@ -64,13 +64,14 @@ def doctor_command(path: str | None, folder: str | None, remote: str | None, off
     """Check the hooks, the remote, unpushed and blocked commits, lint errors and mirror drift. Changes nothing.
 
     PATH is the memory repo. It defaults to $OPENCODE_MEMORY_DIR, then to the current repo if that is one, then to
-    the folder that `memlint setup` uses.
+    the folder that `memlint setup` uses. With Claude Code alone, this project's memory is checked.
 
     Exit code: 1 if there is a problem; a line marked `note` is not one.
     """
-    repo, wanted = repo_to_check(folder or path), memory_repo.wanted_remote(remote)
+    wanted = memory_repo.wanted_remote(remote)
+    repo = repo_to_check(folder or path, wanted)
     style, problems = console.style_of(sys.stdout), 0
-    console.say([style.paint(printable(safe(repo)), "bold")])
+    console.say([style.paint(printable(safe(repo or "This project")), "bold")])
     for status, text, remedy in diagnose(repo, wanted, None if offline else timeout):
         console.say([f"  {style.paint(f'{status.value:7}', _COLOURS[status])}  {printable(safe(text))}"])
         console.say([f"{'':11}{style.paint(printable(safe(remedy)), 'cyan')}"] if remedy else [])

@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import date
 from typing import Any, NamedTuple
 
 from memlint import units
 from memlint.classify.receipts import is_receipt
-from memlint.commands.context_sources import Part, sort_files
 from memlint.document.blocks import Block, Kind, is_item
 from memlint.document.secrets import redact
 from memlint.engine.linter import Linter
@@ -19,6 +19,7 @@ from memlint.store.index_file import length, limit_of, measure
 from memlint.store.note import Note, field
 from memlint.store.profiles import Role
 from memlint.store.project import ProjectStore, WorkingFolder
+from memlint.store.relevance import Part, sort_files
 from memlint.store.secrets import learn_secrets
 from memlint.store.state_file import state_of
 from memlint.system.paths import matches, shown
@@ -56,6 +57,8 @@ class Passage(NamedTuple):
     above: tuple[str, ...]  # its headings and lead-in
     text: str
     is_bloat: bool = False  # a dump, bare metrics, a receipt or a copy
+    day: date | None = None  # of its stamp
+    turn: int = 0  # where its file does not fit, the lowest are taken first
 
 
 class Context(NamedTuple):
@@ -149,8 +152,32 @@ def _scores(passages: list[Passage], wanted: set[str]) -> list[float]:
 def passages_of(note: Note, part: Part) -> list[Passage]:
     blocks = [block for block in note.document.blocks if not note.in_log(block)]
     found = list(_from_blocks(note, blocks, part))
+    if part is not Part.INDEX:
+        found = _newest_first(found)
     gist = "" if found else field(note, "description") or field(note, "summary")
     return [Passage(part, note.store.root, note.name, (), redact(gist))] if gist else found
+
+
+def _newest_first(passages: list[Passage]) -> list[Passage]:
+    """Give a note's passages their turns. The dated ones and each section's others alternate, each from the newest.
+
+    Without a date, later is newer. But a paragraph that opens a section says what the rest is about, so it leads.
+    """
+    days, sections = {}, dict[tuple[str, ...], list[int]]()
+    for number, passage in enumerate(passages):
+        if passage.is_bloat:
+            continue
+        if passage.day:
+            days[number] = passage.day
+        else:
+            sections.setdefault(passage.above, []).append(number)
+    queues = [sorted(days, key=days.__getitem__)[::-1]]
+    for first, *rest in reversed(sections.values()):
+        queues.append([*rest[::-1], first] if is_item(passages[first].text) else [first, *rest[::-1]])
+    places = {number: place for queue in queues for place, number in enumerate(queue)}
+    order = sorted(places, key=places.__getitem__)
+    turns = {number: turn for turn, number in enumerate(order)}
+    return [passage._replace(turn=turns.get(number, 0)) for number, passage in enumerate(passages)]
 
 
 def _cut_off(note: Note, part: Part) -> list[Passage]:
@@ -203,9 +230,8 @@ def _from_blocks(note: Note, blocks: list[Block], part: Part) -> Iterator[Passag
         headings = [f"{'#' * min(6, h.level + 2)} {redact(h.title)}" for h in block.headings]
         lead_in = [document.redacted(block.lead_in.start, block.lead_in.end)] if block.lead_in else []
         is_bloat = start == block.start and block in bloat
-        yield Passage(
-            part, note.store.root, note.name, (*headings, *lead_in), document.redacted(start, block.end), is_bloat
-        )
+        text = document.redacted(start, block.end)
+        yield Passage(part, note.store.root, note.name, (*headings, *lead_in), text, is_bloat, block.day)
         start = None
 
 
@@ -221,6 +247,7 @@ def _bloat(note: Note) -> set[Block]:
 def _choose(context: Context, page: "_Page", room: int) -> set[int]:
     """The project's notes go before the index if that lets them load whole; if not, they share the room."""
     parts = {part: [n for n, passage in enumerate(context.passages) if passage.part is part] for part in Part}
+    parts[Part.FIRST].sort(key=lambda n: context.passages[n].turn)
     own = [n for n in context.matches if context.passages[n].part <= Part.PROJECT]
     room -= page.take([*(n for n in own if context.passages[n].part is Part.FIRST), *parts[Part.FIRST]], room)
     room -= page.take(context.matches[:1], room)
@@ -228,10 +255,10 @@ def _choose(context: Context, page: "_Page", room: int) -> set[int]:
     if page.cost(parts[Part.PROJECT]) <= room:
         room -= page.take(parts[Part.PROJECT], room)
     room -= page.take(own, room)
-    room -= page.take_openings(parts[Part.STANDING], room // 3)
-    room -= page.take_openings(parts[Part.INDEX], room // 2)
+    room -= page.take_in_turns(parts[Part.STANDING], room // 3)
+    room -= page.take_in_turns(parts[Part.INDEX], room // 2)
     for part in (Part.PROJECT, Part.INDEX, Part.STANDING):
-        room -= page.take_openings(parts[part], room)
+        room -= page.take_in_turns(parts[part], room)
     page.take(context.matches, room)
     return page.taken
 
@@ -243,6 +270,7 @@ class _Page:
         self._unit = unit
         self.taken = set[int]()
         self._files = [(passage.root, passage.name) for passage in passages]
+        self._turns = [passage.turn for passage in passages]
         self._texts = [safe(passage.text) for passage in passages]
         self._headings: list[tuple[tuple[int, str], ...]] = []  # each with the passage that it first stands above
         before: tuple[tuple[int, str], ...] = ()
@@ -275,12 +303,12 @@ class _Page:
                 self._paid.update(self._headings[number])
         return spent
 
-    def take_openings(self, numbers: list[int], room: int) -> int:
+    def take_in_turns(self, numbers: list[int], room: int) -> int:
         """Take one passage from each file in turn. A file stops at the first that does not fit, unless that is huge."""
         files: dict[tuple[str, str], list[int]] = {}
-        for number in reversed(numbers):
+        for number in numbers:
             files.setdefault(self._files[number], []).append(number)
-        queues, spent = list(files.values())[::-1], 0
+        queues, spent = [sorted(queue, key=self._turns.__getitem__)[::-1] for queue in files.values()], 0
         while queues := [queue for queue in queues if queue]:
             for queue in queues:
                 number = queue.pop()

@@ -10,6 +10,7 @@ from memlint.commands.setup import is_repository
 from memlint.engine.linter import Finding
 from memlint.engine.options import Options
 from memlint.engine.run import run
+from memlint.engine.stores import global_stores
 from memlint.errors import MemlintError
 from memlint.hooks import agent_install, git_install, git_push
 from memlint.hooks.git_install import PUSH_KEY, PYTHON_KEY
@@ -28,8 +29,11 @@ _DRIFT = "mirror-drift"
 _EXAMPLES = 3
 
 
-def diagnose(repo: str, wanted: str | None, seconds: float | None) -> Iterator[Diagnosis]:
-    if os.path.isdir(repo) and is_repository(repo):
+def diagnose(repo: str | None, wanted: str | None, seconds: float | None) -> Iterator[Diagnosis]:
+    """Without a `repo`, the current project's stores are checked."""
+    if repo is None:
+        yield from _check_project()
+    elif os.path.isdir(repo) and is_repository(repo):
         wanted = wanted or Repo(repo).setting(memory_repo.REMOTE_KEY, local=True)
         is_synced = auto_push_is_on(repo) or not is_shared_folder(repo)  # memlint does not sync a code project.
         yield from _check_hooks(repo)
@@ -47,15 +51,30 @@ def diagnose(repo: str, wanted: str | None, seconds: float | None) -> Iterator[D
         yield problem(fault, remedy)
 
 
-def repo_to_check(given: str | None) -> str:
-    """The folder that was named; else the current repository, if it is memory or there is no other; else setup's."""
+def repo_to_check(given: str | None, wanted: str | None) -> str | None:
+    """The folder that was named; else the current repository, if it is memory; else setup's.
+
+    None for a user who has Claude Code and no sign of a memory repo.
+    """
     folder, here = memory_repo.memory_folder(given), repo_root(os.getcwd())
     if given and os.path.isdir(folder) and (top := repo_root(folder)) and is_memory_repo(top):
         return top
-    if given or os.environ.get(memory_repo.FOLDER_VARIABLE) or here is None:
+    if given or os.environ.get(memory_repo.FOLDER_VARIABLE):
         return folder
-    is_ours = is_memory_repo(here) or Repo(here).setting(PYTHON_KEY, local=True) is not None
-    return here if is_ours else folder
+    if here and (is_memory_repo(here) or Repo(here).setting(PYTHON_KEY, local=True) is not None):
+        return here
+    if wanted or os.path.exists(folder) or os.path.exists(agent_install.opencode_plugin_path(project=False)):
+        return folder
+    settings = (agent_install.claude_settings_path(project) for project in (False, True))
+    return None if any(os.path.isdir(os.path.dirname(path)) for path in settings) else folder
+
+
+def _check_project() -> Iterator[Diagnosis]:
+    roots = [snapshot.store.root for snapshot in global_stores(["."], Options())]
+    if not roots:
+        yield note("this project has no memory yet")
+    for root in roots:
+        yield from _check_notes(root)
 
 
 def _check_hooks(repo: str) -> Iterator[Diagnosis]:

@@ -59,9 +59,11 @@ class Frontmatter(NamedTuple):
             value = value.get(key) if isinstance(value, dict) else None
         return str(value) if isinstance(value, str) and value else None
 
-    def texts(self, key: str) -> list[str]:
-        """The scalars of the list at `key`."""
-        value = self.values.get(key)
+    def texts(self, *path: str) -> list[str]:
+        """The scalars of the list at `path`."""
+        value: object = self.values
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
         return [str(item) for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 

@@ -54,17 +54,21 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
     return Opened(snapshots, found.projects, notices)
 
 
-def global_stores(paths: Sequence[str], options: Options) -> list[Snapshot]:
-    """The whole stores that `memlint context` finds for the projects at `paths`."""
+def global_stores(paths: Sequence[str], options: Options, with_own_notes: bool = False) -> list[Snapshot]:
+    """The whole stores that `memlint context` finds for the projects at `paths`.
+
+    `with_own_notes` leaves out a shared store that has no note on them.
+    """
     from memlint.store.project import WorkingFolder, stores_for
+    from memlint.store.relevance import Part, sort_files
 
     folders = dict.fromkeys(path if os.path.isdir(path) else os.path.dirname(path) or "." for path in paths or ["."])
-    found = (
-        one
-        for folder in folders
-        for one in stores_for(WorkingFolder(folder), options.config, options.today, options.flags)
-    )
-    return list({one.snapshot.store.root: one.snapshot for one in found}.values())
+    found = {}
+    for place in map(WorkingFolder, folders):
+        for one in stores_for(place, options.config, options.today, options.flags):
+            if not with_own_notes or one.is_own or Part.PROJECT in sort_files(one, place).values():
+                found[one.snapshot.store.root] = one.snapshot
+    return list(found.values())
 
 
 def no_store_error(paths: Sequence[str], options: Options) -> MemlintError:
@@ -86,7 +90,8 @@ def _global_hint(paths: Sequence[str], options: Options, opened: list[Snapshot])
     if options.global_stores or options.pre_commit:
         return ""
     try:
-        roots = [shown(other.store.root) for other in _not_among(opened, global_stores(paths, options)) if other.focus]
+        others = _not_among(opened, global_stores(paths, options, with_own_notes=True))
+        roots = [shown(other.store.root) for other in others if other.focus]
     except MemlintError:  # A broken config elsewhere is not this run's fault.
         return ""
     return f"This project has memory in {' and '.join(roots)}: add `--global` to include it." if roots else ""

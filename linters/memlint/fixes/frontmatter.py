@@ -54,9 +54,10 @@ def new_block(note: Note, day: date) -> Fix | None:
     known = {"title": scalar(title), "name": scalar(note.stem), "tags": "[]", "summary": gist, "description": gist}
     known |= {"created": day.isoformat(), "updated": day.isoformat(), "importance": "medium"}
     lines = [f"{key}: {value}\n" for key, value in known.items() if key in wanted]
-    kinds = note.schema.get("properties", {}).get("type", {})
+    fields = note.schema.get("properties", {})
+    kinds = fields.get("type", {})
     if isinstance(kinds, dict) and (prefix := re.split(r"[_-]", note.stem.lower())[0]) in kinds.get("enum", ()):
-        lines.append(f"type: {prefix}\n")
+        lines.append(f"metadata:\n  type: {prefix}\n" if "metadata" in fields else f"type: {prefix}\n")
     if not lines or violations(note.schema, typed(read_fields("".join(lines)).values, note.schema)):
         return None
     gap = "\n" if note.document.text[:1].strip("\n") else ""

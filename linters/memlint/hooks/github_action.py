@@ -27,6 +27,19 @@ def check_arguments() -> list[str]:
     return [*words, *(f"./{path}" if path.startswith("-") else path for path in paths if paths != ["."])]
 
 
+def trust_checkout(paths: Sequence[str]) -> None:
+    """Let this process's git work in the checkout, which in a container job belongs to another user."""
+    workspace = os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or ".")
+    repos = (repo_root(os.path.realpath(path)) for path in (".", *paths))
+    count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    # Git knows the form with `*` only since 2.46.
+    for folder in (f"{workspace}/*", *(repo for repo in repos if repo and is_within(repo, workspace))):
+        os.environ[f"GIT_CONFIG_KEY_{count}"] = "safe.directory"
+        os.environ[f"GIT_CONFIG_VALUE_{count}"] = folder
+        count += 1
+    os.environ["GIT_CONFIG_COUNT"] = str(count)
+
+
 def base_to_compare(paths: Sequence[str]) -> tuple[str | None, str | None]:
     """The commit for `--since`, and a warning if one was wanted but cannot be had."""
     choice = _input("only-new").lower() or "auto"
@@ -59,10 +72,11 @@ def require_changes_checked_out(paths: Sequence[str]) -> None:
         bases += [git.commit(f"refs/remotes/origin/{branch}") or "" for branch in branches if branch]
     here = git.commit("HEAD")
     if here in bases and head not in (here, *git.parents("HEAD")):
+        advice = f"Give actions/checkout `ref: {ref}`, and run none of that branch's code in the job"
+        if name == "pull_request_target":
+            advice += "; for a fork it also needs `allow-unsafe-pr-checkout: true`. The pull_request event is safer"
         raise MemlintError(
-            f"on {name} this checkout is the base and holds none of the changes, so nothing was checked. "
-            f"Give actions/checkout `ref: {ref}`, and run none of that branch's code in the job"
-            + (", or use the pull_request event" if name == "pull_request_target" else "")
+            f"on {name} this checkout is the base and holds none of the changes, so nothing was checked. {advice}"
         )
 
 

@@ -136,12 +136,12 @@ def _is_other_work_tree(folder: str, is_store: bool) -> bool:
     checkout = repo_root(os.path.dirname(folder))
     if checkout in (None, os.path.realpath(os.path.expanduser("~"))):
         return False
-    if _is_linked_work_tree(folder):
+    if is_linked_work_tree(folder):
         return not (is_store and os.path.basename(folder) in USUAL_FOLDERS)
     return not is_store and os.path.isdir(os.path.join(folder, ".git"))
 
 
-def _is_linked_work_tree(folder: str) -> bool:
+def is_linked_work_tree(folder: str) -> bool:
     """Whether `git worktree add` made it: its `.git` is a file that names a folder in `worktrees/`."""
     try:
         pointer = read_text(os.path.join(folder, ".git")) or ""
@@ -230,7 +230,7 @@ class _Found:
 
     def _skip_work_tree(self, folder: str) -> None:
         """A linked work tree has only copies of the project's notes, so only a clone with memory is named."""
-        if not _is_linked_work_tree(folder) and any(_marked_folders(folder)):
+        if not is_linked_work_tree(folder) and any(_marked_folders(folder)):
             self.skipped[folder] = "it is another repository; name it to check it"
 
     def _add_link(self, link: str, bounds: str) -> None:

@@ -153,7 +153,8 @@ def declared_names(note: Note) -> list[str]:
     frontmatter = note.document.frontmatter
     if frontmatter is None:
         return []
-    declared = [frontmatter.text("name"), frontmatter.text("title"), *frontmatter.texts("aliases")]
+    declared = [frontmatter.text("name"), field(note, "title"), *frontmatter.texts("aliases")]
+    declared += frontmatter.texts("metadata", "aliases")  # Claude Code moves them there on each write.
     if frontmatter.fault:  # One fault should not also break every link to the note.
         declared += re.findall(r"(?m)^name: *[\"']?(.*?)[\"']?$", note.document.text[: frontmatter.end])
     return list(filter(None, declared))
@@ -264,6 +265,6 @@ def _mentioned_anywhere(snapshot: Snapshot, names: list[str]) -> set[str]:
 def _keys(snapshot: Snapshot, name: str) -> list[str]:
     *folders, base = name.split("/")
     keys = [posixpath.splitext(base)[0], *(f"{folder}/" for folder in folders[-1:])]
-    if (note := snapshot.note(name)) and (frontmatter := note.document.frontmatter):
-        keys += [field(note, "name"), field(note, "title"), *frontmatter.texts("aliases")]
+    if note := snapshot.note(name):
+        keys += [field(note, "name"), *declared_names(note)]
     return [folded(key) for key in keys if key]

@@ -12,6 +12,9 @@ from memlint.document.blocks import Block, Entry, Kind
 from memlint.document.directives import Directive, find_directives
 from memlint.document.document import Document
 from memlint.document.links import Link, find_links
+from memlint.document.source import read_text
+from memlint.document.yaml_reader import read_fields
+from memlint.errors import Unreadable
 from memlint.store import schemas
 from memlint.store.leftovers import EMPTIED, Leftover, find_leftover, original_of
 from memlint.store.logs import declares_a_log, log_sections, looks_like_a_log
@@ -196,8 +199,10 @@ class Note:
 
     @cached_property
     def size_limit(self) -> SizeLimit | None:
-        """The host's own limit, as `max-characters` changes it."""
+        """The host's own limit, as its settings or `max-characters` change it."""
         limit = next((limit for limit in self.profile.size_limits if matches(limit.glob, self.name)), None)
+        if limit and limit.setting and (configured := _configured_number(self.store, *limit.setting)):
+            limit = limit._replace(characters=configured)
         for glob, characters in self.settings.max_characters.items():
             if limit and self.settings.glob_matches(glob, self.store.path(self.name), self.name):
                 limit = limit._replace(characters=characters, shared_with=())
@@ -249,6 +254,17 @@ class Note:
 
     def in_declared_log(self, block: Block) -> bool:
         return overlaps(self.declared_logs, block.start, block.end)
+
+
+def _configured_number(store: Store, file: str, *keys: str) -> int | None:
+    """A number in a host's YAML settings. None if they do not have it, or cannot be read."""
+    try:
+        value: Any = read_fields(read_text(store.path(file)) or "").values
+        for key in keys:
+            value = value[key]
+        return int(value)
+    except (Unreadable, LookupError, TypeError, ValueError):
+        return None
 
 
 def once_per_note(work: Callable[[Note], Result]) -> Callable[[Note], Result]:

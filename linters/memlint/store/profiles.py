@@ -57,6 +57,7 @@ class SizeLimit(NamedTuple):
     utf16: bool = False  # the host counts as JavaScript does, so an emoji is two
     shared_with: tuple[str, ...] = ()  # files that load first, each up to the same limit,
     total: int = 0  # out of this many characters for all
+    setting: tuple[str, ...] = ()  # where the user may change it: a YAML file, from the store, and the keys in it
 
 
 class HostLock(NamedTuple):
@@ -336,7 +337,7 @@ TREE = Profile(
     ),
 )
 _PROMPTS = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "TOOLS.md", "HEARTBEAT.md", "BOOTSTRAP.md")
-_CUT = "the rest is cut when it loads"
+_CUT = "its middle is dropped when it loads"
 OPENCLAW = Profile(
     name="openclaw",
     roles=(
@@ -373,7 +374,10 @@ HERMES = Profile(
             *(Sign(name, f"{name}.lock", is_weak=True) for name in ("MEMORY.md", "USER.md")),
         )
     ),
-    size_limits=(SizeLimit("memory.md", 2_200, _REFUSED), SizeLimit("user.md", 1_375, _REFUSED)),
+    size_limits=(
+        SizeLimit("memory.md", 2_200, _REFUSED, setting=("../config.yaml", "memory", "memory_char_limit")),
+        SizeLimit("user.md", 1_375, _REFUSED, setting=("../config.yaml", "memory", "user_char_limit")),
+    ),
     entry_separator="§",
     refused_in_comments=("ignore", "override", "system", "secret", "hidden"),
     host_locks=(HostLock("memory.md", kind="flock"), HostLock("user.md", kind="flock")),

@@ -10,7 +10,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from memlint.store.discover import Target
+from memlint.store.discover import Target, is_linked_work_tree
 from memlint.store.profiles import PROFILES, USUAL_FOLDERS, WITH_HOMES, Home, Profile
 from memlint.store.recognize import Locator, evident_profile, marked_profile, may_lead_to_store
 from memlint.store.settings import NO_FLAGS, Configs, Flags
@@ -50,6 +50,17 @@ class WorkingFolder:
     def main(self) -> str:
         """The main work tree, or outside git the folder itself."""
         return self.checkouts[-1] if self.checkouts else self.folder
+
+    @cached_property
+    def host_key(self) -> str:
+        """The folder that a host names the project's store after, even if that is a bare repository or the home."""
+        repo = repo_root(self.folder)
+        if repo is None or not is_linked_work_tree(repo):
+            return repo or self.folder
+        try:
+            return Repo(repo).git_folder().removesuffix(f"{os.sep}.git")
+        except GitError:
+            return repo
 
     @cached_property
     def spellings(self) -> list[str]:
@@ -111,11 +122,16 @@ def stores_for(
 
 def unused_store(place: WorkingFolder) -> str | None:
     """The folder that a host has made for this project's memory, and that may still be empty."""
-    for home in (home for profile in WITH_HOMES for home in profile.homes if "{path}" in home.path):
-        for slug in slugs_of(place.main):
-            if os.path.isdir(root := _slug_root(_base_folder(home, place), home, slug)):
+    for profile in WITH_HOMES:
+        for home in profile.homes:
+            if "{path}" in home.path and (root := _made_folder(home, place)):
                 return root
     return None
+
+
+def _made_folder(home: Home, place: WorkingFolder) -> str | None:
+    slugs = slugs_of(place.host_key)
+    return next(filter(os.path.isdir, (_slug_root(_base_folder(home, place), home, slug) for slug in slugs)), None)
 
 
 def whole_store(
@@ -170,7 +186,7 @@ def is_memory_off(profile: Profile, place: WorkingFolder) -> bool:
 
 def loaded_root(profile: Profile, place: WorkingFolder) -> str | None:
     """The store whose index the host loads itself. It does not look in the folders above the project."""
-    project = place.checkouts[-1:] or place.spellings
+    project = [place.host_key] if repo_root(place.folder) else place.spellings
     roots = (root for home in profile.homes for root, _ in _roots_in(profile, home, place, project))
     return next(map(os.path.realpath, roots), None)
 
@@ -269,12 +285,15 @@ def _roots_in(
     if home.slug_variable and os.environ.get(home.variable) and (slug := os.environ.get(home.slug_variable)):
         return [(_slug_root(base, home, slug), True)]
     if "{path}" in home.path:
-        # The project's own, else that of the nearest folder above, from which the user may run all projects.
-        for folder in only or (*place.checkouts[::-1], *place.spellings, *place.above):
+        folders = only or [place.host_key, *place.checkouts[::-1], *place.spellings]
+        if not (only or _made_folder(home, place)):  # The user may run all projects from a folder above.
+            folders += place.above
+        for folder in folders:
             for slug in slugs_of(folder):
                 root = _slug_root(base, home, slug)
                 if children(root):
-                    return [(root, folder in place.spellings or place.holds(folder))]
+                    is_own = folder == place.host_key != place.home
+                    return [(root, is_own or folder in place.spellings or place.holds(folder))]
         return []
     if home.names_index:
         folder = os.path.dirname(os.path.abspath(base))

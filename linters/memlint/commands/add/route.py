@@ -5,7 +5,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from memlint.commands.context_sources import Part, find_sources, sort_files
+from memlint.commands.context_sources import find_sources
 from memlint.engine.fix_note import Fixed, edited, fix_once, stamped_today
 from memlint.engine.linter import Linter
 from memlint.engine.options import Options, Policy
@@ -19,6 +19,7 @@ from memlint.store.leftovers import EMPTIED
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.project import ProjectStore, WorkingFolder, name_key, unused_store, whole_store
+from memlint.store.relevance import Part, sort_files
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import is_within, matches_any, name_in
 from memlint.text.language import listed
