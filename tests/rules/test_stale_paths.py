@@ -284,3 +284,24 @@ def test_a_note_that_all_branches_share_follows_the_default_branch(project):
     project.git("branch", "-f", "main")
     project.commit().fix(**ONLY)
     assert "sales.py" in project.read(shared)
+
+
+def test_an_index_has_the_dead_paths_of_the_project_but_not_its_lost_notes(project):
+    index = "- The plan is in `docs/plan.md`, the jobs [here](../../src/cron.py).\n- [A](a.md)\n- See `b.md`.\n"
+    project.commit({"docs/plan.md": "plan", ".claude/memory/a.md": "a", ".claude/memory/b.md": "b"})
+    project.git("rm", "-q", "docs/plan.md", ".claude/memory/a.md", ".claude/memory/b.md")
+    [message] = messages(project.commit({".claude/memory/MEMORY.md": index}))
+    assert re.findall("`(.*?)`", message) == ["docs/plan.md", "../../src/cron.py"]
+
+
+def test_a_file_that_became_a_folder_is_named_with_it_and_not_rewritten(folder):
+    text = "- See `src/timer.py`.\n- See `src/oven.py`.\n"
+    folder.commit({"src/timer.py": code("timer"), "src/oven.py": code("oven"), "src/oven/door.py": "", NOTE: text})
+    folder.git("rm", "-q", "src/timer.py", "src/oven.py")
+    commit = folder.commit({"src/timer/start.py": code("start")}).git("rev-parse", "HEAD")[:7]
+    assert messages(folder) == [
+        f"2 paths are gone: `src/timer.py` became the folder `src/timer/` in {commit}; "
+        f"`src/oven.py` was removed in {commit}"
+    ]
+    folder.fix(**ONLY)
+    assert folder.read(NOTE) == text

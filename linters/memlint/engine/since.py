@@ -39,7 +39,7 @@ def new_in_store(snapshot: Snapshot, ref: str, options: Options) -> Compared:
     store, repo = snapshot.store, snapshot.repo
     commit = commit_of(repo, ref, store.root)
     old_bytes = differences(snapshot, repo or store.root, commit)
-    earlier = snapshot.with_changes(old_bytes)
+    earlier = snapshot.compare_with(commit, old_bytes)
     gone = [name for name, data in old_bytes.items() if data and snapshot.content(name) is None]
     changed = sorted(old_bytes.keys() & ({*snapshot.names, *earlier.names, *(gone if store.loose else ())}))
     # An entry may have come from a changed file outside this run.

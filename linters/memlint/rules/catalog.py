@@ -6,6 +6,7 @@ from memlint.rules.integrity import damage, files, loss, suppressions
 from memlint.rules.paths import links, orphans, repos
 from memlint.rules.rule import Rule
 from memlint.rules.stale import contradictions, status
+from memlint.rules.stale.names import stale_name
 from memlint.rules.stale.paths import stale_path
 
 _ALL = (
@@ -41,6 +42,7 @@ _ALL = (
     orphans.orphan_file,
     mirror.mirror_drift,
     stale_path,
+    stale_name,
     status.stale_status,
     status.finished_note,
     contradictions.contradiction,

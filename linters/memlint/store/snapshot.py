@@ -50,6 +50,7 @@ class _Disk:
         self.notes: dict[str, Note] = {}
         self.secrets: dict[bytes, frozenset[str]] = {}
         self.may_cache = False
+        self.since = ""
         self._prefix = os.path.join(self.store.root, "")
         self._is_link = cache(os.path.islink)
         self._real_paths: dict[str, str] = {}
@@ -108,13 +109,16 @@ class _Disk:
 
 
 class Snapshot:
-    def __init__(self, disk: _Disk, target: Target, today: "date", changes: Mapping[str, bytes | None]) -> None:
+    def __init__(
+        self, disk: _Disk, target: Target, today: "date", changes: Mapping[str, bytes | None], is_earlier: bool = False
+    ) -> None:
         self._disk = disk
         self.target = target
         self.store = disk.store
         self.repo = disk.repo
         self.today = today
         self.changes = changes  # by name; None is a deleted file
+        self.is_earlier = is_earlier  # it shows the commit `since`, so the project's code is judged as it was then
 
     @classmethod
     def of(cls, target: Target, locator: Locator, today: "date") -> "Snapshot":
@@ -126,16 +130,27 @@ class Snapshot:
 
     def refocused(self, target: Target) -> "Snapshot":
         """The same files and changes, with another part of the store to judge."""
-        return Snapshot(self._disk, target, self.today, self.changes)
+        return Snapshot(self._disk, target, self.today, self.changes, self.is_earlier)
 
     def narrowed(self, names: Iterable[str]) -> "Snapshot":
         """The same run, judging only those of its files that are among `names`."""
-        part = Snapshot(self._disk, self.target, self.today, self.changes)
+        part = self.refocused(self.target)
         part.names, part.focus = self.names, sorted(set(names).intersection(self.focus))
         return part
 
     def with_changes(self, changes: Mapping[str, bytes | None]) -> "Snapshot":
-        return Snapshot(self._disk, self.target, self.today, {**self.changes, **changes}) if changes else self
+        if not changes:
+            return self
+        return Snapshot(self._disk, self.target, self.today, {**self.changes, **changes}, self.is_earlier)
+
+    def compare_with(self, commit: str, old_bytes: Mapping[str, bytes | None]) -> "Snapshot":
+        """Make `commit` this run's `since`, and give the store as it was then."""
+        self._disk.since = commit
+        return Snapshot(self._disk, self.target, self.today, {**self.changes, **old_bytes}, is_earlier=True)
+
+    def since(self, repo: str) -> str:
+        """The commit of that repository which `--since` compares with. Empty if there is none."""
+        return self._disk.since if repo == self.repo else ""
 
     @cached_property
     def names(self) -> list[str]:

@@ -190,6 +190,11 @@ class Repo:
         options = ("--stdin", "-r", "-c", "--root")
         return self._changes("diff-tree", *_RAW, *options, "--", *paths, stdin=_lines(commits)) if commits else []
 
+    def differences(self, commits: list[str], base: str) -> list[Change]:
+        """How each commit differs from `base`, whose files are the old ones."""
+        pairs = _lines(f"{commit} {base}" for commit in commits)
+        return self._changes("diff-tree", *_RAW, "--stdin", "-r", stdin=pairs)
+
     # History
 
     def commit(self, ref: str) -> str | None:
@@ -234,6 +239,15 @@ class Repo:
         changes = self._changes(*_LOG, *_RAW, "--format=/%at", "--", path)  # The slash keeps a header from being empty.
         return [(_seconds(change.commit[1:]), change) for change in changes]
 
+    def versions(self, *paths: str) -> list[Change]:
+        """Every change under `paths` on any way to HEAD, newest first."""
+        options = ("--format=%H", "--full-history", "--date-order", "--no-relative")
+        return self._changes(*_LOG, *_RAW, *options, "--", *paths)
+
+    def commit_at(self, moment: float) -> str | None:
+        """The last commit that the current branch had by then."""
+        return self._ask("rev-list", "-1", "--first-parent", f"--min-age={int(moment)}", "HEAD", "--") or None
+
     def deletions(self, commit: str, since: str | None = None) -> list[tuple[str, list[str]]]:
         """Each commit that deleted or renamed files, with their old names, oldest first."""
         options = ("--diff-filter=D", "--name-only", "-z", "--format=/%H", "--date-order", "--no-relative")
@@ -245,8 +259,9 @@ class Repo:
                 found[-1][1].append(field if found[-1][1] else field.removeprefix("\n"))
         return found[::-1]
 
-    def departures(self, commits: list[str]) -> list[Departure]:
-        """A file that became two is listed twice."""
+    def departures(self, commits: list[str], parent: str = "") -> list[Departure]:
+        """A file that became two is listed twice. With `parent`, the commits are compared with that one."""
+        commits = [f"{commit} {parent}".strip() for commit in commits]
         options = ("--stdin", "-r", "--raw", "-z", "--no-abbrev", "-C", "-l2000", "--diff-filter=DRC")
         fields, commit, found = iter(self._names("diff-tree", *options, stdin=_lines(commits))), "", []
         for field in fields:

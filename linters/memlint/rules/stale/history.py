@@ -18,7 +18,7 @@ _PLAIN_SIMILARITY = 75  # percent; git calls it a rename from 50
 class Fate(NamedTuple):
     path: str  # from the top of the repository; a folder's has no final slash
     commit: str  # that took it away
-    successor: str = ""  # which exists today
+    successor: str = ""  # which exists today; the folder that a file became ends with a slash
     is_plain: bool = False  # there is no doubt about the successor
 
 
@@ -55,8 +55,10 @@ class History(NamedTuple):
 class Tree:
     """A work tree and its history. Its methods raise `GitError`."""
 
-    def __init__(self, root: str, may_cache: bool) -> None:
+    def __init__(self, root: str, may_cache: bool, since: str = "") -> None:
+        """In a shallow clone, all that is known of the history is what changed `since` that commit."""
         self.root = root
+        self._since = since
         self._git = Repo(root)
         self._cache = CacheFile("history", root, CACHE_VERSION) if may_cache else None
         self._is_changed = False
@@ -64,13 +66,18 @@ class Tree:
     def fates(self, endings: Iterable[str]) -> dict[str, Fate]:
         """Of those endings that match no path today, and did match one."""
         fates = self._fates(endings)
-        if self._is_changed and self._cache:
+        if self._is_changed and self._cache and not self._is_shallow:
             self._cache.save(self._history)
         return fates
 
     def tracks(self, path: str) -> bool:
         """Whether git tracks the file at this absolute path."""
         return is_within(path, self.root) and name_in(self.root, path) in self._tracked
+
+    def lacking_at(self, commit: str, fates: dict[str, Fate]) -> dict[str, Fate]:
+        """The fates of the paths that an earlier commit lacked too."""
+        tree = _Paths(self._git.tree(commit))
+        return {ending: fate for ending, fate in fates.items() if not tree.matching(ending)}
 
     def on_default_branch(self, fates: dict[str, Fate]) -> dict[str, Fate]:
         """The fates of the paths that the default branch lacks too. A successor is plain only if it is there."""
@@ -118,11 +125,18 @@ class Tree:
         return _Paths(name.rstrip("/") for name in (*self._tracked, *self._git.untracked()))
 
     @cached_property
+    def _is_shallow(self) -> bool:
+        return self._git.is_shallow()
+
+    @cached_property
     def _history(self) -> History:
         """Only the commits since the last run are read."""
-        head = None if self._git.is_shallow() else self._git.commit("HEAD")
+        head = None if self._is_shallow and not self._since else self._git.commit("HEAD")
         if head is None:
             return History("", [], {})
+        if self._is_shallow:
+            departures = self._git.departures([head], self._since)
+            return History(head, [(head, [one.name for one in departures])], {head: _renames(departures)})
         saved = self._cache.load() if self._cache else None
         known = History(*saved) if saved else None
         if known and known.head == head:
@@ -186,7 +200,7 @@ class Tree:
     def _fate(self, path: str) -> Fate:
         files = [self._fate_of_file(name) for name in self._last_files(path)]
         if path in self._deleted_at:
-            return files[0]
+            return self._as_folder(files[0]) or files[0]
         # A folder has a successor if most files kept their places in it, and a plain one if no file went elsewhere.
         moved = [(fate.successor, fate.path[len(path) :]) for fate in files if fate.successor]
         homes = Counter(new.removesuffix(rest) for new, rest in moved if new.endswith(rest))
@@ -196,6 +210,16 @@ class Tree:
         ever = (self._fate_of_file(name).successor for name in self._files(path))
         is_plain = any(fate.is_plain for fate in files) and all(new.startswith(f"{home}/") for new in ever if new)
         return Fate(path, files[0].commit, home, is_plain)
+
+    def _as_folder(self, fate: Fate) -> Fate | None:
+        """If `timer.rs` became `timer/`: that folder has gained files of its kind, and git knows no better."""
+        folder, extension = posixpath.splitext(fate.path)
+        went_elsewhere = fate.successor and not fate.successor.startswith(f"{folder}/")
+        if fate.is_plain or went_elsewhere or folder not in self._present.folders:
+            return None
+        before = self._git.tree(self._since if self._is_shallow else f"{fate.commit}^", folder)
+        gained = (name for name in self._present.files if name.startswith(f"{folder}/") and name not in before)
+        return fate._replace(successor=f"{folder}/") if any(name.endswith(extension) for name in gained) else None
 
     def _fate_of_file(self, path: str) -> Fate:
         first = self._deleted_at[path][-1]

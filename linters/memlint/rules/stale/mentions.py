@@ -1,13 +1,14 @@
-"""The paths that a note speaks of as if they were there."""
+"""The paths and other things that a note speaks of as if they were there."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memlint.document.blocks import Block, Kind
-from memlint.document.links import RELATED
+from memlint.document.links import MARKDOWN, MENTION, RELATED
 from memlint.rules.rule import MEMORY
 from memlint.store.note import Note, overlaps
+from memlint.store.pointers import pointers
 from memlint.store.profiles import Role
 from memlint.text.code import LIST_MARKER, Span, replaced
 from memlint.text.dates import names_a_time
@@ -15,11 +16,12 @@ from memlint.text.language import with_words
 from memlint.text.words import words
 
 # A name without a folder needs one of these, or `os.path` would be a file.
-_FILE_NAME = (
-    r".+\.(?:astro|bash|bat|c|cc|cfg|[cm]?[jt]s|cmake|cmd|conf|cpp|cs|csproj|s?css|csv|dart|exs?|go|gradle|graphql"
+EXTENSION = (
+    r"\.(?:astro|bash|bat|c|cc|cfg|[cm]?[jt]s|cmake|cmd|conf|cpp|cs|csproj|s?css|csv|dart|exs?|go|gradle|graphql"
     r"|h|hpp|html|ini|ipynb|java|json[cl]?|[jt]sx|kts?|less|lock|lua|md[cx]?|php|prisma|proto|ps1|pyi?|rb|rst?"
     r"|sass|scala|z?sh|sql|svelte|swift|tf|toml|txt|vue|xml|ya?ml|zig)"
 )
+_FILE_NAME = f".+{EXTENSION}"
 # What follows one of these signs is the rest of a URL, a variable, a glob or a placeholder.
 _PATH = r"(?<![{0}./\\~$*>}}\]%@+-])(?<!\w:(?=[/\\]))(?:[{0}./\\@+-]|(?<=/)[\[(][\w.-]+[\])])++(?![*{{<$])"
 _IN_CODE = r"(?<![\w~^}]:)" + _PATH.format(r"\w")  # `v1.0:app.py` is a file of another commit, repository or host.
@@ -44,31 +46,49 @@ class Mention(NamedTuple):
 
 
 def mentions(note: Note) -> list[Mention]:
-    """The note's paths, but for those in logs, dated entries, records of work, and lines on what is gone."""
-    document = note.document
-    if note.role not in MEMORY or note.is_log or ("`" not in document.text and "/" not in document.text):
+    """The note's current paths, but for those that `broken-link` judges."""
+    text = note.document.text
+    if "`" not in text and "/" not in text:
         return []
-    is_index = note.role in (Role.INDEX, Role.COLD_INDEX)
-    judged = [(link.start, link.end) for link in note.links if is_index or link.kind == RELATED]  # by `broken-link`
-    judged, comments = sorted(judged), [(comment.start, comment.end) for comment in document.comments]
+    found = current_spans(note, _path_spans)
+    judged = _links_to_notes(note) if found else []
+    return [Mention(start, text[start:end]) for start, end in found if not overlaps(judged, start, end)]
+
+
+def current_spans(note: Note, find: Callable[[Note, Block], list[Span]]) -> list[Span]:
+    """What `find` gives for each block, but not in logs, dated entries, records of work, and lines on what is gone."""
+    if note.role not in MEMORY or note.is_log:
+        return []
+    comments = [(comment.start, comment.end) for comment in note.document.comments]
     found = []
     past: dict[Block | None, bool] = {None: False}
-    for block in document.blocks:
+    for block in note.document.blocks:
         if block.kind is Kind.CODE or ("`" not in block.text and "/" not in block.text) or note.in_log(block):
             continue
-        paths = _paths_in(note, block)
-        for spans in filter(None, (judged, comments)):
-            paths = [one for one in paths if not overlaps(spans, one.start, one.end)]
-        if not paths:
+        spans = [span for span in find(note, block) if not overlaps(comments, *span)]
+        if not spans:
             continue
         for above in (*block.headings, block.lead_in):
             if above and above not in past:
                 past[above] = _opens_the_past(note, above)
         if not any(past[above] for above in (*block.headings, block.lead_in)) and not block.stamp:
-            spans = list(_about_the_past(note, block, paths))
-            found += [one for one in paths if not overlaps(spans, one.start, one.end)]
+            statements = list(_about_the_past(note, block, spans))
+            found += [span for span in spans if not overlaps(statements, *span)]
     is_record = found and (names_a_time(note.stem) or re.match(_PULL_REQUEST, note.stem))
     return [] if is_record else found
+
+
+def _links_to_notes(note: Note) -> list[Span]:
+    spans = [(link.start, link.end) for link in note.links if link.kind == RELATED]
+    if note.role in (Role.INDEX, Role.COLD_INDEX):
+        links = [link for link in note.links if link.kind != MENTION]
+        spans += [(link.start, link.end) for link in links if link.kind != MARKDOWN or link.target.endswith(".md")]
+        spans += [(pointer.start, pointer.end) for pointer in pointers(note) if not pointer.folder]
+    return sorted(spans)
+
+
+def _path_spans(note: Note, block: Block) -> list[Span]:
+    return [(one.start, one.end) for one in _paths_in(note, block)]
 
 
 def _paths_in(note: Note, block: Block) -> list[Mention]:
@@ -121,14 +141,14 @@ def _opens_the_past(note: Note, block: Block) -> bool:
     return bool(_says_gone(text) or (not is_title and re.search(with_words(_LOG_HEADING), text)))
 
 
-def _about_the_past(note: Note, block: Block, paths: list[Mention]) -> Iterator[Span]:
+def _about_the_past(note: Note, block: Block, things: list[Span]) -> Iterator[Span]:
     """The statements of a block that tell what was. An item's children go with it."""
-    spans = [(one.start - block.start, one.end - block.start) for one in paths]  # A path's own words say nothing.
+    spans = [(start - block.start, end - block.start) for start, end in things]  # A path's own words say nothing.
     masked = replaced(note.document.prose[block.start : block.end], spans, "\x1a", keep_offsets=True)
     past_indent = None
     for number, statement in enumerate(re.finditer(STATEMENT, masked)):
         text = statement[0]
-        if block.start + statement.start() > paths[-1].start:
+        if block.start + statement.start() > things[-1][0]:
             return
         indent = -1 if number == 0 and block.kind is Kind.TABLE else len(text) - len(text.lstrip())
         if past_indent is None or indent <= past_indent:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.document.source import CodeEdit, Edit
 from memlint.fixes.fix import Fix, Piece
-from memlint.rules.rule import WARNING, Problem, Tier, no_other_file, store_rule
+from memlint.rules.rule import WARNING, Problem, Revision, Tier, store_rule
 from memlint.rules.stale.mentions import Mention, mentions
 from memlint.store.note import Note, overlaps
+from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import Suppressions
 from memlint.system.git import GitError
@@ -33,13 +34,24 @@ def _may_have_project(note: Note) -> bool:
     return not note.profile.repos_folder
 
 
+def _naming_deleted_files(revision: Revision) -> list[str]:
+    """The notes that have the name of a deleted file, or of a folder that went with it."""
+    now, parts = revision.now, set()
+    for name in revision.changed:
+        path = now.store.path(name)
+        while not os.path.lexists(path):
+            path, part = os.path.split(path)
+            parts.add(os.fsencode(part))
+    return [name for name in now.focus if parts and any(map((now.data(name) or b"").__contains__, parts))]
+
+
 @store_rule(
     "stale",
     WARNING,
     Tier.FIX,
     facts=mentions,
     reads_ahead=_may_have_project,
-    affected=no_other_file,
+    affected=_naming_deleted_files,
     fixed_in_hooks=False,
 )
 def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
@@ -54,7 +66,8 @@ def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
     the project's git does not track the note, the default branch must have lost the path too. Ignored paths, logs,
     dated entries, lines about a removal and bans on the old path are skipped. The project is the repository that holds
     the store, or that its folder in `~/.claude/projects/` is named after. For opencode's `repos/` notes it is the
-    current repository, if a remote matches. Without a project, or in a shallow clone, the rule finds nothing.
+    current repository, if a remote matches. Without a project the rule finds nothing, and in a shallow clone only
+    what the change `--since` a commit caused.
     """
     from memlint.store.repository import Repositories
 
@@ -76,9 +89,12 @@ def _dead_paths(snapshot: Snapshot, repo: str, notes: dict[str, list[Mention]]) 
     written = {(folders[name], one.path) for name, paths in notes.items() for one in paths}
     missing = (pair for pair in written if not os.path.lexists(path_in(*pair)))  # It may lie beside the note.
     endings = {(folder, path): _ending(path, folder, repo) for folder, path in missing}
-    tree = Tree(repo, snapshot.may_cache)
+    since = snapshot.since(repo)
+    tree = Tree(repo, snapshot.may_cache, since)
     try:
         on_branch = tree.fates(set(filter(None, endings.values())))
+        if on_branch and since and snapshot.is_earlier:
+            on_branch = tree.lacking_at(since, on_branch)
         # A note that git does not track stays as it is when the branch changes.
         shared = {name for name in notes if on_branch and not tree.tracks(snapshot.store.path(name))}
         on_default = tree.on_default_branch(on_branch) if shared else {}
@@ -91,8 +107,14 @@ def _dead_paths(snapshot: Snapshot, repo: str, notes: dict[str, list[Mention]]) 
             for one in paths
             if (fate := fates.get(endings.get((folder, one.path), "")))
         ]
+        if snapshot.store.role(name) in (Role.INDEX, Role.COLD_INDEX):  # Its lost notes are `broken-link`'s.
+            dead = [one for one in dead if not _was_a_note(snapshot, path_in(repo, one.fate.path))]
         if dead:
             yield name, dead
+
+
+def _was_a_note(snapshot: Snapshot, path: str) -> bool:
+    return path.endswith(".md") and is_within(path, snapshot.store.root)
 
 
 def _ending(written: str, folder: str, repo: str) -> str:
@@ -117,7 +139,7 @@ def _respelt(written: str, fate: "Fate", folder: str, repo: str) -> str:
     else:
         left_out = fate.path.removesuffix(posixpath.normpath(path))
         new = "./" * path.startswith("./") + fate.successor.removeprefix(left_out)
-    new += "/" * path.endswith("/")
+    new = new.rstrip("/") + "/" * (path.endswith("/") or fate.successor.endswith("/"))
     return new.replace("/", "\\") if "\\" in written else new
 
 
@@ -181,6 +203,8 @@ def _described(dead: _Dead) -> str:
     path, fate = dead.mention.path, dead.fate
     if not fate.successor:
         return f"`{path}` was removed in {fate.commit[:7]}"
+    if fate.successor.endswith("/"):
+        return f"`{path}` became the folder `{fate.successor}` in {fate.commit[:7]}"
     return f"`{path}` was moved in {fate.commit[:7]} and is {'now' if fate.is_plain else 'probably'} `{fate.successor}`"
 
 
