@@ -72,7 +72,7 @@ def test_only_what_the_note_states_as_current_counts(folder):
         "- [ ] Speed up `flush_rows`.",
         "- See `flush_rows.py` and `jobs/flush_rows`.",
         "- Call flush_rows.",
-        "- Call `flush_rows`. <!-- memlint-ignore stale-name -->",
+        "- Call `flush_rows`. <!-- memlint: ignore stale-name -->",
     ]
     notes = {f"memory-bank/n{number:02}.md": text for number, text in enumerate(stated + others)}
     folder.commit({"app/rows.py": BEFORE, **notes}).commit({"app/rows.py": KEPT})

@@ -217,3 +217,35 @@ def test_the_agent_hears_of_a_nearly_full_index(folder):
     event = {"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": edit, "cwd": str(folder.root)}
     done = folder.memlint("hook", "claude", input=json.dumps(event))
     assert "index-near-limit" in done.stdout + done.stderr
+
+
+def test_a_day_counted_from_long_ago_and_work_that_had_not_landed(folder):
+    stale = [
+        "- The board demo is tomorrow.",
+        "- The freeze starts next Monday.",
+        "- Релиз на следующей неделе.",
+        "- 下周发布新版。",
+        "## Coupons: implemented, not committed\n\n- The till knows no coupons.",
+        "## Coupons (not yet merged)\n\n- The till knows no coupons.",
+        "## Купоны — готово (не закоммичено)\n\n- Касса не знает о купонах.",
+        "## 优惠券（已实现，未提交）\n\n- 收银台不认识优惠券。",
+    ]
+    sound = [
+        "- The list shows what is due tomorrow.",
+        "- If the build is red, the release is next week.",
+        '- The reminder is titled "Demo is tomorrow".',
+        "- The demo is tomorrow, 2024-03-05.",
+        "- Фильтр показывает задачи до завтра.",
+        "- 按钮显示明天要做的任务。",
+        "## Local settings (not committed)\n\n- Keys are in `.env`.",
+        "- The client is generated, not committed.",
+    ]
+    notes = {f"memory-bank/n{number:02}.md": text for number, text in enumerate(stale + sound)}
+    for name, text in notes.items():
+        aged(folder, name, f"# Shop\n\n{text}\n", 90)
+    assert [notes[finding.path] for finding in folder.check(**STALE).findings] == stale
+
+
+def test_an_abandoned_focus_file_is_stale_inside_a_fence_too(folder):
+    aged(folder, "memory-bank/activeContext.md", "```markdown\n# Focus\n\n- [ ] Print a receipt\n```\n", 90)
+    assert folder.rules(**STALE) == ["stale-status"]

@@ -34,9 +34,14 @@ _STATUS_BY_HINTS = {
     "status: working hints": _START + "{status: working}",
     "status: unfinished hints": "{status: unfinished}|" + _START + "{status: unfinished label} ?:",
     "status: waiting hints": f"(?:{_WAITING}){_END}",
+    # "Not committed" alone may be said of a file that git ignores.
+    "status: local hints": r"(?:\b{status: built}\b|\d{4}-\d\d-\d\d)[^.;。；]{0,80}?[,(（，—–-] ?{status: local}"
+    + _END,
 }
 # A rule or a description of behaviour, which may name a status without having one.
 _GENERAL = r"\b{status: general}\b|→|->"
+_SOON = r"\b{status: soon}\b(?!['’]s|[-/=])"
+_NO_EVENT = _GENERAL + r"|\b{status: feature}\b|[=|]"
 _HEADING = r"[\W\d]*+(?:{status: focus}|{status: ongoing})" + _ASIDE + r"[\W\d]*+"
 _NOTHING = r"\W*+(?:{status: nothing})\b|\W*+$|[-+\d.) ]*+(?:\[x\]|✅|~~)|[-* ]*+\[[^\]]*+\]$"
 _UPDATED = r"{status: updated}\W{0,6}"
@@ -53,16 +58,37 @@ _CLAUSE_END = _WHEN + _ASIDE + r"\W*+$"
 
 def may_hold_status(text: str) -> bool:
     """Whether a line states a status or may head a list of them. Quick on text that has none."""
-    return any(heads_status(line) or states_status(line) for line in _lines_with_hints(_plain(text)))
+    lines = _lines_with_hints(_plain(text))
+    return any(heads_status(line) or states_status(line) or counts_from_today(line) for line in lines)
 
 
 def states_status(line: str) -> bool:
     """Whether the line tells how some work stands now."""
-    line = _plain(re.sub(_QUOTED, "q", line[:_LONGEST_LINE])).strip()
-    for hints, pattern in _STATUS_BY_HINTS.items():
-        if _has_hint(line, hints) and any(map(_is_statement, re.finditer(with_words(pattern), line))):
-            return True
-    return False
+    line = _unquoted(line)
+    return any(_states(line, hints) for hints in _STATUS_BY_HINTS)
+
+
+def says_not_landed(line: str) -> bool:
+    """Whether the line says that some work is not committed, pushed or merged."""
+    line = _unquoted(line)
+    return _states(line, "status: unfinished hints") or _states(line, "status: local hints")
+
+
+def counts_from_today(line: str) -> bool:
+    """Whether the line sets an event on a day such as "tomorrow", and does not describe what a program shows."""
+    line = _unquoted(line)
+    if not _has_hint(line, "status: soon hints"):
+        return False
+    said = (sentence for sentence in re.split(_SENTENCE_BREAK, line) if _search(_SOON, sentence))
+    return any(_search(r"\b{status: event}\b", one) and not _search(_NO_EVENT, one) for one in said)
+
+
+def _states(line: str, hints: str) -> bool:
+    return _has_hint(line, hints) and any(map(_is_statement, re.finditer(with_words(_STATUS_BY_HINTS[hints]), line)))
+
+
+def _unquoted(line: str) -> str:
+    return _plain(re.sub(_QUOTED, "q", line[:_LONGEST_LINE])).strip()
 
 
 def heads_status(title: str) -> bool:
@@ -142,7 +168,7 @@ def _is_statement(status: re.Match[str]) -> bool:
 
 def _lines_with_hints(text: str) -> Iterator[str]:
     starts = set()
-    for hints in _STATUS_BY_HINTS:
+    for hints in (*_STATUS_BY_HINTS, "status: soon hints"):
         for hint in listed(hints):
             at = text.find(hint)
             while at >= 0:

@@ -16,7 +16,7 @@ from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo
 from memlint.text.code import Span
-from memlint.text.dates import dates_in
+from memlint.text.dates import dates_in, names_a_time
 from memlint.units import counted
 
 if TYPE_CHECKING:
@@ -42,11 +42,16 @@ def _statuses(note: Note) -> list[_Status]:
     if not (is_focus_file or cues.may_hold_status(document.text)):
         return []
     entries = [entry for entry in document.entries if not note.in_log(entry) and not cues.says_nothing(entry.text)]
-    if entries and is_focus_file:
+    # An agent may wrap the whole file in a fence.
+    if is_focus_file and (entries or (document.code_blocks and not document.entries)):
         first = next(block for block in document.blocks if block.kind is not Kind.COMMENT)
         day = cues.dated(document.text[first.start :], document.text, updates_only=True)
         return [_status(note, first, document.blocks[-1], day)]
-    found = []
+    found = [
+        _status(note, block, block, cues.dated(block.title, document.text))
+        for block in document.blocks
+        if block.kind is Kind.HEADING and not note.in_log(block) and cues.says_not_landed(block.title)
+    ]
     for head, group in groupby(entries, key=_status_head):
         blocks = list(group)
         if head is None:
@@ -65,12 +70,16 @@ def _status(note: Note, first: Block, last: Block, day: date | None, head: Span 
 
 def _states_status(note: Note, entry: Block) -> bool:
     lines = note.document.prose[entry.start : entry.end].replace("\x1a", "q").split("\n")
-    return any(map(cues.states_status, lines))
+    if any(map(cues.states_status, lines)):
+        return True
+    # With a date at hand, the reader can tell which day "tomorrow" was.
+    around = (note.stem, entry.text, *(heading.title for heading in entry.headings))
+    return any(map(cues.counts_from_today, lines)) and not any(map(names_a_time, around))
 
 
 @store_rule("stale", WARNING, facts=_statuses, excused_by_keep=True, affected=no_other_file, doubtful=True)
 def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
-    """A status such as "in progress" or "next step" is 30 days old.
+    """A status such as "in progress", "next step" or "the demo is tomorrow" is 30 days old.
 
     The agent resumes work that ended long ago. The age comes from the entry's or heading's date, or else from
     frontmatter, git or mtime; `stale-days` sets the limit. A "Next steps" list or a whole `activeContext.md` is one
