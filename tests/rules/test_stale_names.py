@@ -52,6 +52,7 @@ def test_what_counts_as_a_declaration(folder):
         "QueryKey": "import type QueryKey from 'query';",
         "max_tokens": "    max_tokens=5,",
         "staleTime": "  staleTime: 500,",
+        "rowBuffer": "    const rowBuffer = [];",
         "oldHelper": "// function oldHelper() {",
     }
     lines = "".join(f"- The shop needs `{name}`.\n" for name in (*declared, *only_used, "fake_cart"))
@@ -71,6 +72,7 @@ def test_only_what_the_note_states_as_current_counts(folder):
         "## Plan\n\n- Speed up `flush_rows`.",
         "- [ ] Speed up `flush_rows`.",
         "- See `flush_rows.py` and `jobs/flush_rows`.",
+        "- FIXED: `flush_rows` hangs.",
         "- Call flush_rows.",
         "- Call `flush_rows`. <!-- memlint: ignore stale-name -->",
     ]

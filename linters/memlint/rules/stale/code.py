@@ -37,6 +37,7 @@ _DECLARATIONS = (
 _VARIABLE = r"""^\s*(?:export )?NAME=|(?i:env)\w*(?:\.\w+)?[.(\[]["']?NAME\b"""  # of the environment
 _MASK = "\u01c2"  # a letter that no code has
 _IMPORT = r"\s*(?:import|from|use|using|#include)\b|.*\b(?:require|import)\(|\s*type \w+,"
+_LOCAL = r"\s+(?:let|const|var) (?:mut )?NAME"  # a detail of one function, which no agent goes looking for
 _COMMENT = r"\s*(?://|/?\*|#(?!define)|--)"
 
 
@@ -221,9 +222,10 @@ def _is_source(path: str) -> bool:
 def _declares(data: bytes, name: str) -> bool:
     """The name is masked, so that one compiled pattern serves for all."""
     pattern = "|".join((*_DECLARATIONS, _VARIABLE) if name.isupper() else _DECLARATIONS).replace("NAME", _MASK)
+    others = "|".join((_IMPORT, _COMMENT, _LOCAL)).replace("NAME", _MASK)
     for line in data.splitlines():
         if len(line) < 500 and name.encode() in line:
             text = line.decode("utf-8", "replace").replace(name, _MASK)
-            if re.search(pattern, text) and not re.match(f"{_IMPORT}|{_COMMENT}", text):
+            if re.search(pattern, text) and not re.match(others, text):
                 return True
     return False
