@@ -120,6 +120,12 @@ def test_history_is_read_only_for_a_missing_name_and_the_cache_follows_commits(p
     assert names(project.commit({"app/other.py": BEFORE}), cache=True) == []
 
 
+def test_the_text_report_lists_it_only_for_the_change_that_caused_it(project):
+    project.commit({"app/rows.py": KEPT})
+    assert "flush_rows" not in project.memlint().stdout
+    assert "`flush_rows` is no longer in the code" in project.memlint("--since", "HEAD~1").stdout
+
+
 @pytest.mark.parametrize("is_shallow", [False, True])
 def test_since_reports_what_a_change_to_the_code_made_false(project, tmp_path, is_shallow):
     files = {"app/jobs.py": "def run_jobs(): pass", "app/old.py": "def old_jobs(): pass"}

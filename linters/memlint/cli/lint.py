@@ -101,7 +101,9 @@ def _split_doubtful(result: Result, values: dict[str, Any]) -> "tuple[list[Findi
         return result.findings, []
     from memlint.report.next_steps import split_doubtful
 
-    return split_doubtful(result.findings, values["select"] or ())
+    # Whoever has just taken a name out of the code knows best what the note should say.
+    caused = ("stale-name",) if values.get("since") else ()
+    return split_doubtful(result.findings, (*(values["select"] or ()), *caused))
 
 
 def _closing_lines(
