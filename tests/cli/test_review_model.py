@@ -47,7 +47,7 @@ def model(tmp_path):
 
 
 def fill(folder, *sizes):
-    parts = ([f"## Part {p}\n", *(DUMP.format(n=p * 100 + n) for n in range(size))] for p, size in enumerate(sizes, 1))
+    parts = ([f"## Part {p}\n", *(DUMP.format(n=p * 1000 + n) for n in range(size))] for p, size in enumerate(sizes, 1))
     return folder.write({NOTE: note("\n\n".join(map("\n".join, parts)))})
 
 
@@ -111,11 +111,11 @@ def test_only_what_was_left_out_is_asked_again(folder, model):
 
 
 def test_batches_keep_sections_whole_and_answer_only_for_themselves(folder, model):
-    sheet = json.loads(fill(folder, 35, 35).memlint("review", "--format", "json").stdout)
+    sheet = json.loads(fill(folder, 250, 250).memlint("review", "--format", "json").stdout)
     everything = [{"id": item["id"]} for item in sheet["files"][0]["items"]]
     code = f"print(answer({everything}) if 'Part 1' in prompt else 'No.')"
     folder.memlint("review", "--with", model.does(code))
-    assert (list(map(len, model.asked())), left(folder)) == ([35, 35, 35], 35)
+    assert (list(map(len, model.asked())), left(folder)) == ([250, 250, 250], 250)
 
 
 def test_a_run_after_diff_does_not_pay_twice(folder, model, home):

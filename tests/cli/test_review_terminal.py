@@ -118,7 +118,7 @@ def test_a_refused_edit_says_why_and_can_be_mended(folder, start, tmp_path, monk
     assert "8443" in "".join(terminal.press("e", "refused"))
     terminal.press("e", "1 of 1")
     terminal.finish("q")
-    assert f"{lesson}." in folder.read(APP)
+    assert f"- [2026-03-04, PR#1] {lesson[2:]}." in folder.read(APP)
 
 
 def test_long_wide_and_hostile_text_stays_on_the_screen(folder, start):

@@ -49,7 +49,7 @@ def test_verdicts_are_applied_in_every_store_and_undone_together(folder):
         *({"id": key, "action": "replace", "text": "`amix` needs `normalize=0`."} for key in ids[REPORT]),
     )
     assert "nothing: skipped" in done.stderr
-    after = "# App\n\n## Audio\n\n- `amix` needs `normalize=0`.\n- Bind mounts hide the image's files.\n"
+    after = "# App\n\n## Audio\n\n- [2026-03-05, PR#15] `amix` needs `normalize=0`.\n- Bind mounts hide the image's files.\n"
     assert [note.read_text() for note in notes] == [after, after]
     memlint("undo")
     assert [note.read_text() for note in notes] == [NOTE, NOTE]
@@ -58,7 +58,7 @@ def test_verdicts_are_applied_in_every_store_and_undone_together(folder):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("- `amix` needs `normalize=1`.", "`1` is not in"),
+        ("- `amix` needs `normalize=1`.", "`normalize=1` is not in"),
         ("- See src/mix.py.", "`src/mix.py` is not in"),
         ("- Mix.\n\n## Rules", "heading"),
         ("- Mix. <!-- memlint: ignore-file all -->", "comment"),
@@ -104,4 +104,4 @@ def test_one_bad_replacement_does_not_hold_back_the_others(note):
         {"id": ids[REPORT], "action": "replace", "text": "`amix` needs `normalize=0`."},
     )
     assert "the text is not one entry" in done.stderr
-    assert note.read_text() == NOTE.replace(REPORT, "- `amix` needs `normalize=0`.")
+    assert note.read_text() == NOTE.replace(REPORT, "- [2026-03-05, PR#15] `amix` needs `normalize=0`.")

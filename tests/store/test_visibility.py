@@ -5,8 +5,10 @@ import json
 import pytest
 
 from harness import DUMP, GOTCHA, note, topic
-from memlint.commands.review.verdicts import apply
-from memlint.commands.review.worksheet import entries_by_id
+from memlint.commands.review.agenda import Agenda
+from memlint.commands.review.rounds import apply_answer
+from memlint.commands.review.verdicts import Verdict
+from memlint.engine.options import Options
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -88,7 +90,8 @@ def test_the_baseline_covers_a_private_note_without_quoting_it(folder, hide):
 def test_the_kept_list_does_not_name_a_private_note(folder, hide):
 
     snapshots = hide(APP, note(PRIVATE_DUMP)).check().snapshots
-    apply(snapshots, [{"id": key, "action": "keep"} for key in entries_by_id(snapshots)])
+    agenda = Agenda(snapshots, Options())
+    apply_answer(agenda, {key: Verdict(key, "keep") for key in agenda.subjects.by_id})
     assert not published(folder, '"file"') and "changelog-dump" not in folder.rules()
 
 

@@ -78,6 +78,10 @@ class ProgressLine:
     def __exit__(self, *_: object) -> None:
         self._set_timer(0)
         self._due = None
+        self.wipe()
+
+    def wipe(self) -> None:
+        """Make way for a line that stays."""
         if self._width:
             self._draw("")
 

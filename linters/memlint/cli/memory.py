@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
-from memlint import units
 from memlint.cli import console
 from memlint.cli.lint import diff_lines, global_flag, undo_command
-from memlint.cli.options import store_options
+from memlint.cli.options import size_in_bytes, store_options
 from memlint.commands.recall import COLD, Hit, pull_requests, search
 from memlint.document.secrets import redact
 from memlint.engine.options import Options
@@ -191,22 +190,10 @@ def stats_command(paths: tuple[str, ...], every_file: bool, output: str, **value
     return 0
 
 
-def _budget(_context: click.Context, _option: click.Parameter, value: str | None) -> int | None:
-    if value is None:
-        return None
-    try:
-        size = units.parse_size(value)
-    except (ValueError, OverflowError):
-        size = 0
-    if not size:
-        raise click.BadParameter("write a size in bytes, such as 14000 or 14KB")
-    return size
-
-
 @click.command("context", short_help="Print the memory that an agent should load in this folder.")
 @click.argument("path", required=False)
 @click.option("--query", default="", metavar="TEXT", help="Prefer the entries that match this.")
-@click.option("--budget", metavar="SIZE", callback=_budget, help="Print at most this (default: 14 KB).")
+@click.option("--budget", metavar="SIZE", callback=size_in_bytes, help="Print at most this (default: 14 KB).")
 @click.option(
     "--hook",
     type=click.Choice(list(_HOSTS)),

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from memlint import units
 from memlint.cli.shortcut import FORMATS
 from memlint.store.profiles import PROFILES
 
@@ -103,3 +104,15 @@ def lint_options(function: Command) -> Command:
         ),
         click.option("--declare-mirror", is_flag=True, help="Make it an error if .opencode/ and its copy differ."),
     )(function)
+
+
+def size_in_bytes(_context: click.Context, _option: click.Parameter, value: str | None) -> int | None:
+    if value is None:
+        return None
+    try:
+        size = units.parse_size(value)
+    except (ValueError, OverflowError):
+        size = 0
+    if not size:
+        raise click.BadParameter("write a size in bytes, such as 14000 or 14KB")
+    return size

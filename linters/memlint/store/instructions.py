@@ -15,7 +15,7 @@ _NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 def instruction_files(snapshot: Snapshot, repo: str | None) -> dict[str, Document]:
     """Those that load with the store's notes about the work tree `repo`, by their names in the project."""
     root = snapshot.store.root
-    folders = _folders(root, repo)
+    folders = project_folders(root, repo)
     found: dict[str, Document] = {}
     for path in (path_in(folder, name) for folder in folders for name in _NAMES):
         real = os.path.realpath(path)
@@ -29,7 +29,7 @@ def instruction_files(snapshot: Snapshot, repo: str | None) -> dict[str, Documen
     return found
 
 
-def _folders(root: str, repo: str | None) -> list[str]:
+def project_folders(root: str, repo: str | None) -> list[str]:
     """From the store up to the project's top. Without git, that is the folder with the store or its dot folder."""
     chain = ancestors(root)
     if repo:

@@ -3,10 +3,11 @@
 import contextlib
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from memlint.commands.review.items import Item, Verdict, Worksheet, rows_of, sections_of
+from memlint.commands.review.items import FileSheet, Item, Worksheet, by_section, by_stamp
+from memlint.commands.review.verdicts import Verdict, Verdicts
 from memlint.errors import MemlintError
 from memlint.report.terminal import Style, clipped, columns, safe
 from memlint.system.process import interruptible
@@ -21,6 +22,9 @@ _KEYS = {
 }
 _COMMANDS = {key: (scope, action) for scope, keys in _KEYS.items() for key, action in keys.items()}
 _MARKS = {"archive": ("-", "red"), "keep": ("+", "green"), "replace": ("~", "cyan"), "skip": (".", "dim")}
+_LONG_SECTION = 20  # entries
+_FLAT_SECTIONS = 2  # an introduction and one list
+_FRAME_ROWS = 10
 _DIVIDER = "<!-- next entry: leave this line -->"
 
 Refusal = Callable[[str, str], str | None]  # Given an id and a text: why the text cannot replace that entry.
@@ -45,20 +49,31 @@ def require_terminal() -> None:
         )
 
 
-def ask_person(worksheet: Worksheet, refusal: Refusal, style: Style) -> list[Verdict]:
+def ask_person(worksheet: Worksheet, refusal: Refusal, style: Style) -> Verdicts:
     """What was decided, however the review ends: by `q`, Ctrl-C, SIGTERM or a closed terminal."""
     review = _Review(worksheet, refusal, style)
     with contextlib.suppress(KeyboardInterrupt), interruptible(), Screen() as screen:
         review.run(screen)
     decided = [(id, decision) for id, decision in review.decisions.items() if decision.action != "skip"]
-    return [Verdict(id, decision.action, decision.text) for id, decision in decided]
+    return {id: Verdict(id, decision.action, decision.text) for id, decision in decided}
+
+
+def _parts(file: FileSheet) -> Iterator[list[Item]]:
+    """What is shown at a time: a section, or in a flat note or a long section, one pull request or day."""
+    sections = by_section(file["items"])
+    for section in sections:
+        runs = by_stamp(section)
+        if len(section) > _LONG_SECTION or (len(sections) <= _FLAT_SECTIONS and len(runs) < len(section)):
+            yield from runs
+        else:
+            yield section
 
 
 class _Review:
     def __init__(self, worksheet: Worksheet, refusal: Refusal, style: Style) -> None:
-        sections = [_Section(rows[0][0], [item for _, item in rows]) for rows in sections_of(rows_of(worksheet))]
-        sections.sort(key=lambda section: -sum(_bytes(item.text) for item in section.items if item.id))
-        self._entries = {item.id: (section, item) for section in sections for item in section.items if item.id}
+        sections = [_Section(file["path"], items) for file in worksheet["files"] for items in _parts(file)]
+        sections.sort(key=lambda section: -sum(_bytes(item["text"]) for item in section.items if item["id"]))
+        self._entries = {item["id"]: (section, item) for section in sections for item in section.items if item["id"]}
         self._refusal = refusal
         self._style = style
         self.decisions: dict[str, _Decision] = {}
@@ -72,8 +87,8 @@ class _Review:
             waiting = [id for id in self._entries if id not in self.decisions]
             width, height = screen.size()
             screen.draw(self._rows(waiting[0] if waiting else None, max(width, 10), height))
-            key = screen.key().translate(str.maketrans(meanings("keyboard: keys")))
-            page = max(1, height - 10)
+            key = _key(screen)
+            page = max(1, height - _FRAME_ROWS)
             moves = {"": 0, "up": -1, "down": 1, "page-up": -page, "page-down": page, " ": page}
             if key == "q" or (key == "enter" and not waiting):
                 return
@@ -95,6 +110,9 @@ class _Review:
             ids = [id for id in waiting if self._entries[id][0] is here]
         elif scope == "file":
             ids = [id for id in waiting if self._entries[id][0].path == here.path]
+        if action == "archive" and not self._is_confirmed(ids, screen):
+            self._message = "Nothing was archived."
+            return
         if action == "edit":
             decisions = self._edit(ids, screen)
         else:
@@ -103,6 +121,21 @@ class _Review:
         if decisions:
             self.decisions.update(decisions)
             self._steps.append(list(decisions))
+
+    def _is_confirmed(self, ids: list[str], screen: Screen) -> bool:
+        """Ask first, if one key would take more entries than the screen can show."""
+        width, height = screen.size()
+        width = max(width, 10)
+        rows = sum(len(_wrapped(self._text(id), width - 4)) for id in ids[:height])
+        if len(ids) == 1 or rows <= height - _FRAME_ROWS:
+            return True
+        taken = f"{counted(len(ids), 'entry', 'entries')} ({size(sum(_bytes(self._text(id)) for id in ids))})"
+        self._message = f"Archive {taken}? y archives them; any other key does not."
+        key = ""
+        while not key:  # An empty key is a change of size.
+            screen.draw(self._rows(ids[0], width, height))
+            key = _key(screen)
+        return key == "y"
 
     def _edit(self, ids: list[str], screen: Screen) -> dict[str, _Decision]:
         """An entry that is left as it was stays undecided."""
@@ -125,18 +158,18 @@ class _Review:
         decisions, refusals = {}, []
         for id, text in zip(ids, texts, strict=True):
             item = self._entries[id][1]
-            if text.split() != item.text.split():
+            if text.split() != item["text"].split():
                 self._drafts[id] = text
                 if reason := self._refusal(id, text):
-                    refusals.append(f"Edit of line {item.line} refused: {reason}.")
+                    refusals.append(f"Edit of line {item['line']} refused: {reason}.")
                 else:
-                    decisions[id] = _Decision("replace", _bytes(item.text) - _bytes(text), text)
+                    decisions[id] = _Decision("replace", _bytes(item["text"]) - _bytes(text), text)
         if refusals or decisions:
             self._message = " ".join(refusals) or f"Last: edit {counted(len(decisions), 'entry', 'entries')}."
         return decisions
 
     def _text(self, id: str) -> str:
-        return self._entries[id][1].text
+        return self._entries[id][1]["text"]
 
     def _rows(self, current: str | None, width: int, height: int) -> list[str]:
         paint = self._style.paint
@@ -148,7 +181,7 @@ class _Review:
             body = ["", *_wrapped("No entry is left. Enter finishes; b goes back.", width)]
             return (head + body + foot + [""] * height)[:height]
         section, item = self._entries[current]
-        for text, look in ((f"{section.path}:{item.line}", "cyan"), (" > ".join(item.section), "bold")):
+        for text, look in ((f"{section.path}:{item['line']}", "cyan"), (" > ".join(item["section"]), "bold")):
             head.append(paint(_clipped_at_start(_shown(text), width), look))
         keys = [f"{scope:8}" + "  ".join(map(" ".join, keys.items())) for scope, keys in _KEYS.items()]
         keys.append("b back  q finish  up, down, space scroll")
@@ -175,17 +208,21 @@ class _Review:
         return rows[top : top + room], top > 0, top < last
 
     def _item_rows(self, item: Item, is_current: bool, width: int) -> list[str]:
-        paint, decision = self._style.paint, self.decisions.get(item.id or "")
-        mark, look = _MARKS[decision.action] if decision else ("?", "yellow") if item.id else (" ", "dim")
-        rows = _wrapped(decision.text if decision and decision.text else item.text, width - 4)
+        paint, decision = self._style.paint, self.decisions.get(item["id"] or "")
+        mark, look = _MARKS[decision.action] if decision else ("?", "yellow") if item["id"] else (" ", "dim")
+        rows = _wrapped(decision.text if decision and decision.text else item["text"], width - 4)
         if is_current:
-            why = clipped(f"{_shown(item.why or '')} ({size(_bytes(item.text))})", width - 4)
+            why = clipped(f"{_shown(item['why'] or '')} ({size(_bytes(item['text']))})", width - 4)
             return [paint(f"> | {why}", "cyan"), *(paint("> | ", "cyan") + paint(row, "bold") for row in rows)]
         return [paint(f"{' ' if number else mark} | {row}", look) for number, row in enumerate(rows)]
 
 
-def progress_bar(done: int, total: int) -> str:
-    return f"[{'#' * (done * 12 // max(total, 1)):.<12}] {done:,} of {counted(total, 'entry', 'entries')}"
+def _key(screen: Screen) -> str:
+    return screen.key().translate(str.maketrans(meanings("keyboard: keys")))
+
+
+def progress_bar(done: int, total: int, noun: str = "entry", plural: str = "entries") -> str:
+    return f"[{'#' * (done * 12 // max(total, 1)):.<12}] {done:,} of {counted(total, noun, plural)}"
 
 
 def _bytes(text: str) -> int:

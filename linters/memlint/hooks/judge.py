@@ -1,0 +1,54 @@
+"""Start the command that judges a review. The known agents run without their tools, hooks and memory."""
+
+import json
+import os
+import shutil
+from typing import NamedTuple
+
+from memlint.errors import MemlintError
+from memlint.system.process import run_program
+
+_HELP_SECONDS = 60
+_AGENT = "memlint-judge"
+
+
+class Program(NamedTuple):
+    command: list[str] | str  # a string is for the shell
+    env: dict[str, str]
+
+
+def judge_program(command: str) -> Program:
+    """What to run for `--with COMMAND`. In any of them, the variable silences memlint's own hooks."""
+    env = {**os.environ, "MEMLINT_IN_JUDGE": "1"}
+    if command.split() in (["claude"], ["claude", "-p"]):
+        flags = ["-p", "--safe-mode", "--tools", "", "--no-session-persistence"]
+        return Program([_installed("claude"), *flags], {**env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"})
+    if command.split() == ["opencode"]:
+        return _opencode({**env, "OPENCODE_CONFIG_CONTENT": _opencode_config()})
+    return Program(command, env)
+
+
+def _opencode(env: dict[str, str]) -> Program:
+    command = [_installed("opencode"), "run", "--agent", _AGENT, "--title", "memlint review"]
+    # opencode 2 would hand the call to its background service, which does not have this environment.
+    if b"--standalone" in run_program([*command[:2], "--help"], _HELP_SECONDS, env=env).output:
+        command.append("--standalone")
+    return Program(command, env)
+
+
+def _opencode_config() -> str:
+    """The user's own inline config, with one more agent."""
+    agent = {"mode": "primary", "prompt": "Follow the worksheet's instructions.", "permission": {"*": "deny"}}
+    try:
+        config = json.loads(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}")
+        config.setdefault("agent", {})[_AGENT] = agent
+    except (ValueError, AttributeError, TypeError):
+        raise MemlintError("OPENCODE_CONFIG_CONTENT is not a plain JSON object, so the judge cannot be added") from None
+    return json.dumps(config)
+
+
+def _installed(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise MemlintError(f"`{name}` is not on the PATH; install it, or give --with another command")
+    return path
