@@ -49,7 +49,8 @@ def test_verdicts_are_applied_in_every_store_and_undone_together(folder):
         *({"id": key, "action": "replace", "text": "`amix` needs `normalize=0`."} for key in ids[REPORT]),
     )
     assert "nothing: skipped" in done.stderr
-    after = "# App\n\n## Audio\n\n- [2026-03-05, PR#15] `amix` needs `normalize=0`.\n- Bind mounts hide the image's files.\n"
+    lesson = "- [2026-03-05, PR#15] `amix` needs `normalize=0`."
+    after = f"# App\n\n## Audio\n\n{lesson}\n- Bind mounts hide the image's files.\n"
     assert [note.read_text() for note in notes] == [after, after]
     memlint("undo")
     assert [note.read_text() for note in notes] == [NOTE, NOTE]
