@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from memlint import text as text_package
-from memlint.classify.changelog import EntryKind, cues, judge
+from memlint.classify.changelog import EntryKind, judge
+from memlint.classify.evidence import cues
 from memlint.classify.metrics import find_metrics, is_only_metrics
 from memlint.classify.receipts import is_adr_pointer, is_receipt
 from memlint.classify.similarity import copies_of, near_copies

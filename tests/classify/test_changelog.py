@@ -7,7 +7,8 @@ import pytest
 
 from classify.case_files import sections
 from harness import assert_snapshot
-from memlint.classify.changelog import EntryKind, cues, judge, judge_entries, score_entries
+from memlint.classify.changelog import EntryKind, judge, judge_entries, score_entries
+from memlint.classify.evidence import cues
 from memlint.classify.model import LEAST_DUMP_SCORE, shipped
 from memlint.classify.receipts import is_receipt
 from memlint.document.blocks import Entry
@@ -103,10 +104,10 @@ def test_receipts_and_pointers_are_kept(text):
     assert stamped(text) is EntryKind.KEEP
 
 
-def test_cues_are_the_words_and_headings_that_weighed_most():
+def test_cues_are_the_entrys_own_words_of_finished_work():
     assert {"Added", "Merged"} <= set(cues(Entry.from_text(STAMP + "Added a page. Merged to main.")))
     assert "修復" in cues(Entry.from_text(STAMP + "修復了匯出按鈕"))
-    assert cues(Entry.from_text("- Dark mode toggle", ("## Changelog", "### 2026-02-11")))[0] == "2026-02-11"
+    assert cues(Entry.from_text("- Dark mode toggle", ("## Changelog", "### 2026-02-11"))) == ()
 
 
 def verdicts(text):
@@ -130,7 +131,7 @@ def test_a_numbered_list_goes_whole_or_stays_whole():
 @pytest.mark.parametrize("line", ["This breaks if the relay is down", "`retries: 0` prevents double mails"])
 def test_a_line_that_the_next_one_needs_stays(line):
     found = verdicts(DONE + "".join(f"- {text}\n" for text in [*WORK, line]))
-    assert [bool(found[f"- {work}"].removes) for work in WORK] == [True, True, False]
+    assert [found[f"- {work}"].kind for work in WORK] == [EntryKind.LIKELY] * 3
 
 
 @pytest.mark.parametrize("stamp", [STAMP, "- [2026-03-04] ", "- "])

@@ -123,6 +123,10 @@ def test_a_cut_leaves_the_rest_whole(text, rest):
         "- Added 12 tests for the cache key.",
         "- Results for the cache key:\n  - 12 tests passed",
         "| Cache key tests | 245 passed |",
+        "- `rate_limit` — token bucket, 9 tests, no locks",
+        "- `tests/db/` — 14 files, 220 tests, needs Docker",
+        "- `test_cart.py` — 4 tests: add, remove",
+        "- `test_cart.py` (4 теста: add, remove)",
     ],
 )
 def test_a_figure_that_the_rest_needs_is_marked_but_not_cut(text):
@@ -156,19 +160,16 @@ def test_evidence_and_open_problems_are_no_findings(text, context):
     assert marked(text, context) == []
 
 
-def test_a_size_is_a_figure_only_among_changes():
-    assert marked("- `cart.py` (85 lines)", ("Files changed:",)) == ["(85 lines)"]
+def test_a_size_is_no_figure():
+    assert marked("- `cart.py` (85 lines)", ("Files changed:",)) == []
     assert marked("- `cart.py` (85 lines)", ("## Layout",)) == []
 
 
 @pytest.mark.parametrize(
     ("text", "rest"),
     [
-        ("- `rate_limit` — token bucket, 9 tests, no locks", "- `rate_limit` — token bucket, no locks"),
-        ("- `tests/db/` — 14 files, 220 tests, needs Docker", "- `tests/db/` — needs Docker"),
+        ("- `rate_limit` — token bucket, no locks, 9 tests", "- `rate_limit` — token bucket, no locks"),
         ("- Parser (6 dialects, 91 tests) and lexer", "- Parser (6 dialects) and lexer"),
-        ("- `test_cart.py` — 4 tests: add, remove", "- `test_cart.py`: add, remove"),
-        ("- `test_cart.py` (4 теста: add, remove)", "- `test_cart.py` (add, remove)"),
         ("- Export is live. 96 new tests (60 parser, 36 lexer).", "- Export is live."),
         ("- Export is live. All 61 API tests pass; lint clean.", "- Export is live."),
         ("- The key has a locale. **Tests: 12 passed.** Keep it.", "- The key has a locale. Keep it."),
@@ -232,7 +233,7 @@ def check(folder, body):
 def test_a_figure_that_cannot_be_cut_is_a_warning_unless_stamped(folder):
     assert check(folder, "- The key has a locale. 12 tests passed.") == [("error", "compact")]
     assert check(folder, "- The key has a locale, and 12 tests pass without Docker.") == [("warning", None)]
-    stamped = "- [2026-03-04, PR#12] Never drop the locale from the key. 12 tests pass without Docker."
+    stamped = "- [2026-03-04, PR#12] Never drop the locale from the key. `make check`: 12 tests passed."
     assert check(folder, stamped) == [("error", None)]
 
 

@@ -9,11 +9,13 @@ from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from memlint.classify.features import clauses, line_features, total_weight, word_weights
+from memlint.classify.evidence import holds_a_choice, is_for_looking_up, is_open, is_workaround, reports_work
+from memlint.classify.features import clauses
+from memlint.classify.lists import Unit, leans_on, units
 from memlint.classify.model import LEAST_DUMP_SCORE, Model, shipped
 from memlint.classify.receipts import is_adr_pointer, is_receipt
 from memlint.document.blocks import Context, Entry
-from memlint.text.words import Words, all_classes, as_written, classes_in, prose_words
+from memlint.text.words import Words, all_classes, classes_in, prose_words
 
 _OPENS_WITH_PULL_REQUEST = r"PR ?#\d++ ?(?=[^\W\d])"
 _LONGEST_ENTRY = 20_000  # Anything longer is a document, and it is not safe to call it a mere record.
@@ -25,8 +27,8 @@ _STATEMENT = frozenset(["is", "present", "stating", "pronoun"])
 _LESSON_SCORE = 0.1
 _STATEMENT_SCORE = 0.7
 _LEAST_FLAGGED_SCORE = 0.15
-_MOST_CUES = 3
-_LONGEST_CUE = 40
+_LEAST_RECORD_SCORE = 0.5
+_LEAST_SURE_SHARE = 1 / 3  # of a list's items
 
 
 class EntryKind(IntEnum):
@@ -47,7 +49,7 @@ class Verdict(NamedTuple):
     kind: EntryKind
     score: float
     certain: bool = False  # a stamped dump that is safe to remove with no one watching
-    removes: tuple[Entry, ...] = ()  # the entry, or its whole numbered list; empty if it must stay
+    removes: tuple[Entry, ...] = ()  # the entry, or its whole list; empty if it must stay
 
 
 def judge(text: str, context: Context = ()) -> Verdict:
@@ -69,33 +71,58 @@ def score_entries(entries: Iterable[Entry], model: Model) -> dict[Entry, Score]:
     return scores
 
 
-def judge_entries(scores: Mapping[Entry, Score], model: Model, pinned: Collection[Entry] = ()) -> dict[Entry, Verdict]:
-    """The entries that are, or may be, changelog. One that must stay, as the `pinned` ones must, is at most likely."""
+def judge_entries(
+    scores: Mapping[Entry, Score], model: Model, pinned: Collection[Entry] = (), apart: Collection[Entry] = ()
+) -> dict[Entry, Verdict]:
+    """The entries that are, or may be, changelog. One that must stay, as the `pinned` ones must, is at most likely.
+
+    The bullets that are `apart` are judged as if they stood in no list.
+    """
     kinds = {entry: _kind(entry, score, model) for entry, score in scores.items()}
     if not any(kinds.values()):
         return {}
     verdicts: dict[Entry, Verdict] = {}
     following = dict(pairwise(scores))
 
-    def is_needed(entry: Entry, kind: EntryKind) -> bool:
-        """Whether the next entry leans on this one, and does not go with it."""
-        after = following.get(entry)
+    def is_needed(unit: Unit, kind: EntryKind) -> bool:
+        """Whether the next entry leans on the unit, and does not go with it."""
+        after = following.get(unit[-1])
         if after is None or (after in verdicts and verdicts[after].kind >= kind and verdicts[after].removes):
             return False
-        return _needs(after, entry)
+        return leans_on(after, unit)
 
-    for unit in reversed(units(scores)):  # backwards, since an entry may be needed by the next
+    reports = {entry for entry, kind in kinds.items() if kind}
+    for unit in reversed(units(scores, reports, apart)):  # backwards, since an entry may be needed by the next
         flagged = [entry for entry in unit if kinds[entry]]
         if not flagged:
             continue
-        kind = min(kinds[entry] for entry in unit)
-        if not kind or any(entry.has_code or entry in pinned for entry in unit) or is_needed(unit[-1], kind):
+        kind = _kind_of_list(unit, kinds, scores)
+        if not kind or any(entry.has_code or entry in pinned for entry in unit) or is_needed(unit, kind):
             verdicts |= {entry: Verdict(EntryKind.LIKELY, scores[entry].final) for entry in flagged}
             continue
         least = model.thresholds["alone"]["certain"]
         certain = kind is EntryKind.DUMP and all(entry.stamp and scores[entry].final >= least for entry in unit)
         verdicts |= {entry: Verdict(kind, scores[entry].final, certain, unit) for entry in unit}
     return {entry: verdicts[entry] for entry in scores if entry in verdicts}
+
+
+def _kind_of_list(unit: Unit, kinds: Mapping[Entry, EntryKind], scores: Mapping[Entry, Score]) -> EntryKind:
+    """A list is a dump if a third of its items are, and the others likely are too and can go along."""
+    weakest = min(kinds[entry] for entry in unit)
+    if weakest is not EntryKind.LIKELY:
+        return weakest
+    unsure = [entry for entry in unit if kinds[entry] is EntryKind.LIKELY]
+    has_enough_dumps = len(unit) - len(unsure) >= _LEAST_SURE_SHARE * len(unit)
+    return (
+        EntryKind.DUMP
+        if has_enough_dumps and all(_goes_along(entry, scores[entry]) for entry in unsure)
+        else EntryKind.LIKELY
+    )
+
+
+def _goes_along(entry: Entry, score: Score) -> bool:
+    """Whether an item that is no sure dump reads like a record, and holds nothing to look up."""
+    return (reports_work(entry) or score.own >= _LEAST_RECORD_SCORE) and not is_for_looking_up(entry)
 
 
 def read(entry: Entry, alone: bool = False) -> tuple[Words, Context | None]:
@@ -128,12 +155,17 @@ def _kind(entry: Entry, score: Score, model: Model) -> EntryKind:
     if score.own < _LEAST_FLAGGED_SCORE or is_lead_in(entry):
         return EntryKind.KEEP
     thresholds = model.thresholds["alone" if score.alone else "in place"]
-    if score.final < thresholds["likely"]:
+    if score.final < thresholds["likely"] or is_open(entry) or is_workaround(entry):
         return EntryKind.KEEP
     is_dump = score.final >= thresholds["dump"] and score.own >= LEAST_DUMP_SCORE
-    if is_dump and (score.alone or not (_is_under("plan heading", entry) or _is_inventory(entry))):
-        return EntryKind.DUMP
-    return EntryKind.LIKELY
+    return EntryKind.DUMP if is_dump and (score.alone or _is_plain_report(entry)) else EntryKind.LIKELY
+
+
+def _is_plain_report(entry: Entry) -> bool:
+    """Whether an entry in its place says that work was finished, and no more. A heading alone is no evidence."""
+    if _is_under("plan heading", entry) or _is_inventory(entry) or holds_a_choice(entry):
+        return False
+    return entry.stamp is not None or reports_work(entry)
 
 
 def _lesson_ceiling(text: Words) -> float:
@@ -167,53 +199,3 @@ def _is_inventory(entry: Entry) -> bool:
 def is_lead_in(entry: Entry) -> bool:
     """Whether the entry introduces the block below. A stamp makes an entry of its own, even if a list follows it."""
     return entry.introduces and (not entry.stamp or entry.text.rstrip("*_ ").endswith((":", "：")))
-
-
-def units(entries: Iterable[Entry]) -> list[tuple[Entry, ...]]:
-    """The entries as they may be removed: each alone, but the steps of a numbered list together."""
-    found: list[list[Entry]] = []
-    for entry in entries:
-        if found and _is_next_step(entry, found[-1][-1]):
-            found[-1].append(entry)
-        else:
-            found.append([entry])
-    return list(map(tuple, found))
-
-
-def _is_next_step(entry: Entry, before: Entry) -> bool:
-    """Under a new heading too, if the numbers go on."""
-    if not (entry.is_numbered and before.is_numbered):
-        return False
-    this, last = (int(re.findall(r"\d{1,9}", step.text[:20])[0]) for step in (entry, before))
-    return this == last + 1 or (entry.heading, entry.lead_in) == (before.heading, before.lead_in)
-
-
-def _needs(entry: Entry, before: Entry) -> bool:
-    """Whether the entry leans on the one before it: it opens with "this" or "but", or with a setting of that one."""
-    if entry.heading is not before.heading or entry.stamp:
-        return False
-    if "refers back" in all_classes(entry.prose[:1]):
-        return True
-    return not before.stamp and re.match(r"`[\w.-]+ ?[:=] ?[^`]+`", entry.body) is not None
-
-
-def cues(entry: Entry) -> tuple[str, ...]:
-    """The words, as written, and the heading whose features weighed most for an event."""
-    weights = shipped().event
-    found, lines = read(entry)
-    ranked = [
-        (weight, word.text, False)
-        for word, weight in zip(found, word_weights(found, weights), strict=True)
-        if word.text not in '`¶•.,;:()[]—"&+=/|'
-    ]
-    for line, prefix in zip(reversed(lines or ()), ("heading:", "outer:"), strict=False):
-        ranked.append((total_weight(line_features(line, prefix), weights), line, True))
-    ranked.sort(key=lambda cue: -cue[0])
-    best = dict.fromkeys([cue[1:] for cue in ranked if cue[0] > 0 and cue[0] >= ranked[0][0] / 4])
-    shown = [cue if is_line else as_written(cue, entry.body) for cue, is_line in list(best)[:_MOST_CUES]]
-    return tuple(dict.fromkeys(filter(None, map(_shortened, shown))))
-
-
-def _shortened(text: str) -> str:
-    text = " ".join(text.replace("**", "").split()).removeprefix("#" * text.count("#", 0, 6) + " ").strip("*:： ")
-    return text if len(text) <= _LONGEST_CUE else text[: _LONGEST_CUE - 1].rstrip() + "…"

@@ -70,17 +70,6 @@ def total_weight(features: Iterable[str], weights: Mapping[str, float]) -> float
     return fsum(filter(None, map(weights.get, features)))
 
 
-def word_weights(text: Words, weights: Mapping[str, float]) -> list[float]:
-    """The summed weight of the features that each word brings. A pair counts for its first word."""
-    own, rows, first = _by_word(text)
-    totals = [total_weight(features, weights) for features in own]
-    totals[0] += total_weight(first, weights)
-    for row in rows:
-        for at, feature in enumerate(row):
-            totals[at] += weights.get(feature, 0.0)
-    return totals
-
-
 @lru_cache(maxsize=256)  # An outer heading stands above many others.
 def line_features(line: str, prefix: str) -> set[str]:
     """The features of a heading or lead-in."""

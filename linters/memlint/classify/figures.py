@@ -187,7 +187,7 @@ def _measures_coverage(number: Tag, before: Tags, after: Tags) -> bool:
 
 
 def _measures_change(number: Tag, before: Tags, after: Tags) -> bool:
-    """`7 files changed`, `files changed: 7`, `deleted 7 old files`, `+60 lines`, `623 → 424 lines`, `+420 -180`"""
+    """`7 files changed`, `files changed: 7`, `deleted 7 old files`, `+60 lines`, `+420 -180`"""
     sizes = {Tag.FILES, Tag.LINES}
     if number is Tag.SIGNED:
         return _meets(after, {Tag.SIGNED, *sizes}, {Tag.FILLER}) and not sizes.isdisjoint([*before, *after])
@@ -195,17 +195,10 @@ def _measures_change(number: Tag, before: Tags, after: Tags) -> bool:
         return False
     if _meets(after, {Tag.DIFF}) or (_meets(before, {Tag.CHANGED}) and _meets(after, {Tag.FILES}, modifiers=1)):
         return True
-    if _meets(after, sizes, {Tag.FILLER}):
-        was = _meets(before, {Tag.ARROW}, {Tag.FILLER}) and Tag.COUNT in before[:4] and Tag.LINES in after[:2]
-        return was or _meets(after, {Tag.CHANGED}, {Tag.FILLER, *sizes}) or _meets(before, {Tag.CHANGED}, _LINKS)
+    if _meets(after, {Tag.FILES}, {Tag.FILLER}):
+        return _meets(after, {Tag.CHANGED}, {Tag.FILLER, *sizes}) or _meets(before, {Tag.CHANGED}, _LINKS)
     is_labelled = _meets(before, {Tag.CHANGED}, {*_LINKS, *sizes}) and _meets(before, sizes, {Tag.CHANGED, *_LINKS})
     return is_labelled and Tag.COLON in before[:2] and not _meets(after, _MODIFIERS)
-
-
-def _gives_size(number: Tag, before: Tags, after: Tags) -> bool:
-    """`85 lines`, `files: 7`"""
-    is_labelled = list(before[:2]) == [Tag.COLON, Tag.FILES] and not after
-    return number is Tag.COUNT and (is_labelled or _meets(after, {Tag.FILES, Tag.LINES}, {Tag.FILLER}))
 
 
 def _counts_lint(number: Tag, before: Tags, after: Tags) -> bool:
@@ -239,21 +232,33 @@ def is_result(tags: Tags) -> bool:
     return any(_counts_passes(*number) and Tag.TARGET not in number[1] for number in _numbers(tags))
 
 
+def counts_lines(tags: Tags) -> bool:
+    """Whether the words give the length of something, and not the size of a change."""
+    if Tag.LINES not in tags or Tag.CHANGED in tags or Tag.DIFF in tags:
+        return False
+    return any(number is Tag.COUNT and _meets(after, {Tag.LINES}) for number, _, after in _numbers(tags))
+
+
+def describes_a_suite(tags: Tags) -> bool:
+    """`The smoke suite is 14 tests` is about that suite."""
+    return any(number is Tag.COUNT and Tag.SUITE in before for number, before, _ in _numbers(tags))
+
+
 def announces_result(tags: Tags) -> bool:
     """Whether a result may come next, as after `pytest`, `Checks:` or an arrow."""
     return _meets(tags[::-1], {Tag.COLON, Tag.ARROW, *_TESTING})
 
 
-def has_figure(tags: Tags, lists_changes: bool = False) -> bool:
+def has_figure(tags: Tags) -> bool:
     """Whether the clause gives a measured figure. A target is none, and failing tests are an open problem.
 
-    A plain size, such as `85 lines`, describes the project, except where the text lists changes.
+    A plain size, such as `85 lines`, describes the project.
     """
     if is_result(tags):
         return True
     if Tag.TARGET in tags or tells_of_failure(tags):
         return False
-    kinds = [_counts_tests, _measures_coverage, _measures_change, _counts_lint] + [_gives_size] * lists_changes
+    kinds = [_counts_tests, _measures_coverage, _measures_change, _counts_lint]
     is_diff = Tag.DIFF in tags and not {Tag.FILES, Tag.LINES}.isdisjoint(tags)
     return is_diff or any(kind(*number) for number in _numbers(tags) for kind in kinds)
 

@@ -8,7 +8,9 @@ from memlint.classify.figures import (
     NUMBERS,
     Tag,
     announces_result,
+    counts_lines,
     counts_something,
+    describes_a_suite,
     has_figure,
     has_number,
     is_bare,
@@ -18,6 +20,7 @@ from memlint.classify.figures import (
 )
 from memlint.document.blocks import Entry
 from memlint.text.code import LIST_MARKER, Span, fences, replaced, without_code
+from memlint.text.phrases import says
 from memlint.text.stamps import split_stamp
 from memlint.text.words import Words, all_classes, prose_words
 
@@ -34,6 +37,8 @@ _QUOTE = r'"[^"\n]{1,200}+"|«[^»\n]{1,200}+»|“[^”\n]{1,200}+”'
 _RUNNER_OUTPUT = r"`\d++(?:/\d++)? \w++(?:, \d++ \w++)*+(?: in [\d.]++s)?`"  # `12 passed, 1 skipped in 0.4s`
 _STOPS = (".", "!", "?", "。", "！", "？")
 _JOINS = ",;，；—–-"
+_SENTENCE_WORDS = frozenset(["is", "was", "present", "stating", "negation", "past", "trouble", "rule", "relative"])
+_MOST_NAMES = 3  # of what was run, beside a count of passing tests
 _NEAR = 200  # how many characters beside a figure decide its cut
 
 Margins = tuple[int, int]
@@ -45,6 +50,8 @@ class Clause(NamedTuple):
     end: int
     cut: Span | None
     """What to delete to be rid of the clause, if the rest reads whole without it."""
+    is_sure: bool
+    """It is a tally that stands apart. Any other figure may be what its sentence is about."""
 
 
 def find_metrics(entry: Entry) -> list[Clause]:
@@ -54,14 +61,16 @@ def find_metrics(entry: Entry) -> list[Clause]:
     if not figures:
         return []
     clauses: list[Clause] = []
-    taken = body_start
+    taken, masked = body_start, _masked(text)
     for start, end in figures:
-        cut = _cut(text, body_start, start, end) if _can_go(text[start:end]) and text.lstrip()[0] != "|" else None
+        is_sure = _stands_apart(masked, body_start, start, end)
+        can_go = is_sure and _can_go(text[start:end]) and text.lstrip()[0] != "|"
+        cut = _cut(text, body_start, start, end) if can_go else None
         if cut and cut[0] < taken:  # The cut before this one took the space between them.
             cut = _cut(text, start, start, end) if taken == start else None
         cut = cut if cut and _is_balanced(text[slice(*cut)]) else None
         taken = cut[1] if cut else taken
-        clauses.append(Clause(start, end, cut))
+        clauses.append(Clause(start, end, cut, is_sure))
     cuts = [clause.cut for clause in clauses if clause.cut]
     if cuts and not _still_says_something(text[body_start:], replaced(text, cuts, "", keep_offsets=False)[body_start:]):
         return [clause._replace(cut=None) for clause in clauses]
@@ -73,7 +82,7 @@ def is_only_metrics(text: str) -> bool:
     if "`" in text or fences(text):
         return False
     body_start, figures = _figures(Entry.from_text(text))
-    if not figures or not all(_can_go(text[slice(*span)]) for span in figures):
+    if not figures or not all(_can_go(text[slice(*span)]) and _is_tally(text[slice(*span)]) for span in figures):
         return False
     rest = tags_of(replaced(text, figures, " ", keep_offsets=False)[body_start:])
     return is_bare(rest) and Tag.TEST_TOOL not in rest and not tells_of_failure(rest)
@@ -107,23 +116,23 @@ def _figures(entry: Entry) -> tuple[int, list[Span]]:
     quotes_a_run = "`" in entry.body and re.search(_RUNNER_OUTPUT, entry.body)
     if not (counts_something(entry.prose) or quotes_a_run) or entry.body.startswith("[ ]"):
         return 0, []
-    text, opening = entry.text, entry.prose[:2]
+    text = entry.text
     above = prose_words(entry.context[-1]) if entry.context else ()
-    if _has("figure evidence", above) or _has("figure expected", opening[:1]):
+    if _has("figure evidence", above) or _has("figure expected", entry.prose[:1]):
         return 0, []
     is_ticked = entry.body[:4].lower() == "[x] "
     are_goals = _has("figure target", above) and not is_ticked and "✅" not in text
     start = len(text) - len(split_stamp(text)[1]) + (4 if is_ticked else 0)
-    return start, _figures_from(text, start, _has("figure changed", (*above, *opening)), are_goals)
+    return start, _figures_from(text, start, are_goals)
 
 
-def _figures_from(text: str, start: int, lists_changes: bool, are_goals: bool) -> list[Span]:
+def _figures_from(text: str, start: int, are_goals: bool) -> list[Span]:
     masked = _masked(text)
     figures = [
         span
         for sentence in _split(masked, _SENTENCE_END, start, len(text))
         if counts_something(prose_words(masked[slice(*sentence)]))
-        for span in _figures_in(masked, *sentence, lists_changes)
+        for span in _figures_in(masked, *sentence)
     ]
     figures = [span for span in figures if not are_goals or is_result(tags_of(masked[slice(*span)]))]
     return [(first, _end_of_report(masked, first, last)) for first, last in figures]
@@ -133,7 +142,7 @@ def _end_of_report(text: str, start: int, end: int) -> int:
     """`64 tests green; lint clean.` goes as one."""
     tail = re.compile(r"[;；]([^.;。；\n]{1,60}+)(?=[.。\n]|\Z)").match(text, end)
     tags = tags_of(tail[1]) if tail else ()
-    is_report = is_bare(tags) and _reports(set(tags)) and not has_figure(tags, lists_changes=True)
+    is_report = is_bare(tags) and _reports(set(tags)) and not has_figure(tags) and Tag.LINES not in tags
     return tail.end() if tail and is_report and _can_go(text[start : tail.end()]) else end
 
 
@@ -166,10 +175,11 @@ def _split(text: str, separator: str, start: int, end: int) -> list[Span]:
     return [(at + len(part) - len(part.lstrip()), at + len(part.rstrip())) for at, part in pieces if part.strip()]
 
 
-def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> list[Span]:
+def _figures_in(text: str, start: int, end: int) -> list[Span]:
     """The figures of a sentence or a bracket, each as narrow as it can be."""
     found: list[Span] = []
     whole_clauses = []
+    is_size = counts_lines(tags_of(re.sub(_BRACKETS, "", text[start:end])))  # as in `600 lines, 120 prod, 480 test`
     for first, last in _clauses(text, start, end):
         clause = text[first:last]
         tags = tags_of(clause)
@@ -177,11 +187,13 @@ def _figures_in(text: str, start: int, end: int, lists_changes: bool) -> list[Sp
             break
         if not has_number(tags) or (tells_of_failure(tags) and not is_result(tags)):
             continue
-        if _can_go(clause) and has_figure(tags, lists_changes) and not _labels_a_bracket(clause):
+        if is_size and not is_result(tags) and "(" not in clause:
+            continue
+        if _can_go(clause) and has_figure(tags) and not _labels_a_bracket(clause):
             found.append((first, last))
         elif head := _leading_figure(text, first, last):
             found.append(head)
-        elif narrower := list(_figures_in_brackets(text, first, last, lists_changes)):
+        elif narrower := list(_figures_in_brackets(text, first, last)):
             found += narrower
         elif has_figure(tags):
             found.append((first, last))
@@ -206,14 +218,14 @@ def _leading_figure(text: str, start: int, end: int) -> Span | None:
     return head.span() if head and has_figure(tags_of(head[0])) and _can_go(head[0]) else None
 
 
-def _figures_in_brackets(text: str, start: int, end: int, lists_changes: bool) -> Iterator[Span]:
+def _figures_in_brackets(text: str, start: int, end: int) -> Iterator[Span]:
     for pair in re.compile(_BRACKETS).finditer(text, start, end):
         if not has_number(tags_of(pair[0])):
             continue
         is_aim = Tag.TARGET in tags_of(text[max(start, pair.start() - _NEAR) : pair.start()])
         inner = pair.start() + 1, pair.end() - 1
         for sentence in _split(text, _SENTENCE_END, *inner):
-            for span in _figures_in(text, *sentence, lists_changes):
+            for span in _figures_in(text, *sentence):
                 if not is_aim or is_result(tags_of(text[slice(*span)])):
                     yield pair.span() if span == inner else span
 
@@ -236,6 +248,47 @@ def _reports(tags: set[Tag]) -> bool:
     return Tag.PASSED in tags or Tag.CLEAN in tags or Tag.DIFF in tags or (len(tags) > 1 and bool(tags & NUMBERS))
 
 
+# ---- Judging ----
+
+
+def _stands_apart(text: str, body_start: int, start: int, end: int) -> bool:
+    """Whether the figure is a tally, and no part of what its sentence says."""
+    figure, after = text[start:end], text[end : end + _NEAR]
+    if not _is_tally(figure) or leans_on_previous(after):
+        return False
+    head = re.split(_SENTENCE_END, text[max(body_start, start - _NEAR) : start])[-1]
+    tail = re.split(_SENTENCE_END, after)[0]
+    tags, around = tags_of(figure), f"{head} {tail}"
+    if not re.search(r"\w", around):
+        return True
+    if Tag.CHANGED in tags[:1] and Tag.COLON not in tags and not is_result(tags):  # the verb in `…, changes 7 files`
+        return False
+    if tells_of_failure(tags_of(around)) or says(tail, "tally: compared") or _has("figure reason", prose_words(around)):
+        return False
+    if figure.endswith((")", "）")) and re.match(r" ?[^\W\d]", tail) and not is_result(tags):
+        return False  # It describes the subject, as in `the suite (120 tests) runs in CI`.
+    if is_result(tags):
+        return True
+    heads_the_rest = tail.lstrip("* ").startswith((":", "：", "(", "（")) and not figure.endswith((")", "）"))
+    is_denied = _has("negation", prose_words(tail)[:3]) and Tag.NONE not in tags_of(tail)
+    return not (heads_the_rest or is_denied or says(head, "tally: compared"))
+
+
+def _is_tally(figure: str) -> bool:
+    """A count of passing tests may name what was run. Any other figure must be bare."""
+    outside = re.sub(_BRACKETS, "", figure)
+    words = outside if has_figure(tags_of(outside)) else figure
+    tags = tags_of(words)
+    if tells_of_failure(tags_of(figure)) or says(figure, "tally: compared") or says(figure, "entry: open"):
+        return False
+    if not is_result(tags) and Tag.SIGNED not in tags:
+        is_open_problem = Tag.ERRORS in tags and Tag.ZERO not in tags
+        return is_bare(tags) and not (is_open_problem or describes_a_suite(tags))
+    unknown = [word for word in prose_words(words.lower()) if tags_of(word.text) == (Tag.OTHER,)]
+    is_sentence = not _SENTENCE_WORDS.isdisjoint(all_classes(tuple(unknown)))
+    return tags.count(Tag.OTHER) + tags.count(Tag.NAME) <= _MOST_NAMES and not is_sentence
+
+
 # ---- Cutting ----
 
 
@@ -248,7 +301,7 @@ def _can_go(figure: str) -> bool:
     plain = re.sub(_BREAKDOWN, "", figure) if "(" in figure or "（" in figure else figure
     if not re.search("[0-9]", figure) or not is_bare(tags_of(plain)):
         return False
-    return is_result(tags) or not (Tag.TEST_TOOL in tags or (Tag.ERRORS in tags and Tag.ZERO not in tags))
+    return is_result(tags) or Tag.TEST_TOOL not in tags
 
 
 def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
@@ -257,23 +310,13 @@ def _cut(text: str, body_start: int, start: int, end: int) -> Span | None:
     lead = before.rstrip()
     if re.fullmatch(_BRACKETS, figure) and lead and not lead.endswith(_STOPS):
         margins = None if "\n" in before[len(lead) :] else (len(before) - len(lead), 0)
-    elif after.lstrip(" ").startswith((":", "：", "(", "（")):
-        margins = _margins_of_label(before, after)
-    elif leans_on_previous(after):
+    elif after.lstrip(" ").startswith((":", "：", "(", "（")) or leans_on_previous(after):
         margins = None
     elif not lead or lead.endswith((*_STOPS, ".**")) or re.search(_LINE_START, before):
         margins = _margins_of_sentence(before, figure, after)
     else:
         margins = _margins_of_clause(before, after)
     return (start - margins[0], end + margins[1]) if margins else None
-
-
-def _margins_of_label(before: str, after: str) -> Margins | None:
-    """`test_cart.py — 4 tests: add, remove`: what the tests cover can follow their file's name."""
-    if before.endswith("(") and after[:2] == ": " and not after[2:3].isdigit():
-        return 0, 2
-    name = re.search(r"(?i)(?:test|spec)\S*+( [—–-] )\Z", before)
-    return (len(name[1]), 0) if name else None
 
 
 def _margins_of_sentence(before: str, figure: str, after: str) -> Margins | None:
@@ -295,11 +338,9 @@ def _margins_of_sentence(before: str, figure: str, after: str) -> Margins | None
 
 
 def _margins_of_clause(before: str, after: str) -> Margins | None:
-    """A figure within a sentence goes with one of the commas or dashes beside it."""
+    """A figure that is the last item of a sentence or a bracket goes with the comma or dash before it."""
     lead = before.rstrip()
-    if after.startswith(tuple(",，;；")) and lead.endswith(tuple("(（—–")):
-        return 0, len(after) - len(after[1:].lstrip(" "))
-    is_closed = after.lstrip(" ")[:1] in ("", "\n", *_STOPS, *",;，；)）")
+    is_closed = after.lstrip(" ")[:1] in ("", "\n", *_STOPS, *";；)）")
     if is_closed and lead[-1] in _JOINS and _stands_alone(lead):
         return len(before) - len(lead.rstrip(f"{_JOINS} ")), 0
     return None

@@ -15,7 +15,7 @@ from memlint.store.leftovers import depends_on_neighbours
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 
 class Cache:
@@ -64,8 +64,8 @@ class Cache:
 
 def _loaded(fields: list[Any]) -> Finding:
     """JSON has made lists of its tuples."""
-    *public, quote, key, amount, command, other = fields
-    return Finding._make((*public, tuple(quote), key, amount, command, other and OtherEntry(*other)))
+    *public, quote, key, amount, command, list_start, other = fields
+    return Finding._make((*public, tuple(quote), key, amount, command, list_start, other and OtherEntry(*other)))
 
 
 def _build() -> tuple[str, int]:

@@ -45,6 +45,7 @@ class Finding(NamedTuple):
     key: str = ""  # a digest of what is wrong, the same wherever the text or its file moves
     amount: int = 0
     command: str = ""  # as `Problem.command`
+    list_start: int | None = None  # as `Problem.list_start`
     other: OtherEntry | None = None
 
     def public(self) -> dict[str, Any]:
@@ -279,7 +280,7 @@ def make_finding(
     doubtful = rule.doubts(problem) and not selection.is_trusted(rule)
     severity = WARNING if doubtful else selection.severity(rule, problem.severity)
     message, advice = _redacted(problem.message, known_secrets()), _redacted(problem.help, known_secrets())
-    details = quote, key, problem.amount, problem.command, problem.other
+    details = quote, key, problem.amount, problem.command, problem.list_start, problem.other
     return Finding(rule.name, severity, path, line, column, end_line, message, advice, None, doubtful, *details)
 
 
@@ -291,6 +292,22 @@ def _redacted(message: str, known: frozenset[str]) -> str:
 
 def in_order(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda found: (found.path, found.line, found.column, found.rule, found.message))
+
+
+def with_lists_joined(findings: list[Finding]) -> list[Finding]:
+    """One finding for the items of each list. They are kept apart until now, since a baseline knows each by itself."""
+    joined: list[Finding] = []
+    places: dict[tuple[str, str, int], int] = {}
+    for finding in findings:
+        place = len(joined)
+        if finding.list_start is not None:
+            place = places.setdefault((finding.path, finding.rule, finding.list_start), place)
+        if place == len(joined):
+            joined.append(finding)
+        else:
+            message = finding.message.replace("the entry", "the list", 1)
+            joined[place] = joined[place]._replace(end_line=finding.end_line, message=message.partition(" (")[0])
+    return joined
 
 
 def _without_kept_entries(kept: list[Span], problems: list[Problem]) -> Iterator[Problem]:

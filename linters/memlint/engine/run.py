@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.engine.check import check_project, check_store
-from memlint.engine.linter import Finding, in_order
+from memlint.engine.linter import Finding, in_order, with_lists_joined
 from memlint.engine.options import BASELINE, Options, Policy
 from memlint.engine.stores import open_stores, untracked
 from memlint.rules.catalog import RULES
@@ -91,7 +91,9 @@ def run(paths: Sequence[str], options: Options) -> Result:
     if options.policy:  # A finding that this command has just left is not offered as fixable by it.
         tier = options.policy.tier
         findings = [f.fixed_by(None) if RULES[f.rule].is_fixed_at(tier) else f for f in findings]
-    return Result(in_order(findings), snapshots, plans, notices, len(projects), known, outdated, resized)
+    return Result(
+        with_lists_joined(in_order(findings)), snapshots, plans, notices, len(projects), known, outdated, resized
+    )
 
 
 def _validate_since_and_baselines(snapshots: list[Snapshot], options: Options) -> None:

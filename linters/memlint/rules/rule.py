@@ -81,6 +81,7 @@ class Problem(NamedTuple):
     other: OtherEntry | None = None
     # A guess: always a warning, and fixed only at `Tier.AGGRESSIVE`. None: as `Rule.doubtful`.
     doubtful: bool | None = None
+    list_start: int | None = None  # the offset of its list, if the items' problems are reported as one
 
 
 class OtherRules(Protocol):

@@ -42,7 +42,8 @@ def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
     """A file is over 100 KB (102,400 bytes), or over its host's own limit.
 
     The fix never drops knowledge to meet a size. If the file stays too big, the finding names its largest sections; use
-    `memlint review` or raise `max-file-size`. The cold index has no limit.
+    `memlint review` or raise `max-file-size`. The cold index has no limit. From a note that the config, its name or its
+    description declares a log, the fix archives the oldest dated sections, whole, until it fits.
 
     OpenClaw loads 20,000 characters of `MEMORY.md` and 4,000 of `USER.md`, within 60,000 for all its files. Hermes
     allows 2,200 and 1,375. If you changed those limits, set `max-characters`.
@@ -58,6 +59,9 @@ def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
         ):
             yield problem
         elif size > limit and (note := snapshot.note(name)) and note.role in MEMORY - {Role.COLD_INDEX}:
+            if note.is_declared_log and (problem := _oversize_log(note, limit)):
+                yield problem
+                continue
             compacted = other_rules.compacted(note)
             left = len(compacted.document.data)
             message = f"the file has {units.size(size)}, over the limit of {units.size(limit)}"
@@ -68,6 +72,18 @@ def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
             remedy = _REVIEW if left > limit else "Run `memlint compact`."
             # The other rules' fixes do the work; this one only says that they are enough.
             yield Problem(0, 0, message, remedy, Fix() if left < size else None, name, key="", amount=size)
+
+
+def _oversize_log(note: Note, limit: int) -> Problem | None:
+    from memlint.fixes.old_sections import archive_oldest
+
+    size = len(note.document.data)
+    fix = archive_oldest(note, size - limit)
+    if fix is None:
+        return None
+    message = f"the log has {units.size(size)}, over the limit of {units.size(limit)}"
+    remedy = "Run `memlint compact`, which archives its oldest sections."
+    return Problem(0, 0, message, remedy, fix, note.name, key="", amount=size)
 
 
 def _over_host_limit(snapshot: Snapshot, name: str, other_rules: OtherRules) -> Problem | None:

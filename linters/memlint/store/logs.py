@@ -1,6 +1,7 @@
 """Tells a record that is kept on purpose from a note of knowledge."""
 
 import re
+from datetime import date
 
 from memlint.document.blocks import Block, Kind
 from memlint.document.document import Document
@@ -28,26 +29,31 @@ def looks_like_a_log(name: str, document: Document) -> bool:
         return True
     stem = _stem_as_words(name)
     title = document.title.title[:_LONGEST_LABEL] if document.title else ""
-    if _names_a_record(title) or re.match(r"20\d\d ?[01]\d ?[0-3]\d\b", stem):
+    if _names_a_record(title) or re.fullmatch(r"20\d\d ?[01]\d ?[0-3]\d[\d t]*", stem):
         return True
     is_dated = re.search(r"\b20\d\d ?[01]\d", stem) or dates_in(title, document.text)
     if is_dated and re.search(with_words(r"\b{log: occasion}\b"), f"{stem} {title.lower()}"):
         return True
-    return _is_chat(document) or bool(dated_sections(document))
+    return _is_chat(document) or _is_mostly_dated_sections(document)
 
 
-def dated_sections(document: Document) -> list[Block]:
-    """The outermost headings with a date, if there are several and their sections are most of the text."""
-    found: list[Block] = []
-    size = end = 0
+def _is_mostly_dated_sections(document: Document) -> bool:
+    count = size = end = 0
     for block in document.blocks:
-        is_candidate = block.kind is Kind.HEADING and block.start >= end and block is not document.title
-        if is_candidate and dates_in(block.title[:_LONGEST_LABEL], document.text):
-            end = section_span(document, block)[1]
+        if block.start >= end and heading_day(document, block):
+            end = _section_span(document, block)[1]
             size += end - block.start
-            found.append(block)
-    is_most = 2 * size > len(document.text) - document.body_start
-    return found if is_most and len(found) >= _LEAST_DATED_SECTIONS else []
+            count += 1
+    return count >= _LEAST_DATED_SECTIONS and 2 * size > len(document.text) - document.body_start
+
+
+def heading_day(document: Document, block: Block) -> date | None:
+    """The date in a section's heading. The title is none, unless further headings of its level follow."""
+    if block.kind is not Kind.HEADING:
+        return None
+    if block is document.title and document.section_end(block) == len(document.blocks):
+        return None
+    return max(dates_in(block.title[:_LONGEST_LABEL], document.text), default=None)
 
 
 def log_sections(name: str, document: Document) -> list[Span]:
@@ -57,11 +63,11 @@ def log_sections(name: str, document: Document) -> list[Span]:
         for block in document.blocks if matches(glob, name) else ():
             inside = spans and block.start < spans[-1][1]
             if block.kind is Kind.HEADING and not inside and re.search(with_words(words), block.title[:_LONGEST_LABEL]):
-                spans.append(section_span(document, block))
+                spans.append(_section_span(document, block))
     return spans
 
 
-def section_span(document: Document, heading: Block) -> Span:
+def _section_span(document: Document, heading: Block) -> Span:
     return heading.start, document.blocks[document.section_end(heading) - 1].end
 
 

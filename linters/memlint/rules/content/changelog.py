@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from memlint.classify.changelog import EntryKind, Score, Verdict, cues, is_lead_in, judge_entries, score_entries, units
+from memlint.classify.changelog import EntryKind, Score, Verdict, is_lead_in, judge_entries, score_entries
+from memlint.classify.evidence import cues
+from memlint.classify.lists import units
 from memlint.classify.model import shipped
 from memlint.classify.receipts import is_receipt
 from memlint.document.blocks import Entry
@@ -10,6 +12,7 @@ from memlint.fixes.fix import Fix
 from memlint.rules.rule import ERROR, WARNING, Problem, Tier, note_rule
 from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
+from memlint.store.suppressions import Suppressions
 
 _RECEIPTS_ALLOWED = 10
 _LONGEST_RECEIPT = 220
@@ -21,8 +24,9 @@ def changelog_dump(note: Note) -> Iterator[Problem]:
     """An entry only records work done.
 
     Git already has that history, and it buries what the agent needs. A fitted model decides, and spares an entry that
-    gives a cause, a rule or an open problem. Logs such as `progress.md` are exempt. The fix moves the entry to the
-    archive; an `opencode` note keeps its PR number.
+    gives a cause, a rule, a workaround or an open problem. Unless it has a stamp, the entry itself must say that work
+    was finished. A list of parallel items is one finding, and goes whole or stays whole. Logs are exempt. The fix moves
+    the entry to the archive; an `opencode` note keeps its PR number.
 
     ## Flagged
     ```markdown repos/app.md
@@ -42,7 +46,7 @@ def likely_changelog(note: Note) -> Iterator[Problem]:
     """An entry probably only records work done.
 
     This is `changelog-dump` with less certainty. The fix never removes code, an index line that leads to a note, a line
-    that the next one refers to, or part of a numbered list.
+    that the next one refers to, or part of a list.
     """
     return _problems(note, EntryKind.LIKELY, "the entry seems only to record work done")
 
@@ -71,13 +75,13 @@ def _problems(note: Note, kind: EntryKind, message: str) -> Iterator[Problem]:
         if verdict.kind is kind:
             if not verdict.removes:
                 fix = None
-            elif entry is verdict.removes[0]:  # The steps of a numbered list share one fix.
+            elif entry is verdict.removes[0]:  # The items of a list share one fix.
                 confidence = min([verdicts[step].score for step in verdict.removes])
                 fix = Fix.archiving(verdict.removes, certain=verdict.certain, confidence=confidence)
             found = ", ".join(cues(entry))
-            yield Problem(
-                entry.start, entry.end, f"{message} (cues: {found})" if found else message, _KEEP_THE_LESSON, fix
-            )
+            said = f"{message} (cues: {found})" if found else message
+            list_start = verdict.removes[0].start if len(verdict.removes) > 1 else None
+            yield Problem(entry.start, entry.end, said, _KEEP_THE_LESSON, fix, list_start=list_start)
 
 
 @once_per_note
@@ -92,7 +96,9 @@ def changelog_entries(note: Note) -> dict[Entry, Verdict]:
     """The entries that are, or may be, changelog."""
     scores = {} if note.is_log else entry_scores(note)
     pinned = {entry for entry in scores if lists_a_note(note, entry)}
-    return judge_entries(scores, shipped(), pinned) if scores else {}
+    # A list must not take along the item that its owner has marked.
+    apart = {entry for entry in scores if Suppressions.of(note).marks(None, (entry.start, entry.end))}
+    return judge_entries(scores, shipped(), pinned, apart) if scores else {}
 
 
 def is_removable(note: Note, entry: Entry) -> bool:

@@ -18,6 +18,8 @@ from memlint.store.note import Note, once_per_note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import Suppressions
+from memlint.text.dates import names_a_time
+from memlint.text.terms import terms
 
 _SHORT_BYTES = 20
 _RIVALS = 100
@@ -68,7 +70,7 @@ def similar_entry(note: Note) -> Iterator[Problem]:
     """An entry says nearly the same as another in its file.
 
     Two wordings drift apart, and the agent cannot tell which is current. Entries that differ in a number, a negation or
-    an identifier are not copies.
+    an identifier are not copies, and nor are the same words about two different things.
 
     ## Flagged
     ```markdown
@@ -146,12 +148,25 @@ def similar_entries(note: Note) -> dict[Entry, Entry]:
     """Each near copy, with the earlier entry that it repeats."""
     entries = comparable_entries(note)
     found = ((entries[copy], entries[first]) for copy, first in near_copies(entries))
-    found = ((copy, first) for copy, first in found if _in_one_place(copy, first) or _stands_alone(copy))
+    found = ((copy, first) for copy, first in found if _have_one_subject(copy, first))
     return {copy: first for copy, first in found if not _is_taken_again(note, first, copy)}
 
 
-def _in_one_place(one: Entry, other: Entry) -> bool:
-    return one.heading is other.heading and one.lead_in is other.lead_in
+def _have_one_subject(copy: Entry, first: Entry) -> bool:
+    """A lead-in names what its items are about, and so does a heading that differs from the other only in a name."""
+    if copy.context == first.context:
+        return True
+    if (copy.lead_in and first.lead_in) or _are_parallel(copy.heading, first.heading):
+        return False
+    return _stands_alone(copy)
+
+
+def _are_parallel(one: Block | None, other: Block | None) -> bool:
+    """As "Old mixer" and "New mixer" are."""
+    if one is None or other is None or one.heading is not other.heading or names_a_time(one.title):
+        return False
+    ours, theirs = terms(one.title), terms(other.title)
+    return len(ours) == len(theirs) and ours != theirs and not set(ours).isdisjoint(theirs)
 
 
 def _stands_alone(entry: Entry) -> bool:
@@ -178,7 +193,7 @@ def _repeats(note: Note, group: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
     seen: dict[object, Entry] = {}
     is_records = None
     for entry in compress(group, (counts[ending] > 1 for ending in endings)):
-        # In a log, the same line on another date is another event.
+        # In a log's section, the same line on another date is another event.
         words = entry.text if note.in_log(entry) or entry.has_code else _words(entry)
         key = entry.kind, words, structure(entry.text)
         first = seen.setdefault(key, entry)
