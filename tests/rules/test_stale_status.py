@@ -246,6 +246,12 @@ def test_a_day_counted_from_long_ago_and_work_that_had_not_landed(folder):
     assert [notes[finding.path] for finding in folder.check(**STALE).findings] == stale
 
 
-def test_an_abandoned_focus_file_is_stale_inside_a_fence_too(folder):
+def test_an_abandoned_focus_file_is_stale_inside_a_fence_and_once_that_is_fixed(folder, monkeypatch):
     aged(folder, "memory-bank/activeContext.md", "```markdown\n# Focus\n\n- [ ] Print a receipt\n```\n", 90)
-    assert folder.rules(**STALE) == ["stale-status"]
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_AUTHOR_DATE", f"{ago(90)}T12:00:00")
+        folder.commit()
+    assert folder.commit({"till.py": ""}).rules(**STALE) == ["stale-status"]
+    folder.fix()
+    assert "```" not in folder.read("memory-bank/activeContext.md")
+    assert folder.rules(**STALE) == folder.commit().rules(**STALE) == ["stale-status"]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _DATE_KEYS = ("modified", "updated", "last_updated", "last_accessed")
 _EPOCH_MILLISECONDS = range(10**12, 10**13)
 # What memlint writes or removes without archiving it.
-_BOOKKEEPING = r"(?m)<!--[^\n]*?-->|^Receipts:(?: PR#\d+)+$"
+_BOOKKEEPING = r"(?m)<!--[^\n]*?-->|^Receipts:(?: PR#\d+)+$|^[`~]{3,}(?:markdown|md)?[ \t]*$"
 
 
 class _Version(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -83,8 +84,11 @@ def _names_stated(note: Note, block: Block) -> list[Span]:
     return [(start, end) for start, end in found if not re.match(rf"{EXTENSION}\b(?!\()", text[end : end + 12])]
 
 
+_repo_of_store = cache(repo_root)
+
+
 def _is_in_repository(note: Note) -> bool:
-    return not note.profile.repos_folder and repo_root(note.store.root) is not None
+    return not note.profile.repos_folder and _repo_of_store(note.store.root) is not None
 
 
 def _naming_changed_code(revision: Revision) -> list[str]:
