@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import incident
-from harness import note, token, topic
+from harness import GOTCHA, Folder, note, token, topic
 from memlint.commands.add.text import as_item, trimmed
 from memlint.document.blocks import Kind
 from memlint.document.document import Document
+from memlint.store.project import slug_of
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -237,3 +238,79 @@ def test_any_text_becomes_one_item_with_all_its_lines(pieces, stamp):
     document = Document.from_text(f"- above\n{item}\n- below\n")
     assert [block.text for block in document.blocks] == ["- above", item, "- below"]
     assert text in item.replace("\n  ", "\n") and not document.comments
+
+
+def test_the_entry_is_judged_as_it_would_be_saved(folder):
+    before = folder.write({TOPIC: topic("a", ""), "memlint.toml": 'severity = {broken-link = "error"}'}).files()
+    for text in ("Added the export button and merged to main. 40 tests pass.", "The steps are in [a guide](gone.md)."):
+        done = folder.memlint("add", "--to", TOPIC, text)
+        assert (done.returncode, folder.files()) == (1, before), done.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "is_advised"),
+    [
+        *((text, True) for text in ("We moved the mailer to its own queue.", "Переписали парсер.", "我们更新了依赖。")),
+        ("Deleted users keep their invoices.", False),
+        ("Добавил повтор, потому что API теряет запросы.", False),
+        ("已删除的用户保留发票。", False),
+    ],
+)
+def test_a_bare_report_draws_advice(folder, text, is_advised):
+    done = folder.write({TOPIC: topic("a", "")}).memlint("add", "--to", TOPIC, text)
+    assert ("work done" in done.stdout) == is_advised
+    assert (text in folder.read(TOPIC)) == (done.returncode == 0)
+
+
+@pytest.fixture
+def claude(folder):
+    memory = Folder(folder.root / ".claude/memory")
+    return memory.write({"mounts.md": topic("mounts"), "MEMORY.md": "- [Mounts](mounts.md) — assets\n"})
+
+
+def test_claude_code_gets_one_fact_in_each_file(folder, claude):
+    facts = ["History: the queue drops messages over 256 KB.", "Не выкладывать в пятницу.", "缓存每小时失效。"]
+    assert [folder.memlint("add", fact).returncode for fact in facts[:2]] == [0, 0]
+    assert folder.memlint("add", "--priority", facts[2]).returncode == 0
+    notes = {name: Document(data) for name, data in claude.files().items() if name.startswith("fact-")}
+    assert sorted(entry.body for one in notes.values() for entry in one.entries) == sorted(facts) and len(notes) == 3
+    for name, document in notes.items():
+        assert re.fullmatch("[a-z0-9-]+", document.frontmatter.text("name"))
+        assert document.frontmatter.text("metadata", "type") == "project" and f"]({name})" in claude.read("MEMORY.md")
+    assert all(line.startswith("- [") for line in claude.read("MEMORY.md").splitlines())
+    priority, rest = folder.memlint("context").stdout.split("# Index")
+    assert facts[2] in priority and all(text in rest.split("# This project")[1] for text in (GOTCHA, *facts[:2]))
+    assert folder.findings("--all") == []
+
+
+def test_a_fact_meets_its_copy_or_rival_in_any_file(folder, claude):
+    folder.memlint("add", OLD)
+    before = claude.files()
+    assert folder.memlint("add", GOTCHA[2:]).stdout.startswith("Already in")
+    assert "nearly repeats" in folder.memlint("add", GOTCHA[2:].replace(", so", ", and so")).stdout
+    assert "contradicts" in folder.memlint("add", NEW).stdout and claude.files() == before
+    assert folder.memlint("add", "--replace", NEW).returncode == 0
+    assert [name for name, data in claude.files().items() if OLD.encode() in data and name.endswith(".md")] == []
+    assert NEW in claude.read("MEMORY.md")
+
+
+def test_a_fact_still_loads_once_a_note_is_named_after_the_project(folder, claude):
+    folder.memlint("add", "Locks go in order.")
+    claude.write({"project_work.md": topic("work", f"- {OLD}")})
+    assert "\n- Locks go in order." in folder.memlint("context").stdout
+
+
+def test_in_a_store_that_projects_share_a_fact_loads_for_its_own(home):
+    user = Folder(home).commit({"shop/a.py": "", "blog/a.py": ""})
+    (home / ".claude/projects" / slug_of(str(home)) / "memory").mkdir(parents=True)
+    user.memlint("add", "Locks go in order.", cwd=home / "shop")
+    loaded = [user.memlint("context", cwd=home / name).stdout for name in ("shop", "blog")]
+    assert ["\n- Locks go in order." in text for text in loaded] == [True, False]
+
+
+def test_what_is_saved_draws_no_error_in_any_company(folder):
+    texts = ["Added the export button.", "Fixed the login page.", "Updated the README.", OLD, "Renamed the worker."]
+    folder.write({TOPIC: topic("a", "## Notes"), ".claude/memory/MEMORY.md": "- [A](a.md) — a\n"})
+    for text in texts:
+        done = folder.memlint("add", "--to", TOPIC, text)
+        assert ("work done" in done.stdout) == (text != OLD) and folder.memlint().returncode == 0, text

@@ -1,6 +1,6 @@
 import pytest
 
-from harness import Folder, note
+from harness import Folder, note, topic
 from memlint.commands.add.place import with_entry
 from memlint.commands.add.route import destination, prepared
 from memlint.engine.fix_note import edited
@@ -65,8 +65,10 @@ def test_the_first_entry_goes_to_the_empty_folder_that_claude_code_made(folder, 
     slug = "".join(sign if sign.isalnum() else "-" for sign in str(folder.root))
     store = Folder(home / ".claude/projects" / slug / "memory")
     store.root.mkdir(parents=True, exist_ok=True)
+    Folder(home / ".claude/projects" / slug.removesuffix("-work") / "memory").write({"above.md": topic("above")})
     assert folder.memlint("add", "Locks go in order.").returncode == 0
-    assert "Locks go in order." in store.read("project_work.md") and "project_work.md" in store.read("MEMORY.md")
+    assert store.read("MEMORY.md") == "- [fact-locks-go-in-order](fact-locks-go-in-order.md) — Locks go in order.\n"
+    assert "Locks go in order." in store.read("fact-locks-go-in-order.md")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import DUMP, GOTCHA, note, token, topic
+from harness import DUMP, GOTCHA, Folder, note, token, topic
 from incident import LESSONS
 from memlint.hooks.agent import may_be_memory
 from memlint.hooks.agent_call import earlier_text
@@ -62,6 +62,13 @@ def test_an_edit_is_judged_with_the_text_around_it(folder, label):
     assert refusal(folder, APP, "Edit", old_string="not there", new_string=token())
 
 
+def test_the_first_note_in_a_folder_that_the_settings_name_is_checked(folder, home):
+    (home / "brain").mkdir()
+    Folder(home).write({".claude/settings.json": '{"autoMemoryDirectory": "~/brain"}'})
+    assert refusal(folder, str(home / "brain/a.md"), "Write", content=topic("a", token()))
+    assert refusal(folder, "skills/a/SKILL.md", "Write", content=topic("a", token())) == ""
+
+
 def test_an_old_secret_or_an_excluded_file_stops_nothing(folder):
     folder.write({APP: (text := note(f"- Use {token()}.")), "memlint.toml": 'exclude = ["notes"]'})
     assert refusal(folder, APP, "Write", content=f"{text}{NEW}") == ""
@@ -75,6 +82,13 @@ def test_only_the_new_text_is_judged(folder):
     assert append(folder, APP, NEW) == ""
     _, advice = append(folder, APP, DUMP.format(n=99).replace("export", "login")).split("\n")
     assert advice.startswith("- line 41, changelog-dump:") and "Keep only the lesson" in advice
+
+
+@pytest.mark.parametrize("entry", ["We moved the mailer to its own queue.", "Переписали парсер.", "我们更新了依赖。"])
+def test_a_bare_report_draws_advice_even_alone_but_not_in_a_log(folder, entry):
+    for name, is_advised in ((".claude/memory/a.md", True), (".claude/memory/progress.md", False)):
+        folder.write({name: topic("a", entry)})
+        assert ("changelog" in tell(folder, name, "Write", {"type": "create"}, content="")) == is_advised
 
 
 def test_a_copy_names_the_line_to_update(folder):

@@ -5,9 +5,7 @@ import os
 import pytest
 
 from harness import note, token, topic
-from memlint.rules.stale.contradictions import contradicted_entry
 from memlint.store import snapshot
-from memlint.store.project import whole_store
 
 ALWAYS, NEVER = "- Always use pnpm to install packages.", "- Never use pnpm to install packages."
 SHORT, LONG = "- The export job times out after 30 seconds.", "- The export job times out after 2 minutes."
@@ -147,11 +145,3 @@ def test_only_the_notes_of_a_finding_are_parsed(folder, monkeypatch):
     assert found(folder, cache=True) == first
     assert len(first) == len(found(folder, f"{MEMORY}/queue.md")) == 1
     assert parsed == {"deploy.md", "queue.md"}
-
-
-def test_a_new_text_against_a_note(folder):
-    store(folder, queue=f"## Staging\n{SHORT}\n## Production\n{ALWAYS}")
-    note = whole_store(str(folder.root / MEMORY), None, None, None).note("queue.md")
-    staging, production = (entry.heading for entry in note.document.entries)
-    assert contradicted_entry(note, LONG, staging).text == contradicted_entry(note, LONG[2:]).text == SHORT
-    assert contradicted_entry(note, LONG, production) is contradicted_entry(note, SHORT) is None

@@ -32,8 +32,8 @@ def add_command(text: str, to: str | None, section: str | None, pr: int | None, 
     """Save TEXT in this project's memory. Without TEXT, or with -, it is read from stdin.
 
     The text is saved as given, except that closing sentences with only figures from one run are dropped and named.
-    Changelog, a secret, a near copy, a contradiction and more than 64 KB are refused with exit code 1. `memlint undo`
-    takes the write back. Put -- before a TEXT that starts with a dash.
+    What `check` would call an error, a near copy, a contradiction and more than 64 KB are refused with exit code 1.
+    `memlint undo` takes the write back. Put -- before a TEXT that starts with a dash.
     """
     from memlint.commands.add.route import destination
     from memlint.commands.add.write import Request, add

@@ -50,7 +50,7 @@ def new_block(note: Note, day: date) -> Fix | None:
     wanted = wanted_keys(note)
     # With no field for the title, the description has to say what the note is about.
     topic = title if note.document.title and "title" not in wanted else ""
-    gist = scalar(" — ".join(filter(None, [topic, _gist(note)])) or title)
+    gist = scalar(" — ".join(filter(None, [topic, gist_of(note)])) or title)
     known = {"title": scalar(title), "name": scalar(note.stem), "tags": "[]", "summary": gist, "description": gist}
     known |= {"created": day.isoformat(), "updated": day.isoformat(), "importance": "medium"}
     lines = [f"{key}: {value}\n" for key, value in known.items() if key in wanted]
@@ -69,7 +69,7 @@ def wanted_keys(note: Note) -> list[str]:
     return list(dict.fromkeys([*note.schema.get("required", ()), *(k for keys in needs.values() for k in keys)]))
 
 
-def _gist(note: Note) -> str:
+def gist_of(note: Note) -> str:
     """The first sentence of the first entry that says something by itself."""
     for entry in note.document.entries[:20]:
         text = " ".join(bare_text(redact(entry.text)[:2000].partition("\n\n")[0]).replace("**", "").split())

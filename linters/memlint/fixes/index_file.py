@@ -42,7 +42,7 @@ def list_orphans(snapshot: Snapshot, index: Note, names: list[str]) -> tuple[lis
     names = sorted(names, key=lambda name: name != cold)[: limit.lines if limit else None]
     sections = _sections_by_type(index.document)
     notes = filter(None, (snapshot.note(name) for name in names if name != cold))
-    lines = {note.name: (sections.get(type_of(note), sections[""]), _index_line(note, index.name)) for note in notes}
+    lines = {note.name: (sections.get(type_of(note), sections[""]), index_line(note, index.name)) for note in notes}
     names = [name for name in names if name in lines or name == cold]
 
     def with_first(count: int) -> Document:
@@ -128,7 +128,7 @@ def _sections_by_type(document: Document) -> dict[str, Section]:
     return sections
 
 
-def _index_line(note: Note, index: str) -> str:
+def index_line(note: Note, index: str) -> str:
     heading = note.document.title.title if note.document.title else ""
     title = _plain(field(note, "name") or field(note, "title") or heading, _TITLE_CHARACTERS) or _plain(note.stem, 255)
     path = posixpath.relpath(note.name, posixpath.dirname(index) or ".")

@@ -9,7 +9,7 @@ import os
 import sys
 
 from memlint.system.encoding import read_start
-from memlint.system.paths import ancestors, children, matches, matches_any
+from memlint.system.paths import ancestors, children, is_within, matches, matches_any, name_in
 
 _WRITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
 _SAVING_TOOL = "memory_save"
@@ -48,7 +48,9 @@ def _answer(host: str, payload: bytes) -> str:
         tool = (call.get("tool_name") or call.get("tool") or "write").lower()
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return ""
-    if tool not in _WRITING_TOOLS or not any(map(may_be_memory, {path, spelled})):
+    event = "PreToolUse" if call.get("hook_event_name") == "PreToolUse" else "PostToolUse"
+    may_found_a_store = event == "PreToolUse" and _is_first_note(path, arguments.get("content"))
+    if tool not in _WRITING_TOOLS or not (may_found_a_store or any(map(may_be_memory, {path, spelled}))):
         return ""
     from memlint.store.recognize import Locator
     from memlint.store.settings import Configs
@@ -56,9 +58,14 @@ def _answer(host: str, payload: bytes) -> str:
     locator = Locator(Configs())
     for above in ancestors(os.path.dirname(spelled)):
         locator.follow(above)
-    if (store := locator.store_of(path)) is None:
+    store = locator.store_of(path)
+    if store is None and may_found_a_store:
+        from memlint.store.project import WorkingFolder, stores_for
+
+        stores = (found.snapshot.store for found in stores_for(WorkingFolder(folder or ".")))
+        store = next((one for one in stores if is_within(path, one.root) and one.role(name_in(one.root, path))), None)
+    if store is None:
         return ""
-    event = "PreToolUse" if call.get("hook_event_name") == "PreToolUse" else "PostToolUse"
     if event == "PreToolUse":
         from memlint.hooks.agent_secrets import refusal
 
@@ -73,6 +80,13 @@ def _answer(host: str, payload: bytes) -> str:
     if text and host == "claude":  # Plain output would not reach the model.
         return json.dumps({"hookSpecificOutput": {"hookEventName": event, **fields}})
     return text
+
+
+def _is_first_note(path: str, content: object) -> bool:
+    """Whether a note is being written to a folder that has none. Only the host's settings can tell if it is a store."""
+    if not (path.lower().endswith(".md") and isinstance(content, str) and content.startswith("---")):
+        return False
+    return not any(entry.name.lower().endswith(".md") for entry in children(os.path.dirname(path)))
 
 
 def may_be_memory(path: str) -> bool:

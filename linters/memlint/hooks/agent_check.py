@@ -13,8 +13,8 @@ from memlint.engine.new_findings import EarlierFindings, added_lines, marks_of, 
 from memlint.engine.options import Options
 from memlint.errors import Unreadable
 from memlint.hooks.agent_call import Fields, earlier_text
+from memlint.hooks.new_entries import CHANGELOG_RULES, bare_reports, changelog_lines
 from memlint.report.terminal import clipped, printable, safe
-from memlint.rules.content.copies import comparable_entries
 from memlint.rules.rule import ERROR
 from memlint.store.discover import Target
 from memlint.store.note import Note, Store
@@ -29,7 +29,7 @@ from memlint.text.terms import terms_of
 _PREMATURE = ("orphan-file", "dangling-wikilink")
 _ACROSS_FILES = "repeated-elsewhere"
 # For these, new lines mean a new finding. The other rules run again on the earlier text, to see what it had.
-_ABOUT_OWN_LINES = ("changelog-dump", "likely-changelog", "pr-metrics", _ACROSS_FILES)
+_ABOUT_OWN_LINES = (*CHANGELOG_RULES, "pr-metrics", _ACROSS_FILES)
 # Following the advice of these may delete an entry.
 _REMOVING = (*_ABOUT_OWN_LINES, "duplicate-entry", "similar-entry", "contradiction")
 
@@ -59,8 +59,13 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     selected = Linter(store, Options()).selection.names
     rules = tuple(rule for rule in selected if rule not in (*_PREMATURE, _ACROSS_FILES))
     found = _findings(snapshot, name, rules)
-    if "similar-entry" in rules:
-        found += _copies_elsewhere(snapshot, name, new_lines)
+    if (note := snapshot.note(name)) is not None:
+        entries = _entries_on(note, new_lines)
+        found += bare_reports(note, entries, found)
+        if "similar-entry" in rules:
+            dumps = changelog_lines(found)
+            lessons = [entry for entry in entries if note.document.line_of(entry.start) not in dumps]
+            found += _copies_elsewhere(snapshot, note, lessons)
     here = shown(store.path(name))
     touched = {f for f in found if f.path == here and not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
     found = in_order([finding for finding in found if finding in touched or finding.rule not in _ABOUT_OWN_LINES])
@@ -68,7 +73,7 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     if to_compare and earlier.strip():
         before = source.mark + earlier.replace("\n", source.newline).encode(source.encoding, "replace")
         found = _only_new(snapshot, found, _findings(snapshot.with_changes({name: before}), name, to_compare), touched)
-    if not found or (note := snapshot.note(name)) is None:
+    if not found or note is None:
         return found
     found = [on_new_entry(snapshot, finding, lambda one: new_lines if one == name else set()) for finding in found]
     return _with_receipts(note, in_order([finding for finding in found if finding.path == here]))
@@ -126,16 +131,18 @@ def _only_new(snapshot: Snapshot, found: list[Finding], before: list[Finding], t
     return in_order([p.finding for p in pairs if p.earlier is None or (p.is_new and p.finding in touched)])
 
 
-def _copies_elsewhere(snapshot: Snapshot, name: str, new_lines: set[int]) -> list[Finding]:
-    """New entries that repeat another note or the project's instructions. An index is meant to repeat its notes."""
-    note = snapshot.note(name)
-    if note is None or note.role not in (Role.NOTE, Role.PAGE, Role.INDEX):
-        return []
+def _entries_on(note: Note, lines: set[int]) -> list[Entry]:
+    """The entries that have one of the lines, but for receipts and logs."""
     line_of = note.document.line_of
-    spans = ((entry, range(line_of(entry.start), line_of(entry.end) + 1)) for entry in comparable_entries(note))
-    entries = [entry for entry, lines in spans if not new_lines.isdisjoint(lines) and not is_receipt(entry)]
-    if not entries:
+    spans = ((entry, range(line_of(entry.start), line_of(entry.end) + 1)) for entry in note.entries_outside_logs)
+    return [entry for entry, span in spans if not lines.isdisjoint(span) and not is_receipt(entry)]
+
+
+def _copies_elsewhere(snapshot: Snapshot, note: Note, entries: list[Entry]) -> list[Finding]:
+    """New entries that repeat another note or the project's instructions. An index is meant to repeat its notes."""
+    if not entries or note.role not in (Role.NOTE, Role.PAGE, Role.INDEX):
         return []
+    name = note.name
     left_out = snapshot.names if note.role is Role.INDEX else snapshot.with_role(Role.INDEX)
     notes = snapshot.with_changes({other: None for other in left_out if other != name})
     return _findings(_narrowed(notes, name, entries), name, (_ACROSS_FILES,))

@@ -139,6 +139,7 @@ class Profile(NamedTuple):
     repos_folder: str | None = None
     index_limits: tuple[IndexLimit, ...] = ()
     cold_index: str | None = None
+    one_fact_per_file: bool = False  # and no content in the index
     wikilinks: bool = False
     wiki: Wiki | None = None
     link_syntax: tuple[LinkSyntax, ...] = ()
@@ -239,6 +240,7 @@ CLAUDE = Profile(
     severity={"frontmatter-missing": "warning"},
     index_limits=(IndexLimit("memory.md", 200, 25_000),),
     cold_index="MEMORY-cold.md",
+    one_fact_per_file=True,
     wikilinks=True,
     orphans=("**/*.md",),
     not_orphans=("**/readme*.md", "**/claude.md", "**/agents.md", "logs/**"),

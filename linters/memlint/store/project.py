@@ -62,6 +62,11 @@ class WorkingFolder:
         except GitError:
             return repo
 
+    @property
+    def has_own_key(self) -> bool:
+        """False below a home that is kept in git, whose store all the projects there share."""
+        return self.host_key != self.home or self.folder == self.home
+
     @cached_property
     def spellings(self) -> list[str]:
         """The folder with its links resolved, as the shell has it, and its twin in the main work tree."""
@@ -292,7 +297,7 @@ def _roots_in(
             for slug in slugs_of(folder):
                 root = _slug_root(base, home, slug)
                 if children(root):
-                    is_own = folder == place.host_key != place.home
+                    is_own = folder == place.host_key and place.has_own_key
                     return [(root, is_own or folder in place.spellings or place.holds(folder))]
         return []
     if home.names_index:

@@ -111,11 +111,15 @@ def _may_be_filed_as(remote: str, path: str) -> bool:
 
 
 def _by_name(source: ProjectStore, names: list[str], prefix: str, place: WorkingFolder) -> dict[str, Part]:
-    """`project_shop.md` and `project_shop_deploy.md` for the folder `shop`; else all hot notes of its own store."""
+    """`project_shop.md` and `project_shop_deploy.md` for the folder `shop`, and the other hot notes of its own store.
+
+    Beside a note that is named after this project, `project_blog.md` is taken for another's.
+    """
     keys = {name: name_key(posixpath.basename(name)[:-3]) for name in names}
     projects = {name: key.removeprefix(prefix) for name, key in keys.items() if key.startswith(prefix)}
     top = place.checkouts[-1] if place.checkouts else place.folder
     neighbours = {name_key(entry.name) for entry in children(os.path.dirname(top))}
+    by_name: dict[str, Part] = {}
     for wanted in place.names:
         rivals = tuple(f"{other}_" for other in neighbours if other.startswith(f"{wanted}_"))
         own = {
@@ -123,12 +127,13 @@ def _by_name(source: ProjectStore, names: list[str], prefix: str, place: Working
         }
         if own:
             others = Part.REST if source.is_own else Part.FOREIGN
-            return {name: Part.PROJECT if name in own else others for name in projects}
+            by_name = {name: Part.PROJECT if name in own else others for name in projects}
+            break
     serves_the_neighbours = len(neighbours.intersection(projects.values())) > 1
     if serves_the_neighbours or not source.is_own:
-        return dict.fromkeys(projects, Part.FOREIGN)
+        return by_name or dict.fromkeys(projects, Part.FOREIGN)
     cold = _listed(source.snapshot, Role.COLD_INDEX) - _listed(source.snapshot, Role.INDEX)
-    return {name: Part.PROJECT for name in names if name not in cold}
+    return {name: Part.PROJECT for name in names if name not in cold} | by_name
 
 
 def _listed(snapshot: Snapshot, role: Role) -> set[str]:

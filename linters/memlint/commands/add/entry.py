@@ -3,12 +3,17 @@
 from memlint.classify.claims import claim_of, clash
 from memlint.classify.receipts import is_receipt
 from memlint.classify.similarity import may_reverse, near_copies
-from memlint.document.blocks import Block, Entry, wording
-from memlint.engine.linter import Linter
+from memlint.document.blocks import Entry, wording
+from memlint.engine.check import check_store
+from memlint.engine.linter import Finding, Linter
 from memlint.engine.options import Options
-from memlint.rules.stale.contradictions import contradicted_entry
+from memlint.hooks.new_entries import bare_reports
+from memlint.rules.catalog import RULES
+from memlint.rules.rule import ERROR
 from memlint.store.note import Note
 from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
+from memlint.system.paths import shown
 from memlint.text.stamps import bare_text
 
 
@@ -36,20 +41,36 @@ def is_last_word(note: Note, entry: Entry) -> bool:
     return True
 
 
-def is_dump(note: Note, entry: Entry) -> bool:
+def findings_on(snapshot: Snapshot, note: Note, entry: Entry) -> list[Finding]:
+    """What `check` would report in an entry of the note, and any sign that it only records work."""
+    selection = Linter(note.store, Options()).selection
+    # A note over its limit is compacted afterwards. The stale rules read git's history, for what is seldom an error.
+    rules = [rule for rule in map(RULES.__getitem__, selection.names) if rule.family != "size"]
+    rules = [rule for rule in rules if rule.family != "stale" or selection.severity(rule) == ERROR]
+    first, last = note.document.line_of(entry.start), note.document.line_of(entry.end)
+    found = _check(snapshot, note, tuple(rule.name for rule in rules))
+    found = [finding for finding in found if finding.line <= last and first <= finding.end_line]
+    found = [finding for finding in found if any(finding.quote)]  # The others are about the whole file.
+    return found + bare_reports(note, [entry], found)
+
+
+def is_dump_by_itself(note: Note, item: str) -> bool:
+    """Whether the item is a receipt, or changelog for a notepad, whose Working Memory the rules spare."""
     linter = Linter(note.store, Options(only=("changelog-dump",)))
-    if is_receipt(entry):
+    if is_receipt(Entry.from_text(item)):
         return linter.runs("changelog-dump", note)
-    return any(problem.start == entry.start for _, problem in linter.problems(note))
+    alone = note.with_bytes(item.encode())
+    return note.role is Role.NOTEPAD and any(not problem.doubtful for _, problem in linter.problems(alone))
 
 
-def rival(note: Note, entry: Entry, among: list[Entry]) -> tuple[Entry, str] | None:
-    """One of the note's entries `among`, and what the new one would do to it: `contradicts` or `nearly repeats`."""
+def rival(snapshot: Snapshot, note: Note, entry: Entry, among: list[Entry]) -> tuple[Entry, str] | None:
+    """One of the old entries `among`, and what the note's new one does to it: `contradicts` or `nearly repeats`."""
     linter = Linter(note.store, Options())
     may_contradict = linter.runs("contradiction", note)
-    other = contradicted_entry(note, entry.text, _heading_in(note, entry))
-    if may_contradict and other and other in among:
-        return other, "contradicts"
+    contradicted = {(other.text, other.section) for other in _contradicted(snapshot, note, entry)}
+    for block in reversed(among):
+        if (block.text, block.section) in contradicted:
+            return block, "contradicts"
     others = [block for block in among if not (block.introduces or block.has_code)]
     # The rule does not read a notepad.
     if may_contradict and note.role is Role.NOTEPAD and (claim := claim_of(entry)):
@@ -62,9 +83,16 @@ def rival(note: Note, entry: Entry, among: list[Entry]) -> tuple[Entry, str] | N
     return next(((others[first], "nearly repeats") for copy, first in pairs if copy == len(others)), None)
 
 
-def _heading_in(note: Note, entry: Entry) -> Block | None:
-    """The note's own block for the heading above the new entry; a heading that is new too stands for itself."""
-    if (heading := entry.heading) is None:
-        return None
-    twins = (block for block in note.document.blocks if (block.text, block.section) == (heading.text, heading.section))
-    return next(twins, heading)
+def _contradicted(snapshot: Snapshot, note: Note, entry: Entry) -> list[Entry]:
+    """The note's entries that `check` would pair with this one."""
+    line_of = note.document.line_of
+    pairs = [{found.line, found.other.line} for found in _check(snapshot, note, ("contradiction",)) if found.other]
+    lines = {line for pair in pairs if line_of(entry.start) in pair for line in pair}
+    return [other for other in note.document.entries if other is not entry and line_of(other.start) in lines]
+
+
+def _check(snapshot: Snapshot, note: Note, rules: tuple[str, ...]) -> list[Finding]:
+    """What these rules would find in the note, once it is saved."""
+    saved = snapshot.with_changes({note.name: note.document.data}).narrowed([note.name])
+    path = shown(note.store.path(note.name))
+    return [finding for finding in check_store(saved, Options(only=rules, cache=False)) if finding.path == path]

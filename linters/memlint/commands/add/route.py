@@ -28,6 +28,7 @@ _WRITABLE = (Role.NOTE, Role.PAGE, Role.INDEX, Role.NOTEPAD)
 _NEW_NOTEPAD = "# Notepad\n\n## Priority Context\n\n## Working Memory\n\n## MANUAL\n"
 _SUMMARY = "Lessons, rules and decisions."  # Not the first entry, which may be replaced later.
 _REPAIR_PASSES = 20
+_FACT_PREFIX = "fact-"  # So that no first word, such as "history", makes a log of the file.
 
 
 class Destination(NamedTuple):
@@ -35,6 +36,10 @@ class Destination(NamedTuple):
     name: str
     section: str | None
     priority: bool
+    # If set, the entry gets a file of its own that is named so, unless one of the `neighbours` has it or its rival.
+    fact_prefix: str = ""
+    neighbours: tuple[str, ...] = ()
+    frontmatter: str = ""  # for the note, if it is new
 
 
 def destination(to: str | None, section: str | None, priority: bool, options: Options) -> Destination:
@@ -51,18 +56,32 @@ def destination(to: str | None, section: str | None, priority: bool, options: Op
         if to and (os.path.isabs(to) or os.path.isfile(path) or to.startswith("~")):
             raise MemlintError(f"{to}: not in a memory store; pass --to with a note or folder of a store")
         source = _only_store(options)
-        snapshot = source.snapshot
-        name = _named(snapshot, to) if to else _routed(source, place, priority)
-    elif os.path.isdir(path):
-        name = _routed(ProjectStore(snapshot, is_own=True), place, priority)
+        snapshot, is_routed = source.snapshot, not to
     else:
-        name = _named(snapshot, name_in(snapshot.store.root, path))
+        source, is_routed = ProjectStore(snapshot, is_own=True), os.path.isdir(path)
+        to = name_in(snapshot.store.root, path)
+    name = _routed(source, place, priority) if is_routed else _named(snapshot, to or "")
     _check_writable(snapshot, name)
-    if (not to or os.path.isdir(path)) and (note := snapshot.note(name)) and (done := finished(note)):
+    where = Destination(snapshot, name, section, priority)
+    if is_routed and snapshot.store.profile.one_fact_per_file and (priority or not section):
+        return _in_own_file(where, source, place)
+    if is_routed and (note := snapshot.note(name)) and (done := finished(note)):
         raise MemlintError(f"{snapshot.store.path(name)}: says that it is {done.word}; pass --to with a note")
     if section and (snapshot.store.role(name) is Role.NOTEPAD or snapshot.store.profile.entry_separator):
         raise MemlintError(f"{snapshot.store.path(name)}: its host sets the layout; leave out --section")
-    return Destination(snapshot, name, section, priority)
+    return where
+
+
+def _in_own_file(where: Destination, source: ProjectStore, place: WorkingFolder) -> Destination:
+    """The file is named after the project only where it would not load with the project otherwise."""
+    sample = f"{_FACT_PREFIX}sample.md"
+    parts = sort_files(source._replace(snapshot=source.snapshot.with_changes({sample: b"A fact.\n"})), place)
+    prefix = _FACT_PREFIX
+    if parts.pop(sample, Part.REST) is not Part.PROJECT:
+        prefix = f"{name_key(posixpath.basename(where.name)[:-3]).replace('_', '-')}-{prefix}"
+    # A copy that loads later is no reason to refuse a priority note.
+    last = Part.INDEX if where.priority else Part.REST
+    return where._replace(fact_prefix=prefix, neighbours=tuple(name for name, part in parts.items() if part <= last))
 
 
 def is_general(title: str) -> bool:
@@ -74,7 +93,7 @@ def _only_store(options: Options) -> ProjectStore:
     place, found = find_sources(None, options)
     sources = list(filter(_takes_project_notes, found))
     if not sources and (root := unused_store(place)):
-        sources = find_sources(root, options)[1]
+        sources = [one._replace(is_own=place.has_own_key) for one in find_sources(root, options)[1]]
     if not sources:
         raise MemlintError("no memory store serves this folder; pass --to with a store's folder or a note")
     if len(sources) > 1:
@@ -123,6 +142,7 @@ def _routed(source: ProjectStore, place: WorkingFolder, priority: bool) -> str:
     if profile.own_format:
         return _named(snapshot, profile.roles[0][0].upper().replace(".MD", ".md"))
     parts = sort_files(source, place)
+    priority = priority and not profile.one_fact_per_file  # There, the entry's own file is pinned.
     own = [name for name, part in parts.items() if part in (Part.PROJECT, Part.FIRST)]
     project = place.names[0] if place.names else "notes"
     if priority and (first := [name for name, part in parts.items() if part is Part.FIRST]):
@@ -168,7 +188,9 @@ def is_emptied(snapshot: Snapshot, name: str) -> bool:
 def prepared(snapshot: Snapshot, where: Destination) -> Snapshot:
     """The store in which the note exists, has valid frontmatter with today's `updated`, and is in the index."""
     note = snapshot.note(where.name)
-    if note is None or not note.document.text.strip():
+    if where.frontmatter:
+        note = Note(snapshot.store, where.name, where.frontmatter.encode("utf-8", "replace"), snapshot.today)
+    elif note is None or not note.document.text.strip():
         note = _new_note(snapshot, where.name)
     note = stamped_today(_repaired(note))
     return _indexed(snapshot.with_changes({where.name: note.document.data}), where.name)

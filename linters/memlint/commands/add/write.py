@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from memlint.commands.add import route
-from memlint.commands.add.entry import is_dump, is_last_word, rival, same_entry
+from memlint.commands.add import fact, route
+from memlint.commands.add.entry import findings_on, is_dump_by_itself, is_last_word, rival, same_entry
 from memlint.commands.add.place import as_paragraph, entries_in_place, is_narrowed, with_entry
 from memlint.commands.add.text import as_item, control_character, split_figures, trimmed, without_marker
 from memlint.document.blocks import Entry, Kind
@@ -19,15 +19,21 @@ from memlint.engine.write import write
 from memlint.errors import MemlintError
 from memlint.fixes.fix import Fix, Piece
 from memlint.fixes.outline import keep_receipts
-from memlint.rules.rule import Tier
+from memlint.hooks.new_entries import CHANGELOG_RULES
+from memlint.rules.rule import ERROR, Tier
+from memlint.store.finished import finished
 from memlint.store.note import Note
 from memlint.store.profiles import Role
+from memlint.store.search import query_for_stems
 from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
+from memlint.text.terms import terms
 from memlint.units import counted
 
 _LIMITS = ("file-size", "index-size", "notepad-size")
+_REPORTS_WORK = "Refused: the text reports work done, which git records. Save the lesson, if any."
+_MAY_REPORT_WORK = "It reads as changelog: git records work done. If there is a lesson, `memlint undo` and save that."
 
 
 class Request(NamedTuple):
@@ -74,7 +80,8 @@ def _cause_to_refuse(text: str, section: str) -> str | None:
     return None
 
 
-def _plan(snapshot: Snapshot, where: route.Destination, request: Request) -> Outcome:
+def _plan(snapshot: Snapshot, asked: route.Destination, request: Request) -> Outcome:
+    where = _for_one_fact(snapshot, asked, request) if asked.fact_prefix else asked
     path, remarks = shown(snapshot.store.path(where.name)), ""
     if route.is_emptied(snapshot, where.name):
         if not request.force:
@@ -86,19 +93,14 @@ def _plan(snapshot: Snapshot, where: route.Destination, request: Request) -> Out
         raise MemlintError(f"cannot read {path}; `memlint check` on it names the cause")
 
     def unwritten(message: str, refused: bool = True) -> Outcome:
-        plan = Plan.replacing(snapshot, {})
-        if request.pr is not None and (edits := keep_receipts(f"PR#{request.pr}", note.document)):
-            plan = plan._replace(after=ready.with_changes({note.name: edited(note, edits).document.data}))
-            message += f"\nKept the receipt PR#{request.pr} in {path}."
-        return Outcome(plan, message, refused)
+        outcome = Outcome(Plan.replacing(snapshot, {}), message, refused)
+        return _with_receipt(outcome, asked if where.frontmatter else where, request.pr)
 
     item, in_place = _stamped(note, request.text, request.pr), entries_in_place(note, where)
     if not (request.force or same_entry(in_place, item)):
-        if _reports_work(note, where, item):
-            return unwritten("Refused: the text reports work done, which git records. Save the lesson, if any.")
-        text, figures = request.text, ""
-        if Linter(note.store, Options()).runs("pr-metrics", note):
-            text, figures = split_figures(text)
+        if is_dump_by_itself(note, item):
+            return unwritten(_REPORTS_WORK)
+        text, figures = _without_figures(note, request.text)
         if not text:
             return unwritten("Refused: the text holds only figures from one run.")
         if figures:
@@ -106,21 +108,81 @@ def _plan(snapshot: Snapshot, where: route.Destination, request: Request) -> Out
             remarks += f"\nDropped the figures from one run: {figures}"
 
     while twin := same_entry(in_place, item):
-        if not (request.force or is_narrowed(note, where, twin)) and is_last_word(note, twin):
+        if not request.force and _still_holds(note, where, twin):
             return unwritten(f"Already in {path}.{remarks}", refused=False)
         in_place.remove(twin)  # It does not say this today, so it is no reason to refuse.
 
     after, entry = _placed(note, where, item)
-    if (request.replace or not request.force) and (found := rival(note, entry, in_place)):
+    findings = [] if request.force else findings_on(ready, after, entry)
+    errors = [finding for finding in findings if finding.severity == ERROR]
+    if any(error.rule in CHANGELOG_RULES for error in errors):
+        return unwritten(_REPORTS_WORK)
+    if errors:
+        return unwritten(f"Refused: {errors[0].message} ({errors[0].rule}). {errors[0].help}")
+    if any(finding.rule in CHANGELOG_RULES for finding in findings):
+        remarks += f"\n{_MAY_REPORT_WORK}"
+    if (request.replace or not request.force) and (found := rival(ready, after, entry, in_place)):
         old, relation = found
         if not request.replace:
             place = f"{path}:{(snapshot.note(where.name) or note).document.line_of(old.start)}"
             advice = "Pass --replace to update that entry, or --force to keep both."
             return unwritten(f"Refused: the text {relation} {place}\n  {redact(old.text)}\n{advice}")
-        plan = _replacing(ready, note, where, old, item)._replace(before=snapshot)
-        return Outcome(plan, f"Replaced an entry in {path}; the old text is in the archive.{remarks}", saved=item)
+        plan = _replacing(ready, note, where, old, item)
+        if note.profile.one_fact_per_file:
+            plan = plan._replace(after=fact.with_new_description(plan.after, note.name, old, item))
+        message = f"Replaced an entry in {path}; the old text is in the archive.{remarks}"
+        return Outcome(plan._replace(before=snapshot), message, saved=item)
     plan = Plan.replacing(snapshot, {})._replace(after=ready.with_changes({note.name: after.document.data}))
     return Outcome(plan, f"Added to {path}.{remarks}", saved=item)
+
+
+def _for_one_fact(snapshot: Snapshot, where: route.Destination, request: Request) -> route.Destination:
+    """The note that has the fact or its rival, or else a new file."""
+    blank = Note(snapshot.store, fact.free_name(snapshot, where.fact_prefix, request.text), b"", snapshot.today)
+    text = request.text if request.force else _without_figures(blank, request.text)[0] or request.text
+    item, stems = _stamped(blank, text, request.pr), set(terms(text))
+    if request.replace or not request.force:
+        alike = snapshot.search(where.neighbours, [query_for_stems(stems, spare=(len(stems) + 1) // 2)])
+        for note in filter(None, map(snapshot.note, sorted(alike))):
+            there = where._replace(name=note.name, section=None, priority=False)
+            if not (note.is_read_only or finished(note)) and _has_twin_or_rival(snapshot, note, there, item):
+                return there
+    frontmatter = fact.frontmatter_for(blank, item, is_pinned=where.priority)
+    return where._replace(name=blank.name, priority=False, frontmatter=frontmatter)
+
+
+def _has_twin_or_rival(snapshot: Snapshot, note: Note, where: route.Destination, item: str) -> bool:
+    in_place = entries_in_place(note, where)
+    while twin := same_entry(in_place, item):
+        if _still_holds(note, where, twin):
+            return True
+        in_place.remove(twin)
+    try:
+        after, entry = _placed(note, where, item)
+    except MemlintError:  # A note that can take no entry must not keep the fact from a file of its own.
+        return False
+    return rival(snapshot, after, entry, in_place) is not None
+
+
+def _still_holds(note: Note, where: route.Destination, twin: Entry) -> bool:
+    return not is_narrowed(note, where, twin) and is_last_word(note, twin)
+
+
+def _without_figures(note: Note, text: str) -> tuple[str, str]:
+    return split_figures(text) if Linter(note.store, Options()).runs("pr-metrics", note) else (text, "")
+
+
+def _with_receipt(outcome: Outcome, where: route.Destination, pr: int | None) -> Outcome:
+    """An outcome that writes nothing, with the pull request's number kept in the note all the same."""
+    if pr is None or route.is_emptied(outcome.plan.before, where.name):
+        return outcome
+    ready = route.prepared(outcome.plan.before, where)
+    note = ready.note(where.name)
+    if note is None or not (edits := keep_receipts(f"PR#{pr}", note.document)):
+        return outcome
+    plan = outcome.plan._replace(after=ready.with_changes({note.name: edited(note, edits).document.data}))
+    message = f"{outcome.message}\nKept the receipt PR#{pr} in {shown(note.store.path(note.name))}."
+    return outcome._replace(plan=plan, message=message)
 
 
 def _stamped(note: Note, text: str, pr: int | None) -> str:
@@ -130,13 +192,6 @@ def _stamped(note: Note, text: str, pr: int | None) -> str:
     needs_date = note.profile.receipts and not Entry.from_text(text).stamp
     keeps_marker = not (note.document.separator or note.role is Role.NOTEPAD)
     return as_item(text, f"[{note.today}]" if needs_date else "", keeps_marker)
-
-
-def _reports_work(note: Note, where: route.Destination, item: str) -> bool:
-    if note.role is Role.NOTEPAD:  # The rules spare its Working Memory, so the item is judged by itself.
-        alone = note.with_bytes(item.encode())
-        return is_dump(alone, alone.document.entries[0])
-    return is_dump(*_placed(note, where, item))
 
 
 def _replacing(snapshot: Snapshot, note: Note, where: route.Destination, old: Entry, item: str) -> Plan:

@@ -176,20 +176,6 @@ def contradiction(snapshot: Snapshot) -> Iterator[Problem]:
             yield from _problems(snapshot, ages, one, other)
 
 
-def contradicted_entry(note: Note, text: str, heading: Block | None = None) -> Entry | None:
-    """The entry of the note that `text` would contradict as a new entry under `heading`. With None, under any."""
-    claim = claim_of(Entry.from_text(text))
-    if claim is None:
-        return None
-    scope = tuple(sorted(_scope_words(note, heading, None).difference(claim.frame)))
-    alike = [old for old in _statements(note) if old.claim.frame == claim.frame and (not heading or old.scope == scope)]
-    is_series = len({claim.values, *(old.claim.values for old in alike)}) >= _SERIES
-    for old in reversed(alike):
-        if clash(old.claim, claim) in (("negation",) if is_series else ("negation", "value")) and _holds(note, old):
-            return old.entry
-    return None
-
-
 def _clashing(snapshot: Snapshot, names: list[str]) -> Iterator[tuple[_Place, _Place, str]]:
     """The pairs whose signatures clash, with how they do."""
     signed = {name: found for name in names if (found := snapshot.facts(name, signatures))}
