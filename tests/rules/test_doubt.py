@@ -27,6 +27,7 @@ def findings(folder, body, select="content"):
         "The same commit, twice:\n\n- First try: 80 tests passed.\n- Second try: `test_cart` failed.\n",
         "- The smoke suite is 14 tests; run it before each deploy.\n",
         "The script, run on main, changes 7 files, not the 3 in the plan.\n",
+        "- Well covered: decks (18 tests), catalog (10 tests), and nothing else.\n",
         "- Кэш был сломан, а 26 тестов были зелёными.\n",
     ],
 )

@@ -163,9 +163,7 @@ def _counts_tests(number: Tag, before: Tags, after: Tags) -> bool:
     if _meets(before, {Tag.COLON, Tag.CHANGED}) and _meets(after, {Tag.TESTS}, _TESTING, modifiers=3):
         return True  # `added 12 slow cache key tests`
     if _meets(after, {Tag.SUITE}, {Tag.FILLER}):
-        is_news = (
-            number is Tag.SIGNED or not before or before[0] is Tag.COLON or Tag.CHANGED in [*before[:2], *after[:4]]
-        )
+        is_news = number is Tag.SIGNED or Tag.COLON in before[:1] or Tag.CHANGED in [*before[:2], *after[:4]]
         return is_news and (is_bare(after) or _meets(after[1:], {Tag.FILES, Tag.SUITE}, {Tag.FILLER}))
     is_labelled = Tag.COLON in before[:2] and _meets(before, {Tag.TESTS}, {Tag.CHANGED, *_LINKS})
     return is_labelled and len(before) < _REACH and not _meets(after, {Tag.LINES, Tag.ERRORS, *_MODIFIERS})

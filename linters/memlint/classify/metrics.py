@@ -35,6 +35,7 @@ _LINK = r"\[[^\[\]]{0,300}+\]\([^()\s]{0,300}+\)"
 _OPEN_LABEL = r"(?m)^( *+).*[:：][* ]*+$(?!\n\1 )"  # a line that ends in a colon, with nothing indented under it
 _QUOTE = r'"[^"\n]{1,200}+"|«[^»\n]{1,200}+»|“[^”\n]{1,200}+”'
 _RUNNER_OUTPUT = r"`\d++(?:/\d++)? \w++(?:, \d++ \w++)*+(?: in [\d.]++s)?`"  # `12 passed, 1 skipped in 0.4s`
+_TEST_FILE = r"(?i)(?:test|spec)\S*+ ?\Z"
 _STOPS = (".", "!", "?", "。", "！", "？")
 _JOINS = ",;，；—–-"
 _SENTENCE_WORDS = frozenset(["is", "was", "present", "stating", "negation", "past", "trouble", "rule", "relative"])
@@ -265,10 +266,11 @@ def _stands_apart(text: str, body_start: int, start: int, end: int) -> bool:
         return False
     if tells_of_failure(tags_of(around)) or says(tail, "tally: compared") or _has("figure reason", prose_words(around)):
         return False
-    if figure.endswith((")", "）")) and re.match(r" ?[^\W\d]", tail) and not is_result(tags):
-        return False  # It describes the subject, as in `the suite (120 tests) runs in CI`.
     if is_result(tags):
         return True
+    # Such a bracket describes a thing: `the suite (120 tests) runs in CI`, `test_cart.py (6 tests)`.
+    if figure.endswith((")", "）")) and (re.search(r"\w", tail) or re.search(_TEST_FILE, head)):
+        return False
     heads_the_rest = tail.lstrip("* ").startswith((":", "：", "(", "（")) and not figure.endswith((")", "）"))
     is_denied = _has("negation", prose_words(tail)[:3]) and Tag.NONE not in tags_of(tail)
     return not (heads_the_rest or is_denied or says(head, "tally: compared"))
