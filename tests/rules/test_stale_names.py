@@ -1,11 +1,13 @@
 """`stale-name`, and the notes that a change to the code makes false, on real git histories."""
 
+import json
 import os
 import time
 
 import pytest
 
 from harness import Folder
+from memlint.rules.stale.code import Code
 from memlint.system.git import Repo
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -124,6 +126,23 @@ def test_the_text_report_lists_it_only_for_the_change_that_caused_it(project):
     project.commit({"app/rows.py": KEPT})
     assert "flush_rows" not in project.memlint().stdout
     assert "`flush_rows` is no longer in the code" in project.memlint("--since", "HEAD~1").stdout
+
+
+def test_review_shows_the_judge_what_git_knows(project):
+    [finding] = found(project.commit({"app/rows.py": "def read_rows(): pass"}))
+    [file] = json.loads(project.memlint("review", "--format", "json").stdout)["files"]
+    asked = [(item["line"], item["why"], item["evidence"]) for item in file["items"] if "evidence" in item]
+    assert asked == [(4, "stale-name", finding.message)]
+
+
+def test_an_agents_write_does_not_read_the_code(project, monkeypatch):
+    monkeypatch.setattr(Code, "missing", lambda *_: pytest.fail("the code was read"))
+    text = f"{project.read(NOTE)}\n<<<<<<< a\n=======\n>>>>>>> b\n"
+    project.write({NOTE: text})
+    written = {"file_path": str(project.root / NOTE), "content": text}
+    call = {"hook_event_name": "PostToolUse", "cwd": str(project.root), "tool_name": "Write", "tool_input": written}
+    done = project.memlint("hook", "claude", input=json.dumps(call))
+    assert "conflict-marker" in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("is_shallow", [False, True])

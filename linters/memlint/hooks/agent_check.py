@@ -27,6 +27,8 @@ from memlint.text.terms import terms_of
 
 # An agent writes a note and what links to it in two steps, so after the first these would be false alarms.
 _PREMATURE = ("orphan-file", "dangling-wikilink")
+# No write to a note brings this on, and it reads the whole project.
+_ABOUT_THE_CODE = "stale-name"
 _ACROSS_FILES = "repeated-elsewhere"
 # For these, new lines mean a new finding. The other rules run again on the earlier text, to see what it had.
 _ABOUT_OWN_LINES = (*CHANGELOG_RULES, "pr-metrics", _ACROSS_FILES)
@@ -57,7 +59,7 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
         return []
     new_lines = added_lines(earlier, source.text)
     selected = Linter(store, Options()).selection.names
-    rules = tuple(rule for rule in selected if rule not in (*_PREMATURE, _ACROSS_FILES))
+    rules = tuple(rule for rule in selected if rule not in (*_PREMATURE, _ABOUT_THE_CODE, _ACROSS_FILES))
     found = _findings(snapshot, name, rules)
     if (note := snapshot.note(name)) is not None:
         entries = _entries_on(note, new_lines)

@@ -178,7 +178,7 @@ PROJECT_DOCS = (
 )  # fmt: skip
 
 # Files that may list a store's notes, whatever their role.
-LISTINGS = ("**/memory.md", "**/index.md", "**/_index.md", "**/readme.md")
+LISTINGS = ("**/memory.md", "**/index.md", "**/_index.md", "**/memory?index.md", "**/00?index.md", "**/readme.md")
 
 # Where projects keep a store whose folder name alone does not give it away.
 USUAL_FOLDERS = ("memory", ".memory", "opencode-memory", "app_data/opencode-memory", "wiki")

@@ -83,6 +83,14 @@ class Agenda:
         found = ((note, self._questions_on(note)) for note in self.subjects.by_note)
         return {note: questions for note, questions in found if questions}
 
+    def evidence(self, note: Note) -> dict[Block, str]:
+        """What git shows against the note's entries: the names that the code has lost."""
+        found: dict[Block, list[str]] = {}
+        for finding in self._findings.get(path_of(note), []):
+            for block in _flagged(note, [finding]) if finding.rule == "stale-name" else ():
+                found.setdefault(block, []).append(finding.message)
+        return {block: "; ".join(dict.fromkeys(messages)) for block, messages in found.items()}
+
     def _linter(self, note: Note) -> Linter:
         return self._linters[note.store.root]
 

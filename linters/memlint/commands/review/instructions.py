@@ -28,7 +28,8 @@ and of equals the one in the note on that subject, or else the newer."""
 
 _STALE = """\
 - stale: it no longer holds. It is a status or next step whose time has plainly passed, or something newer makes it \
-false; name that as `of` if you can. Age alone does not make a rule, a lesson or an open problem stale."""
+false; name that as `of` if you can. Age alone does not make a rule, a lesson or an open problem stale. An item's \
+`evidence` is what git shows: the entry is stale if it depends on that name, but not if its lesson holds without it."""
 
 _OBVIOUS = """\
 - obvious: one look at the code, a manifest or the file tree says the same, or any programmer knows it. That is lists \

@@ -17,6 +17,7 @@ class Item(TypedDict):
     section: list[str]
     text: str
     why: str | None
+    evidence: NotRequired[str]  # what git shows, and the judge cannot see
     refused: NotRequired[str]  # why its last verdict was not taken
 
 

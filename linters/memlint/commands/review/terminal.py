@@ -212,7 +212,8 @@ class _Review:
         mark, look = _MARKS[decision.action] if decision else ("?", "yellow") if item["id"] else (" ", "dim")
         rows = _wrapped(decision.text if decision and decision.text else item["text"], width - 4)
         if is_current:
-            why = clipped(f"{_shown(item['why'] or '')} ({size(_bytes(item['text']))})", width - 4)
+            reason = item.get("evidence") or item["why"] or ""
+            why = clipped(f"{_shown(reason)} ({size(_bytes(item['text']))})", width - 4)
             return [paint(f"> | {why}", "cyan"), *(paint("> | ", "cyan") + paint(row, "bold") for row in rows)]
         return [paint(f"{' ' if number else mark} | {row}", look) for number, row in enumerate(rows)]
 

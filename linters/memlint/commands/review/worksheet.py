@@ -111,6 +111,10 @@ class Worksheets:
         shown = [key for key, subject in subjects.items() if subject.is_whole_note == is_asked_whole]
         age = max(0, days_since(self._ages[note.store.root].touched(note.name), note.today))
         items = [_item(subjects[key], key, questions.get(key)) for key in shown]
+        evidence = self._agenda.evidence(note)
+        for key, item in zip(shown, items, strict=True):
+            if item["id"] and subjects[key].block in evidence:
+                item["evidence"] = evidence[subjects[key].block]
         if note in self._agenda.targets:
             return {"path": path_of(note), "age_days": age, "target_bytes": self._agenda.targets[note], "items": items}
         return {"path": path_of(note), "age_days": age, "items": items}
