@@ -194,7 +194,7 @@ def test_loose_fences_are_read_and_only_the_plugin_needs_them_tidied(folder, sav
 
 def test_a_missing_block_is_built_from_the_note(folder):
     body = "# Cache: keys\n\n- Keys must include the locale. Otherwise pages mix.\n"
-    folder.write({APP: body, ".claude/memory/feedback_cache.md": body})
+    folder.write({APP: body, ".claude/memory/feedback_cache.md": body, ".claude/memory/a.md": topic("a")})
     assert [finding.severity for finding in folder.check().findings] == ["warning", "error"]
     assert folder.fix().findings == []
     assert 'title: "Cache: keys"\ntags: []\nsummary: Keys must include the locale.\n' in folder.read(APP)

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from memlint.document.blocks import wording
@@ -11,7 +11,16 @@ from memlint.document.document import Document
 from memlint.fixes.fix import FileEdit, Fix
 from memlint.fixes.index_file import edits_between, index_section, with_lines, with_pointer, without_lines
 from memlint.store.ages import Ages, days_since
-from memlint.store.index_file import IndexLine, index_lines, lines_of, linked_notes, links_to, measure, with_room
+from memlint.store.index_file import (
+    IndexLine,
+    index_lines,
+    lines_of,
+    linked_notes,
+    links_to,
+    measure,
+    says_done,
+    with_room,
+)
 from memlint.store.note import Note
 from memlint.store.profiles import IndexLimit
 from memlint.store.snapshot import Snapshot
@@ -33,6 +42,7 @@ class IndexMover:
         self._cold = snapshot.note(cold_name)
         self._limit = limit
         self._ages = Ages(snapshot)
+        self._says_done = cache(says_done)
         self._hot_days = snapshot.store.settings.hot_days
 
     @cached_property
@@ -70,6 +80,9 @@ class IndexMover:
         return self._fits([], [], room) or self._fits(
             [line for line in self.undated_movable if line.is_typed], [], room
         )
+
+    def can_make_all_load(self) -> bool:
+        return self._fits(self.undated_movable, [], self._limit)
 
     def leave_room(self) -> Fix | None:
         """While all still loads, a note of no known type stays: it may be about the user."""
@@ -113,8 +126,15 @@ class IndexMover:
 
     def _priority(self, line: IndexLine, margin: float = 0) -> tuple[float, float]:
         """Sort key: lower lines go cold first. A note of no known type may be about the user, so it ranks higher."""
-        grade = math.inf if line.touched == math.inf else 2 * (not self.is_old(line)) + (not line.is_typed)
-        return -1 if line.is_finished and grade < math.inf else grade, line.touched + margin
+        if line.touched == math.inf:
+            grade = math.inf
+        elif line.is_finished:
+            grade = -2
+        elif self._says_done(line.block.text):
+            grade = -1
+        else:
+            grade = 2 * (not self.is_old(line)) + (not line.is_typed)
+        return grade, line.touched + margin
 
     @cached_property
     def _movable(self) -> list[IndexLine]:

@@ -7,7 +7,7 @@ from itertools import accumulate, takewhile
 
 from memlint.classify.changelog import EntryKind, judge
 from memlint.classify.metrics import find_metrics, is_only_metrics
-from memlint.document.blocks import Entry
+from memlint.document.blocks import Entry, Kind
 from memlint.document.frontmatter import Frontmatter
 from memlint.document.secrets import redact
 from memlint.document.source import Edit, apply_edits
@@ -39,19 +39,30 @@ def displaced_block(note: Note) -> Fix | None:
     return None
 
 
-def dated_block(note: Note) -> Fix | None:
+def dated_block(note: Note, index_hook: str) -> Fix | None:
     """A new block, dated when the note was last written. That takes git, so only a run that fixes calls this."""
-    return new_block(note, day_written(note) if {"created", "updated"} & set(wanted_keys(note)) else note.today)
+    day = day_written(note) if {"created", "updated"} & set(wanted_keys(note)) else note.today
+    return new_block(note, day, _description(note, index_hook))
 
 
-def new_block(note: Note, day: date) -> Fix | None:
+def _description(note: Note, index_hook: str) -> str:
+    """The agent picks notes by it, so it is never a list item, which tells of one detail."""
+    document = note.document
+    if text := redact(index_hook or (document.title.title if document.title else "")):
+        return _cut_at_word(text, _GIST_CHARACTERS)
+    paragraphs = [entry for entry in document.entries[:1] if entry.kind is Kind.PARAGRAPH]
+    return _first_sentence(note, paragraphs) or re.sub("[_-]", " ", note.stem)
+
+
+def new_block(note: Note, day: date, description: str = "") -> Fix | None:
     """A block made from the note's name and text. None if the schema asks for more."""
     title = redact(note.document.title.title if note.document.title else "") or note.stem
     wanted = wanted_keys(note)
     # With no field for the title, the description has to say what the note is about.
     topic = title if note.document.title and "title" not in wanted else ""
     gist = scalar(" — ".join(filter(None, [topic, gist_of(note)])) or title)
-    known = {"title": scalar(title), "name": scalar(note.stem), "tags": "[]", "summary": gist, "description": gist}
+    known = {"title": scalar(title), "name": scalar(note.stem), "tags": "[]", "summary": gist}
+    known["description"] = scalar(description) if description else gist
     known |= {"created": day.isoformat(), "updated": day.isoformat(), "importance": "medium"}
     lines = [f"{key}: {value}\n" for key, value in known.items() if key in wanted]
     fields = note.schema.get("properties", {})
@@ -71,7 +82,11 @@ def wanted_keys(note: Note) -> list[str]:
 
 def gist_of(note: Note) -> str:
     """The first sentence of the first entry that says something by itself."""
-    for entry in note.document.entries[:20]:
+    return _first_sentence(note, note.document.entries[:20])
+
+
+def _first_sentence(note: Note, entries: list[Entry]) -> str:
+    for entry in entries:
         text = " ".join(bare_text(redact(entry.text)[:2000].partition("\n\n")[0]).replace("**", "").split())
         if text and not entry.has_code and "<!--" not in text and not text.endswith((":", "：")):
             start, end = next(iter(sentences(text)), (0, len(text)))

@@ -130,16 +130,21 @@ def _sections_by_type(document: Document) -> dict[str, Section]:
 
 def index_line(note: Note, index: str) -> str:
     heading = note.document.title.title if note.document.title else ""
-    title = _plain(field(note, "name") or field(note, "title") or heading, _TITLE_CHARACTERS) or _plain(note.stem, 255)
+    declared = field(note, "name") or field(note, "title") or heading
+    title = plain_line(declared, _TITLE_CHARACTERS) or plain_line(note.stem, 255)
     path = posixpath.relpath(note.name, posixpath.dirname(index) or ".")
-    target = re.sub(r"""[\x00-\x20()<>\[\]%#"'`:$~\\]""", lambda match: f"%{ord(match[0]):02X}", path)
-    link = f"- [{title.replace('[', '(').replace(']', ')')}]({target})"
+    link = f"- {link_to(title, path)}"
     room = max(_SHORTEST_HOOK, _LINE_CHARACTERS - len(link) - 3)
-    hook = _plain(field(note, "description") or field(note, "summary"), room)
+    hook = plain_line(field(note, "description") or field(note, "summary"), room)
     return f"{link} — {hook}" if hook else link
 
 
-def _plain(text: str, length: int) -> str:
+def link_to(title: str, path: str) -> str:
+    target = re.sub(r"""[\x00-\x20()<>\[\]%#"'`:$~\\]""", lambda match: f"%{ord(match[0]):02X}", path)
+    return f"[{title.replace('[', '(').replace(']', ')')}]({target})"
+
+
+def plain_line(text: str, length: int) -> str:
     """One short line that holds no secret, and no markup that could link to, or hide, anything."""
     if find_credentials(text):
         return ""

@@ -1,10 +1,10 @@
 """Every rule. Where two fixes overlap, the one listed first goes first."""
 
 from memlint.rules import frontmatter, mirror, size, state
-from memlint.rules.content import changelog, clutter, copies, metrics
+from memlint.rules.content import changelog, clutter, copies, listed_twice, metrics
 from memlint.rules.integrity import damage, files, loss, suppressions
 from memlint.rules.paths import links, orphans, repos
-from memlint.rules.rule import Rule
+from memlint.rules.rule import Rule, Scope, no_other_file
 from memlint.rules.stale import contradictions, status
 from memlint.rules.stale.names import stale_name
 from memlint.rules.stale.paths import stale_path
@@ -59,4 +59,11 @@ RULES: dict[str, Rule] = {rule.name: rule for rule in _ALL}
 FAMILIES = list(dict.fromkeys(rule.family for rule in _ALL))
 
 # For a note rule, the part of its work that has to see the whole store. It runs as a store rule of the same name.
-STORE_PARTS: tuple[Rule, ...] = ()
+STORE_PARTS: tuple[Rule, ...] = (
+    frontmatter.frontmatter_missing._replace(
+        scope=Scope.STORE, check=frontmatter.missing_against_habit, affected=no_other_file
+    ),
+    copies.duplicate_entry._replace(
+        scope=Scope.STORE, check=listed_twice.notes_held_twice, affected=listed_twice.twins_of_changed
+    ),
+)

@@ -1,7 +1,7 @@
 """The frontmatter family."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,8 +11,10 @@ from memlint.document.yaml_reader import Path
 from memlint.fixes.fix import Fix
 from memlint.rules.rule import ERROR, Problem, Tier, excerpt, note_rule
 from memlint.store import schemas
-from memlint.store.note import Note, once_per_note
+from memlint.store.habits import goes_without_frontmatter, opens_with_fence
+from memlint.store.note import Note, Store, once_per_note
 from memlint.store.profiles import Role
+from memlint.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from memlint.fixes.yaml_syntax import Diagnosis
@@ -26,8 +28,8 @@ def frontmatter_missing(note: Note) -> Iterator[Problem]:
     """A note has no frontmatter, though its store needs it.
 
     The agent finds and ranks notes by these fields. The fix moves a misplaced block to the top, or builds one from the
-    note's title, first sentence and age. In a `claude` store this is a warning, and `type` is set only if the file name
-    shows it.
+    note's title, first sentence and age. In a `claude` store this is a warning, given only if most notes have
+    frontmatter. There `description` comes from the index line or the title, and `type` from the file name.
 
     ## Flagged
     ```markdown repos/app.md
@@ -35,15 +37,44 @@ def frontmatter_missing(note: Note) -> Iterator[Problem]:
     ```
     """
     if note.document.frontmatter is None and note.schema is not None:
-        from memlint.fixes.frontmatter import dated_block, displaced_block, new_block, wanted_keys
+        from memlint.fixes.frontmatter import displaced_block
 
         if moving := displaced_block(note):
             message = "the note's fields are not in a `---` block at the very top"
             yield Problem(0, 0, message, "Move them there.", moving, key="")
-        elif keys := wanted_keys(note):
-            remedy = f"Start the file with a `---` block that sets {', '.join(keys)}."
-            fix = partial(dated_block, note) if new_block(note, note.today) else None
-            yield Problem(0, 0, "the note has no frontmatter", remedy, fix, key="")
+        elif not _is_optional(note.store, note.name):
+            yield from _without_block(note, lambda: "")
+
+
+def missing_against_habit(snapshot: Snapshot) -> Iterator[Problem]:
+    """The part of `frontmatter-missing` that sees the store, for a host that reads plain notes too."""
+    store = snapshot.store
+    if store.profile.host is None:
+        return
+    bare = [name for name in snapshot.focus if not opens_with_fence(snapshot, name) and _is_optional(store, name)]
+    if not bare or goes_without_frontmatter(snapshot):
+        return
+    from memlint.fixes.frontmatter import displaced_block
+    from memlint.store.index_file import index_hook
+
+    for note in filter(None, map(snapshot.note, bare)):
+        if note.document.frontmatter is None and note.schema is not None and not displaced_block(note):
+            yield from _without_block(note, partial(index_hook, snapshot, note.name))
+
+
+def _is_optional(store: Store, name: str) -> bool:
+    """Whether only the host's convention asks for frontmatter, and no schema of the user's."""
+    has_own_schema = store.schema_source(name, Role.NOTE) != store.profile.schema
+    return store.profile.host is not None and store.role(name) is Role.NOTE and not has_own_schema
+
+
+def _without_block(note: Note, index_hook: Callable[[], str]) -> Iterator[Problem]:
+    from memlint.fixes.frontmatter import dated_block, new_block, wanted_keys
+
+    if keys := wanted_keys(note):
+        remedy = f"Start the file with a `---` block that sets {', '.join(keys)}."
+        fix = (lambda: dated_block(note, index_hook())) if new_block(note, note.today) else None
+        yield Problem(0, 0, "the note has no frontmatter", remedy, fix, note.name, key="")
 
 
 @note_rule("frontmatter", ERROR, Tier.FIX)

@@ -1,7 +1,7 @@
 """The size family: files and indexes that are past their limits."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _NAMED = 5
 _SHORTEN = "Keep one short line for each note, and move the detail into topic files."
+_SPLIT = "Run `memlint compact`, which moves whole sections to notes and lists those in the index."
 _COOL = "Run `memlint compact`, which moves the longest-untouched lines to the cold index."
 _REVIEW = "Go through its doubtful entries with `memlint review`, or split the file."
 
@@ -71,7 +72,7 @@ def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
                 message += f". Largest sections: {_largest_sections(compacted)}"
             remedy = _REVIEW if left > limit else "Run `memlint compact`."
             # The other rules' fixes do the work; this one only says that they are enough.
-            yield Problem(0, 0, message, remedy, Fix() if left < size else None, name, key="", amount=size)
+            yield Problem(0, 0, message, remedy, Fix() if left <= limit else None, name, key="", amount=size)
 
 
 def _oversize_log(note: Note, limit: int) -> Problem | None:
@@ -105,7 +106,7 @@ def _over_host_limit(snapshot: Snapshot, name: str, other_rules: OtherRules) -> 
         if left > allowed
         else "Run `memlint compact`."
     )
-    return Problem(0, 0, message, remedy, Fix() if left < used else None, name, key="", amount=used)
+    return Problem(0, 0, message, remedy, Fix() if left <= allowed else None, name, key="", amount=used)
 
 
 def _largest_sections(note: Note) -> str:
@@ -126,7 +127,8 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
 
     Claude Code loads only the first 200 lines or 25,000 characters of `MEMORY.md`, so it misses the newest entries. An
     emoji counts as two, and frontmatter and block comments do not count. The fix moves the longest-untouched project
-    and reference lines to the cold index, `MEMORY-cold.md`, then untyped ones if needed.
+    and reference lines to the cold index, `MEMORY-cold.md`, then untyped ones if needed. If that is not enough, it
+    moves whole sections of facts to new notes.
 
     A `tree` store gets a warning and no fix, past 20 lines in the global `MEMORY.md`, 30 in a project's, or 100 in
     `wiki/index.md`. The settings are `max-index-lines`, `max-index-size` and `index-size-unit`.
@@ -138,12 +140,26 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
         if load.cut is None:
             yield from _rewarm_fix(snapshot, index, limit)
             continue
-        mover = _mover(snapshot, index, limit)
-        fix = None if mover is None else mover.make_room if mover.surely_makes_room() else mover.make_room()
-        remedy = _COOL if fix else _SHORTEN
+        fix, remedy = _making_room(snapshot, index, limit)
         end = len(index.document.text.rstrip())
         message = _overflow(index, limit, load, load.cut)
         yield Problem(load.cut, end, message, remedy, fix, index.name, key="", amount=end - load.cut)
+
+
+def _making_room(
+    snapshot: Snapshot, index: Note, limit: IndexLimit
+) -> tuple[Fix | Callable[[], Fix | None] | None, str]:
+    """The fix and the advice. Sections leave the index only if it cannot fit by its lines going cold."""
+    from memlint.fixes.index_sections import SectionMover
+
+    mover = _mover(snapshot, index, limit)
+    if mover is None:
+        return None, _SHORTEN
+    section_mover = SectionMover(snapshot, index, limit)
+    if section_mover.sections and not mover.can_make_all_load():
+        return section_mover.make_room, _SPLIT
+    fix = mover.make_room if mover.surely_makes_room() else mover.make_room()
+    return fix, _COOL if fix else _SHORTEN
 
 
 @store_rule("size", WARNING, Tier.COMPACT, harm=Harm.FAULT)

@@ -7,6 +7,7 @@ from memlint.classify.status import finished_word
 from memlint.store.note import PERSONAL_TYPES, Note, field, is_pinned, once_per_note, type_of
 from memlint.store.profiles import Role
 from memlint.store.suppressions import RuleName, Suppressions
+from memlint.text.language import with_words
 
 FINISHED_NOTE = RuleName("finished-note", "stale")
 _KEYS = ("description", "title", "summary", "name", "status")
@@ -41,3 +42,11 @@ def is_retired(note: Note) -> bool:
     """Whether it is finished, and `finished-note` is not silenced there."""
     said = finished(note)
     return said is not None and not Suppressions.of(note).silences(FINISHED_NOTE, (said.start, said.start))
+
+
+def is_tombstone(note: Note) -> bool:
+    """Whether its description or first words say only that it is void, or where its text went."""
+    first = next((block.text for block in note.document.blocks if not block.level), "")
+    openings = [field(note, "description"), first]
+    pattern = with_words(r"\W*+{index: tombstone}")
+    return not is_pinned(note) and any(re.match(pattern, text[:300].lower()) for text in openings)

@@ -7,14 +7,16 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from memlint.document.blocks import Block, Kind
+from memlint.document.blocks import Block, Kind, without_directives
 from memlint.document.document import Document
+from memlint.document.links import MARKDOWN
 from memlint.store.finished import is_retired
-from memlint.store.links import Resolver
+from memlint.store.links import Resolver, spellings
 from memlint.store.note import PASSING_TYPES, PERSONAL_TYPES, Note, Store, is_pinned, type_of
 from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import RuleName, Suppressions
+from memlint.store.visibility import may_hold, visibilities
 from memlint.system.paths import matches
 from memlint.text.language import with_words
 from memlint.units import utf16_length
@@ -23,6 +25,7 @@ COLD_ENTRY = RuleName("cold-entry", "size")
 
 NO_LINE_LIMIT = 1 << 60
 _NEARLY_FULL_PERCENT = 90
+_LONGEST_LINE = 1000
 
 
 class IndexLine(NamedTuple):
@@ -51,6 +54,27 @@ def index_lines(snapshot: Snapshot, index: Note, touched: Callable[[str], float]
         elif None not in types:
             is_typed = types <= {*PASSING_TYPES, "finished"}
             yield IndexLine(block, names, max(map(touched, names)), is_marked, is_movable, is_typed)
+
+
+def says_done(line: str) -> bool:
+    """Whether an index line or a heading tells of finished work, with nothing left over and no lesson."""
+    words = re.sub(r"\]\([^()]*+\)|`[^`]*+`|[*_]", " ", line[:_LONGEST_LINE]).lower().strip()
+    if not re.search(with_words(r"\b{index: done}|✅"), words):
+        return False
+    return not re.search(with_words(r"\b{finished: left over}\b|{index: lasting}"), words)
+
+
+def index_hook(snapshot: Snapshot, name: str) -> str:
+    """What an index says of a note, after the link on its line. A more private index is not quoted."""
+    for index in filter(None, map(snapshot.note, snapshot.with_role(Role.INDEX, Role.COLD_INDEX))):
+        for link in index.links:
+            if link.kind == MARKDOWN and spellings(link, index.name)[0] == name:
+                rest = index.document.text[link.end : link.end + _LONGEST_LINE].partition("\n")[0]
+                hook = re.fullmatch(r"\)\** *[—–:：-]+ *(.+)", without_directives(rest))
+                seen = visibilities(snapshot.store, [index.name, name]) if hook else {}
+                if hook and may_hold(seen[name], seen[index.name]):
+                    return hook[1]
+    return ""
 
 
 def linked_notes(snapshot: Snapshot, index: Note) -> dict[Block, tuple[str, ...]]:

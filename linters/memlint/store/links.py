@@ -80,7 +80,7 @@ class Resolver:
         keys = [name, *(alias.decode("utf-8", "replace") for alias in declared)]
         if self._snapshot.store.profile.wiki and name == self.wiki_file(link, name):
             return True
-        return any(f"/{_page_key(key)}".endswith(f"/{_page_key(link.target.strip())}") for key in keys)
+        return any(f"/{page_key(key)}".endswith(f"/{page_key(link.target.strip())}") for key in keys)
 
     def _wiki_page(self, target: str, source: str) -> str | None:
         """By path or file stem, the nearest first; else by the `name`, `title` or an alias in the frontmatter."""
@@ -88,15 +88,15 @@ class Resolver:
             by_slug = self.wiki_file(Link(WIKI, target, 0, 0), source)
             if by_slug in self._listed:
                 return by_slug
-        path = _page_key(posixpath.normpath(target.strip())).lstrip("./")
+        path = page_key(posixpath.normpath(target.strip())).lstrip("./")
         pages = [
             name
             for name in self._by_stem.get(posixpath.basename(path), ())
-            if f"/{_page_key(name)}".endswith(f"/{path}")
+            if f"/{page_key(name)}".endswith(f"/{path}")
         ]
         if pages:
             return max(pages, key=lambda name: len(posixpath.commonpath([name, source])))
-        return self._declaring(_page_key(target.strip()))
+        return self._declaring(page_key(target.strip()))
 
     @cached_property
     def _listed(self) -> set[str]:
@@ -125,7 +125,7 @@ class Resolver:
     def _by_stem(self) -> dict[str, list[str]]:
         pages: dict[str, list[str]] = {}
         for name in self._snapshot.names:
-            pages.setdefault(_page_key(posixpath.basename(name)), []).append(name)
+            pages.setdefault(page_key(posixpath.basename(name)), []).append(name)
         return pages
 
     def _declaring(self, key: str) -> str | None:
@@ -139,7 +139,7 @@ class Resolver:
                 names = [*filter(snapshot.knows, names), *snapshot.search(unknown, [Query((word,))])]
             for name in names:
                 del self._unread[name]
-                for alias in map(_page_key, snapshot.facts(name, declared_names) or ()):
+                for alias in map(page_key, snapshot.facts(name, declared_names) or ()):
                     self._declared[alias] = min(name, self._declared.get(alias, name))
         return self._declared.get(key)
 
@@ -164,7 +164,7 @@ def link_keys(snapshot: Snapshot, name: str) -> set[str]:
     """A link to the file holds one of these: its stem, or a name that it declares. None if there is no such file."""
     if not snapshot.exists(name):
         return set()
-    return {_page_key(key) for key in (posixpath.basename(name), *(snapshot.facts(name, declared_names) or ()))}
+    return {page_key(key) for key in (posixpath.basename(name), *(snapshot.facts(name, declared_names) or ()))}
 
 
 def may_link_to(snapshot: Snapshot, keys: set[str]) -> list[str]:
@@ -209,7 +209,7 @@ def ignored_by_git(snapshot: Snapshot, names: set[str]) -> set[str]:
     return {name for name, path in paths.items() if is_hidden(path, False)}
 
 
-def _page_key(name: str) -> str:
+def page_key(name: str) -> str:
     """Agents write `[[a-b]]` for `a_b.md`, and find it."""
     return unicodedata.normalize("NFC", name).lower().removesuffix(".md").replace("_", "-").replace(" ", "-")
 

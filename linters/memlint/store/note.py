@@ -134,7 +134,7 @@ class Note:
         """A log needs no frontmatter, unless the host's search reads it or the user's own schema asks for it."""
         source = self.store.schema_source(self.name, self.role)
         is_optional = source == self.profile.schema and not self.profile.plugin_reader
-        return None if is_optional and self.document.frontmatter is None and self.is_log else source
+        return None if is_optional and self.document.frontmatter is None and self.is_declared_log else source
 
     @cached_property
     def leftover(self) -> Leftover | None:

@@ -130,7 +130,8 @@ def _in_folder(link: Link, folder: str) -> Iterator[Pointer]:
 def _rooted_paths(note: Note) -> Iterator[Link]:
     """Paths that spell out the store's own place, and the host's own references. Targets are names in the store."""
     text, store = note.document.text, note.store
-    own = [syntax.pattern for syntax in store.profile.link_syntax if _posix(store.root).endswith(f"/{syntax.marker}")]
+    syntaxes = (syntax for syntax in store.profile.link_syntax if _posix(store.root).endswith(f"/{syntax.marker}"))
+    own = [syntax.pattern for syntax in syntaxes if note.name != syntax.explained_in]
     folder = os.path.basename(store.root)
     if not (own or f"{folder}/" in text or f"{folder}\\" in text):
         return

@@ -107,6 +107,7 @@ class Host(NamedTuple):
     off_variable: str
     hook_characters: int  # of a hook's output, in UTF-16 units
     subagent_stores: str  # a glob, in the project or the home folder
+    named_files: tuple[str, ...]  # globs there for what else a wikilink may name, such as skills
 
 
 class Wiki(NamedTuple):
@@ -122,6 +123,7 @@ class LinkSyntax(NamedTuple):
 
     marker: str  # the end of the root's path in that host's stores
     pattern: str  # its group is the note's name in the store, with or without `.md`
+    explained_in: str  # the host's own note, whose references are samples
 
 
 class Profile(NamedTuple):
@@ -261,6 +263,15 @@ CLAUDE = Profile(
         off_variable="CLAUDE_CODE_DISABLE_AUTO_MEMORY",
         hook_characters=10_000,
         subagent_stores=".claude/agent-memory*/*",
+        named_files=(
+            ".claude/skills/*/SKILL.md",
+            ".claude/commands/*.md",
+            ".claude/commands/*/*.md",
+            ".claude/agents/*.md",
+            ".claude/rules/*.md",
+            ".claude/memory/*.md",
+            ".claude/agent-memory*/*/*.md",
+        ),
     ),
 )
 OMC = Profile(
@@ -424,7 +435,7 @@ GENERIC = Profile(
         signs=tuple(Sign("MEMORY.md", name, is_weak=True) for name in (_DATED, "USER.md")),
     ),
     link_syntax=(
-        LinkSyntax(".serena/memories", r"""(?:`mem:|\bread_memory\(["'])(?!global/)(\w[\w./-]*+)(?=[`"'])"""),
+        LinkSyntax(".serena/memories", r"""(?:`mem:|\bread_memory\(["'])(?!global/)(\w[\w./-]*+)(?=[`"'])""", "memory_maintenance.md"),
     ),
 )  # fmt: skip
 

@@ -5,13 +5,14 @@ import posixpath
 from collections.abc import Iterator
 
 from memlint.document.links import MARKDOWN
-from memlint.rules.paths.links import changed_keys
+from memlint.rules.paths.links import changed_keys, left_out_of_checkout
 from memlint.rules.rule import WARNING, Problem, Revision, Tier, store_rule
 from memlint.store.links import spellings
+from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import Suppressions
-from memlint.system.paths import matches_any
+from memlint.system.paths import matches, matches_any
 
 _INDEX_NAMES = ("index.md", "MEMORY.md", "INDEX.md", "memory.md", "Index.md", "Memory.md")
 _FEW_FILES = 10
@@ -37,8 +38,8 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     """The index does not lead to a note, in a `claude` or `tree` store.
 
     The agent will never find it. Naming the note or its folder is enough, and so is a link through another note or the
-    cold index. Logs and stores without an index are exempt. The fix adds an index line if there is room, unless
-    that would quote a note that git ignores or encrypts.
+    cold index. Logs and retired notes are exempt, and so is a store without an index, unless Claude Code loads it
+    itself. The fix adds an index line if there is room, unless that would quote a note that git ignores or encrypts.
     """
     if not snapshot.store.profile.orphans or snapshot.store.loose:
         return
@@ -48,6 +49,7 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     if not names:
         return
     from memlint.fixes.index_file import list_orphans
+    from memlint.store.finished import is_retired, is_tombstone
     from memlint.store.links import unreached
 
     cold = snapshot.store.profile.cold_index
@@ -56,9 +58,20 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     for name in lost + ([cold] if cold in names and cold and _is_cut_off(snapshot, cold, indexes[cold]) else []):
         by_index.setdefault(indexes[name], []).append(name)
     for index, orphans in by_index.items():
-        if (index_note := snapshot.note(index)) is None or index_note.leftover:
+        is_missing = snapshot.content(index) is None
+        index_note = Note(snapshot.store, index, b"", snapshot.today) if is_missing else snapshot.note(index)
+        if (
+            index_note is None
+            or index_note.leftover
+            or (is_missing and _is_only_in_other_clones(snapshot, index, orphans))
+        ):
             continue
-        notes = filter(None, map(snapshot.note, orphans))
+        renamed = _renamed_notes(snapshot, index)
+        notes = [note for note in map(snapshot.note, orphans) if note and note.name not in renamed]
+        notes = [note for note in notes if not (is_retired(note) or is_tombstone(note))]
+        message = f"`{index}` does not lead to this note"
+        if is_missing:
+            message = f"the store has no `{index}`, so nothing leads the agent to this note"
         # One fix serves many notes, so it must itself leave out those that the user exempts.
         silenced = {n.name: Suppressions.of(n).silences(orphan_file, (0, 0)) for n in notes if not n.leftover}
         fitting, fix = list_orphans(snapshot, index_note, [name for name in silenced if not silenced[name]])
@@ -68,7 +81,7 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
             if name not in adopted:
                 remedy = "Add a line by hand: the index is full, or git shares it more widely than the note."
             its_fix = fix if name in adopted else None
-            yield Problem(0, 0, f"`{index}` does not lead to this note", remedy, its_fix, name, key="")
+            yield Problem(0, 0, message, remedy, its_fix, name, key="")
 
 
 def _candidates(snapshot: Snapshot) -> Iterator[str]:
@@ -89,8 +102,39 @@ def _index_for(snapshot: Snapshot, name: str, homes: dict[str, str | None]) -> s
             present = set()
         beside = (posixpath.join(folder, base) for base in _INDEX_NAMES if base in present)
         own = next((index for index in beside if snapshot.store.role(index) is Role.INDEX), None)
-        homes[folder] = own or (_index_for(snapshot, folder, homes) if folder else None)
+        homes[folder] = own or (_index_for(snapshot, folder, homes) if folder else _index_that_loads(snapshot))
     return homes[folder]
+
+
+def _index_that_loads(snapshot: Snapshot) -> str | None:
+    """The index that the host looks for, if this is a store that it loads by itself."""
+    profile, root = snapshot.store.profile, snapshot.store.root
+    if profile.host is None:
+        return None
+    from memlint.store.project import WorkingFolder, loaded_root
+
+    places = (
+        profile.host.subagent_stores,
+        *(home.path.format(path="*") for home in profile.homes if "{path}" in home.path),
+    )
+    is_in_usual_place = any(matches(f"**/{place}", root.replace(os.sep, "/").lstrip("/")) for place in places)
+    return "MEMORY.md" if is_in_usual_place or loaded_root(profile, WorkingFolder(root)) == root else None
+
+
+def _is_only_in_other_clones(snapshot: Snapshot, index: str, notes: list[str]) -> bool:
+    """Whether git brings the notes into a checkout without their index."""
+    return left_out_of_checkout(snapshot, {index, *notes}) == {index}
+
+
+def _renamed_notes(snapshot: Snapshot, index: str) -> set[str]:
+    """The notes that the index lists under an old name. `broken-link` mends those lines, so they need no new ones."""
+    listed = {spellings(link, index)[0] for link in snapshot.links(index) if link.kind == MARKDOWN}
+    missing = {name for name in listed if snapshot.exists(name) is False}
+    if not missing:
+        return set()
+    from memlint.rules.paths.departures import departures
+
+    return {departure.new_name for departure in departures(snapshot, missing).values() if departure.is_plain}
 
 
 def _is_plainly_listed(snapshot: Snapshot, name: str, index: str) -> bool:

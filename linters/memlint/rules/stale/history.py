@@ -12,7 +12,7 @@ from memlint.system.git import Departure, Repo, blob_id
 from memlint.system.paths import is_within, name_in, path_in
 
 CACHE_VERSION = 1
-_PLAIN_SIMILARITY = 75  # percent; git calls it a rename from 50
+PLAIN_SIMILARITY = 75  # percent; git calls it a rename from 50
 
 
 class Fate(NamedTuple):
@@ -246,6 +246,6 @@ def _renames(departures: list[Departure]) -> dict[str, tuple[str, bool]]:
         keeps_name = posixpath.basename(name) == posixpath.basename(best.new_name)
         # Git pairs files of equal content at random.
         if best.new_name and best.blob != blob_id(b"", best.blob) and (keeps_name or twins[best.blob] == 1):
-            is_close = keeps_name or best.similarity >= _PLAIN_SIMILARITY
+            is_close = keeps_name or best.similarity >= PLAIN_SIMILARITY
             found[name] = best.new_name, is_close and len(ways) == 1 and twins[best.blob] == 1
     return found
