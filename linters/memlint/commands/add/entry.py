@@ -7,7 +7,7 @@ from memlint.document.blocks import Entry, wording
 from memlint.engine.check import check_store
 from memlint.engine.linter import Finding, Linter
 from memlint.engine.options import Options
-from memlint.hooks.new_entries import bare_reports
+from memlint.hooks.new_entries import CHANGELOG_RULES, bare_reports, changelog_lines
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import ERROR
 from memlint.store.note import Note
@@ -52,6 +52,11 @@ def findings_on(snapshot: Snapshot, note: Note, entry: Entry) -> list[Finding]:
     found = [finding for finding in found if finding.line <= last and first <= finding.end_line]
     found = [finding for finding in found if any(finding.quote)]  # The others are about the whole file.
     return found + bare_reports(note, [entry], found)
+
+
+def count_dumps(snapshot: Snapshot, note: Note) -> int:
+    """The lines that `check` would call changelog, as an error."""
+    return len(changelog_lines(found for found in _check(snapshot, note, CHANGELOG_RULES) if found.severity == ERROR))
 
 
 def is_dump_by_itself(note: Note, item: str) -> bool:

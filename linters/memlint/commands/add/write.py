@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from memlint.commands.add import fact, route
-from memlint.commands.add.entry import findings_on, is_dump_by_itself, is_last_word, rival, same_entry
+from memlint.commands.add.entry import count_dumps, findings_on, is_dump_by_itself, is_last_word, rival, same_entry
 from memlint.commands.add.place import as_paragraph, entries_in_place, is_narrowed, with_entry
 from memlint.commands.add.text import as_item, control_character, split_figures, trimmed, without_marker
 from memlint.document.blocks import Entry, Kind
@@ -115,12 +115,13 @@ def _plan(snapshot: Snapshot, asked: route.Destination, request: Request) -> Out
     after, entry = _placed(note, where, item)
     findings = [] if request.force else findings_on(ready, after, entry)
     errors = [finding for finding in findings if finding.severity == ERROR]
-    if any(error.rule in CHANGELOG_RULES for error in errors):
-        return unwritten(_REPORTS_WORK)
+    if any(finding.rule in CHANGELOG_RULES for finding in findings):
+        # Entries are judged by their neighbours too, so a doubtful one can make errors of those beside it.
+        if count_dumps(ready, after) > count_dumps(ready, note):
+            return unwritten(_REPORTS_WORK)
+        remarks += f"\n{_MAY_REPORT_WORK}"
     if errors:
         return unwritten(f"Refused: {errors[0].message} ({errors[0].rule}). {errors[0].help}")
-    if any(finding.rule in CHANGELOG_RULES for finding in findings):
-        remarks += f"\n{_MAY_REPORT_WORK}"
     if (request.replace or not request.force) and (found := rival(ready, after, entry, in_place)):
         old, relation = found
         if not request.replace:
