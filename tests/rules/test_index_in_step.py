@@ -56,6 +56,10 @@ def test_a_store_that_the_host_loads_needs_an_index(folder):
     assert folder.read(".claude/agent-memory/tester/MEMORY.md") == "- [a](a.md) — Notes on a\n"
 
 
+def test_records_beside_the_subagents_stores_need_no_index(folder):
+    assert folder.write({".claude/agent-memory/reasons/a.md": "---\nagent: tester\n---\n\nText.\n"}).rules() == []
+
+
 def test_an_index_that_git_ignores_may_be_absent(folder):
     assert folder.commit({".claude/agent-memory/tester/a.md": topic("a"), ".gitignore": "MEMORY.md\n"}).rules() == []
 

@@ -435,7 +435,11 @@ GENERIC = Profile(
         signs=tuple(Sign("MEMORY.md", name, is_weak=True) for name in (_DATED, "USER.md")),
     ),
     link_syntax=(
-        LinkSyntax(".serena/memories", r"""(?:`mem:|\bread_memory\(["'])(?!global/)(\w[\w./-]*+)(?=[`"'])""", "memory_maintenance.md"),
+        LinkSyntax(
+            ".serena/memories",
+            r"""(?:`mem:|\bread_memory\(["'])(?!global/)(\w[\w./-]*+)(?=[`"'])""",
+            explained_in="memory_maintenance.md",
+        ),
     ),
 )  # fmt: skip
 

@@ -8,7 +8,7 @@ from memlint.document.links import MARKDOWN
 from memlint.rules.paths.links import changed_keys, left_out_of_checkout
 from memlint.rules.rule import WARNING, Problem, Revision, Tier, store_rule
 from memlint.store.links import spellings
-from memlint.store.note import Note
+from memlint.store.note import Note, Store, field
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import Suppressions
@@ -48,8 +48,6 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     names = [name for name, index in indexes.items() if not _is_plainly_listed(snapshot, name, index)]
     if not names:
         return
-    from memlint.fixes.index_file import list_orphans
-    from memlint.store.finished import is_retired, is_tombstone
     from memlint.store.links import unreached
 
     cold = snapshot.store.profile.cold_index
@@ -58,30 +56,35 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
     for name in lost + ([cold] if cold in names and cold and _is_cut_off(snapshot, cold, indexes[cold]) else []):
         by_index.setdefault(indexes[name], []).append(name)
     for index, orphans in by_index.items():
-        is_missing = snapshot.content(index) is None
-        index_note = Note(snapshot.store, index, b"", snapshot.today) if is_missing else snapshot.note(index)
-        if (
-            index_note is None
-            or index_note.leftover
-            or (is_missing and _is_only_in_other_clones(snapshot, index, orphans))
-        ):
-            continue
-        renamed = _renamed_notes(snapshot, index)
-        notes = [note for note in map(snapshot.note, orphans) if note and note.name not in renamed]
-        notes = [note for note in notes if not (is_retired(note) or is_tombstone(note))]
-        message = f"`{index}` does not lead to this note"
-        if is_missing:
-            message = f"the store has no `{index}`, so nothing leads the agent to this note"
-        # One fix serves many notes, so it must itself leave out those that the user exempts.
-        silenced = {n.name: Suppressions.of(n).silences(orphan_file, (0, 0)) for n in notes if not n.leftover}
-        fitting, fix = list_orphans(snapshot, index_note, [name for name in silenced if not silenced[name]])
-        adopted = set(fitting)
-        for name in silenced:
-            remedy = "Add a line for it to the index, or delete the note."
-            if name not in adopted:
-                remedy = "Add a line by hand: the index is full, or git shares it more widely than the note."
-            its_fix = fix if name in adopted else None
-            yield Problem(0, 0, message, remedy, its_fix, name, key="")
+        yield from _unlisted(snapshot, index, orphans)
+
+
+def _unlisted(snapshot: Snapshot, index: str, names: list[str]) -> Iterator[Problem]:
+    """The problems of the notes that one index should lead to."""
+    from memlint.fixes.index_file import list_orphans
+    from memlint.store.finished import is_retired, is_tombstone
+
+    renamed = _renamed_notes(snapshot, index)
+    notes = [note for note in map(snapshot.note, names) if note and note.name not in renamed]
+    notes = [note for note in notes if not (note.leftover or is_retired(note) or is_tombstone(note))]
+    index_note, message = snapshot.note(index), f"`{index}` does not lead to this note"
+    if snapshot.content(index) is None and not _is_only_in_other_clones(snapshot, index, names):
+        index_note = Note(snapshot.store, index, b"", snapshot.today)
+        message = f"the store has no `{index}`, so nothing leads the agent to this note"
+        if _is_subagents(snapshot.store):  # People keep other records there too, under no agent's name.
+            notes = [note for note in notes if field(note, "description")]
+    if index_note is None or index_note.leftover:
+        return
+    # One fix serves many notes, so it must itself leave out those that the user exempts.
+    silenced = {note.name: Suppressions.of(note).silences(orphan_file, (0, 0)) for note in notes}
+    fitting, fix = list_orphans(snapshot, index_note, [name for name in silenced if not silenced[name]])
+    adopted = set(fitting)
+    for name in silenced:
+        remedy = "Add a line for it to the index, or delete the note."
+        if name not in adopted:
+            remedy = "Add a line by hand: the index is full, or git shares it more widely than the note."
+        its_fix = fix if name in adopted else None
+        yield Problem(0, 0, message, remedy, its_fix, name, key="")
 
 
 def _candidates(snapshot: Snapshot) -> Iterator[str]:
@@ -113,12 +116,17 @@ def _index_that_loads(snapshot: Snapshot) -> str | None:
         return None
     from memlint.store.project import WorkingFolder, loaded_root
 
-    places = (
-        profile.host.subagent_stores,
-        *(home.path.format(path="*") for home in profile.homes if "{path}" in home.path),
-    )
-    is_in_usual_place = any(matches(f"**/{place}", root.replace(os.sep, "/").lstrip("/")) for place in places)
+    homes = [home.path.format(path="*") for home in profile.homes if "{path}" in home.path]
+    is_in_usual_place = _is_subagents(snapshot.store) or any(_lies_at(home, root) for home in homes)
     return "MEMORY.md" if is_in_usual_place or loaded_root(profile, WorkingFolder(root)) == root else None
+
+
+def _is_subagents(store: Store) -> bool:
+    return store.profile.host is not None and _lies_at(store.profile.host.subagent_stores, store.root)
+
+
+def _lies_at(glob: str, root: str) -> bool:
+    return matches(f"**/{glob}", root.replace(os.sep, "/").lstrip("/"))
 
 
 def _is_only_in_other_clones(snapshot: Snapshot, index: str, notes: list[str]) -> bool:
