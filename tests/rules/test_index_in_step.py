@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import token, topic
+from harness import note, token, topic
 
 HOME = ".claude/memory"
 INDEX = f"{HOME}/MEMORY.md"
@@ -77,6 +77,22 @@ def test_links_follow_a_renamed_note(folder, state):
     assert folder.fix().findings == []
     assert folder.read(INDEX) == index.replace("jobs", "queue")
     assert folder.read(f"{HOME}/b.md") == topic("b", "[[queue]], [j](queue.md#a)")
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "old"),
+    [
+        (".omc/wiki/a.md", '---\ntitle: A\nlinks: ["jobs.md"]\n---\n\nText.\n', ".omc/wiki/jobs.md"),
+        (".serena/memories/a.md", "Read `mem:ops/jobs`.\n", ".serena/memories/ops/jobs.md"),
+        ("technical/a.md", note(related="[technical/jobs.md]"), "technical/jobs.md"),
+        (INDEX, "- See `jobs.md`.\n", f"{HOME}/jobs.md"),
+    ],
+)
+def test_a_link_keeps_its_form_when_it_follows_a_note(folder, source, text, old):
+    folder.commit({source: text, old: note()}).git("mv", old, old.replace("jobs", "queue"))
+    assert folder.commit().rules() == ["broken-link"]
+    folder.fix()
+    assert folder.read(source) == text.replace("jobs", "queue")
 
 
 def section(title, count):

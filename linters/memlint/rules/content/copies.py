@@ -36,6 +36,9 @@ def duplicate_entry(note: Note) -> Iterator[Problem]:
     whose dates run backwards it keeps the newest. Receipts, numbered steps, the fields of records and a decision taken
     again on another date are not duplicates.
 
+    In a `claude` or `tree` store it also finds a note that the index lists twice, and an exact copy of a note in the
+    same folder. The fix archives the copy, or the line that adds no word.
+
     ## Flagged
     ```markdown
     - Deploys need the VPN.

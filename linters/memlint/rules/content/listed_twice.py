@@ -94,9 +94,10 @@ def _twin_files(snapshot: Snapshot) -> Iterator[Problem]:
         from memlint.fixes.merge import mended, merge_into
 
         indexes = snapshot.with_role(Role.INDEX, Role.COLD_INDEX)
-        listed = {spellings(link, index)[0] for index in indexes for link in snapshot.links(index)}
+        listed = [spellings(link, index)[0] for index in indexes for link in snapshot.links(index)]
+        place = {name: number for number, name in enumerate(dict.fromkeys(listed))}
         notes = [note for note in map(snapshot.note, group) if note and not (note.is_read_only or note.is_log)]
-        notes.sort(key=lambda note: (note.name not in listed, len(note.name), note.name))
+        notes.sort(key=lambda note: (place.get(note.name, len(place)), len(note.name), note.name))
         for copy in notes[1:]:
             kept = notes[0]
             # The copy goes to the archive, where no secret may.

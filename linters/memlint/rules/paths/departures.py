@@ -71,12 +71,12 @@ def relinking(note: Note, link: Link, departure: Departure) -> Iterator[Edit]:
     """The edits that point a link at the note's new name. None if that is in doubt, or would need escaping."""
     if not (departure.is_plain and re.fullmatch(r"[\w./-]+", departure.new_name)):
         return
-    target = departure.new_name
+    text, target = note.document.text, departure.new_name
     if link.kind in (MARKDOWN, MENTION):
         target = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{note.name}"))
-    elif link.kind == WIKI and "/" not in link.target:
+    elif "/" not in text[link.start : link.end] and (link.kind == WIKI or "/" in departure.name):
+        # The text gave no folder, as a wiki's list of links does.
         target = posixpath.basename(target)
-    text = note.document.text
     if not text.endswith(".md", link.start, link.end):
         target = target.removesuffix(".md")
     is_code = overlaps(note.document.code_spans, link.start, link.end)

@@ -4,11 +4,12 @@ import os
 import posixpath
 from collections.abc import Iterator
 
-from memlint.document.links import MARKDOWN
+from memlint.document.links import MARKDOWN, WIKI
 from memlint.rules.paths.links import changed_keys, left_out_of_checkout
 from memlint.rules.rule import WARNING, Problem, Revision, Tier, store_rule
-from memlint.store.links import spellings
+from memlint.store.links import Resolver, spellings
 from memlint.store.note import Note, Store, field
+from memlint.store.pointers import Pointer, pointers
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import Suppressions
@@ -135,8 +136,12 @@ def _is_only_in_other_clones(snapshot: Snapshot, index: str, notes: list[str]) -
 
 
 def _renamed_notes(snapshot: Snapshot, index: str) -> set[str]:
-    """The notes that the index lists under an old name. `broken-link` mends those lines, so they need no new ones."""
-    listed = {spellings(link, index)[0] for link in snapshot.links(index) if link.kind == MARKDOWN}
+    """The notes that the index lists under an old name. Their links are mended, so they need no new lines."""
+    links, resolver = snapshot.links(index), Resolver(snapshot)
+    paths = [link for link in links if link.kind == MARKDOWN]
+    paths += (Pointer(*row).link for row in snapshot.facts(index, pointers) or ())
+    listed = {spellings(link, index)[0] for link in paths}
+    listed.update(resolver.wiki_file(link, index) for link in links if link.kind == WIKI)
     missing = {name for name in listed if snapshot.exists(name) is False}
     if not missing:
         return set()
