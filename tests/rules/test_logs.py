@@ -74,6 +74,14 @@ def test_an_oversize_log_loses_its_oldest_sections_whole(folder, order):
     assert "Reviewed change 10" in folder.memlint("recall", "change 10").stdout
 
 
+@pytest.mark.parametrize("form", ["## Pass {}\n\n- Reviewed the change.\n\n", "- 2026-03-{}: reviewed the change\n"])
+def test_numbers_and_dated_items_tell_the_oldest_too(folder, form):
+    name = f"{STORE}/review-log.md"
+    folder.write({**SMALL, name: note("".join(map(form.format, range(10, 29))))}).compact(select=("size",))
+    assert form.format(10) not in folder.read(name) and form.format(27) in folder.read(name)
+    assert folder.rules(select=("size",)) == []
+
+
 def test_a_section_that_is_marked_to_keep_stays(folder):
     name = f"{STORE}/review-log.md"
     text = note(days(range(10, 29))).replace("change 10 and", "change 10 <!-- memlint: keep --> and")
