@@ -35,7 +35,7 @@ class Claude:
         told = [json.dumps(_since_last_reply(messages), ensure_ascii=False) for messages in turns]
         return dict(zip(["start", *calls], told, strict=True))
 
-    def requests(self, command, calls, **job):
+    def requests(self, command, calls, verdicts=None):
         """Run a command that starts the host, and return all that was sent to the model."""
         environment = {
             **dict.fromkeys((*DISABLED, "DISABLE_ERROR_REPORTING"), "1"),
@@ -47,7 +47,7 @@ class Claude:
             "ANTHROPIC_API_KEY": "sk-made-up",
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{PORT}",
         }
-        return run_offline(self.project, environment, command=command, calls=calls, **job)
+        return run_offline(self.project, environment, command, calls, verdicts=verdicts)
 
 
 def _since_last_reply(messages):

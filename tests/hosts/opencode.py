@@ -90,6 +90,13 @@ class Opencode:
         command = [str(program), "run", *self.version.flags, "--print-logs", "-m", f"mock/{model}", "sync memory"]
         return run_offline(self.project, self._environment(), command, calls, overflow)
 
+    def judge(self, command, calls, verdicts):
+        """Run a command that starts the host from the PATH, and return all that was sent to the model."""
+        Folder(self.home).write({".config/opencode/opencode.json": json.dumps({**CONFIG, "model": "mock/m"})})
+        environment = self._environment()
+        environment["PATH"] += f":{self.modules / self.version.package}/bin"
+        return run_offline(self.project, environment, command, calls, verdicts=verdicts)
+
     def _environment(self):
         """Nothing else of the caller's, such as a provider's key. memlint is not on this PATH."""
         return {

@@ -15,24 +15,28 @@ from threading import Thread
 PORT = 8099  # Always free, since the namespace is new.
 
 
-def run_offline(folder, environment, command, calls, overflow=False):
+def run_offline(folder, environment, command, calls, overflow=False, verdicts=None):
     """Run the command in the folder, and return all that was sent to the model.
 
     `calls` are pairs of tool and arguments. FIRST_ID in an argument stands for the first id in the previous answer.
     With `overflow`, the first reply says that the context is full, and no more calls are made.
+    With `verdicts`, the model makes its calls even if it has no tools, and then gives that answer to the worksheet.
     """
     record = Path(environment["HOME"], "requests.json")
-    job = json.dumps({"command": command, "calls": calls, "overflow": overflow, "record": str(record)})
-    done = folder.run("unshare", "-rn", sys.executable, __file__, input=job, env=environment)
+    job = {"command": command, "calls": calls, "overflow": overflow, "verdicts": verdicts, "record": str(record)}
+    done = folder.run("unshare", "-rn", sys.executable, __file__, input=json.dumps(job), env=environment)
     print(done.stdout, done.stderr)  # pytest shows the host's log when a test fails.
     assert done.returncode == 0
     return json.loads(record.read_text())
 
 
-def reply(request, calls):
+def reply(request, calls, verdicts):
     """A text, or a call's id, tool and arguments. A request without tools asks for something else, such as a title."""
     turn = sum(message["role"] == "assistant" for message in request["messages"])
-    if not request.get("tools") or turn >= len(calls):
+    if verdicts and turn >= len(calls):
+        ids = re.findall(r'"id": ?"([0-9a-f]+)"', str(request["messages"]).rpartition('"files"')[2])
+        return json.dumps(verdicts).replace("FIRST_ID", ids[0])
+    if not (verdicts or request.get("tools")) or turn >= len(calls):
         # opencode 2 refuses a summary that lacks the headings of its template.
         headings = re.findall(r"(?<=\\n)##+ [\w ]+", json.dumps(request["messages"][-1]))
         return "\n".join([*headings, "Done."])
@@ -84,7 +88,7 @@ class Model(BaseHTTPRequestHandler):
             self.send("application/json", ['{"input_tokens": 100}'])
             return
         self.server.requests.append(request)
-        answer = reply(request, self.server.calls)
+        answer = reply(request, self.server.calls, self.server.verdicts)
         is_full = self.server.overflow and not isinstance(answer, str)
         if is_full:
             self.server.calls = []
@@ -107,6 +111,7 @@ def main():
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Model)
     server.calls, server.overflow, server.requests = job["calls"], job["overflow"], []
+    server.verdicts = job["verdicts"]
     Thread(target=server.serve_forever, daemon=True).start()
     done = subprocess.run(job["command"], stdin=subprocess.DEVNULL, timeout=180)
     Path(job["record"]).write_text(json.dumps(server.requests))
