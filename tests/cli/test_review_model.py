@@ -78,6 +78,8 @@ def test_verdicts_are_found_in_what_surrounds_them(folder, model, code):
         ("print(prompt)", "no JSON verdicts"),
         ("print(json.dumps(json.loads(prompt), indent=4))", "no JSON verdicts"),
         ("print(answer(items)[:-20])", "no JSON verdicts"),
+        ("print(answer(items), 'No, rather:', answer(items, 'keep')[:-1])", "cut off"),
+        ("print(answer(items), 'No, rather:', answer(items, 'keep')[:6])", "cut off"),
         ("sys.stdout.buffer.write(b'\\xff' + b'{\"a\":' * 9000)", "no JSON verdicts"),
         ("print(answer(items, 'delete'))", "valid verdict"),
         ("print(answer([{'id': 'ffffff'}, {'id': []}]))", "valid verdict"),

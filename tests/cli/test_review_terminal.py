@@ -88,6 +88,19 @@ def test_keys_decide_an_entry_a_section_or_a_file_and_go_back(folder, start, in_
     assert len(re.findall(r'"id": "\w{6,}"', asked)) == 3
 
 
+def test_a_flat_note_comes_by_pull_request_and_a_sweeping_key_asks_first(folder, start):
+    folder.write({APP: note("\n".join(f"{DUMP.format(n=1 + n // 3)} Part {n}." for n in range(30)))})
+    terminal = start()
+    terminal.press("", "0 of 30")
+    terminal.press("A", "3 of 30")
+    terminal.press("1", "Archive 27 entries")
+    terminal.press("n", "Nothing was archived")
+    terminal.press("K1", "Archive 24 entries")
+    terminal.press("y", "30 of 30")
+    terminal.finish("q")
+    assert len(left(folder)) == 3 and len(set(left(folder))) == 1
+
+
 @pytest.mark.parametrize("way", ["q", "\x03", "terminate", "close"])
 def test_no_way_of_leaving_loses_a_decision(folder, start, way):
     folder.write({APP: note(section("Log", 1, 2))})

@@ -65,6 +65,25 @@ def test_a_long_worksheet_comes_in_pages(user, folder):
 
 
 @needs_node
+def test_a_note_is_rated_page_by_page_and_then_ranked(user, folder):
+    entries = "\n".join(f"- Worker {n} must flush its queue before exit, or jobs are lost." for n in range(260))
+    folder.write({"memory-bank/notes.md": f"# Notes\n\n{entries}\n"})
+    rounds = []
+    for _ in range(3):
+        page = json.loads(call(user, folder, "memlint_review", target="2KB"))
+        rounds.append(page["round"])
+        items = [item for file in page["files"] for item in file["items"] if item["id"]]
+        if page["round"] == "rank":
+            rest = json.loads(call(user, folder, "memlint_review", target="2KB", skip=len(items)))
+            items += rest["files"][0]["items"]
+            assert len({item["id"] for item in items}) == 260 == folder.read("memory-bank/notes.md").count("Worker")
+        verdicts = [{"id": one["id"], "action": "keep", "worth": 9 if " 7 " in one["text"] else 2} for one in items]
+        call(user, folder, "memlint_review", target="2KB", verdicts=verdicts)
+    left = folder.read("memory-bank/notes.md")
+    assert rounds == ["rate", "rate", "rank"] and len(left) <= 2048 and "Worker 7 " in left
+
+
+@needs_node
 def test_it_sets_memory_up_and_advises_without_memlint_on_the_path(user, memory, remote):
     told = drive(user, memory, PATH=os.path.dirname(shutil.which("git")), OPENCODE_MEMORY_REMOTE=str(remote))
     assert told["exports"] == 1 and "[6/6]" in told["setup"]

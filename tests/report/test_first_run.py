@@ -122,7 +122,16 @@ def test_the_ending_is_short_and_names_one_command(messy, flags):
 
 def test_a_file_that_compact_cannot_shrink_is_sent_to_review(folder):
     text = folder.write({**store(a=GOTCHA), "memlint.toml": "max-file-size = 100"}).memlint().stdout
-    assert "compact" not in text and suggested(text.splitlines()[-1], "") == [["review"]]
+    assert "compact" not in text and suggested(text.splitlines()[-1], "") == [["review", "--with", "claude"]]
+
+
+@pytest.mark.parametrize("beside", [GOTCHA, dumps(1)])
+def test_the_count_for_review_is_the_real_one(folder, beside):
+    for more in ("", "\n- The footer now has four icons."):
+        folder.write(store(a=GUESS, b=beside, c=f"- The coupon field is now below the total.{more}"))
+        count = folder.memlint("review", "--format", "json").stdout.count('"id": "')
+        [line] = [line for line in folder.memlint().stdout.splitlines() if "memlint review" in line]
+        assert count > 1 and f" {count} entries" in line
 
 
 @pytest.mark.parametrize("flags", [[], ["--stores-only", "--pre-commit"]])

@@ -124,10 +124,26 @@ def _closing_lines(
         from memlint.report.next_steps import count_lines, doubtful_lines, next_lines, worst_line
 
         steps = [worst_line(listed, style)] if is_long else []
-        steps += count_lines(listed) + doubtful_lines(folded, can_list=not options.preview)
-        last = next_lines(result.findings, fix_arguments(values, result.findings), style)
+        questions = _review_questions(result, options, values)
+        last = next_lines(result.findings, fix_arguments(values, result.findings), style, questions)
+        is_review_next = any("`memlint review" in line for line in last)
+        steps += count_lines(listed) + doubtful_lines(
+            folded, not options.preview, None if is_review_next else questions
+        )
     lines += summary_lines(result, steps, style, _repeated_arguments(values, []), options.since, options.preview)
     return lines + last
+
+
+def _review_questions(result: Result, options: Options, values: dict[str, Any]) -> int | None:
+    """None unless the report may point to a review of just these paths, as they are on disk."""
+    from memlint.report.next_steps import for_review
+
+    is_same_run = not (options.preview or options.pre_commit or len(values["paths"]) > _PATHS_REPEATED)
+    if not (is_same_run and any(finding.doubtful for finding in for_review(result.findings))):
+        return None
+    from memlint.commands.review.count import question_count
+
+    return question_count(result, values["paths"], options)
 
 
 def diff_lines(plans: "list[Plan]", style: Style, keep_cr: bool) -> list[str]:

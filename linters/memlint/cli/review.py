@@ -61,6 +61,7 @@ def review_command(
     and `memlint undo` takes the whole review back. A kept entry is not asked about again until its text changes.
     """
     from memlint.commands.review import rounds, summary, verdicts
+    from memlint.commands.review.agenda import open_agenda
     from memlint.commands.review.items import without_mentions
     from memlint.commands.review.worksheet import Worksheets
     from memlint.report.data import dumps
@@ -69,7 +70,7 @@ def review_command(
         raise click.UsageError("use either --with or --apply")
     options = Options.from_flags(values)
     with console.ProgressLine() as progress:
-        agenda = rounds.open_agenda(paths, options._replace(progress=progress), deep, target, bool(command))
+        agenda = open_agenda(paths, options._replace(progress=progress), deep, target, bool(command))
         has_work = bool(answer or agenda.questions or agenda.targets)
         sheet = None if answer or command else Worksheets(agenda).whole()
     if sheet and output == "json":

@@ -38,7 +38,11 @@ def _opencode(env: dict[str, str]) -> Program:
 
 def _opencode_config() -> str:
     """The user's own inline config, with one more agent."""
-    agent = {"mode": "primary", "prompt": "Follow the worksheet's instructions.", "permission": {"*": "deny"}}
+    agent = {
+        "mode": "primary",
+        "prompt": "Follow the worksheet's instructions.",
+        "permission": {"*": "deny"},
+    }
     try:
         config = json.loads(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}")
         config.setdefault("agent", {})[_AGENT] = agent

@@ -18,6 +18,8 @@ const HOOK_TIMEOUT_MS = 20_000;
 const LARGEST_ANSWER = 40_000; // bytes; opencode cuts a tool's answer at 50 KB
 const LARGEST_QUESTION = 22_000;
 const LARGEST_NEIGHBOUR = 1_500;
+const LARGEST_CONTEXT = 6_000;
+const NEIGHBOURS = 3; // on each side of a question, where the whole note does not fit
 const CONTEXT_PARTS = /^(?=# (?:Priority notes|Index|This project) \(|Left out: )/m;
 
 /**
@@ -95,13 +97,23 @@ const TOOLS = {
   memlint_review: {
     description:
       "Tidy what memlint_compact is not sure of. Call it without verdicts for a worksheet, then with your " +
-      "verdicts. Repeat while the worksheet's `remaining` is above 0.",
+      "verdicts. Repeat while the worksheet's `remaining` is above 0, or the answer asks for another round. " +
+      "Give the same `all` and `target` each time. If `round` is rank, read on with `skip` and answer once.",
     parameters: {
       verdicts: { type: "string", description: "The JSON answer that the worksheet's instructions ask for." },
+      all: { type: "boolean", description: "The deep clean: also what is repeated, outdated or obvious." },
+      target: { type: "string", description: "Bring each larger note down to this size, such as 25KB." },
+      skip: { type: "integer", description: "Leave out this many entries at the start of the worksheet." },
     },
-    command: ({ verdicts }) => ["review", "--global", verdicts ? "--apply=-" : "--format=json"],
+    command: ({ verdicts, all, target }) => [
+      "review",
+      "--global",
+      verdicts ? "--apply=-" : "--format=json",
+      ...options({ target }),
+      ...switches({ all }),
+    ],
     stdin: ({ verdicts }) => asText(verdicts),
-    answer: (stdout, { verdicts }) => (verdicts ? stdout : firstPage(stdout)),
+    answer: (stdout, { verdicts, skip }) => (verdicts ? stdout : pageOf(stdout, Number(skip) || 0)),
     failure: "The review did not succeed.",
   },
 };
@@ -122,24 +134,36 @@ function switches(values) {
 }
 
 /**
- * The start of a worksheet. Entries that get a verdict leave it, so the next call gives the next ones.
+ * As much of a worksheet as one answer holds. Entries that get a verdict leave it, so the next call gives the next ones.
  * @param {string} json
+ * @param {number} skip How many questions to pass over.
  */
-function firstPage(json) {
+function pageOf(json, skip) {
   const sheet = JSON.parse(json);
-  const page = { ...sheet, files: [], remaining: 0, too_long_to_show: 0 };
+  const page = { ...sheet, context: [], files: [], remaining: 0, too_long_to_show: 0 };
   const size = (/** @type {unknown} */ value) => Buffer.byteLength(JSON.stringify(value)) + 1;
+  for (const part of sheet.context) {
+    if (size(page.context) + size(part) <= LARGEST_CONTEXT) page.context.push(part);
+  }
   let room = LARGEST_ANSWER - size(page) - 20; // The two counts may gain digits.
-  for (const { path, items } of sheet.files) {
+  for (const file of sheet.files) {
+    /** @type {{id: string | null}[]} */
+    const items = file.items;
+    const questions = new Set(items.filter((item) => item.id && skip-- <= 0));
+    const isWhole = size(file) <= room;
     const taken = [];
-    let left = room - size({ path, items: [] });
-    for (const item of items) {
-      if (size(item) > (item.id ? LARGEST_QUESTION : LARGEST_NEIGHBOUR)) page.too_long_to_show += item.id ? 1 : 0;
-      else if ((left -= size(item)) >= 0) taken.push(item);
-      else if (item.id) page.remaining += 1;
+    let left = room - size({ ...file, items: [] });
+    for (const [n, item] of items.entries()) {
+      const isNear = items.slice(Math.max(0, n - NEIGHBOURS), n + NEIGHBOURS + 1).some((near) => questions.has(near));
+      if (!questions.has(item)) {
+        const isWanted = !item.id && (isWhole || (isNear && size(item) <= LARGEST_NEIGHBOUR));
+        if (isWanted && (left -= size(item)) >= 0) taken.push(item);
+      } else if (size(item) > LARGEST_QUESTION) page.too_long_to_show += 1;
+      else if (!page.remaining && (left -= size(item)) >= 0) taken.push(item);
+      else page.remaining += 1;
     }
     if (!taken.some((item) => item.id)) continue;
-    page.files.push({ path, items: taken });
+    page.files.push({ ...file, items: taken });
     room = left;
   }
   return JSON.stringify(page);

@@ -36,13 +36,15 @@ def split_doubtful(findings: list[Finding], selected: Iterable[str]) -> tuple[li
     return listed, folded
 
 
-def doubtful_lines(folded: list[Finding], can_list: bool) -> list[str]:
-    """One line that counts the folded warnings of all stores, if there are any."""
+def doubtful_lines(folded: list[Finding], can_list: bool, questions: int | None = None) -> list[str]:
+    """One line that counts the folded warnings of all stores, if there are any, and the `questions` of a review."""
     if not folded:
         return []
     line = f"{counted(len(folded), 'doubtful warning')} ({_by_rule(folded)})"
     if can_list:
         line += "; --all lists it" if len(folded) == 1 else "; --all lists them"
+    if questions:
+        line += f"; memlint review asks about {counted(questions, 'entry', 'entries')}"
     return [f"{line}."]
 
 
@@ -98,21 +100,26 @@ def worst_line(findings: list[Finding], style: Style) -> str:
     return f"{style.paint('Most important:', 'bold')} {severity_label(first, style)} at {_place(first)}{more}"
 
 
-def next_lines(findings: list[Finding], arguments: Arguments, style: Style) -> list[str]:
-    """One line with the thing to do first: revoke a secret, run a fix, shrink a file, edit by hand, or review."""
+def next_lines(findings: list[Finding], arguments: Arguments, style: Style, questions: int | None) -> list[str]:
+    """One line with the thing to do first: revoke a secret, run a fix, shrink a file, edit by hand, or review.
+
+    `questions` is how many entries a review would ask about, if that is known.
+    """
     label = style.paint("Next:", "bold")
     sure = [finding for finding in findings if not finding.doubtful]
     worst = _worst_first(sure)[0][0] if sure else None
     has_leak = worst is not None and RULES[worst.rule].harm is Harm.LEAK
     if not has_leak and (step := _fixing_step(sure, arguments, style)):
         return [f"{label} {step}"]
-    review = _command(f"memlint review{arguments.review}", style)
     if worst and _is_too_big(worst):
-        return [f"{label} {review} goes through what is too big with you, or `--with` your model."]
+        review = _command(f"memlint review{arguments.review} --with claude", style)
+        return [f"{label} {review} distils what is too big; any model command can take claude's place."]
     if worst:
         return [f"{label} see {_place(worst)} ({worst.rule}). {printable(worst.help)}".rstrip()]
-    if for_review(findings):
-        return [f"{label} {review} goes through the doubtful entries with you, or `--with` your model."]
+    if for_review(findings) and questions != 0:
+        review = _command(f"memlint review{arguments.review}", style)
+        entries = counted(questions, "entry", "entries") if questions else "the doubtful entries"
+        return [f"{label} {review} goes through {entries} with you, or `--with` your model."]
     return []
 
 

@@ -10,6 +10,7 @@ from memlint.document.blocks import Block, Entry
 from memlint.engine.check import check_store
 from memlint.engine.linter import Finding, Linter
 from memlint.engine.options import Options
+from memlint.engine.stores import no_store_error, open_stores
 from memlint.rules.catalog import RULES
 from memlint.rules.content.changelog import entry_scores
 from memlint.store.kept import is_kept, kept_worth
@@ -119,6 +120,18 @@ class Agenda:
                 if RULES[finding.rule].family in _FAMILIES and finding.rule != _WHOLE_NOTE:
                     findings.setdefault(finding.path, []).append(finding)
         return findings
+
+
+def open_agenda(
+    paths: Sequence[str], options: Options, deep: bool = False, target: int | None = None, within_limits: bool = False
+) -> Agenda:
+    snapshots = open_stores(paths, options).snapshots
+    if not snapshots:
+        raise no_store_error(paths, options)
+    for snapshot in snapshots:  # Read now, so that a change by the judge shows later.
+        for name in snapshot.names:
+            snapshot.content(name)
+    return Agenda(snapshots, options, deep, target, within_limits)
 
 
 def _flagged(note: Note, findings: list[Finding]) -> dict[Block, str]:

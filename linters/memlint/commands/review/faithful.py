@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memlint.text.code import code_spans, without_code
 from memlint.text.language import folded, language_of, listed, meanings, with_words
-from memlint.text.phrases import says
+from memlint.text.phrases import says, without
 from memlint.text.sentences import sentences
 from memlint.text.terms import terms
 from memlint.text.words import all_classes, classes_in, word_of, words
@@ -16,6 +16,7 @@ _LINK = r"(?<=\]\()[^\s()]++|\[\[[^\[\]\n]++\]\]|(?a:\w++)://[^\s<>()`]*[^\s<>()
 _TOKEN = r"(?a)(?:(?<!\w)(?:--?|[~.]*+/|[.$@]))?\w++(?:(?:[./\\@-]|::)\w++)*+|(?<=\w )[~.]*/\*?(?=\s)(?<![a-z]{3} /)"
 _IDENTIFIER = r"^[-.$@]|[_/\\@:]|\w\w\.\w|\w\.\w\w|[a-z][A-Z]|[A-Z]{3}|[A-Za-z]\d"
 _DIGITS = r"(?:(?<![\w)\]%-])[-+]|(?<=[^\x00-\x7f])-)?(?<![A-Za-z_\d])\d++(?:[.,:/-]\d++)*+"
+_PLAIN_WORD = r"(?<![A-Za-z\d'’])[A-Za-z]{2,}+(?![\d'’])|[^\W\d_a-zA-Z]{2,}+"
 _CLAUSE_END = r"[,;:()，；：（）]|\s[—–-]\s|——|\n"
 _NEGATED_TERMS = 2  # after a negation, the words that it surely applies to
 _SAME_CLAUSE = 0.6  # the share of the shorter clause's terms that two clauses have in common
@@ -102,12 +103,12 @@ def _new_names(text: str, source: str) -> Iterator[str]:
     letters = re.findall(r"[^\W\d_]", prose)
     is_latin = 2 * sum(map(str.isascii, letters)) > len(letters)
     lost_a_name = any(not set(terms(name)) <= set(terms(text)) for name in _capitalised(source))
-    capitalised = _capitalised(text)
-    for word in re.findall(r"(?<![\d'’])(?:[A-Za-z]{2,}+|[^\W\d_a-zA-Z]{2,}+)(?!['’])", prose):
+    capitalised = [*_capitalised(text), *_swapped_subjects(text, source)]
+    for word in re.findall(_PLAIN_WORD, prose):
         if set(terms(word)) <= known or word.lower() in meanings("rewrite: units"):
             continue
         # A capital says little at the start of a sentence, unless the word is uncommon and another name has gone.
-        took_its_place = word[0].isupper() and lost_a_name and not word_of(folded(word.lower())).classes
+        took_its_place = word[0].isupper() and lost_a_name and _is_uncommon(word)
         is_rival = any(word.lower() in rivals and not known.isdisjoint(stems) for rivals, stems in _rivals())
         if word in capitalised or took_its_place or is_rival or (word.isascii() and not is_latin):
             yield word
@@ -116,6 +117,17 @@ def _new_names(text: str, source: str) -> Iterator[str]:
 def _capitalised(text: str) -> list[str]:
     """The words with a capital that open no sentence."""
     return re.findall(with_words(r"(?<=[\w,`] )[{capitals}][{letters}]++"), without_code(text))
+
+
+def _swapped_subjects(text: str, source: str) -> Iterator[str]:
+    """The uncommon words with a capital that stand before the same word as a lost one of the source."""
+    old, new = (re.findall(with_words(r"\b([{capitals}][{letters}]++)(?= (\w++))"), one) for one in (source, text))
+    followers = {after for word, after in old if terms(word) and terms(after) and word not in text}
+    return (word for word, after in new if _is_uncommon(word) and after in followers)
+
+
+def _is_uncommon(word: str) -> bool:
+    return not word_of(folded(word.lower())).classes
 
 
 @cache
@@ -185,18 +197,23 @@ def _draws_a_demand(new: str, old: str) -> bool:
 
 
 def _clauses(text: str) -> Iterator[_Clause]:
-    masked = without_code(text)
+    """A bare negation, as in "Never:" or "you must not, under load,", is a part of the clauses after it."""
+    masked, carried = without_code(text), ""
     for start, end in sentences(text):
         cuts = [found.span() for found in re.compile(_CLAUSE_END).finditer(masked, start, end)]
         for cut, after in [*cuts, (end, end)]:
-            clause = _clause(text[start:cut].strip())
+            clause = _clause(f"{carried} {text[start:cut]}".strip())
             if clause.terms:
                 yield clause
+            elif clause.negated:
+                carried = clause.text
             start = after
+        if not text.endswith((":", "："), 0, end):
+            carried = ""
 
 
 def _clause(text: str) -> _Clause:
-    found = words(text)
+    found = words(without(text, "rewrite: demand"))
     said: list[list[str]] = []  # the terms of each word
     negations = []  # for each, how many words came before it
     for word, classes in zip(found, classes_in(found), strict=True):

@@ -1,10 +1,10 @@
 """A whole review: the rounds with a model, or one round that a person or an agent has answered."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from memlint.commands.review.agenda import Agenda
+from memlint.commands.review.agenda import Agenda, open_agenda
 from memlint.commands.review.apply import Outcome, apply, skip_message
 from memlint.commands.review.calls import TIMEOUT_SECONDS, Judge, Watcher, digest_of
 from memlint.commands.review.checks import Checked, Refusals, check, with_id_for_place
@@ -16,24 +16,12 @@ from memlint.commands.review.verdicts import ARCHIVE, KEEP, REPLACE, UNSETTLED, 
 from memlint.commands.review.worksheet import Worksheets, asking_again, earlier_ratings
 from memlint.disk.cache import digest
 from memlint.engine.options import Options
-from memlint.engine.stores import no_store_error, open_stores
 from memlint.store.note import Note
 
 _TIMES_THE_NOTE = 3  # what all rounds together may send
+_RANK_SHARE = 0.8  # of what the first round left; the rest is for mending refused verdicts
 _LEAST_RANK_BYTES = 24_000  # For a small note, the instructions alone would use that up.
 _FAILED = "a call failed; run the command again"
-
-
-def open_agenda(
-    paths: Sequence[str], options: Options, deep: bool = False, target: int | None = None, within_limits: bool = False
-) -> Agenda:
-    snapshots = open_stores(paths, options).snapshots
-    if not snapshots:
-        raise no_store_error(paths, options)
-    for snapshot in snapshots:  # Read now, so that a change by the judge shows later.
-        for name in snapshot.names:
-            snapshot.content(name)
-    return Agenda(snapshots, options, deep, target, within_limits)
 
 
 def bring_down(path: str, command: str, target: int | None = None) -> Outcome:
@@ -68,10 +56,9 @@ def apply_answer(agenda: Agenda, verdicts: Verdicts) -> Outcome:
     known = earlier_ratings(agenda) | verdicts
     on_hold: dict[Note, str] = {}
     for note, target in agenda.targets.items():
-        was_rated_in_parts = agenda.unrated(note) and not agenda.ratings.keys().isdisjoint(
-            agenda.subjects.by_note[note]
-        )
-        if was_rated_in_parts or not is_mostly_judged(agenda.subjects, note, known, target):
+        own = agenda.subjects.by_note[note].keys()
+        is_rated_in_parts = agenda.unrated(note) and not own.isdisjoint(agenda.ratings)
+        if is_rated_in_parts or own.isdisjoint(verdicts) or not is_mostly_judged(agenda.subjects, note, known, target):
             on_hold[note] = "it needs another round"
     outcome = apply(agenda, accepted | _unsettled(agenda.subjects, verdicts, refused), on_hold)
     outcome.skipped.extend(skip_message(agenda.subjects, *refusal) for refusal in refused.items())
@@ -106,7 +93,7 @@ def _ask_all_rounds(agenda: Agenda, judge: Judge) -> _Result:
     rankings = []
     for note in agenda.targets:
         if path_of(note) not in failed:
-            room = _TIMES_THE_NOTE * len(note.document.data) - judge.sent[path_of(note)]
+            room = int((_TIMES_THE_NOTE * len(note.document.data) - judge.sent[path_of(note)]) * _RANK_SHARE)
             rankings.append(sheets.ranking(note, earlier_ratings(agenda) | verdicts, max(room, _LEAST_RANK_BYTES)))
     if rankings := [sheet for sheet in rankings if sheet["files"]]:
         (verdicts, refused_later), failed_later = _ask_round(subjects, judge, rankings, verdicts, "rank")

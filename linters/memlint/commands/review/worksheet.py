@@ -45,7 +45,7 @@ class Worksheets:
     def whole(self) -> Worksheet:
         """The next round as one worksheet, for a person or an agent."""
         agenda = self._agenda
-        if agenda.targets and not any(map(agenda.unrated, agenda.targets)) and not agenda.questions:
+        if agenda.targets and not any(map(agenda.unrated, agenda.targets)):
             ranked = (self.ranking(note, earlier_ratings(agenda), _RANK_BYTES) for note in agenda.targets)
             return self._sheet(RANK, [file for sheet in ranked for file in sheet["files"]])
         kinds = {agenda.round_of(note) for note in agenda.questions}

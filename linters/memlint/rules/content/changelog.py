@@ -7,7 +7,7 @@ from memlint.classify.evidence import cues
 from memlint.classify.lists import units
 from memlint.classify.model import shipped
 from memlint.classify.receipts import is_receipt
-from memlint.document.blocks import Entry
+from memlint.document.blocks import Block, Entry
 from memlint.fixes.fix import Fix
 from memlint.rules.rule import ERROR, WARNING, Problem, Tier, note_rule
 from memlint.store.note import Note, once_per_note
@@ -113,5 +113,5 @@ def _steps(note: Note) -> set[Entry]:
     return {entry for unit in units(note.document.entries) if len(unit) > 1 for entry in unit}
 
 
-def lists_a_note(note: Note, entry: Entry) -> bool:
+def lists_a_note(note: Note, entry: Block) -> bool:
     return note.role in (Role.INDEX, Role.COLD_INDEX) and (".md" in entry.text or "[[" in entry.text)
