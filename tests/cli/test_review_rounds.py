@@ -166,6 +166,13 @@ def test_a_lead_in_stays_with_what_it_introduces(folder, judge, text, verdict):
     assert body(folder) == text
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_lead_in_may_be_merged_with_its_whole_list(folder, judge, line_end):
+    folder.write({NOTE: note("Tried and dropped:\n\n- Redis.\n- Memcached.\n\nEnd.").replace("\n", line_end)})
+    folder.memlint("review", "--all", "--with", judge({"Redis": replace("Dropped Redis, Memcached.", "Tried", "Memc")}))
+    assert folder.read(NOTE).endswith("---\n\n- Dropped Redis, Memcached.\n\nEnd.\n".replace("\n", line_end))
+
+
 def test_a_note_is_distilled_to_its_target_and_undone(folder, judge):
     text = note(f"{lessons(600)}\n<!-- memlint: keep -->\n- Marked by its owner.")
     rules = {"w3x": {"worth": 9}, "w4x": {}, "w5x": archive("repeat", of="w6x"), "w6x": {"worth": 1}, "": {"worth": 4}}

@@ -24,31 +24,24 @@ def judge_program(command: str) -> Program:
         flags = ["-p", "--safe-mode", "--tools", "", "--no-session-persistence"]
         return Program([_installed("claude"), *flags], {**env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"})
     if command.split() == ["opencode"]:
-        return _opencode({**env, "OPENCODE_CONFIG_CONTENT": _opencode_config()})
+        return _opencode(env)
     return Program(command, env)
 
 
 def _opencode(env: dict[str, str]) -> Program:
+    """With an agent that may use no tool, added to the user's own inline config."""
     command = [_installed("opencode"), "run", "--agent", _AGENT, "--title", "memlint review"]
-    # opencode 2 would hand the call to its background service, which does not have this environment.
-    if b"--standalone" in run_program([*command[:2], "--help"], _HELP_SECONDS, env=env).output:
-        command.append("--standalone")
-    return Program(command, env)
-
-
-def _opencode_config() -> str:
-    """The user's own inline config, with one more agent."""
-    agent = {
-        "mode": "primary",
-        "prompt": "Follow the worksheet's instructions.",
-        "permission": {"*": "deny"},
-    }
+    is_version_2 = b"--standalone" in run_program([*command[:2], "--help"], _HELP_SECONDS, env=env).output
+    agent = {"mode": "primary", "prompt": "Follow the worksheet's instructions.", "permission": {"*": "deny"}}
     try:
-        config = json.loads(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}")
+        config = json.loads(env.get("OPENCODE_CONFIG_CONTENT") or "{}")
         config.setdefault("agent", {})[_AGENT] = agent
+        if is_version_2:
+            command.append("--standalone")  # Its background service would not have this config.
+            config.setdefault("plugins", []).append("-opencode.browser")  # That one brings the skill tool back.
     except (ValueError, AttributeError, TypeError):
         raise MemlintError("OPENCODE_CONFIG_CONTENT is not a plain JSON object, so the judge cannot be added") from None
-    return json.dumps(config)
+    return Program(command, {**env, "OPENCODE_CONFIG_CONTENT": json.dumps(config)})
 
 
 def _installed(name: str) -> str:

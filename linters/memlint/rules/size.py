@@ -35,7 +35,7 @@ _NAMED = 5
 _SHORTEN = "Keep one short line for each note, and move the detail into topic files."
 _SPLIT = "Run `memlint compact`, which moves whole sections to notes and lists those in the index."
 _COOL = "Run `memlint compact`, which moves the longest-untouched lines to the cold index."
-_REVIEW = "Go through its doubtful entries with `memlint review`, or split the file."
+_REVIEW = "Have a model distil it with `memlint review --with claude`, or split the file."
 
 
 @meta_rule("size", ERROR, Tier.COMPACT, affected=no_other_file)
@@ -102,7 +102,7 @@ def _over_host_limit(snapshot: Snapshot, name: str, other_rules: OtherRules) -> 
     if left < used:
         message += f"; `memlint compact` would free {used - left:,}"
     remedy = (
-        "Shorten it; `memlint review` goes through its doubtful entries."
+        "Shorten it, or have a model do that with `memlint review --with claude`."
         if left > allowed
         else "Run `memlint compact`."
     )

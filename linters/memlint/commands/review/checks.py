@@ -150,5 +150,6 @@ def _parted_lead_ins(subjects: Subjects, verdicts: Verdicts) -> Iterator[tuple[s
         for one in verdict.ids if verdict.action in (ARCHIVE, REPLACE) else ():
             note, block, _ = subjects[one]
             is_still_lead_in = block not in gone and verdict.text[-1:] == block.text.rstrip()[-1:]
-            if not is_still_lead_in and not gone.issuperset(led_blocks(note).get(block, ())):
+            staying = (led for led in led_blocks(note).get(block, ()) if led not in gone)
+            if not is_still_lead_in and any(led is not subjects[key].block for led in staying):
                 yield key, "it introduces a list, table or code block that stays"
