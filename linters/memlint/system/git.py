@@ -190,10 +190,10 @@ class Repo:
         options = ("--stdin", "-r", "-c", "--root")
         return self._changes("diff-tree", *_RAW, *options, "--", *paths, stdin=_lines(commits)) if commits else []
 
-    def differences(self, commits: list[str], base: str) -> list[Change]:
+    def differences(self, commits: list[str], base: str, statuses: str = "ADMT") -> list[Change]:
         """How each commit differs from `base`, whose files are the old ones."""
         pairs = _lines(f"{commit} {base}" for commit in commits)
-        return self._changes("diff-tree", *_RAW, "--stdin", "-r", stdin=pairs)
+        return self._changes("diff-tree", *_RAW, "--stdin", "-r", f"--diff-filter={statuses}", stdin=pairs)
 
     # History
 

@@ -135,7 +135,7 @@ class Code:
         for name, commit in asked:
             names_at.setdefault(commit, set()).add(name)
         places: dict[str, list[Change]] = {}
-        for change in self._git.differences(sorted(names_at), self._head):
+        for change in self._git.differences(sorted(names_at), self._head, statuses="AMT"):
             if change.is_regular:
                 places.setdefault(change.blob, []).append(change)
         sources = {path for path in {one.name for same in places.values() for one in same} if _is_source(path)}
