@@ -123,6 +123,13 @@ def test_absolute_paths(home):
     assert dead(store) == [("warning", name) for name in ("a.md", "b.md", "c.md")]
 
 
+def test_serenas_index_names_its_notes_without_a_suffix(folder):
+    table = "# Memory index\n\n| Memory | Holds |\n|---|---|\n| `style` | Naming |\n| `deploy` | Steps |\n"
+    others = "\n## Commands\n\n- `style`: formats\n- `build`: compiles\n\n## Notes\n\n- `retry_count`: at most 3\n"
+    folder.write({".serena/memories/memory_index.md": table + others, ".serena/memories/style.md": "Text.\n"})
+    assert dead(folder) == [("warning", "deploy.md")]
+
+
 def test_serenas_references(folder):
     text = "Read `mem:style` and `mem:build/steps`.\n"
     folder.write({".serena/memories/a.md": text, ".serena/memories/style.md": "Text.\n", "memory-bank/a.md": text})

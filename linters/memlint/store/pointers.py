@@ -20,6 +20,8 @@ _TYPED = rf"(?:{'|'.join(PERSONAL_TYPES + PASSING_TYPES)})_"
 _LINE_START = r"\s*(?:(?:[-*+|]|\d+[.)])\s+)?[*`]*"
 _AFTER_NAME = r"[*`]*\s*(?:$|[—–:：|(（-])"
 _NOTES_TITLE = "(?i){pointer: notes title}"
+_LISTED_NAME = r"(?m)^[ \t]*+(?:[-*+|]|\d+[.)])[ \t]++\**`([\w-]{3,100}+)`\**[ \t]*+(?:$|[—–:：|(（-])"
+_MOST_NEIGHBOURS = 10
 _FILES_TITLE = "(?i){pointer: files title}"
 _ABSENT = r"(?i)\b{pointer: absent}\b|\({pointer: absent remark}|~~"
 _GONE_TITLE = r"(?i)\b{pointer: gone title}"
@@ -56,6 +58,7 @@ def pointers(note: Note) -> list[Pointer]:
     if note.store.loose:
         return []
     found = [*_linked_notes(note), *(Pointer(*link) for link in _rooted_paths(note)), *_named_notes(note)]
+    found += _listed_without_suffix(note)
     wiki = note.profile.wiki
     if wiki and note.name.startswith(f"{wiki.folder}/"):
         listed = listed_links(note.document, wiki.links_key)
@@ -110,6 +113,30 @@ def _named_notes(note: Note) -> Iterator[Pointer]:
             yield from _in_list_of_notes(note, link, before, after)
 
 
+def _listed_without_suffix(note: Note) -> Iterator[Pointer]:
+    """The names that head the lines of a list of notes, where the host names a note without `.md`, as Serena does."""
+    if not (_host_patterns(note) and matches_any(LISTINGS, note.name)):
+        return
+    lists: dict[Block | None, list[Link]] = {}
+    for match in re.finditer(_LISTED_NAME, note.document.text):
+        link, block = Link(MENTION, f"{match[1]}.md", *match.span(1)), note.document.block_at(match.start(1))
+        if block and _is_statement(note, link):
+            lists.setdefault(block.lead_in or block.heading, []).append(link)
+    for head, links in lists.items():
+        if head and re.search(with_words(_NOTES_TITLE), head.text):
+            yield from (Pointer(*link, neighbours=[one.target for one in links[:_MOST_NEIGHBOURS]]) for link in links)
+
+
+def _host_patterns(note: Note) -> list[str]:
+    """The host's own ways to name a note, as far as they count in this one."""
+    root = _posix(note.store.root)
+    return [
+        syntax.pattern
+        for syntax in note.profile.link_syntax
+        if root.endswith(f"/{syntax.marker}") and note.name != syntax.explained_in
+    ]
+
+
 def _points_at_next(text: str) -> bool:
     """Whether the text ends by sending the reader to the file named next."""
     return bool(re.search(with_words(_POINTS_AT), text))
@@ -130,8 +157,7 @@ def _in_folder(link: Link, folder: str) -> Iterator[Pointer]:
 def _rooted_paths(note: Note) -> Iterator[Link]:
     """Paths that spell out the store's own place, and the host's own references. Targets are names in the store."""
     text, store = note.document.text, note.store
-    syntaxes = (syntax for syntax in store.profile.link_syntax if _posix(store.root).endswith(f"/{syntax.marker}"))
-    own = [syntax.pattern for syntax in syntaxes if note.name != syntax.explained_in]
+    own = _host_patterns(note)
     folder = os.path.basename(store.root)
     if not (own or f"{folder}/" in text or f"{folder}\\" in text):
         return
