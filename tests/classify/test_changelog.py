@@ -155,6 +155,7 @@ def test_an_open_box_or_a_plan_is_never_a_dump():
     assert judge(f"- [ ] {WORK[1]}", ("## Completed",)).score == 0
     assert judge(f"- ✅ {WORK[1]}", ("## Completed", "Results:")).kind is EntryKind.DUMP
     assert judge(f"- ✅ {WORK[1]}", ("## Completed", "Success criteria:")).kind is not EntryKind.DUMP
+    assert judge(f"- ✅ {WORK[1]}", ("## Success criteria", "### Completed")).kind is not EntryKind.DUMP
 
 
 def test_only_a_stamped_dump_is_certain():

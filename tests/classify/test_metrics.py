@@ -244,3 +244,8 @@ def test_a_line_that_its_list_needs_stays(folder, body):
     assert [severity for severity, _ in check(folder, body)] == ["warning"]
     folder.compact(select=("pr-metrics",))
     assert body in folder.read(NOTE)
+
+
+def test_a_count_amid_other_items_is_no_sure_tally():
+    [clause] = find_metrics(Entry.from_text("- The shop has 12 pages, 340 tests, 9 queues and one cache."))
+    assert not clause.is_sure and clause.cut is None

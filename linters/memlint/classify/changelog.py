@@ -163,7 +163,7 @@ def _kind(entry: Entry, score: Score, model: Model) -> EntryKind:
 
 def _is_plain_report(entry: Entry) -> bool:
     """Whether an entry in its place says that work was finished, and no more. A heading alone is no evidence."""
-    if _is_under("plan heading", entry) or _is_inventory(entry) or holds_a_choice(entry):
+    if _is_planned(entry) or _is_inventory(entry) or holds_a_choice(entry):
         return False
     return entry.stamp is not None or reports_work(entry)
 
@@ -186,14 +186,16 @@ def _has_open_box(text: str) -> bool:
     return "[ ]" in text and re.search(r"(?:^|[-*+.)]\s)\s*\[ \]", text) is not None
 
 
-def _is_under(heading_class: str, entry: Entry) -> bool:
-    """Whether the line right above has a word of the class. Under "Success criteria", "all tests pass" is a wish."""
-    return bool(entry.context) and heading_class in all_classes(prose_words(entry.context[-1]))
+def _is_planned(entry: Entry) -> bool:
+    """Whether it stands in a section of goals. Under "Success criteria", "all tests pass" is a wish."""
+    lines = [line for line in entry.context[:-1] if not line.startswith("# ")]  # A title speaks of the whole note.
+    return any("plan heading" in all_classes(prose_words(line)) for line in (*lines, *entry.context[-1:]))
 
 
 def _is_inventory(entry: Entry) -> bool:
     """Under "Completed features", an entry with no verb of work says what there is, and not what was done."""
-    return _is_under("inventory heading", entry) and _WORK.isdisjoint(all_classes(entry.prose))
+    is_listed = any("inventory heading" in all_classes(prose_words(line)) for line in entry.context[-1:])
+    return is_listed and _WORK.isdisjoint(all_classes(entry.prose))
 
 
 def is_lead_in(entry: Entry) -> bool:

@@ -273,7 +273,8 @@ def _stands_apart(text: str, body_start: int, start: int, end: int) -> bool:
         return False
     heads_the_rest = tail.lstrip("* ").startswith((":", "：", "(", "（")) and not figure.endswith((")", "）"))
     is_denied = _has("negation", prose_words(tail)[:3]) and Tag.NONE not in tags_of(tail)
-    return not (heads_the_rest or is_denied or says(head, "tally: compared"))
+    is_amid_items = tail.lstrip("* ").startswith((",", "，")) and head.rstrip().endswith((",", "，"))
+    return not (heads_the_rest or is_denied or is_amid_items or says(head, "tally: compared"))
 
 
 def _is_tally(figure: str) -> bool:
