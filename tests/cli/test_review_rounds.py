@@ -107,6 +107,13 @@ def test_tables_code_and_sections_go_with_their_reason(folder, judge):
     assert [record["reason"] for record in records if record["kind"] == "entry"] == ["obvious"] * 3
 
 
+def test_a_deep_clean_asks_once_about_what_a_plain_review_kept(folder, judge):
+    folder.write({NOTE: note("- Updated the cart helpers.")})
+    for flags in ([], [], ["--all"], ["--all"], []):
+        folder.memlint("review", "--no-cache", "--with", judge({}), *flags)
+    assert [sheet["round"] for sheet in judge.sheets] == ["review", "deep"]
+
+
 def test_an_emptied_note_leaves_the_index(folder, judge):
     files = {"MEMORY.md": "- [a](a.md)\n- [b](b.md)\n", "a.md": topic("a", "It is React."), "b.md": topic("b")}
     folder.write({f".claude/memory/{name}": text for name, text in files.items()})

@@ -87,7 +87,7 @@ def review_command(
         else:
             given, faults = verdicts.parse(verdicts.rows_in_file(answer.read(), getattr(answer, "name", "<stdin>")))
         with console.ProgressLine():
-            outcome = rounds.apply_answer(agenda, given)
+            outcome = rounds.apply_answer(agenda, given, by_person=not answer)
         outcome.skipped[:0] = faults
     _report(agenda, outcome, output, options.global_stores and not paths)
     has_diff = options.preview and any(change.is_note for plan in outcome.plans for change in plan.changes)

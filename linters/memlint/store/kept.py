@@ -6,6 +6,7 @@ a file is named after its content and never changes, so two clones cannot confli
 
 import os
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from memlint.document.blocks import Block
 from memlint.document.source import decode, read_bytes
@@ -17,8 +18,15 @@ from memlint.system.paths import children
 FORMAT_VERSION = 1
 FOLDER = f"{OWN_FOLDER}/kept"
 
-# By the name of the note and the entry's digest: its worth, if a review rated it.
-Kept = dict[str, dict[str, int | None]]
+
+class Mark(NamedTuple):
+    """What a review recorded of an entry."""
+
+    worth: int | None = None  # None: it was not rated
+    is_provisional: bool = False  # It was only found to be no changelog, so a deep clean asks about it again.
+
+
+Kept = dict[str, dict[str, Mark]]  # by the name of the note, and the digest of the entry
 
 
 def read_kept(store: Store) -> Kept:
@@ -31,9 +39,10 @@ def read_kept(store: Store) -> Kept:
                 data = read_bytes(entry.path)
             except Unreadable:
                 continue
-            for name, digest, worth in _rows(data or b""):
-                if worth is not None or digest not in kept.get(name, ()):
-                    kept.setdefault(name, {})[digest] = worth
+            for name, digest, mark in _rows(data or b""):
+                old = kept.setdefault(name, {}).get(digest, mark)
+                worth = old.worth if mark.worth is None else mark.worth
+                kept[name][digest] = Mark(worth, old.is_provisional and mark.is_provisional)
     return kept
 
 
@@ -50,26 +59,29 @@ def is_kept(note: Note, block: Block, kept: Kept) -> bool:
     return _digest(block.text.encode()) in kept.get(note.name, ())
 
 
-def kept_worth(note: Note, block: Block, kept: Kept) -> int | None:
+def kept_mark(note: Note, block: Block, kept: Kept) -> Mark | None:
     return kept.get(note.name, {}).get(_digest(block.text.encode()))
 
 
-def kept_files(store: Store, entries: Iterable[tuple[str, str, int | None]], date: str) -> dict[str, bytes]:
-    """The files that record these entries: each a note's name, a text and its worth. Private notes get their own."""
-    worths = {(name, _digest(text.encode())): worth for name, text, worth in entries}
-    lines = [(name, digest, worths[name, digest]) for name, digest in sorted(worths)]
-    private = private_notes(store, (name for name, _ in worths), f"{FOLDER}/any.jsonl")
+def kept_files(store: Store, entries: Iterable[tuple[str, str, Mark]], date: str) -> dict[str, bytes]:
+    """The files that record these entries: each a note's name, a text and its mark. Private notes get their own."""
+    marks = {(name, _digest(text.encode())): mark for name, text, mark in entries}
+    lines = [(name, digest, marks[name, digest]) for name, digest in sorted(marks)]
+    private = private_notes(store, (name for name, _ in marks), f"{FOLDER}/any.jsonl")
     shared = _file_in(FOLDER, [line for line in lines if line[0] not in private], date)
     return shared | _file_in(private_name(FOLDER), [line for line in lines if line[0] in private], date)
 
 
-def _file_in(folder: str, lines: list[tuple[str, str, int | None]], date: str) -> dict[str, bytes]:
+def _file_in(folder: str, lines: list[tuple[str, str, Mark]], date: str) -> dict[str, bytes]:
     import json
 
     rows = []
-    for name, digest, worth in lines:
-        row = {"version": FORMAT_VERSION, "file": name, "entry": digest}
-        rows.append(row if worth is None else {**row, "worth": worth})
+    for name, digest, mark in lines:
+        rows.append({"version": FORMAT_VERSION, "file": name, "entry": digest})
+        if mark.worth is not None:
+            rows[-1]["worth"] = mark.worth
+        if mark.is_provisional:
+            rows[-1]["provisional"] = True
     data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
     return {f"{folder}/{date}-{_digest(data)[:12]}.jsonl": data} if data else {}
 
@@ -85,7 +97,7 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:20]
 
 
-def _rows(data: bytes) -> Iterator[tuple[str, str, int | None]]:
+def _rows(data: bytes) -> Iterator[tuple[str, str, Mark]]:
     import json
 
     try:
@@ -96,7 +108,7 @@ def _rows(data: bytes) -> Iterator[tuple[str, str, int | None]]:
         try:
             row = json.loads(line)
             if row["version"] <= FORMAT_VERSION:
-                worth = row.get("worth")
-                yield str(row["file"]), str(row["entry"]), worth if isinstance(worth, int) else None
+                worth = row["worth"] if isinstance(row.get("worth"), int) else None
+                yield str(row["file"]), str(row["entry"]), Mark(worth, row.get("provisional") is True)
         except (ValueError, KeyError, TypeError, RecursionError):
             continue

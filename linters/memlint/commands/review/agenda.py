@@ -13,7 +13,7 @@ from memlint.engine.options import Options
 from memlint.engine.stores import no_store_error, open_stores
 from memlint.rules.catalog import RULES
 from memlint.rules.content.changelog import entry_scores
-from memlint.store.kept import is_kept, kept_worth
+from memlint.store.kept import kept_mark
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
@@ -69,9 +69,9 @@ class Agenda:
         ratings = {}
         for note in self.targets:
             for key, subject in self.subjects.by_note[note].items():
-                worth = kept_worth(note, subject.block, self._linter(note).kept)
-                if subject.is_open and worth is not None:
-                    ratings[key] = worth
+                mark = kept_mark(note, subject.block, self._linter(note).kept)
+                if subject.is_open and mark and mark.worth is not None:
+                    ratings[key] = mark.worth
         return ratings
 
     def unrated(self, note: Note) -> list[str]:
@@ -101,7 +101,8 @@ class Agenda:
         linter, questions = self._linter(note), {}
         flagged = _flagged(note, self._findings.get(path_of(note), []))
         for key, subject in self.subjects.by_note[note].items():
-            if not subject.is_open or is_kept(note, subject.block, linter.kept):
+            mark = kept_mark(note, subject.block, linter.kept)
+            if not subject.is_open or (mark and not (self.deep and mark.is_provisional)):
                 continue
             if subject.is_whole_note:
                 if linter.runs(_WHOLE_NOTE, note):

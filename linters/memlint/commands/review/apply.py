@@ -19,7 +19,7 @@ from memlint.engine.write import write
 from memlint.errors import MemlintError
 from memlint.fixes.fix import Fix
 from memlint.fixes.outline import CONTENT
-from memlint.store.kept import Kept, is_kept, kept_files, kept_worth, read_kept
+from memlint.store.kept import Kept, Mark, is_kept, kept_files, kept_mark, read_kept
 from memlint.store.note import Note
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
@@ -55,8 +55,11 @@ class Outcome(NamedTuple):
         return Counter(verdict.reason for verdict in self.taken if verdict.reason)
 
 
-def apply(agenda: Agenda, verdicts: Verdicts, on_hold: Mapping[Note, str]) -> Outcome:
-    """One `undo` takes all the stores back. A note `on_hold`, for the cause given, loses nothing for its target."""
+def apply(agenda: Agenda, verdicts: Verdicts, on_hold: Mapping[Note, str], is_provisional: bool) -> Outcome:
+    """One `undo` takes all the stores back. A note `on_hold`, for the cause given, loses nothing for its target.
+
+    `is_provisional`: a deep clean is to ask again about what these verdicts keep.
+    """
     before = list(agenda.subjects.snapshots.values())
     current = [snapshot.reread() for snapshot in before]
     changed = [path for old, new in zip(before, current, strict=True) for path in _changed_notes(old, new)]
@@ -70,7 +73,9 @@ def apply(agenda: Agenda, verdicts: Verdicts, on_hold: Mapping[Note, str]) -> Ou
         if not (own or targets):
             continue
         cutting = {note.name: size for note, size in targets.items() if note not in on_hold}
-        make_plan = partial(_plan, _Request(current, verdicts, own, earlier_ratings(agenda), cutting, targets.keys()))
+        rated = {note.name for note in targets}
+        request = _Request(current, verdicts, own, earlier_ratings(agenda), cutting, rated, is_provisional)
+        make_plan = partial(_plan, request)
         if agenda.options.preview:
             planned = make_plan(snapshot, frozenset())
         else:
@@ -100,7 +105,8 @@ class _Request(NamedTuple):
     own: Collection[str]
     ratings: Verdicts
     targets: Mapping[str, int]  # by the note's name
-    rated_notes: Collection[Note]
+    rated: Collection[str]  # the names of the notes with a target, on hold or not
+    is_provisional: bool
 
 
 class _Planned(NamedTuple):
@@ -140,8 +146,7 @@ def _plan(request: _Request, snapshot: Snapshot, busy: frozenset[str]) -> _Plann
     except MemlintError as error:
         plan = plan_from(snapshot, fixes, RULE)
         refused |= {verdict.id: _cause(error) for verdicts in leaving.values() for verdict in verdicts}
-    rated = {note.name for note in request.rated_notes}
-    files = kept_files(snapshot.store, _newly_kept(subjects, taken, kept, rated), str(snapshot.today))
+    files = kept_files(snapshot.store, _newly_kept(subjects, taken, kept, request), str(snapshot.today))
     here = (key for key in refused if key in request.own or key in accepted)
     skipped = [skip_message(subjects, key, refused[key]) for key in here]
     return _Planned(plan._replace(after=plan.after.with_changes(files)), taken, skipped)
@@ -172,18 +177,18 @@ def _archiving_whole(snapshot: Snapshot, leaving: Mapping[Note, list[Verdict]]) 
 
 
 def _newly_kept(
-    subjects: Subjects, verdicts: list[Verdict], kept: Kept, rated: Collection[str]
-) -> Iterator[tuple[str, str, int | None]]:
+    subjects: Subjects, verdicts: list[Verdict], kept: Kept, request: _Request
+) -> Iterator[tuple[str, str, Mark]]:
     """For the kept list. In a note with a target, a worth of 0 records that the judge was asked and gave none."""
     for verdict in verdicts:
-        note, block, _ = subjects[verdict.id]
-        worth = verdict.worth if verdict.worth or note.name in rated else None
-        if verdict.action == REPLACE and worth is not None:
-            yield note.name, verdict.text, worth
-        elif verdict.action == KEEP:
-            is_known = is_kept(note, block, kept) and worth in (None, kept_worth(note, block, kept))
-            if not is_known:
-                yield note.name, block.text, worth
+        subject = subjects[verdict.id]
+        note, block, is_rated = subject.note, subject.block, subject.note.name in request.rated
+        is_provisional = request.is_provisional and not (is_rated or subject.is_whole_note)
+        mark = Mark(verdict.worth if verdict.worth or is_rated else None, is_provisional)
+        if verdict.action == REPLACE and mark.worth is not None:
+            yield note.name, verdict.text, mark
+        elif verdict.action == KEEP and mark != kept_mark(note, block, kept):
+            yield note.name, block.text, mark
 
 
 def _possible(

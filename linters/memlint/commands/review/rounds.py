@@ -44,13 +44,13 @@ def review_with_model(
     if previewed or (agenda.options.preview and result.verdicts):
         judge.remember({key: None if previewed else result.as_data()})
     on_hold = {note: _FAILED for note in agenda.targets if path_of(note) in result.failed}
-    outcome = apply(agenda, result.verdicts, on_hold)
+    outcome = apply(agenda, result.verdicts, on_hold, is_provisional=not agenda.deep)
     outcome.skipped.extend(skip_message(agenda.subjects, *refusal) for refusal in result.refused.items())
     outcome.notices.extend(result.complaints)
     return outcome._replace(is_unanswered=bool(result.failed) and not (result.verdicts or result.refused))
 
 
-def apply_answer(agenda: Agenda, verdicts: Verdicts) -> Outcome:
+def apply_answer(agenda: Agenda, verdicts: Verdicts, by_person: bool = False) -> Outcome:
     """Apply one round. Entries go for a target only once the judge has seen the survivors together."""
     accepted, refused = check(agenda.subjects, verdicts)
     known = earlier_ratings(agenda) | verdicts
@@ -60,7 +60,10 @@ def apply_answer(agenda: Agenda, verdicts: Verdicts) -> Outcome:
         is_rated_in_parts = agenda.unrated(note) and not own.isdisjoint(agenda.ratings)
         if is_rated_in_parts or own.isdisjoint(verdicts) or not is_mostly_judged(agenda.subjects, note, known, target):
             on_hold[note] = "it needs another round"
-    outcome = apply(agenda, accepted | _unsettled(agenda.subjects, verdicts, refused), on_hold)
+    # An answer to a deep clean may come without `--all`, but then it goes beyond the plain questions.
+    is_plain = not agenda.deep and {key for asked in agenda.questions.values() for key in asked}.issuperset(accepted)
+    taken = accepted | _unsettled(agenda.subjects, verdicts, refused)
+    outcome = apply(agenda, taken, on_hold, is_provisional=is_plain and not by_person)
     outcome.skipped.extend(skip_message(agenda.subjects, *refusal) for refusal in refused.items())
     return outcome
 
@@ -84,7 +87,7 @@ class _Result(NamedTuple):
 
 def _preview_key(agenda: Agenda) -> str:
     notes = [(note.store.path(note.name), digest(note.document.data)) for note in agenda.subjects.by_note]
-    return digest_of(INSTRUCTIONS, notes, list(agenda.questions.values()), list(agenda.targets.values()))
+    return digest_of(INSTRUCTIONS, notes, agenda.deep, list(agenda.questions.values()), list(agenda.targets.values()))
 
 
 def _ask_all_rounds(agenda: Agenda, judge: Judge) -> _Result:
