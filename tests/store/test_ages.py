@@ -34,6 +34,7 @@ def idle(folder):
 
 @pytest.mark.parametrize("flaw", FLAWED)
 def test_a_fixed_note_keeps_its_age_in_git(folder, monkeypatch, flaw):
+    folder.write({f"{HOME}/user_role.md": topic("role", kind="user")})  # So that frontmatter is the store's habit.
     commit_in_january(folder.write({**STORE, OLD: FLAWED[flaw]}), monkeypatch)
     (before,) = idle(folder)
     folder.compact(ignore=("size",))
