@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -154,6 +155,24 @@ def jobs(bench: Bench, scratch: Path) -> None:
     bench.show("Single jobs", commands, 5)
 
 
+def start(bench: Bench, scratch: Path) -> None:
+    """What the safety net adds to an agent's start."""
+    (project := scratch / "project").mkdir()
+    (project / "main.py").write_text("")
+    commit(project)
+    (memory := scratch / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(project)) / "memory").mkdir(parents=True)
+    rng = random.Random(1)
+    for number in range(200):
+        text = stores.body(rng, stores.LANGUAGES[number % 3], 2000)
+        (memory / f"note{number}.md").write_text(f"---\nname: note{number}\ntype: project\n---\n{text}", "utf-8")
+    (memory / "MEMORY.md").write_text("".join(f"- [Note {n}](note{n}.md)\n" for n in range(200)))
+    commands = {
+        "context, which has no safety net": Command(["memlint", "context", "--budget", "10000"], project),
+        "context --hook claude": Command(["memlint", "context", "--budget", "10000", "--hook", "claude"], project),
+    }
+    bench.show("A start with 200 unchanged notes", commands, 20)
+
+
 def growth(bench: Bench, scratch: Path) -> None:
     commands = {}
     for size in (1_200_000, 12_000_000):
@@ -178,7 +197,7 @@ def shapes(bench: Bench, scratch: Path) -> None:
         print(f"  {name:44}{seconds * 1000:9,.0f} ms {ratio:8.1f} x")
 
 
-PARTS = {part.__name__: part for part in (small, large, huge, jobs, growth, shapes)}
+PARTS = {part.__name__: part for part in (small, large, huge, jobs, start, growth, shapes)}
 
 
 def main() -> None:

@@ -81,9 +81,10 @@ def _in_stores(place: str, stores: list[Snapshot]) -> str:
 def recall_command(
     query: tuple[str, ...], restore: str | None, path: str, limit: int, output: str, **values: Any
 ) -> int:
-    """Search what was archived, in English, Russian or Chinese. With no QUERY, list the newest pieces.
+    """Search what was archived, or has vanished outside git, in English, Russian or Chinese.
 
-    If the last word is a folder's path, such as `./memory`, it is taken as --path. Exits with 1 if nothing matches.
+    With no QUERY, list the newest pieces. If the last word is a folder's path, such as `./memory`, it is taken as
+    --path. Exits with 1 if nothing matches.
     """
     if path == "." and query and _names_a_folder(query[-1]):
         query, path = query[:-1], query[-1]
@@ -213,14 +214,20 @@ def context_command(path: str | None, query: str, budget: int | None, hook: str 
     here = WorkingFolder(".")
     if hook and is_memory_off(PROFILES[hook], here):
         return 0
-    place, sources = find_sources(path, Options.from_flags(values))
+    options = Options.from_flags(values)
+    place, sources = find_sources(path, options)
+    news = []
     if hook:
+        from memlint.hooks.agent_net import at_start
+
         context, cap = gather(sources, place, query, loaded_root(PROFILES[hook], here)), _HOSTS[hook].hook_characters
-        lines = render(context, min(budget, cap)) if budget else render(context, cap, "characters")
+        news = at_start(place, sources, options)
+        room = min(budget or cap, cap) - sum(len(line.encode()) + 1 for line in news)
+        lines = render(context, room, "bytes" if budget else "characters")
     else:
         lines = render(gather(sources, place, query), budget or _USUAL_BUDGET)
     if not sources and (roots := subagent_roots(place)):
         names = ", ".join(printable(shown(root)) for root in roots)
         lines = [f"Only subagents have memory here: {names}. `memlint context PATH` prints one."]
-    console.say(lines, utf8=True)
+    console.say([*news, *lines], utf8=True)
     return 0

@@ -18,6 +18,8 @@ from memlint.hooks.git_push import auto_push_is_on, is_memory_repo, secret_to_pu
 from memlint.hooks.git_secrets import UNSEARCHED
 from memlint.rules.rule import ERROR
 from memlint.store.discover import MIRROR_SOURCE
+from memlint.store.moved import stranded_memory
+from memlint.store.project import WorkingFolder
 from memlint.store.recognize import is_shared_folder
 from memlint.store.settings import Configs
 from memlint.system.git import Repo, repo_root
@@ -47,7 +49,7 @@ def diagnose(repo: str | None, wanted: str | None, seconds: float | None) -> Ite
         state = "is not a git repository" if os.path.exists(repo) else "does not exist"
         yield problem(f"{shown(repo)} {state}", f"Run {_setup_command(repo, wanted)}, or name the folder with --dir.")
         yield from _check_mirror([], repo)
-    for fault, remedy in agent_install.installed_problems():
+    for fault, remedy in (*stranded_memory(WorkingFolder(".")), *agent_install.installed_problems()):
         yield problem(fault, remedy)
 
 

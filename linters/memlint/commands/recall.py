@@ -1,4 +1,4 @@
-"""Search archived and cold memory, and put an archived piece back."""
+"""Search archived, cold and vanished memory, and put a piece back."""
 
 import math
 import posixpath
@@ -18,6 +18,7 @@ from memlint.errors import MemlintError, Unreadable
 from memlint.fixes.fix import Piece
 from memlint.fixes.index_file import with_lines
 from memlint.fixes.outline import Addition, Outline, insert_after
+from memlint.rules.integrity.vanished import RULE, vanished_index_lines, vanished_records
 from memlint.rules.rule import MEMORY
 from memlint.store.archive import Record, read_archive
 from memlint.store.index_file import header_of
@@ -48,7 +49,10 @@ def search(snapshots: list[Snapshot], query: str) -> tuple[list[Hit], list[str]]
     for snapshot in snapshots:
         learn_secrets(snapshot)
         records, unread = read_archive(snapshot)
-        hits += [Hit(snapshot, record) for record in (*reversed(records), *_cold_records(snapshot))]
+        hits += [
+            Hit(snapshot, record)
+            for record in (*vanished_records(snapshot), *reversed(records), *_cold_records(snapshot))
+        ]
         faults += unread
     phrase, wanted = _folded(query), set(terms(query))
     if exact := [hit for hit in hits if hit.record.id == phrase or not phrase]:
@@ -109,18 +113,22 @@ def _plan_whole_note(snapshot: Snapshot, record: Record, present: bytes | None) 
         data = record.text.encode(record.lead_in or "utf-8")
     except (LookupError, ValueError):
         raise MemlintError(f"cannot restore {record.id}: its record is damaged") from None
-    if present not in (None, data):
+    if present and present.strip() and present != data:
         raise MemlintError(f"cannot restore {record.id}: {record.file} exists, and would be overwritten")
     files = {record.file: data}
     after = snapshot.with_changes(files)
     # If the note was archived more than once, the line of the same day is its own.
     records = sorted(read_archive(snapshot)[0], key=lambda other: (other.date == record.date, other.date), reverse=True)
+    if record.rule == RULE:
+        records = list(vanished_index_lines(snapshot))
     resolver = Resolver(after)
 
     def leads_to_note(index: Note) -> bool:
         return any(resolver.listed_target(link, index.name) == record.file for link in index.links)
 
     indexes = list(filter(None, map(after.note, after.with_role(Role.INDEX, Role.COLD_INDEX))))
+    wiped = {r.file for r in records if r.rule == record.rule == RULE and after.content(r.file) is None}
+    indexes += [Note(snapshot.store, name, b"", snapshot.today) for name in sorted(wiped)]
     for index in indexes:
         if leads_to_note(index) or obstacle_to_writing(snapshot.store, index.name):
             continue

@@ -196,11 +196,11 @@ def revision(ledger: Ledger) -> object:
 def announce(ledger: Ledger, journal: Journal) -> None:
     """Before the first temporary file is made, so that the next run can find them all."""
     names = [Change(change.path, None, None) for change in journal.changes]
-    _write(ledger, journal._replace(changes=names), STAGED)
+    write(ledger, journal._replace(changes=names), STAGED)
 
 
 def begin(ledger: Ledger, journal: Journal) -> None:
-    _write(ledger, journal, PENDING)
+    write(ledger, journal, PENDING)
     files.replace(ledger.part("revision"), new_run().encode(), mode=0o644, durable=False)
 
 
@@ -208,7 +208,7 @@ def _folder(ledger: Ledger) -> str:
     return os.path.join(ledger.folder, "journal")
 
 
-def _write(ledger: Ledger, journal: Journal, state: str) -> None:
+def write(ledger: Ledger, journal: Journal, state: str) -> None:
     changes, path = journal.changes, ledger.part("journal", journal.run + state)
     rows = [
         [

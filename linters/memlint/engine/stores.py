@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.engine.options import Options, check_names
 from memlint.errors import MemlintError, did_you_mean
@@ -13,7 +13,10 @@ from memlint.store.recognize import Locator
 from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import Repo, deleted_in, repo_root
-from memlint.system.paths import name_in, path_in, shown
+from memlint.system.paths import children, name_in, net_folder, path_in, shown
+
+if TYPE_CHECKING:
+    from memlint.store.project import WorkingFolder
 
 
 class Opened(NamedTuple):
@@ -37,14 +40,17 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
         paths = paths or ["."]
         found = discover(paths, locator, options.stores_only)
     snapshots = [Snapshot.of(target, locator, options.today or date.today()) for target in found.targets]
+    stranded: list[str] = []
     if options.global_stores:
-        snapshots = _with_global(snapshots, paths, options)
+        snapshots, stranded = _with_wiped(_with_global(snapshots, paths, options), paths, options)
     roots = {snapshot.store.root for snapshot in snapshots}
     notices = [
         f"{shown(path)}: skipped: {cause}" for path, cause in found.skipped if os.path.realpath(path) not in roots
     ]
+    notices += stranded
+    has_notes = any(snapshot.focus or os.path.isdir(net_folder(snapshot.store.root)) for snapshot in snapshots)
     names_files = any(target.files for target in found.targets)
-    if not (options.stores_only or found.projects or names_files or any(snapshot.focus for snapshot in snapshots)):
+    if not (options.stores_only or found.projects or names_files or has_notes):
         if notices:
             raise MemlintError(f"nothing to check in {_places(paths)}. {'. '.join(notices)}")
         if snapshots:
@@ -69,6 +75,34 @@ def global_stores(paths: Sequence[str], options: Options, with_own_notes: bool =
             if not with_own_notes or one.is_own or Part.PROJECT in sort_files(one, place).values():
                 found[one.snapshot.store.root] = one.snapshot
     return list(found.values())
+
+
+def wiped_stores(place: "WorkingFolder", found: list[Snapshot], options: Options) -> list[Snapshot]:
+    """The stores that the project had at an agent's last start, of which only the safety net is left."""
+    from memlint.store.moved import is_same_project, read_record, record_path
+
+    known, roots, wiped = read_record(record_path(place)), {snapshot.store.root for snapshot in found}, []
+    for root, profile in known.stores.items() if known else ():
+        if root not in roots and profile in PROFILES and children(os.path.join(net_folder(root), "journal")):
+            locator = Locator(Configs(options.config, options.flags), profile)
+            locator.anchor(root)
+            if (store := locator.around(root)) and store.root == root:
+                wiped.append(Snapshot.of(Target(store, ("",)), locator, options.today or date.today()))
+    wiped = [snapshot for snapshot in wiped if not snapshot.names]
+    # A project that moved took its store along, and another may have its path now.
+    return [] if wiped and known and known.commit and not is_same_project(known, place) else wiped
+
+
+def _with_wiped(opened: list[Snapshot], paths: Sequence[str], options: Options) -> tuple[list[Snapshot], list[str]]:
+    """Also gives a notice for each stranded store."""
+    from memlint.store.moved import stranded_memory
+    from memlint.store.project import WorkingFolder
+
+    notices = []
+    for place in map(WorkingFolder, filter(os.path.isdir, paths)):
+        opened = opened + wiped_stores(place, opened, options)
+        notices += [f"{fault}. {remedy}" for fault, remedy in stranded_memory(place)]
+    return opened, notices
 
 
 def no_store_error(paths: Sequence[str], options: Options) -> MemlintError:

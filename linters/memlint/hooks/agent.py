@@ -66,9 +66,12 @@ def _answer(host: str, payload: bytes) -> str:
         store = next((one for one in stores if is_within(path, one.root) and one.role(name_in(one.root, path))), None)
     if store is None:
         return ""
+    from memlint.hooks.agent_net import before_write, overdue_news
+
     if event == "PreToolUse":
         from memlint.hooks.agent_secrets import refusal
 
+        before_write(store, locator)
         text = refusal(store, path, arguments, call)
         fields = {"permissionDecision": "deny", "permissionDecisionReason": text}
     else:
@@ -76,6 +79,8 @@ def _answer(host: str, payload: bytes) -> str:
 
         response = call.get("tool_response")
         text = advice_text(review(store, locator, path, arguments, response if isinstance(response, dict) else call))
+        if host != "claude":  # It has no start hook.
+            text = "\n".join(filter(None, [text, overdue_news(store, locator)]))
         fields = {"additionalContext": text}
     if text and host == "claude":  # Plain output would not reach the model.
         return json.dumps({"hookSpecificOutput": {"hookEventName": event, **fields}})

@@ -13,6 +13,7 @@ from memlint.engine.new_findings import EarlierFindings, added_lines, marks_of, 
 from memlint.engine.options import Options
 from memlint.errors import Unreadable
 from memlint.hooks.agent_call import Fields, earlier_text
+from memlint.hooks.agent_net import remember
 from memlint.hooks.new_entries import CHANGELOG_RULES, bare_reports, changelog_lines
 from memlint.report.terminal import clipped, printable, safe
 from memlint.rules.rule import ERROR
@@ -53,6 +54,9 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     except Unreadable:
         return []
     earlier = earlier_text(source.text, arguments, response)
+    replaced = {name: earlier.encode(errors="replace")} if earlier and earlier != source.text else {}
+    remember(snapshot, replaced)
+    snapshot.compare_with("", replaced)
     if earlier is None:
         earlier = _committed_text(snapshot, name)
     if earlier == source.text:

@@ -139,6 +139,12 @@ def _made_folder(home: Home, place: WorkingFolder) -> str | None:
     return next(filter(os.path.isdir, (_slug_root(_base_folder(home, place), home, slug) for slug in slugs)), None)
 
 
+def roots_named_after(folder: str, profile: Profile, place: WorkingFolder) -> list[str]:
+    """Where the host would keep the store of a project at that path."""
+    homes = (home for home in profile.homes if "{path}" in home.path)
+    return [_slug_root(_base_folder(home, place), home, slug) for home in homes for slug in slugs_of(folder)]
+
+
 def whole_store(
     path: str, config: str | None, profile: str | None, today: date | None, flags: Flags = NO_FLAGS
 ) -> Snapshot | None:

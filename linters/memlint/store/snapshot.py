@@ -51,6 +51,7 @@ class _Disk:
         self.secrets: dict[bytes, frozenset[str]] = {}
         self.may_cache = False
         self.since = ""
+        self.replaced: Mapping[str, bytes | None] = {}
         self._prefix = os.path.join(self.store.root, "")
         self._is_link = cache(os.path.islink)
         self._real_paths: dict[str, str] = {}
@@ -144,9 +145,14 @@ class Snapshot:
         return Snapshot(self._disk, self.target, self.today, {**self.changes, **changes}, self.is_earlier)
 
     def compare_with(self, commit: str, old_bytes: Mapping[str, bytes | None]) -> "Snapshot":
-        """Make `commit` this run's `since`, and give the store as it was then."""
-        self._disk.since = commit
+        """Make `commit` this run's `since`, and give the store as it was then. It is empty for an agent's write."""
+        self._disk.since, self._disk.replaced = commit, old_bytes
         return Snapshot(self._disk, self.target, self.today, {**self.changes, **old_bytes}, is_earlier=True)
+
+    @property
+    def replaced(self) -> Mapping[str, bytes | None]:
+        """The earlier bytes of the files that differ from what this run compares with."""
+        return self._disk.replaced
 
     def since(self, repo: str) -> str:
         """The commit of that repository which `--since` compares with. Empty if there is none."""

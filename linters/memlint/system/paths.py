@@ -81,6 +81,20 @@ def user_folder(variable: str, default: str) -> str:
     return value if os.path.isabs(value) else os.path.join(os.path.expanduser("~"), *default.split("/"))
 
 
+def state_folder(kind: str, path: str) -> str:
+    """Where memlint keeps one kind of private state about a store or a project."""
+    import zlib  # Every check asks, and hashlib is slow to load.
+
+    name = os.fsencode(path)
+    key = f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}"
+    return os.path.join(user_folder("XDG_STATE_HOME", ".local/state"), "memlint", kind, key)
+
+
+def net_folder(root: str) -> str:
+    """The safety net of the store at `root`."""
+    return state_folder("net", root)
+
+
 def matches(glob: str, name: str) -> bool:
     """Whether `glob` matches the whole of `name`."""
     return first_match((glob,), name) is not None

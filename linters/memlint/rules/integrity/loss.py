@@ -1,35 +1,25 @@
-"""Text that a rewrite lost: placeholders in its place, and entries gone since the last commit."""
+"""Text that a rewrite lost: placeholders in its place, and entries that are gone."""
 
+import os
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
 
-from memlint.classify.receipts import is_receipt
-from memlint.document.blocks import Block, Kind, wording
-from memlint.document.document import Document
-from memlint.errors import Unreadable
-from memlint.rules.content.changelog import changelog_entries
+from memlint.rules.integrity.missing import Missing, missing_from, not_elsewhere
 from memlint.rules.rule import ERROR, WARNING, Problem, note_rule, store_rule
 from memlint.store.note import Note
-from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
-from memlint.text.code import LIST_MARKER
+from memlint.system.git import Repo, blob_id
+from memlint.system.paths import net_folder, shell_word
 from memlint.text.language import with_words
-from memlint.text.stamps import bare_text
-from memlint.text.terms import terms
 
 # A short line that opens as a placeholder does. A stamped entry or a task opens with a bracket too.
-_ASIDE = r"\n[ \t>*_#/-]{0,12}+(?:\[(?![ x]\]|\d{4})|[{(（【<…]|\.\.\.|{elision: opening})[^\n]{3,140}+(?![^\n])"
+_ASIDE = (
+    r"\n[ \t>*_#/-]{0,12}+(?:\[(?![ x]\]|\d{4}(?! [^\W\d]))|[{(（【<…]|\.\.\.|{elision: opening})[^\n]{3,140}+(?![^\n])"
+)
 # The more clearly a line is marked, the more wordings count.
 _NAMES_THE_TEXT = "{elision: bare}"
-_IN_ROUND_BRACKETS = _NAMES_THE_TEXT + "|{elision: in round brackets}"
+_IN_ROUND_BRACKETS = _NAMES_THE_TEXT + "|{elision: in round brackets}|{elision: counted}"
 _CLEARLY_MARKED = _IN_ROUND_BRACKETS + "|{elision: marked}"
-
-_FEWEST_LOST = 5
-_SHARED_TERMS = 0.6
-# New text may stand for old text up to this many times its length, as a summary does.
-_CONDENSING = 3
-_PART_BREAK = rf"\n(?= *+(?:{LIST_MARKER} |\|))|(?<=[.。])\n"
 
 
 @note_rule("integrity", ERROR)
@@ -53,19 +43,64 @@ def elided_content(note: Note) -> Iterator[Problem]:
 
 @store_rule("integrity", WARNING, compares_with_head=True)
 def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
-    """A file has lost more than half of its entries since the last commit.
+    """A file has lost more than half of its entries since the last commit, or outside git, since a hook saw it.
 
     Agents sometimes overwrite a file that they meant to extend. At least five entries, child items or table rows must
-    be gone. Changelog does not count, nor does text that was reworded, moved or archived.
+    be gone, or three of a daily note. Under `--since` and outside git, a deleted or emptied note counts at any size.
+    Changelog does not count, nor does text that was reworded, moved or archived.
     """
-    judged = set(snapshot.focus)
-    for name, before in sorted(snapshot.committed.items()):
-        if snapshot.data(name) != before and (name in judged or snapshot.was_deleted(name)):
-            lost, total = _lost_entries(snapshot, name, before)
-            if lost:
-                message = f"{lost} of the {total} entries that the last commit has are gone, and are nowhere else"
-                remedy = "If that was not meant, see `git diff HEAD` for this file and bring them back."
-                yield Problem(0, 0, message, remedy, name=name, key="")
+    worst: dict[str, tuple[Missing, str, str]] = {}
+    for missing, origin, remedy in _losses(snapshot):
+        name = missing.old.name
+        if name not in worst or len(missing.gone) > len(worst[name][0].gone):
+            worst[name] = missing, origin, remedy
+    for name, (missing, origin, remedy) in sorted(worst.items()):
+        message = f"{len(missing.gone)} of the {missing.total} entries that {origin} are gone, and are nowhere else"
+        if missing.total == 1:
+            message = f"the one entry that {origin} is gone, and is nowhere else"
+        yield Problem(0, 0, message, f"If that was not meant, {remedy}.", name=name, key="")
+
+
+def _losses(snapshot: Snapshot) -> Iterator[tuple[Missing, str, str]]:
+    """Each with where the text was, and how to get it back."""
+    if snapshot.repo and (commit := snapshot.since(snapshot.repo)):
+        for missing in _lost_from(snapshot, snapshot.replaced, is_history=True):
+            if not _has_left_the_store(snapshot.repo, commit, missing):
+                yield missing, f"commit {commit[:7]} has", f"see `git diff {commit[:7]}` and bring the text back"
+        return
+    if os.path.isdir(net_folder(snapshot.store.root)):
+        from memlint.rules.integrity.vanished import losses_in, recent_runs
+
+        judged = set(snapshot.focus)
+        runs = [
+            run._replace(versions=[one for one in run.versions if one.name in judged or snapshot.was_deleted(one.name)])
+            for run in recent_runs(snapshot)
+        ]
+        where = f"--path {shell_word(snapshot.store.root)}" if snapshot.names else "--global"
+        remedy = f"`memlint recall {where}` lists the text, and `--restore ID` brings it back"
+        yield from ((missing, "this note had", remedy) for missing in losses_in(snapshot, runs))
+    for missing in _lost_from(snapshot, snapshot.committed):
+        yield missing, "the last commit has", "see `git diff HEAD` for this file and bring them back"
+    for missing in _lost_from(snapshot, snapshot.replaced):
+        yield missing, "it had before this write", "write them back, and add to the file instead of replacing it"
+
+
+def _lost_from(snapshot: Snapshot, earlier: Mapping[str, bytes | None], is_history: bool = False) -> Iterator[Missing]:
+    """History has whole changes, so there a short note counts too, and any changed note may have taken one in."""
+    judged = set(snapshot.focus) if earlier else set()
+    for name, before in earlier.items():
+        if before and (name in judged or snapshot.was_deleted(name)):
+            missing = missing_from(snapshot, name, before)
+            if missing and missing.is_loss(is_history):
+                missing = not_elsewhere(snapshot, missing, earlier if is_history else ())
+                if missing.is_loss(is_history):
+                    yield missing
+
+
+def _has_left_the_store(repo: str, commit: str, missing: Missing) -> bool:
+    """Whether git sees the note as renamed, as to a page of the project's docs."""
+    renamed = Repo(repo).renamed_since(commit) if missing.is_wiped else []
+    return any(change.old_blobs[0] == blob_id(missing.old.document.data, commit) for change in renamed)
 
 
 def _is_elision(line: str) -> bool:
@@ -83,76 +118,3 @@ def _is_elision(line: str) -> bool:
     else:
         pattern = _NAMES_THE_TEXT
     return bool(re.fullmatch(with_words(pattern), " ".join(words.split())))
-
-
-def _lost_entries(snapshot: Snapshot, name: str, committed: bytes) -> tuple[int, int]:
-    """How many entries are lost, of how many; the first is 0 unless that is most of them."""
-    try:
-        old = Note(snapshot.store, name, committed, snapshot.today)
-    except Unreadable:
-        return 0, 0
-    new = snapshot.note(name)
-    if old.role not in (Role.NOTE, Role.PAGE, Role.INDEX) or (new is None and snapshot.content(name) is not None):
-        return 0, 0
-    now = _statements(new.document) if new else {}
-    entries = {words: block for words, block in _statements(old.document).items() if not old.in_log(block)}
-    entries = {words: block for words, block in entries.items() if not block.introduces}
-    missing = entries.keys() - now
-    # After a compaction the archive explains it all, and nothing needs to be classified.
-    if len(missing) < _FEWEST_LOST or sum(entries[w].text not in _archived(snapshot) for w in missing) < _FEWEST_LOST:
-        return 0, 0
-    changelog = changelog_entries(old)
-    knowledge = [words for words, entry in entries.items() if entry not in changelog and not is_receipt(entry)]
-
-    def is_most(gone: list[str]) -> bool:
-        return len(gone) >= _FEWEST_LOST and 2 * len(gone) > len(knowledge)
-
-    added = [words for block in new.document.blocks for words in _parts(block) if words not in entries] if new else []
-    gone = _not_reworded([words for words in knowledge if words not in now], "\n".join(added))
-    if is_most(gone):
-        elsewhere = _statements_in_store(snapshot)
-        gone = [words for words in gone if words not in elsewhere]
-    return len(gone) if is_most(gone) else 0, len(knowledge)
-
-
-def _parts(block: Block) -> list[str]:
-    """A child item, a table row and a sentence on a line of its own each count as an entry."""
-    parts = [block.text] if block.has_code else re.split(_PART_BREAK, block.text)
-    return [wording(bare_text(part.strip("| "))) for part in parts if re.search(r"\w", part)]
-
-
-def _statements(document: Document) -> dict[str, Block]:
-    blocks = (block for block in document.blocks if block.is_entry or block.kind is Kind.TABLE)
-    return {words: block for block in blocks for words in _parts(block)}
-
-
-def _not_reworded(gone: list[str], added: str) -> list[str]:
-    vocabulary, room = set(terms(added)), len(added) * _CONDENSING
-    rest = []
-    for words in gone:
-        own = set(terms(words))
-        if len(words) <= room and len(own & vocabulary) >= _SHARED_TERMS * len(own):
-            room -= len(words)
-        else:
-            rest.append(words)
-    return rest
-
-
-@lru_cache(maxsize=1)
-def _archived(snapshot: Snapshot) -> set[str]:
-    from memlint.store.archive import read_archive
-
-    return {record.text for record in read_archive(snapshot)[0]}
-
-
-@lru_cache(maxsize=1)
-def _statements_in_store(snapshot: Snapshot) -> set[str]:
-    """The statements of all the store's notes and of its archive."""
-    notes = (snapshot.note(name) for name in snapshot.names if name.lower().endswith(".md"))
-    found = {words for note in notes if note for words in _statements(note.document)}
-    for text in _archived(snapshot):
-        try:
-            found.update(_statements(Document.from_text(text)))
-        except (Unreadable, UnicodeError):
-            continue
-    return found
