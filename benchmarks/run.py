@@ -42,6 +42,14 @@ PEERS = {
 }
 UNCACHED = ["memlint", "--no-cache"]
 SINCE = ["--since", "HEAD"]
+# A whole start varies by more than the safety net costs, so that is timed without the choosing of passages.
+READ_NOTES = """
+import memlint.cli.memory, memlint.commands.context
+from memlint.commands.context_sources import Options, find_sources
+place, sources = find_sources(None, Options())
+[source.snapshot.data(name) for source in sources for name in source.snapshot.names]
+"""
+SAFETY_NET = "from memlint.hooks.agent_net import at_start; at_start(place, sources, Options())"
 # What is timed, and what it is compared with.
 RATIOS = (
     ("memlint --no-cache", "memory-lint"),
@@ -167,8 +175,9 @@ def start(bench: Bench, scratch: Path) -> None:
         (memory / f"note{number}.md").write_text(f"---\nname: note{number}\ntype: project\n---\n{text}", "utf-8")
     (memory / "MEMORY.md").write_text("".join(f"- [Note {n}](note{n}.md)\n" for n in range(200)))
     commands = {
-        "context, which has no safety net": Command(["memlint", "context", "--budget", "10000"], project),
-        "context --hook claude": Command(["memlint", "context", "--budget", "10000", "--hook", "claude"], project),
+        "context --hook claude": Command(["memlint", "context", "--hook", "claude"], project),
+        "its imports and reads": Command([sys.executable, "-c", READ_NOTES], project),
+        "the same, and the safety net": Command([sys.executable, "-c", READ_NOTES + SAFETY_NET], project),
     }
     bench.show("A start with 200 unchanged notes", commands, 20)
 

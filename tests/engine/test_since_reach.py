@@ -29,7 +29,7 @@ def places(folder, *arguments):
 
 def test_unchanged_notes_are_not_parsed(folder, monkeypatch):
     files = {f"technical/n{n}.md": note(f"{DUMP.format(n=n)}\n- Worker {n} keeps a warm pool.") for n in range(30)}
-    folder.commit(files | {A: note(), Z: note(title="lessons")}).write({A: note(RETRIES.format(2))})
+    folder.commit(files | {A: note(), Z: note("", title="lessons")}).write({A: note(RETRIES.format(2))})
     (folder.root / Z).unlink()
     parsed, parse = set(), since.Snapshot.note
     monkeypatch.setattr(since.Snapshot, "note", lambda self, name: parsed.add(name) or parse(self, name))
