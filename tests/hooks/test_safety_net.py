@@ -185,6 +185,17 @@ def test_since_reports_what_a_branch_deleted_or_wiped_but_not_what_it_moved(fold
     assert lost(folder, "--since", "HEAD~") == ["ops.md", "ports.md"]
 
 
+def test_since_reports_a_store_that_a_branch_deleted(folder):
+    index = {".claude/agent-memory/tester/MEMORY.md": "- [ports](ports.md)\n"}
+    folder.commit({**index, ".claude/agent-memory/tester/ports.md": topic("ports")})
+    folder.git("mv", ".claude/agent-memory/tester", ".claude/agent-memory/qa")
+    assert folder.commit().findings("--since", "HEAD~") == []
+    shutil.rmtree(folder.root / ".claude")
+    (finding,) = folder.commit().findings("--since", "HEAD~", "--fix")
+    assert (finding["rule"], finding["path"]) == ("lost-content", ".claude/agent-memory/qa/ports.md")
+    assert not (folder.root / ".claude").exists()
+
+
 @pytest.mark.parametrize(
     ("line", "is_marker"),
     [
@@ -229,4 +240,5 @@ def test_neither_a_copy_nor_a_namesake_is_offered_the_store(folder, store, tmp_p
 def test_a_project_outside_git_is_known_by_its_folder_and_files(folder, home):
     store = store_of(folder.write({"plan.txt": ""}), home).write({"ports.md": topic("ports")})
     start(folder)
-    assert str(store.root) in start(Folder(folder.root.rename(folder.root.with_name("renamed"))))
+    moved = Folder(folder.root.rename(folder.root.with_name("renamed")))
+    assert str(store.root) in start(moved) and str(store.root) in start(moved.commit())

@@ -39,7 +39,8 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
     else:
         paths = paths or ["."]
         found = discover(paths, locator, options.stores_only)
-    snapshots = [Snapshot.of(target, locator, options.today or date.today()) for target in found.targets]
+    deleted = _deleted_stores(paths, options.since, locator) if options.since and not options.pre_commit else []
+    snapshots = [Snapshot.of(target, locator, options.today or date.today()) for target in found.targets + deleted]
     stranded: list[str] = []
     if options.global_stores:
         snapshots, stranded = _with_wiped(_with_global(snapshots, paths, options), paths, options)
@@ -50,7 +51,7 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
     notices += stranded
     has_notes = any(snapshot.focus or os.path.isdir(net_folder(snapshot.store.root)) for snapshot in snapshots)
     names_files = any(target.files for target in found.targets)
-    if not (options.stores_only or found.projects or names_files or has_notes):
+    if not (options.stores_only or found.projects or names_files or has_notes or deleted or stranded):
         if notices:
             raise MemlintError(f"nothing to check in {_places(paths)}. {'. '.join(notices)}")
         if snapshots:
@@ -58,6 +59,18 @@ def open_stores(paths: Sequence[str], options: Options) -> Opened:
             raise MemlintError(". ".join(filter(None, [cause, _global_hint(paths, options, snapshots)])))
         raise no_store_error(paths, options)
     return Opened(snapshots, found.projects, notices)
+
+
+def _deleted_stores(paths: Sequence[str], ref: str, locator: Locator) -> list[Target]:
+    """The stores under the paths whose whole folder is gone since `ref`. Only its name can give such a one away."""
+    targets = {}
+    for folder in map(os.path.realpath, filter(os.path.isdir, paths)):
+        if repo := repo_root(folder):
+            names = deleted_in(Repo(repo, check=False).changed_since(ref, name_in(repo, folder) or "."))
+            for store in (locator.store_of(path_in(repo, name)) for name in names if name.lower().endswith(".md")):
+                if store and not os.path.lexists(store.root):
+                    targets[store.root] = Target(store, ("",))
+    return list(targets.values())
 
 
 def global_stores(paths: Sequence[str], options: Options, with_own_notes: bool = False) -> list[Snapshot]:

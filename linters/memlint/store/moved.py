@@ -22,7 +22,7 @@ class KnownProject(NamedTuple):
     inode: int  # a move within one disk keeps it
     commit: str  # the one checked out; a copy of a template shares the first, but not this
     remote: str
-    files: list[str]  # without a commit: its top files, each with its time
+    files: list[str]  # its top files, each with its time
     stores: dict[str, str]  # the profile, by root
 
     def to_bytes(self) -> bytes:
@@ -32,7 +32,7 @@ class KnownProject(NamedTuple):
 def describe(place: WorkingFolder, stores: dict[str, str]) -> KnownProject:
     folder = place.host_key
     commit = (Repo(place.repo).object_id("HEAD") if place.repo else None) or ""
-    entries = [] if commit else children(folder)[:_FILES_NOTED]
+    entries = children(folder)[:_FILES_NOTED]
     files = [f"{entry.name} {entry.stat(follow_symlinks=False).st_mtime_ns}" for entry in entries]
     return KnownProject(folder, os.stat(folder).st_ino, commit, next(iter(place.remotes), ""), files, stores)
 
