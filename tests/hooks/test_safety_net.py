@@ -94,6 +94,7 @@ def test_a_wiped_store_comes_back(folder, store):
     shutil.rmtree(store.root)
     assert "invoices.md, ops.md, ports.md, printer.md." in start(folder)
     assert lost(folder) == ["invoices.md", "ops.md", "ports.md", "printer.md"]
+    assert "all notes are gone" in folder.memlint("doctor").stdout
     restore(folder, "发票")
     assert store.read("invoices.md") == topic("invoices", FACTS["invoices"])
     assert store.read("MEMORY.md") == "- [invoices](invoices.md) — a hook\n"
@@ -105,6 +106,14 @@ def test_an_overwritten_note_is_told_at_once_and_its_entries_come_back(folder, s
     restore(folder, "refunds")
     assert all(line in store.read("ops.md") for line in [*SEVEN.split("\n"), "top drawer"])
     assert start(folder) == ""
+
+
+def test_a_host_without_a_start_hook_hears_at_a_later_write(folder, store, monkeypatch):
+    (store.root / "ports.md").unlink()
+    assert "ports.md" not in write(folder, store.root / "tea.md", topic("tea", "Tea is in the drawer."), "opencode")
+    monkeypatch.setattr("memlint.hooks.agent_net._MERGE_SECONDS", 0)
+    told = [write(folder, store.root / "tea.md", topic("tea", f"Tea is in drawer {n}."), "opencode") for n in (1, 2)]
+    assert ["in memory: ports.md" in text for text in told] == [True, False]
 
 
 def test_everyday_upkeep_is_no_loss(folder, store):
@@ -228,6 +237,12 @@ def test_a_moved_project_is_given_the_command_that_brings_its_memory_over(folder
     assert new_store.read("MEMORY.md").count("\n- ") == 3 + bool(new_notes)
     assert start(moved) == "" and "stranded" not in moved.memlint("doctor").stdout
     assert start(Folder(folder.root).write({"other.py": ""}).commit()) == ""
+
+
+def test_a_link_at_the_old_path_does_not_hide_a_move(folder, store):
+    moved = Folder(folder.root.rename(folder.root.with_name("renamed")))
+    folder.root.symlink_to(moved.root)
+    assert str(store.root) in start(moved)
 
 
 def test_neither_a_copy_nor_a_namesake_is_offered_the_store(folder, store, tmp_path, monkeypatch):

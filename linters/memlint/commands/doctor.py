@@ -10,7 +10,7 @@ from memlint.commands.setup import is_repository
 from memlint.engine.linter import Finding
 from memlint.engine.options import Options
 from memlint.engine.run import run
-from memlint.engine.stores import global_stores
+from memlint.engine.stores import global_stores, wiped_stores
 from memlint.errors import MemlintError
 from memlint.hooks import agent_install, git_install, git_push
 from memlint.hooks.git_install import PUSH_KEY, PYTHON_KEY
@@ -72,8 +72,13 @@ def repo_to_check(given: str | None, wanted: str | None) -> str | None:
 
 
 def _check_project() -> Iterator[Diagnosis]:
-    roots = [snapshot.store.root for snapshot in global_stores(["."], Options())]
-    if not roots:
+    stores = global_stores(["."], Options())
+    roots = [snapshot.store.root for snapshot in stores]
+    wiped = wiped_stores(WorkingFolder("."), stores, Options())
+    for snapshot in wiped:
+        remedy = "If that was not meant, `memlint recall --global` lists them."
+        yield note(f"all notes are gone from {shown(snapshot.store.root)}", remedy)
+    if not (roots or wiped):
         yield note("this project has no memory yet")
     for root in roots:
         yield from _check_notes(root)

@@ -55,7 +55,7 @@ def stranded_memory(place: WorkingFolder) -> Iterator[tuple[str, str]]:
     for entry in children(os.path.dirname(record_path(place))):
         earlier = read_record(entry.path)
         # If the folder is still there, this is a copy, and the store still serves the original.
-        if earlier is None or os.path.exists(earlier.folder) or not place.has_own_key:
+        if earlier is None or _is_still_there(earlier) or not place.has_own_key:
             continue
         for profile in WITH_HOMES:
             for old in roots_named_after(earlier.folder, profile, place):
@@ -83,10 +83,15 @@ def is_same_project(earlier: KnownProject, place: WorkingFolder) -> bool:
     return not is_fork and place.repo is not None and Repo(place.repo).commit(earlier.commit) is not None
 
 
+def _is_still_there(project: KnownProject) -> bool:
+    """A link at the old path does not count, since a host follows it."""
+    return os.path.exists(project.folder) and os.path.realpath(project.folder) == project.folder
+
+
 def _is_shared(root: str, place: WorkingFolder) -> bool:
     """Whether a project that still exists has the store too, as `my-app` and `my_app` get one folder."""
     records = (read_record(entry.path) for entry in children(os.path.dirname(record_path(place))))
-    return any(root in record.stores and os.path.exists(record.folder) for record in records if record)
+    return any(root in record.stores and _is_still_there(record) for record in records if record)
 
 
 def _notes_in(root: str) -> set[str]:

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from memlint.classify.receipts import is_receipt
@@ -82,9 +82,10 @@ def not_elsewhere(snapshot: Snapshot, missing: Missing, newer: Iterable[str] = (
     """Without what was moved or archived, or merged in other words into one of the `newer` notes."""
     elsewhere = _statements_in_store(snapshot)
     gone = [words for words in missing.gone if words not in elsewhere]
+    facts = _facts_by_name(snapshot)
     for name in newer:
         if gone and name != missing.old.name:
-            for text in _facts(snapshot, name):
+            for text in facts(name):
                 gone = _not_reworded(gone, text)
     return missing._replace(gone={words: missing.gone[words] for words in gone})
 
@@ -111,6 +112,12 @@ def _facts(snapshot: Snapshot, name: str) -> Iterator[str]:
     if note and note.role in (Role.NOTE, Role.PAGE):
         body = note.document.text[note.document.body_start :]
         yield from [body] if len(body) <= _SHORT_NOTE else (entry.text for entry in note.document.entries)
+
+
+@lru_cache(maxsize=1)
+def _facts_by_name(snapshot: Snapshot) -> Callable[[str], list[str]]:
+    """Each lost note asks about each newer one, which is parsed only once."""
+    return cache(lambda name: list(_facts(snapshot, name)))
 
 
 def _parts(block: Block) -> list[str]:
