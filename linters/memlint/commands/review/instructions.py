@@ -33,7 +33,8 @@ false; name that as `of` if you can. Age alone does not make a rule, a lesson or
 
 _OBVIOUS = """\
 - obvious: one look at the code, a manifest or the file tree says the same, or any programmer knows it. That is lists \
-of files, dependencies and scripts, and descriptions with no reason or trap in them. A user's preference never is."""
+of files, dependencies and scripts, and descriptions with no reason or trap in them. A user's preference never is, \
+nor is the reason for a decision."""
 
 _REPLACE = """\
 replace: a part of the entry would go, and a part is reusable: a cause, gotcha, reason, constraint, rule, rejected \
@@ -41,13 +42,15 @@ option or open problem. Give all of that part as `text`: one Markdown entry that
 language, shorter than what it replaces, and without the date stamp. Tell a fixed bug as the rule that it taught. If \
 the lesson or its subject is spread over several entries of one note, list the others as `also`, and give those no \
 verdict of their own. A text is refused if it has a code span, number, unit, name, path or link that the replaced \
-entries do not have. Copy each code span whole, and keep each "not" and "never" with its words. Tables, code blocks \
-and whole notes cannot be replaced."""
+entries do not have. Copy each code span whole, put nothing else in backticks, and keep each "not" and "never" with its \
+words. Tables, code blocks and whole notes cannot be replaced."""
 
 _KEEP = """\
 keep: all else. That is conventions, rules, decisions and their parts, commands, procedures, plans, backlog items and \
 known problems. Keep also what a kept neighbour needs in order to make sense, such as the symptom of a bug whose cause \
-is kept. A line that introduces a list, table or code block is archived only with all of that."""
+is kept. A line that introduces a list, table or code block is archived only with all of that. The steps of a \
+numbered list go together or stay together. So does any list that reads as complete, such as the requirements or the \
+parts of a system: what is left of it would mislead."""
 
 _WHOLE_NOTES = """\
 An item whose `why` is finished-note is a whole note that calls itself done: archive it unless it holds a lesson that \
