@@ -42,8 +42,8 @@ option or open problem. Give all of that part as `text`: one Markdown entry that
 language, shorter than what it replaces, and without the date stamp. Tell a fixed bug as the rule that it taught. If \
 the lesson or its subject is spread over several entries of one note, list the others as `also`, and give those no \
 verdict of their own. A text is refused if it has a code span, number, unit, name, path or link that the replaced \
-entries do not have. Copy each code span whole, put nothing else in backticks, and keep each "not" and "never" with its \
-words. Tables, code blocks and whole notes cannot be replaced."""
+entries do not have. Copy each code span whole, put nothing else in backticks, and keep each "not" and "never" with \
+its words. Tables, code blocks and whole notes cannot be replaced."""
 
 _KEEP = """\
 keep: all else. That is conventions, rules, decisions and their parts, commands, procedures, plans, backlog items and \
