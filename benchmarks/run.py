@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import mirror_pair
@@ -41,6 +42,7 @@ PEERS = {
     "rumdl": ["check", "--no-cache", "."],
 }
 UNCACHED = ["memlint", "--no-cache"]
+IDENTITY = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
 SINCE = ["--since", "HEAD"]
 # A whole start varies by more than the safety net costs, so that is timed without the choosing of passages.
 READ_NOTES = """
@@ -103,8 +105,7 @@ def with_peers(root: Path) -> dict[str, Command]:
 
 
 def commit(root: Path) -> None:
-    identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
-    for words in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "save"]):
+    for words in (["init", "-q"], ["add", "-A"], [*IDENTITY, "commit", "-qm", "save"]):
         subprocess.run(["git", *words], cwd=root, check=True, capture_output=True)
 
 
@@ -182,6 +183,31 @@ def start(bench: Bench, scratch: Path) -> None:
     bench.show("A start with 200 unchanged notes", commands, 20)
 
 
+def saves(bench: Bench, scratch: Path) -> None:
+    def stage_entry(root: Path, note: Path) -> None:
+        lesson = f"Locks on shard {note.stat().st_size} must be taken in order."
+        with note.open("a", encoding="utf-8") as file:
+            file.write(
+                f"- [2026-03-04, PR#7] {lesson}\n- [2026-03-04, PR#7] Added the export button. Merged to main.\n"
+            )
+        subprocess.run(["git", "add", "-A"], cwd=root, check=True)
+
+    notes = {"a note of the store": (scratch / "many", bench.make_store(scratch / "many"))}
+    stores.one_note(full := scratch / "full", stores.body(random.Random(1), "ru", 98_000))
+    commit(full)
+    notes["a note near its limit"] = full, full / "repos/app.md"
+    commands = {}
+    for name, (root, note) in notes.items():
+        subprocess.run(["memlint", "hook", "install", "git"], cwd=root, check=True, capture_output=True)
+        for label, flags in (("no hooks", ["-c", f"core.hooksPath={scratch / 'none'}"]), ("hooks", [])):
+            words = ["git", *IDENTITY, *flags, "commit", "-qm", "save"]
+            commands[f"{name}, {label}"] = Command(words, root, before=partial(stage_entry, root, note))
+    bench.show("A commit of one lesson and one dump", commands, 10)
+    for name in notes:
+        added = bench.times[f"{name}, hooks"].wall - bench.times[f"{name}, no hooks"].wall
+        print(f"  The hooks add {added:.2f} s to {name}; the goal is under 1 s.")
+
+
 def growth(bench: Bench, scratch: Path) -> None:
     commands = {}
     for size in (1_200_000, 12_000_000):
@@ -206,7 +232,7 @@ def shapes(bench: Bench, scratch: Path) -> None:
         print(f"  {name:44}{seconds * 1000:9,.0f} ms {ratio:8.1f} x")
 
 
-PARTS = {part.__name__: part for part in (small, large, huge, jobs, start, growth, shapes)}
+PARTS = {part.__name__: part for part in (small, large, huge, jobs, saves, start, growth, shapes)}
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -9,6 +10,7 @@ from syncing import APP, JUNK
 OTHER, TWIN = "technical/docker.md", "repos/app.md"
 FAULTY = note(f"{JUNK}\n\n{GOTCHA}\n- Carts expire after a day.")
 OVERSIZE = note("\n".join([GOTCHA, *(DUMP.format(n=n).replace("export", f"tab{n}") for n in range(1, 30))]))
+UNSURE = "- [2026-03-04, PR#90] Moved the avatar menu to the header."
 SECRET = note(f"- Deploy with {token()}.")
 
 
@@ -29,8 +31,7 @@ def is_clean(repo):
 
 
 def is_compacted(repo):
-    """Well under the limit of 2 KB, and no further."""
-    return 1300 < len(at_head(repo).encode()) <= 1536
+    return "Merged to main" not in at_head(repo) and len(at_head(repo).encode()) <= 2048
 
 
 def has_archive(repo):
@@ -49,9 +50,46 @@ def test_every_way_to_commit_is_compacted_with_its_archive(repo, how):
     assert has_archive(repo) and is_clean(repo)
 
 
-def test_below_the_limit_only_mechanical_fixes_are_made(repo):
-    repo.commit({APP: note(f"{JUNK}\n\n{DUMP.format(n=1)}")})
-    assert JUNK not in at_head(repo) and DUMP.format(n=1) in at_head(repo) and is_clean(repo)
+def commit_unchecked(repo, files):
+    repo.write(files).git("add", "-A")
+    repo.git("commit", "--no-verify", "-m", "old")
+
+
+def test_below_the_limit_only_new_and_certain_changelog_goes_and_the_rest_is_named(repo):
+    old, new = DUMP.format(n=1), DUMP.format(n=2).replace("export", "import")
+    commit_unchecked(repo, {APP: note(f"{GOTCHA}\n{old}")})
+    done = try_commit(repo, {APP: note(f"{JUNK}\n\n{GOTCHA}\n{old}\n{new}\n{UNSURE}").replace("\n", "\r\n")})
+    text = at_head(repo)
+    assert JUNK not in text and new not in text and "PR#2" in text and has_archive(repo) and is_clean(repo)
+    line = text.splitlines().index(old) + 1
+    assert UNSURE in text and f"{APP}:{line + 1}, {line}: changelog-dump" in done.stderr
+
+
+def test_the_entries_of_a_renamed_note_are_not_new(repo):
+    commit_unchecked(repo, {OTHER: note(f"{GOTCHA}\n{DUMP.format(n=1)}")})
+    repo.git("mv", OTHER, "technical/images.md")
+    assert DUMP.format(n=1) in at_head(repo.commit(), "technical/images.md")
+
+
+def test_a_restored_entry_stays(repo):
+    repo.commit({APP: note(f"{GOTCHA}\n{DUMP.format(n=1)}")})
+    [archive] = (repo.root / ".memlint/archive").iterdir()
+    key = re.findall(r'"id": ?"(\w+)"', archive.read_text())[-1]
+    assert repo.memlint("recall", "--restore", key).returncode == 0
+    assert "Added the export button" in at_head(repo.commit())
+
+
+def test_only_the_note_over_its_limit_gets_all_of_compact(repo):
+    repo.commit({APP: f"{OVERSIZE}{UNSURE}\n", OTHER: note(f"{GOTCHA}\n{UNSURE}")})
+    assert UNSURE not in at_head(repo) and UNSURE in at_head(repo, OTHER)
+
+
+def test_an_index_over_its_limit_is_compacted(repo):
+    topics = {f".claude/memory/t{n}.md": topic(f"t{n}", f"- Port {n} is taken.") for n in range(12)}
+    index = "".join(f"- [t{n}](t{n}.md) — port {n}\n" for n in range(12))
+    repo.commit({**topics, ".claude/memory/MEMORY.md": index, "memlint.toml": "max-index-lines = 10\n"})
+    assert len(at_head(repo, ".claude/memory/MEMORY.md").splitlines()) <= 10 and is_clean(repo)
+    assert "MEMORY-cold.md" in repo.git("ls-files")
 
 
 def test_a_save_that_heals_to_nothing_still_lands(repo):
@@ -88,7 +126,7 @@ def test_twins_are_merged_whole(repo):
 
 
 def test_a_note_that_a_merge_takes_past_the_limit_is_compacted(repo):
-    repo.commit({APP: note("\n".join(DUMP.format(n=n).replace("export", f"tab{n}") for n in range(20)))})
+    commit_unchecked(repo, {APP: note("\n".join(DUMP.format(n=n).replace("export", f"tab{n}") for n in range(20)))})
     repo.commit({TWIN: note("\n".join(f"- Port {8000 + n} belongs to the billing worker." for n in range(15)))})
     assert "Port 8014" in at_head(repo) and is_compacted(repo) and is_clean(repo)
 

@@ -12,6 +12,21 @@ from memlint.system.git import Repo, repo_root
 from memlint.system.paths import shown
 
 
+def _command_or_none(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.strip():
+        raise click.BadParameter("name claude, opencode or a shell command")
+    return value and value.strip()
+
+
+judge_option = click.option(
+    "--with",
+    "judge",
+    metavar="COMMAND",
+    callback=_command_or_none,
+    help="After a git commit, have this model distil a note that is over its limit: claude, opencode or any command.",
+)
+
+
 @click.group("hook", short_help="Run as a git or agent hook, or install one.")
 def hook_command() -> None:
     """Check memory as an agent writes it, or as git commits it. Start with `memlint hook install NAME`."""
@@ -19,11 +34,17 @@ def hook_command() -> None:
 
 @hook_command.command("git", short_help="As git's pre-commit hook: fix the staged notes.")
 @click.option("--blocked-status", type=int, default=1, hidden=True)
-def git_hook(blocked_status: int) -> int:
-    """Fix the staged notes, compact those over the size limit, and stage the result with its archive.
+@click.option("--review", is_flag=True, hidden=True)
+def git_hook(blocked_status: int, review: bool) -> int:
+    """Fix the staged notes, archive new entries that are surely changelog, and compact a note over its limit.
 
     Exit code: 1 if the commit holds a secret, and otherwise 0, whatever went wrong.
     """
+    if review:
+        from memlint.commands.background_review import review_oversize_notes
+
+        review_oversize_notes(_repository("."))
+        return 0
     from memlint.hooks.git_commit import before_commit
 
     outcome = before_commit()
@@ -33,14 +54,14 @@ def git_hook(blocked_status: int) -> int:
 
 
 @hook_command.command("push", short_help="As git's post-commit hook: push, and record a failure.")
-@click.option("--background", is_flag=True, help="Return at once, and push only where automatic pushing is on.")
+@click.option("--background", is_flag=True, help="Return at once; push if that is on, and start the judge if any.")
 def push_hook(background: bool) -> int:
     """Push the current branch. A failure is kept for `memlint doctor`."""
-    from memlint.hooks import git_push
+    from memlint.hooks import git_judge, git_push
 
     repo = _repository(".")
     if background:
-        console.notify(git_push.start_push(repo))
+        console.notify(git_push.start_push(repo) + git_judge.start_review(repo))
     elif failure := git_push.push(repo):
         console.notify([f"not pushed: {failure}"])
         return 1
@@ -68,10 +89,13 @@ def opencode_hook() -> int:
 @click.option("--remove", is_flag=True, help="Take the hooks out again.")
 @click.option("--project", is_flag=True, help="claude, opencode: for this project only, not for the user.")
 @click.option("--dir", "folder", metavar="FOLDER", help="git: the repository (default: the current one).")
-def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
+@judge_option
+def install(name: str, remove: bool, project: bool, folder: str | None, judge: str | None) -> int:
     """Add memlint's hooks to Claude Code, opencode or a git repository. All other hooks and settings stay."""
     if folder is not None and name != "git":
         raise click.UsageError("--dir is for the git hooks; use --project for one project")
+    if judge is not None and (name != "git" or remove):
+        raise click.UsageError("--with is for installing the git hooks")
     remarks: list[str] = []
     if name == "claude":
         from memlint.hooks import agent_install
@@ -90,12 +114,15 @@ def install(name: str, remove: bool, project: bool, folder: str | None) -> int:
         what, place = "the opencode plugin", opencode_plugin_path(project)
         changed = set_plugin(place, wanted=not remove)
     else:
-        from memlint.hooks import git_install, git_push
+        from memlint.hooks import git_install, git_judge, git_push
 
         repo = _repository(folder or ".")
         what, place = "the pre-commit and post-commit hooks", Repo(repo).hooks_folder()
         changed, remarks = (git_install.remove(repo), []) if remove else git_install.install(repo)
-        remarks += [] if remove else [git_push.describe_pushing(repo)]
+        if judge:
+            changed |= judge != git_judge.judge_of(repo)
+            git_judge.set_judge(repo, judge)
+        remarks += [] if remove else [git_push.describe_pushing(repo), git_judge.describe_judge(repo)]
         if not remove and (warning := git_install.rejection_warning(repo)):
             remarks.append(f"warning: {warning}")
     outcome = (("Already installed", "Installed"), ("Not installed", "Removed"))[remove][changed]

@@ -5,6 +5,7 @@ import sys
 import click
 
 from memlint.cli import console
+from memlint.cli.hook import judge_option
 from memlint.commands import memory_repo
 from memlint.commands.doctor import diagnose, repo_to_check
 from memlint.commands.memory_repo import Status
@@ -36,8 +37,9 @@ _COLOURS = {Status.OK: "green", Status.NOTE: "yellow", Status.PROBLEM: "red"}
     help=f"Where it lives (default: ${memory_repo.FOLDER_VARIABLE}, or {memory_repo.DEFAULT_FOLDER}, "
     f"or {memory_repo.PLUGIN_FOLDER} if the store is already there).",
 )
+@judge_option
 @timeout_option
-def setup_command(remote: str | None, folder: str | None, timeout: float) -> int:
+def setup_command(remote: str | None, folder: str | None, judge: str | None, timeout: float) -> int:
     """Clone or update the memory repo, correct its origin, install its git hooks and build its search index.
 
     It never prompts, resets or deletes, and is safe to run again.
@@ -47,7 +49,7 @@ def setup_command(remote: str | None, folder: str | None, timeout: float) -> int
     if (url := memory_repo.wanted_remote(remote)) is None:
         raise MemlintError(f"no remote: set {memory_repo.REMOTE_VARIABLE} or pass --remote URL. Nothing was changed.")
     style, failed = console.style_of(sys.stdout), False
-    for number, step in enumerate(set_up(memory_repo.memory_folder(folder), url, timeout)):
+    for number, step in enumerate(set_up(memory_repo.memory_folder(folder), url, timeout, judge)):
         label = f"{style.paint(*_LABELS[step.status], 'bold')}: " if step.status in _LABELS else ""
         console.say([f"[{number + 1}/{len(STEPS)}] {STEPS[number]:6}  {label}{printable(safe(step.text))}"])
         failed |= step.status is Status.PROBLEM

@@ -12,7 +12,7 @@ from memlint.engine.options import Options
 from memlint.engine.run import run
 from memlint.engine.stores import global_stores, wiped_stores
 from memlint.errors import MemlintError
-from memlint.hooks import agent_install, git_install, git_push
+from memlint.hooks import agent_install, git_install, git_judge, git_push
 from memlint.hooks.git_install import PUSH_KEY, PYTHON_KEY
 from memlint.hooks.git_push import auto_push_is_on, is_memory_repo, secret_to_push, upstream_of
 from memlint.hooks.git_secrets import UNSEARCHED
@@ -43,6 +43,7 @@ def diagnose(repo: str | None, wanted: str | None, seconds: float | None) -> Ite
             yield _check_origin(repo, wanted)
             yield from _check_history(repo, wanted or next(iter(memory_repo.origin_urls(repo)), None), seconds)
         yield _check_changes(repo, is_synced)
+        yield from _check_judge(repo)
         yield from _check_notes(repo)
         yield from _remarks(repo, wanted, is_synced)
     else:
@@ -179,6 +180,23 @@ def _check_changes(repo: str, is_synced: bool) -> Diagnosis:
     if is_synced and states:
         return note(f"{counted(len(states), 'uncommitted change')}, which the next save will commit")
     return ok("no commit is blocked")
+
+
+def _check_judge(repo: str) -> Iterator[Diagnosis]:
+    if (judge := git_judge.judge_of(repo)) is None:
+        return
+    started, done = git_push.events(repo, git_judge.STARTED), git_push.events(repo, git_judge.DONE)
+    failures = git_judge.failures(repo, judge)
+    for event in started:
+        state = "is running" if git_judge.is_running(repo) else "was cut short; the next commit starts it again"
+        yield note(f"the review of {event.text}, started at {event.when}, {state}")
+    for event in done:
+        yield ok(f"the review at {event.when}: {event.text}")
+    for event in failures:
+        remedy = "A commit tries again an hour later, or at once after `memlint hook install git --with COMMAND`."
+        yield problem(f"the review at {event.when} failed: {event.text}", remedy)
+    if not (started or done or failures):
+        yield ok("a judge is set, and has had no note to review")
 
 
 def _check_notes(repo: str) -> Iterator[Diagnosis]:

@@ -4,7 +4,6 @@ import os
 from enum import Enum
 from typing import NamedTuple
 
-from memlint.disk import files
 from memlint.errors import MemlintError
 from memlint.hooks import git_push
 from memlint.system.git import GitError, Repo
@@ -255,11 +254,3 @@ def build_index(repo: str, program: str) -> None:
     if done.status:
         last_words = done.errors.strip().rpartition("\n")[2][:200]
         raise MemlintError(f"`rag index` failed: {last_words or f'exit code {done.status}'}")
-
-
-def exclude_index(repo: str) -> None:
-    """Hide the search index from git, since every save runs `git add -A`."""
-    path, line = os.path.join(Repo(repo).git_folder(), "info", "exclude"), f"/{RAG_FOLDER}/".encode()
-    lines = (files.current(path) or b"").splitlines()
-    if line not in lines:
-        files.replace(path, b"\n".join([*lines, line, b""]))

@@ -7,7 +7,7 @@ from memlint.commands import memory_repo
 from memlint.commands.memory_repo import Diagnosis, note, ok, problem
 from memlint.disk import files
 from memlint.errors import MemlintError
-from memlint.hooks import git_install
+from memlint.hooks import git_install, git_judge
 from memlint.hooks.git_install import PUSH_KEY
 from memlint.system.git import GitError, Repo
 from memlint.system.paths import shown
@@ -17,7 +17,7 @@ from memlint.units import counted
 STEPS = ("folder", "sync", "origin", "hooks", "index", "status")
 
 
-def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
+def set_up(folder: str, remote: str, seconds: float, judge: str | None = None) -> Iterator[Diagnosis]:
     """One result for each of `STEPS`. Raises `MemlintError` if there is no repository to go on with."""
     made, advice = _make_folder(folder), memory_repo.plugin_advice(folder)
     yield note(f"{made.text}, but {advice}") if advice else made
@@ -28,7 +28,7 @@ def set_up(folder: str, remote: str, seconds: float) -> Iterator[Diagnosis]:
     corrected = memory_repo.correct_origin(folder, remote)  # Before the pull, so that a wrong remote is never pulled.
     yield ok(cloned) if is_new else _pull(folder, seconds)
     yield ok(corrected)
-    yield _install_hooks(folder)
+    yield _install_hooks(folder, judge)
     yield _index(folder, has_news=Repo(folder).commit("HEAD") != before)
     yield _status(folder)
 
@@ -69,20 +69,23 @@ def _pull(repo: str, seconds: float) -> Diagnosis:
         return problem(str(error))
 
 
-def _install_hooks(repo: str) -> Diagnosis:
+def _install_hooks(repo: str, judge: str | None) -> Diagnosis:
     try:
         changed, remarks = git_install.install(repo)
     except MemlintError as error:
         return problem(str(error))
     if Repo(repo).setting(PUSH_KEY) is None:
         Repo(repo).configure(PUSH_KEY, "true")
+    if judge:
+        git_judge.set_judge(repo, judge)
+        remarks.append(git_judge.describe_judge(repo))
     text = "; ".join([f"pre-commit and post-commit {'installed' if changed else 'are in place'}", *remarks])
     warning = git_install.rejection_warning(repo)
     return note(f"{text}, but {warning}") if warning else ok(text)
 
 
 def _index(repo: str, has_news: bool) -> Diagnosis:
-    memory_repo.exclude_index(repo)
+    git_install.hide_from_git(repo, f"/{memory_repo.RAG_FOLDER}/")
     if memory_repo.has_index(repo) and not has_news:
         return ok("the RAG index is there")
     if (program := memory_repo.rag_program()) is None:

@@ -76,6 +76,21 @@ def replace(path: str, data: bytes, mode: int | None = None, durable: bool = Tru
         sync_folder(os.path.dirname(path))
 
 
+def replace_with_lock(path: str, before: bytes, after: bytes) -> bool:
+    """Replace one of git's files as git does, through `PATH.lock`. False if it is locked, or no longer `before`."""
+    lock = f"{path}.lock"
+    try:
+        create(lock, after, like=path, durable=False)
+    except FileExistsError:
+        return False
+    with contextlib.suppress(PermissionError):  # On Windows, while git reads it.
+        if current(path) == before:
+            os.replace(lock, path)
+            return True
+    remove(lock)
+    return False
+
+
 def make_folders(path: str, mode: int = 0o777, inherit: bool = False) -> None:
     """With `inherit`, each new folder has the group and mode of the one above, so a shared store stays shared."""
     parent = os.path.dirname(path)

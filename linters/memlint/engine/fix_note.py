@@ -20,8 +20,6 @@ from memlint.text.dates import read_date
 
 MAX_PASSES = 200
 _MOST_REFUSALS = 20
-# An unattended run stops at this share of the size limit, which leaves room for the next saves.
-_UNATTENDED_FILL = 0.75
 
 Removed = tuple[str, Piece]  # with its rule's name
 _CHANGES_CODE = "change code"
@@ -51,14 +49,13 @@ class Refused(Exception):
 
 def fix_note(note: Note, linter: Linter, policy: Policy) -> Fixed:
     """Apply the note rules' fixes until none is left. If they never settle, the note is returned unchanged."""
-    if policy.unattended and len(note.document.data) <= note.settings.max_file_size:
+    compacting = policy.compacts(note.name)
+    if not (compacting or policy.new_entries):
         policy = policy._replace(tier=Tier.FIX)
-    compacting = policy.tier > Tier.FIX and not policy.unattended
     done = Fixed.unchanged(note)
     seen = {hash(note.document.data)}
     for _ in range(MAX_PASSES):
-        proposals = linter.fixes(done.note, policy)
-        after = fix_once(done, _only_needed(done.note, proposals) if policy.unattended else proposals, compacting)
+        after = fix_once(done, linter.fixes(done.note, policy), compacting)
         if after.note is done.note:
             return after
         done = after
@@ -85,20 +82,6 @@ def fix_once(done: Fixed, proposals: list[Proposal], compacting: bool = False) -
         tried = set(spent)
         proposals = [proposal for proposal in proposals if proposal not in tried]
     return done
-
-
-def _only_needed(note: Note, proposals: list[Proposal]) -> list[Proposal]:
-    """Of the removals that take judgement, keep the surest, and only enough to get well under the size limit."""
-    others = [proposal for proposal in proposals if not (proposal.fix.certain and proposal.fix.drop)]
-    excess = len(note.document.data) - _UNATTENDED_FILL * note.settings.max_file_size
-    excess -= sum(len(block.text.encode()) for proposal in others for block in proposal.fix.drop)
-    removals, taken = [], set[Block]()
-    for proposal in sorted(proposals, key=lambda proposal: -proposal.fix.confidence):
-        if proposal.fix.certain and proposal.fix.drop and excess > 0:
-            removals.append(proposal)
-            excess -= sum(len(block.text.encode()) for block in proposal.fix.drop if block not in taken)
-            taken.update(proposal.fix.drop)
-    return others + removals
 
 
 def _apply_next_batch(note: Note, proposals: list[Proposal], compacting: bool) -> tuple[list[Proposal], Fixed]:

@@ -157,7 +157,7 @@ class Linter:
 
         A fix that involves a file in `changed` is skipped before it is worked out. That set may grow between yields.
         """
-        tier = Tier.FIX if policy.unattended else policy.tier
+        tier = Tier.FIX if policy.unattended and not policy.oversize else policy.tier
         for rule, problems in _by_fix(self._store_problems(snapshot, other_rules, tier)):
             if (policy.unattended or self._is_pre_commit) and not rule.fixed_in_hooks:
                 continue
@@ -329,9 +329,15 @@ def _propose(rule: Rule, problems: list[Problem], note: Note | None, policy: Pol
     fix = _fix_of(problems[0]) if note else None
     if not (note and fix and (fix.edits or fix.drop or fix.others or fix.delete_file or fix.plain_encoding)):
         return None
-    if (policy.unattended and rule.fixed_by is not Tier.FIX and not fix.certain) or not allowed_fix(fix, note):
+    if not (_policy_allows(rule, fix, note, policy) and allowed_fix(fix, note)):
         return None
     return Proposal(rule.name, fix, sum(not problem.silent for problem in problems))
+
+
+def _policy_allows(rule: Rule, fix: Fix, note: Note, policy: Policy) -> bool:
+    if rule.fixed_by is Tier.FIX or policy.compacts(note.name) or not policy.unattended:
+        return True
+    return fix.certain and all(block.text in policy.new_entries for block in fix.drop)
 
 
 def _has_fix(problem: Problem, note: Note) -> bool:

@@ -26,8 +26,16 @@ class Policy(NamedTuple):
     """Which fixes to apply."""
 
     tier: Tier
-    unattended: bool = False  # beyond `Tier.FIX`, only certain removals, and only in files over the size limit
+    # Beyond `Tier.FIX`, an unattended run only compacts the `oversize` files, and takes certain changelog among the
+    # `new_entries`. It never rewrites a path.
+    unattended: bool = False
+    oversize: frozenset[str] = frozenset()
+    new_entries: frozenset[str] = frozenset()  # their texts
     frozen: frozenset[str] = frozenset()  # names of the files that must not change
+
+    def compacts(self, name: str) -> bool:
+        """Whether the file gets all the fixes of a tier beyond `Tier.FIX`."""
+        return self.tier > Tier.FIX and (not self.unattended or name in self.oversize)
 
 
 class Options(NamedTuple):

@@ -227,7 +227,7 @@ class _Planner:
         changes.update(results)
         self.counts[rule] += proposal.count
         self._archive(name, [(rule, piece) for piece in fix.pieces])
-        if self.policy.tier > Tier.FIX and not self.policy.unattended:
+        if self.policy.compacts(name):
             self.compacted.update(other for other in edits if results[other] != snapshot.data(other))
         return True
 
@@ -250,8 +250,7 @@ class _Planner:
             changes[note.name] = fixed.note.document.data
             self.counts += fixed.counts
             self._archive(note.name, fixed.removed)
-            oversized = len(note.document.data) > note.settings.max_file_size
-            if self.policy.tier > Tier.FIX and (oversized or not self.policy.unattended):
+            if self.policy.compacts(note.name):
                 self.compacted.add(note.name)
 
     def _may_change(self, name: str) -> bool:

@@ -46,7 +46,6 @@ class Fix(NamedTuple):
     certain: bool = False  # a removal that is safe with no one watching
     reparses: bool = False  # repairs damage that hid the structure: goes first, and may turn code into prose
     waits: bool = False  # applied once no other fix is left
-    confidence: float = 1.0  # where only some removals are needed, the highest go first
     spares: frozenset[int] = frozenset()  # the starts of entries that stay even if all that they introduce is dropped
 
     @classmethod
@@ -54,6 +53,6 @@ class Fix(NamedTuple):
         return cls(edits=(Edit(start, end, text),))
 
     @classmethod
-    def archiving(cls, blocks: Iterable[Block], certain: bool = False, confidence: float = 1.0) -> "Fix":
+    def archiving(cls, blocks: Iterable[Block], certain: bool = False) -> "Fix":
         drop = tuple(blocks)
-        return cls(drop=drop, pieces=tuple(map(Piece.of, drop)), certain=certain, confidence=confidence)
+        return cls(drop=drop, pieces=tuple(map(Piece.of, drop)), certain=certain)

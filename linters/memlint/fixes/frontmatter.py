@@ -101,7 +101,7 @@ def shortened_field(note: Note, frontmatter: Frontmatter, key: str) -> Fix:
         value = scalar(_shorter_summary(summary, limit) or _cut_at_word(frontmatter.text("title") or note.name, limit))
     else:
         value = flow_list(_shorter_tags(frontmatter.texts(key), text[note.document.body_start :], limit))
-    return _replaced(text, frontmatter, key, value)._replace(certain=True, waits=True)
+    return _replaced(text, frontmatter, key, value)._replace(waits=True)
 
 
 def field_without_metrics(note: Note, frontmatter: Frontmatter, key: str) -> Fix:

@@ -78,7 +78,8 @@ def _answer(host: str, payload: bytes) -> str:
         from memlint.hooks.agent_check import advice_text, review
 
         response = call.get("tool_response")
-        text = advice_text(review(store, locator, path, arguments, response if isinstance(response, dict) else call))
+        response = response if isinstance(response, dict) else call
+        text = advice_text(review(store, locator, path, arguments, response, host))
         if host != "claude":  # It has no start hook.
             text = "\n".join(filter(None, [text, overdue_news(store, locator)]))
         fields = {"additionalContext": text}

@@ -31,6 +31,7 @@ _PREMATURE = ("orphan-file", "dangling-wikilink")
 # No write to a note brings this on, and it reads the whole project.
 _ABOUT_THE_CODE = "stale-name"
 _ACROSS_FILES = "repeated-elsewhere"
+_SIZE = "file-size"
 # For these, new lines mean a new finding. The other rules run again on the earlier text, to see what it had.
 _ABOUT_OWN_LINES = (*CHANGELOG_RULES, "pr-metrics", _ACROSS_FILES)
 # Following the advice of these may delete an entry.
@@ -42,7 +43,7 @@ _MESSAGE_WIDTH = 300
 _MOST_ENTRIES_SEARCHED = 50  # Searching a store for more takes longer than parsing it.
 
 
-def review(store: Store, locator: Locator, path: str, arguments: Fields, response: Fields) -> list[Finding]:
+def review(store: Store, locator: Locator, path: str, arguments: Fields, response: Fields, host: str) -> list[Finding]:
     """The findings that a tool call brought into the file at `path`."""
     name = name_in(store.root, path)
     snapshot = Snapshot.of(Target(store, files=(name,)), locator, date.today())
@@ -74,6 +75,7 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
             found += _copies_elsewhere(snapshot, note, lessons)
     here = shown(store.path(name))
     touched = {f for f in found if f.path == here and not new_lines.isdisjoint(range(f.line, f.end_line + 1))}
+    touched = {finding for finding in touched if finding.rule != _SIZE}  # Growing further is no news.
     found = in_order([finding for finding in found if finding in touched or finding.rule not in _ABOUT_OWN_LINES])
     to_compare = tuple({finding.rule for finding in found}.difference(_ABOUT_OWN_LINES))
     if to_compare and earlier.strip():
@@ -82,7 +84,13 @@ def review(store: Store, locator: Locator, path: str, arguments: Fields, respons
     if not found or note is None:
         return found
     found = [on_new_entry(snapshot, finding, lambda one: new_lines if one == name else set()) for finding in found]
-    return _with_receipts(note, in_order([finding for finding in found if finding.path == here]))
+    found = [finding for finding in found if finding.path == here]
+    if too_big := next((finding for finding in found if finding.rule == _SIZE), None):
+        from memlint.hooks.agent_size import after_write
+
+        found.remove(too_big)
+        found += filter(None, [after_write(snapshot, name, too_big, host)])
+    return _with_receipts(note, in_order(found))
 
 
 def _with_receipts(note: Note, findings: list[Finding]) -> list[Finding]:
@@ -123,10 +131,10 @@ def advice_text(findings: list[Finding]) -> str:
 
 
 def _most_important(findings: list[Finding]) -> list[Finding]:
-    """A secret first, then one of each rule before a second of any, and errors before warnings."""
+    """A secret and the size first, then one of each rule before a second of any, and errors before warnings."""
     seen, ranks = Counter[str](), []
     for finding in findings:
-        ranks.append((seen[finding.rule], finding.rule != "secret", finding.severity != ERROR))
+        ranks.append((seen[finding.rule], finding.rule not in ("secret", _SIZE), finding.severity != ERROR))
         seen[finding.rule] += 1
     return [findings[index] for index in sorted(sorted(range(len(findings)), key=ranks.__getitem__)[:_LINES])]
 

@@ -1,9 +1,11 @@
 """Tell the agent when `memory_save` did not save. That tool answers "Synced" even if its commit or the push failed."""
 
+import contextlib
 import os
 import time
 
-from memlint.hooks import git_push
+from memlint.errors import MemlintError
+from memlint.hooks import agent_size, git_push
 from memlint.report.terminal import safe
 from memlint.system.git import Index, Repo, repo_root
 from memlint.system.paths import shell_word
@@ -21,12 +23,15 @@ def save_warning(directory: str, started: float) -> str:
         return ""
     if cause := _why_not_committed(repo):
         return safe(f"memlint: nothing was saved, whatever the answer above says: {cause}")
+    warning = ""
     if failure := _push_failure(repo, started):
-        return safe(
+        warning = safe(
             f"memlint: the memory is saved on this machine only. The last push failed ({failure.text}). "
             "Tell the user; `memlint doctor` says what to do."
         )
-    return ""
+    with contextlib.suppress(MemlintError):  # A broken config must not hide the warning.
+        warning += f"\n{agent_size.after_commit(repo)}"
+    return warning.strip()
 
 
 def _why_not_committed(repo: str) -> str:

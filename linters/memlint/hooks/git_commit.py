@@ -9,15 +9,20 @@ from functools import partial
 from typing import NamedTuple
 
 from memlint.engine.fix_note import edited
+from memlint.engine.linter import Linter
 from memlint.engine.options import Options, Policy
 from memlint.engine.plan import Plan, obstacle_to_writing, plan_fixes
 from memlint.engine.write import write
 from memlint.errors import MemlintError, Unreadable
 from memlint.fixes.outline import keep_receipts
 from memlint.hooks import git_push
+from memlint.hooks.git_judge import judge_of
 from memlint.hooks.git_secrets import conflicts_in, secrets_in, staged_files
+from memlint.hooks.limits import oversize_notes
 from memlint.rules.catalog import FAMILIES
+from memlint.rules.content.changelog import changelog_dump
 from memlint.rules.rule import Tier
+from memlint.rules.size import index_size
 from memlint.store import archive, kept
 from memlint.store.discover import Target
 from memlint.store.note import Note, Store
@@ -104,6 +109,7 @@ class _StagedFixer:
         staged = index.contents([self.prefix + name for name in disk.target.files])
         self.as_staged = {name: staged.get(self.prefix + name) for name in disk.target.files}
         self.partly_staged = {name for name in disk.target.files if self._has_unstaged_edits(name)}
+        self.linter = Linter(disk.store, Options())
         self.for_commit = self._plan(busy)
         on_disk = {c.name: c.after for c in self.for_commit.changes if c.name not in self.partly_staged}
         self.plan = self.for_commit._replace(after=self.for_commit.before.with_changes(on_disk))
@@ -119,8 +125,11 @@ class _StagedFixer:
             self.index.stage({self.prefix + name: data for name, data in changes.items()})
         files = [self.prefix + change.name for change in plan.changes if change.is_note]
         archived = Counter(self.prefix + record.file for record in {r.id: r for r in plan.records}.values())
-        for name in self._too_big(plan.after, plan.after.focus):
-            notices.append(f"{self.prefix}{name} is still over the size limit; see `memlint compact --diff`")
+        notices += self._dumps_left(plan.after)
+        for name in oversize_notes(plan.after, plan.after.focus, self.linter):
+            review = "have a model distil it with `memlint review --with claude`"
+            way_on = "it is left to the judge" if judge_of(self.index.repo) else review
+            notices.append(f"{self.prefix}{name} is still over the size limit; {way_on}")
         return _Fixed(files, plan.counts, archived, notices + plan.notices)
 
     def _plan(self, in_use: frozenset[str]) -> Plan:
@@ -128,9 +137,11 @@ class _StagedFixer:
         untracked = {name for name in self.disk.names if self.prefix + name not in self.index.entries}
         view = self.disk.with_changes(dict.fromkeys(untracked) | {n: self.as_staged[n] for n in self.partly_staged})
         options, frozen = Options(cache=False), in_use | untracked
-        restored = _with_receipts(view, self._at_head()) if view.store.profile.receipts else {}
+        at_head = self._at_head()
+        restored = _with_receipts(view, at_head) if view.store.profile.receipts else {}
+        new_entries, oversize = _new_entries(view, at_head), self._over_limit(view, view.focus)
         while True:
-            policy = Policy(Tier.COMPACT, unattended=True, frozen=frozen)
+            policy = Policy(Tier.COMPACT, unattended=True, oversize=oversize, new_entries=new_entries, frozen=frozen)
             plan = plan_fixes(view.with_changes(restored), options, policy)
             plan = plan._replace(before=view, counts=plan.counts + Counter(receipts=len(restored)))
             changed = {change.name for change in plan.changes if change.is_note}
@@ -139,8 +150,9 @@ class _StagedFixer:
             elif changed & self.partly_staged and any(c.after is None for c in plan.changes) and not options.only:
                 # A merge of files must be whole on disk as well.
                 options = options._replace(only=tuple(family for family in FAMILIES if family != "paths"))
-            elif grown := self._too_big(plan.after, changed - set(view.target.files)):  # as by a merge into them
-                view = view.refocused(view.target._replace(files=(*view.target.files, *grown)))
+            elif grown := self._over_limit(plan.after, changed) - oversize:  # as by a merge into them
+                oversize |= grown
+                view = view.refocused(view.target._replace(files=tuple(sorted({*view.target.files, *grown}))))
             else:
                 return plan
 
@@ -169,10 +181,29 @@ class _StagedFixer:
         files = {name: self.disk.on_disk(name) or b"" for name in names if name.endswith(".jsonl")}
         return {name: data for name, data in files.items() if notes & (archive.notes_in(data) | kept.notes_in(data))}
 
-    @staticmethod
-    def _too_big(snapshot: Snapshot, names: Iterable[str]) -> list[str]:
-        limit = snapshot.store.settings.max_file_size
-        return sorted(name for name in names if name.endswith(".md") and len(snapshot.data(name) or b"") > limit)
+    def _over_limit(self, snapshot: Snapshot, names: Iterable[str]) -> frozenset[str]:
+        """The notes among these that are too large, and the indexes that no longer load whole."""
+        indexes = {problem.name for problem in index_size.check(snapshot) if not problem.silent}
+        full = (name for name in indexes if (note := snapshot.note(name)) and self.linter.runs(index_size.name, note))
+        return frozenset({*oversize_notes(snapshot, names, self.linter), *full})
+
+    def _dumps_left(self, snapshot: Snapshot) -> Iterator[str]:
+        """One line for each staged note that still holds changelog, with its last lines first."""
+        linter = Linter(snapshot.store, Options(only=(changelog_dump.name,)))
+        for note in filter(None, map(snapshot.note, snapshot.focus)):
+            starts = [problem.start for rule, problem in linter.problems(note) if rule is changelog_dump]
+            if lines := [str(note.document.line_of(start)) for start in reversed(starts)]:
+                places = ", ".join(lines[:_PLACES_SHOWN]) + ", …" * (len(lines) > _PLACES_SHOWN)
+                yield (
+                    f"{self.prefix}{note.name}:{places}: {changelog_dump.name}: this only records work done; "
+                    "keep only the lesson, or run `memlint compact`"
+                )
+
+
+def _new_entries(view: Snapshot, at_head: dict[str, Note]) -> frozenset[str]:
+    """The texts of the entries that the commit brings. One that only moves, as with a renamed note, is not new."""
+    staged = filter(None, (view.note(name) for name in view.focus if name.lower().endswith(".md")))
+    return frozenset[str]().union(*map(_entry_texts, staged)).difference(*map(_entry_texts, at_head.values()))
 
 
 def _with_receipts(view: Snapshot, at_head: dict[str, Note]) -> dict[str, bytes]:

@@ -22,7 +22,7 @@ _FRAMEWORK_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek
 _RUNS_FRAMEWORK = r"(?m)^[^#\n]*\b(?:pre-commit|prek) run\b(?!.*\|\| *(?:true|:))"
 
 MARK = "# Written by `memlint hook install git`; `--remove` takes it out."
-PYTHON_KEY, PUSH_KEY = "memlint.python", "memlint.push"
+PYTHON_KEY, PUSH_KEY, JUDGE_KEY = "memlint.python", "memlint.push", "memlint.judge"
 KEPT = ".before-memlint"
 # Python itself exits with 1 when it cannot start memlint, and that must not stop a commit.
 _BLOCKED = 77
@@ -45,8 +45,9 @@ _BODIES = {
     esac
 """,
     "post-commit": f"""\
-    if [ "$(git config --bool {PUSH_KEY})" != false ] && ! run_memlint hook push --background; then
-        echo "memlint: could not run, so this commit is not pushed" >&2
+    if [ "$(git config --bool {PUSH_KEY})" != false ] || git config --local {JUDGE_KEY} >/dev/null; then
+        run_memlint hook push --background ||
+            echo "memlint: could not run, so this commit is not pushed" >&2
     fi
 """,
 }
@@ -83,6 +84,14 @@ def remove(repo: str) -> bool:
     if own := _husky_hooks(repo, folder):
         changed += [set_lines(repo, os.path.join(own, hook), MARK, "") for hook in HOOKS]
     return any(changed)
+
+
+def hide_from_git(repo: str, pattern: str) -> None:
+    """Have this clone ignore files, since every save runs `git add -A`."""
+    path = os.path.join(Repo(repo).git_folder(), "info", "exclude")
+    lines = (files.current(path) or b"").splitlines()
+    if pattern.encode() not in lines:
+        files.replace(path, b"\n".join([*lines, pattern.encode(), b""]))
 
 
 def _husky_hooks(repo: str, folder: str) -> str | None:

@@ -20,6 +20,8 @@ from memlint.system.remote import ANSWER_SECONDS, RemoteError
 
 FORMAT_VERSION = 1
 BLOCKED, FAILED, ARCHIVED, NOT_PUSHED = "blocked", "failed", "archived", "not-pushed"
+# They describe the commit or the session that is ending. Claude Code may refuse to start within another.
+_CALLERS_VARIABLES = ("GIT_INDEX_FILE", "GIT_AUTHOR_DATE", "CLAUDECODE")
 
 
 class Upstream(NamedTuple):
@@ -45,19 +47,23 @@ def start_push(repo: str) -> list[str]:
     if not auto_push_is_on(repo):
         return []
     failures = events(repo, NOT_PUSHED)
-    variables = {key: value for key, value in os.environ.items() if key != "GIT_INDEX_FILE"}
-    nowhere = subprocess.DEVNULL  # Whoever reads the commit's output would otherwise wait for the push.
+    start_in_background(repo, "push")
+    return [f"the last push failed ({event.text}); trying again. See `memlint doctor`" for event in failures]
+
+
+def start_in_background(repo: str, *arguments: str) -> None:
+    """Start `memlint hook ARGUMENTS`, which outlives the commit and its terminal."""
+    nowhere = subprocess.DEVNULL  # Whoever reads the commit's output would otherwise wait for it.
     subprocess.Popen(
-        [sys.executable, "-P", "-m", "memlint", "hook", "push"],
+        [sys.executable, "-P", "-m", "memlint", "hook", *arguments],
         cwd=repo,
-        env=variables,
+        env={key: value for key, value in os.environ.items() if key not in _CALLERS_VARIABLES},
         stdin=nowhere,
         stdout=nowhere,
         stderr=nowhere,
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
-    return [f"the last push failed ({event.text}); trying again. See `memlint doctor`" for event in failures]
 
 
 def push(repo: str) -> str | None:
@@ -66,7 +72,7 @@ def push(repo: str) -> str | None:
     if branch is None:
         return None
     upstream, tried, failure = upstream_of(repo, branch), None, None
-    with Ledger(_state_folder(repo), repo, trusted=True).locked():
+    with Ledger(state_folder(repo), repo, trusted=True).locked():
         while (commit := Repo(repo).commit(f"refs/heads/{branch}")) and commit != tried:
             tried, failure = commit, None
             try:
@@ -133,7 +139,7 @@ def describe_pushing(repo: str) -> str:
     return f"commits are not pushed; `git config {PUSH_KEY} true` turns that on"
 
 
-def _state_folder(repo: str) -> str:
+def state_folder(repo: str) -> str:
     return os.path.join(Repo(repo).git_folder(), "memlint")
 
 
@@ -148,8 +154,13 @@ def events(repo: str, kind: str) -> list[Event]:
 
 
 def record_event(repo: str, kind: str, text: str, keep: int = 1) -> None:
-    """Keep the last `keep` events. Write errors are ignored, so that they cannot fail the commit."""
-    record = {"version": FORMAT_VERSION, "events": [*events(repo, kind), Event(int(time.time()), safe(text))][-keep:]}
+    """Keep the last `keep` events."""
+    set_events(repo, kind, [*events(repo, kind), Event(int(time.time()), safe(text))][-keep:])
+
+
+def set_events(repo: str, kind: str, kept: list[Event]) -> None:
+    """Write errors are ignored, so that they cannot fail the commit."""
+    record = {"version": FORMAT_VERSION, "events": kept}
     with contextlib.suppress(OSError):
         files.replace(_events_path(repo, kind), json.dumps(record).encode(), durable=False)
 
@@ -160,4 +171,4 @@ def clear_events(repo: str, kind: str) -> None:
 
 
 def _events_path(repo: str, kind: str) -> str:
-    return os.path.join(_state_folder(repo), f"{kind}.json")
+    return os.path.join(state_folder(repo), f"{kind}.json")

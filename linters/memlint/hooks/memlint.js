@@ -98,19 +98,20 @@ const TOOLS = {
     description:
       "Tidy what memlint_compact is not sure of. Call it without verdicts for a worksheet, then with your " +
       "verdicts. Repeat while the worksheet's `remaining` is above 0, or the answer asks for another round. " +
-      "Give the same `all` and `target` each time. If `round` is rank, read on with `skip` and answer once.",
+      "Give the same `path`, `all` and `target` each time. If `round` is rank, read on with `skip` and answer once.",
     parameters: {
       verdicts: { type: "string", description: "The JSON answer that the worksheet's instructions ask for." },
+      path: { type: "string", description: "The one note to review. Default: all of this project's memory." },
       all: { type: "boolean", description: "The deep clean: also what is repeated, outdated or obvious." },
       target: { type: "string", description: "Bring each larger note down to this size, such as 25KB." },
       skip: { type: "integer", description: "Leave out this many entries at the start of the worksheet." },
     },
-    command: ({ verdicts, all, target }) => [
+    command: ({ verdicts, path, all, target }) => [
       "review",
-      "--global",
       verdicts ? "--apply=-" : "--format=json",
       ...options({ target }),
       ...switches({ all }),
+      ...(path ? ["--", asText(path)] : ["--global"]),
     ],
     stdin: ({ verdicts }) => asText(verdicts),
     answer: (stdout, { verdicts, skip }) => (verdicts ? stdout : pageOf(stdout, Number(skip) || 0)),

@@ -81,7 +81,7 @@ def stale_note(note: Note) -> Iterator[Problem]:
             # The host ends an entry at the next heading, even if the entry leaves a fence open.
             is_open = overlaps(document.code_blocks, entry.end, entry.end + 1)
             edit = (CodeEdit if is_open else Edit)(entry.gap, entry.end)
-            fix = Fix(edits=(edit,), pieces=(piece,), certain=entry.original is not None)
+            fix = Fix(edits=(edit,), pieces=(piece,))
             yield Problem(entry.start, entry.end, message, remedy, fix)
 
 

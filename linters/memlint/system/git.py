@@ -306,6 +306,10 @@ class Repo:
     def fast_forward(self, ref: str) -> None:
         self._run("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", ref)
 
+    def move_head(self, old: str, new: str, reason: str) -> bool:
+        """Move the current branch, unless it has left `old`. Returns whether it moved."""
+        return self._try("update-ref", "-m", reason, "HEAD", new, old) is not None
+
     def set_upstream(self, branch: str, remote: str) -> None:
         """Make the branch track the one of the same name on `remote`."""
         self._run("config", "--local", "--replace-all", f"branch.{branch}.remote", remote)
@@ -353,6 +357,9 @@ class Repo:
     def git_folder(self) -> str:
         """The `.git` folder, which linked work trees share."""
         return _git_folder(self.root)
+
+    def index_path(self) -> str:
+        return self._path("--git-path", "index")
 
     def hooks_folder(self) -> str:
         """Follows `core.hooksPath`."""
@@ -490,6 +497,14 @@ class Index:
         if variables := _next_index():
             entries = self._git.entries(env=variables)
             self._update({n: row for n, row in rows.items() if entries.get(n) == self.entries.get(n)}, variables)
+
+    def commit_in(self, index_file: str, changes: Mapping[str, bytes | None], parent: str, message: str) -> str:
+        """Stage the bytes in another index file, and make a commit of that. No branch moves, and no hook runs."""
+        variables = {"GIT_INDEX_FILE": index_file}
+        self._update({name: self._row(name, data) for name, data in changes.items()}, variables)
+        tree = self._git._run("write-tree", env=variables).decode().strip()
+        signing = ["-S"] if self._git.flag("commit.gpgSign") else []
+        return self._git._run("commit-tree", *signing, "-p", parent, "-m", message, tree).decode().strip()
 
     def _row(self, name: str, data: bytes | None) -> bytes:
         entry = self.entries.get(name, Entry("100644", ""))

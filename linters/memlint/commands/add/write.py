@@ -229,16 +229,19 @@ def _within_limits(plan: Plan, saved: str, options: Options) -> Plan:
     names = tuple(change.name for change in plan.changes if change.is_note)
     view = plan.after.refocused(plan.after.target._replace(files=names, folders=()))
     limits = options._replace(only=_LIMITS, cache=False)
-    if not any(finding.rule in _LIMITS for finding in check_store(view, limits)):
+    full = {finding.path for finding in check_store(view, limits) if finding.rule in _LIMITS}
+    if not full:
         return plan
-    compacted = plan_fixes(view, options._replace(cache=False), Policy(Tier.COMPACT, unattended=True))
+    oversize = frozenset(name for name in names if shown(view.store.path(name)) in full)
+    policy = Policy(Tier.COMPACT, unattended=True, oversize=oversize)
+    compacted = plan_fixes(view, options._replace(cache=False), policy)
     if saved and any(record.text in (saved, without_marker(saved)) for record in compacted.records):
         compacted = Plan.replacing(view, {})  # What was just saved must not go at once.
     notices = plan.notices + compacted.notices
     if compacted.records:
         notices.append(f"archived {counted(len(compacted.records), 'piece')} of text to make room")
     notices += [
-        f"{finding.path}: {finding.message}; no more can go unattended: run `memlint compact` or `memlint review`"
+        f"{finding.path}: {finding.message}. {finding.help}"
         for finding in check_store(compacted.after, limits)
         if finding.rule in _LIMITS
     ]

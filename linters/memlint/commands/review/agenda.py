@@ -11,18 +11,17 @@ from memlint.engine.check import check_store
 from memlint.engine.linter import Finding, Linter
 from memlint.engine.options import Options
 from memlint.engine.stores import no_store_error, open_stores
+from memlint.hooks.limits import target_for_limit
 from memlint.rules.catalog import RULES
 from memlint.rules.content.changelog import entry_scores
 from memlint.store.kept import kept_mark
 from memlint.store.note import Note
-from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
 
 _WHOLE_NOTE = "finished-note"
 _FAMILIES = ("content", "stale")
 # In cross-validation, the entries from this score up hold 95% of the changelog's bytes, and 38% of all bytes.
 _LEAST_SCORE = 0.05
-_SHARE_OF_LIMIT = 0.75  # leaves room for the next saves
 
 Questions = dict[str, str]  # why each entry is asked about, by its id
 
@@ -50,12 +49,7 @@ class Agenda:
 
     def target_for_limit(self, note: Note) -> int | None:
         """In bytes; None unless the note is over its own or its host's limit."""
-        size, limits = len(note.document.data), [note.settings.max_file_size]
-        if note.size_limit:
-            used, allowed = self.subjects.snapshot_of(note).characters(note, note.size_limit)
-            limits.append(size * allowed // max(used, 1))
-        is_limited = note.role is not Role.COLD_INDEX and self._linter(note).runs("file-size", note)
-        return int(min(limits) * _SHARE_OF_LIMIT) if is_limited and size > min(limits) else None
+        return target_for_limit(self.subjects.snapshot_of(note), note, self._linter(note))
 
     def round_of(self, note: Note) -> str:
         """The kind of its first round."""

@@ -19,13 +19,13 @@ def as_lines(outcome: Outcome) -> list[str]:
     parts = {word: f"{count:,} {word}" for word, count in _totals(outcome).items()}
     if outcome.reasons:
         parts["archived"] += f" ({', '.join(f'{count:,} {reason}' for reason, count in outcome.reasons.most_common())})"
-    saved = sum(before - after for _, before, after in sizes)
+    saved = bytes_saved(outcome)
     return [*lines, f"{', '.join(parts.values())}: {counted(saved, 'byte')} saved.", *map(missed_line, outcome.missed)]
 
 
 def as_data(outcome: Outcome) -> dict[str, Any]:
     sizes = _sizes(outcome)
-    saved = sum(before - after for _, before, after in sizes)
+    saved = bytes_saved(outcome)
     return {
         "version": 1,
         "summary": {**_totals(outcome), "bytes_saved": saved, "reasons": dict(outcome.reasons)},
@@ -33,6 +33,10 @@ def as_data(outcome: Outcome) -> dict[str, Any]:
         "skipped": list(map(redact, outcome.skipped)),
         "targets_not_met": [missed._asdict() for missed in outcome.missed],
     }
+
+
+def bytes_saved(outcome: Outcome) -> int:
+    return sum(before - after for _, before, after in _sizes(outcome))
 
 
 def missed_line(missed: Missed) -> str:

@@ -76,8 +76,7 @@ def _problems(note: Note, kind: EntryKind, message: str) -> Iterator[Problem]:
             if not verdict.removes:
                 fix = None
             elif entry is verdict.removes[0]:  # The items of a list share one fix.
-                confidence = min([verdicts[step].score for step in verdict.removes])
-                fix = Fix.archiving(verdict.removes, certain=verdict.certain, confidence=confidence)
+                fix = Fix.archiving(verdict.removes, certain=verdict.certain)
             found = ", ".join(cues(entry))
             said = f"{message} (cues: {found})" if found else message
             list_start = verdict.removes[0].start if len(verdict.removes) > 1 else None
