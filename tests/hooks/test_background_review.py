@@ -10,10 +10,12 @@ import time
 import pytest
 
 from harness import GOTCHA, note
+from memlint.commands import background_review
 from memlint.commands.background_review import review_oversize_notes
+from memlint.commands.review.rounds import bring_down
 from memlint.hooks import git_aside, git_judge
 from memlint.hooks.git_install import install
-from syncing import APP, eventually, is_pushed
+from syncing import APP, JUNK, eventually, is_pushed
 
 OTHER, LIMIT = "technical/docker.md", 2048
 LESSONS = [
@@ -103,6 +105,19 @@ def test_a_save_under_way_is_left_to_take_the_result_along(repo, state):
     assert repo.git("rev-parse", "HEAD") == head and lock.exists() == (state == "locked")
     lock.unlink(missing_ok=True)
     assert size_at_head(repo.commit()) <= LIMIT and is_nothing_lost(repo) and LATE in repo.git("grep", "", "HEAD")
+
+
+def test_a_review_that_ends_between_add_and_commit_is_committed(repo, monkeypatch):
+    def save_around_the_review(path, judge):
+        repo.write({APP: f"{FULL}{LATE}\n\n{JUNK}\n"}).git("add", "-A")
+        outcome = bring_down(path, judge)
+        assert "fixed and staged" in repo.memlint("hook", "git").stderr
+        repo.git("commit", "-m", "save")
+        return outcome
+
+    monkeypatch.setattr(background_review, "bring_down", save_around_the_review)
+    review_oversize_notes(str(repo.root))
+    assert size_at_head(repo) <= LIMIT and is_nothing_lost(repo) and repo.git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(("fault", "cause"), [("fail", "not logged in"), ("no worth", "has no worth")])

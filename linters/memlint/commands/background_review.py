@@ -52,12 +52,13 @@ def _oversize(repo: str) -> Iterator[str]:
 def _review(repo: str, judge: str, name: str) -> bool:
     """Review one note, and record the outcome. Returns whether the note shrank."""
     git_push.record_event(repo, git_judge.STARTED, name)
+    head = Repo(repo).commit("HEAD")
     try:
         outcome = bring_down(path_in(repo, name), judge)
         if outcome.is_unanswered:
             git_judge.record_failure(repo, judge, git_judge.ALL_NOTES, "; ".join(outcome.notices))
             return False
-        fate = _commit(repo, name, outcome)
+        fate = _commit(repo, name, outcome, head)
         if summary.bytes_saved(outcome) > 0:
             git_judge.record_success(repo, judge, name, f"{'; '.join(summary.as_lines(outcome))} {fate}")
             return True
@@ -68,7 +69,7 @@ def _review(repo: str, judge: str, name: str) -> bool:
     return False
 
 
-def _commit(repo: str, name: str, outcome: Outcome) -> str:
+def _commit(repo: str, name: str, outcome: Outcome, started_at: str | None) -> str:
     """Commit and push what the review wrote. Returns a sentence on how that went."""
     changes = [
         change._replace(name=name_in(repo, plan.before.store.path(change.name)))
@@ -76,7 +77,7 @@ def _commit(repo: str, name: str, outcome: Outcome) -> str:
         for change in plan.changes
         if not is_private(change.name)
     ]
-    if not changes or not commit_aside(repo, changes, f"memory: review {name}"):
+    if not changes or not commit_aside(repo, changes, f"memory: review {name}", started_at):
         return "It goes with the note's next commit."
     git_push.start_push(repo)
     return "It was committed."

@@ -18,10 +18,11 @@ _TRIES = 40
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
-def commit_aside(repo: str, changes: list[FileChange], message: str) -> bool:
+def commit_aside(repo: str, changes: list[FileChange], message: str, started_at: str | None) -> bool:
     """Commit these changes, which are on disk already, and nothing else. Returns whether HEAD has them.
 
     They are left to the agent's next commit if one of the files holds its uncommitted edits, or git never rests.
+    `started_at` is what HEAD was before the changes were made.
     """
     git, index_path = Repo(repo), Repo(repo).index_path()
     for _ in range(_TRIES):
@@ -33,7 +34,7 @@ def commit_aside(repo: str, changes: list[FileChange], message: str) -> bool:
             continue
         if all(index.holds(change.name, change.after) for change in changes):
             return True
-        if not all(_is_only_change(index, change) for change in changes):
+        if not all(_is_only_change(index, change, head != started_at) for change in changes):
             return False
         if head and listing and not git.staged():
             commit, new_listing = _build(repo, head, listing, changes, message)
@@ -43,8 +44,11 @@ def commit_aside(repo: str, changes: list[FileChange], message: str) -> bool:
     return False
 
 
-def _is_only_change(index: Index, change: FileChange) -> bool:
-    return index.holds(change.name, change.before) and files.current(path_in(index.repo, change.name)) == change.after
+def _is_only_change(index: Index, change: FileChange, was_saved_since: bool) -> bool:
+    """A save made meanwhile counts as committed even though its hook has changed what it staged."""
+    name, before = change.name, change.before
+    is_committed = index.holds(name, before) or (was_saved_since and index.has_held(name, before))
+    return is_committed and files.current(path_in(index.repo, name)) == change.after
 
 
 def _build(repo: str, head: str, listing: bytes, changes: list[FileChange], message: str) -> tuple[str, bytes]:

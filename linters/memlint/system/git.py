@@ -490,6 +490,10 @@ class Index:
             return entry is None and data is None
         return entry.mode.startswith(_REGULAR) and self._hash(data, f"--path={name}") == entry.blob
 
+    def has_held(self, name: str, data: bytes | None) -> bool:
+        """Whether git has these bytes, as it does once they were staged."""
+        return data is not None and self._git.object_id(f"{self._hash(data, f'--path={name}')}^{{blob}}") is not None
+
     def stage(self, changes: Mapping[str, bytes | None]) -> None:
         """Stage the given bytes, all at once. The files on disk may hold someone's newer edit by now."""
         rows = {name: self._row(name, data) for name, data in changes.items()}
