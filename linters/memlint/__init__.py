@@ -3,7 +3,7 @@
 The public API is `check`, `Report`, `Finding` and `MemlintError`; see docs/api.md.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Finding", "MemlintError", "Report", "__version__", "check"]
 
 TYPE_CHECKING = False  # The agent hooks import this module, and cannot afford `typing`.
