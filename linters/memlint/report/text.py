@@ -200,6 +200,7 @@ def rules_document() -> str:
         "# Rules\n\n<!-- Made by `memlint rule --markdown`. -->\n\n"
         "Look up a finding here, or run `memlint rule NAME`. You can also [turn a rule off](configuration.md).\n"
         "An *entry* is a paragraph, or a list item with everything nested in it.\n"
+        "A *doubtful* finding is a guess: a warning that is left to `memlint review`.\n"
         "Only `secret` looks inside code blocks, and no fix alters one."
     )
     index, pages = [], []
@@ -213,7 +214,9 @@ def rules_document() -> str:
 
 def _page(rule: Rule, heading: str, facts: str) -> str:
     summary, _, rest = rule.manual.partition("\n")
-    rest = re.sub(r"(?m)^## (Flagged|Fixed)$", r"\1:\n", rest)
+    rest = re.sub(r"(?m)^```\n(?=\S)", "```\n\n", rest)
+    rest = re.sub(r"(?m)^## (Flagged|Fixed)$", r"**\1**\n", rest)
+    rest = re.sub(r"(?m)^(```\w+) (\S+)$", r"`\2`:\n\n\1", rest)  # Rendered Markdown would hide the file's name.
     return f"{heading} {rule.name}\n\n{summary}\n\n{facts}\n{rest}".rstrip()
 
 

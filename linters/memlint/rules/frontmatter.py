@@ -240,6 +240,16 @@ def field_length(note: Note) -> Iterator[Problem]:
 
     Both load with every search hit. The fix archives the value, then drops repeats, changelog, the least used tags and
     the last sentences until it fits `max-field-length`.
+
+    ## Flagged
+    ```toml memlint.toml
+    max-field-length = 50
+    ```
+    ```markdown repos/app.md
+    ---
+    summary: How the shop is deployed. Added the export button in PR#12.
+    ---
+    ```
     """
     frontmatter, limit = note.document.frontmatter, note.settings.max_field_length
     for key in note.profile.limited_fields:

@@ -22,6 +22,19 @@ def mirror_drift(project: Project) -> Iterator[Problem]:
 
     Without config, those two folders are compared only if a file in the copy matches a version of its source, and drift
     is a warning. It is an error under the `memlint-mirror` hook, and for any pair that you declare with `[[mirror]]`.
+
+    ## Flagged
+    ```toml memlint.toml
+    [[mirror]]
+    source = ".claude"
+    target = "~/.claude"
+    ```
+    ```markdown .claude/agents/reviewer.md
+    Run the tests with pnpm.
+    ```
+    ```markdown ~/.claude/agents/reviewer.md
+    Run the tests with npm.
+    ```
     """
     from memlint.mirror.pairs import Basis, pairs_of
 

@@ -40,14 +40,21 @@ _REVIEW = "Have a model distil it with `memlint review --with claude`, or split 
 
 @meta_rule("size", ERROR, Tier.COMPACT, affected=no_other_file)
 def file_size(snapshot: Snapshot, other_rules: OtherRules) -> Iterator[Problem]:
-    """A file is over 100 KB (102,400 bytes), or over its host's own limit.
+    """A note is over 100 KB (102,400 bytes), or over its host's own limit.
 
-    The fix never drops knowledge to meet a size. If the file stays too big, the finding names its largest sections; use
+    The fix never drops knowledge to meet a size. If the note stays too big, the finding names its largest sections; use
     `memlint review` or raise `max-file-size`. The cold index has no limit. From a note that the config, its name or its
-    description declares a log, the fix archives the oldest dated sections, whole, until it fits.
+    description declares a log, the fix archives the oldest sections or entries, by date or number, until it fits. The
+    newest stays.
 
     OpenClaw loads 20,000 characters of `MEMORY.md` and 4,000 of `USER.md`, within 60,000 for all its files. Hermes
-    allows 2,200 and 1,375. If you changed those limits, set `max-characters`.
+    allows 2,200 and 1,375, or what its own config says. To give other limits, set `max-characters`.
+
+    ## Flagged
+    ```markdown
+    - The worker must flush its queue before it exits, or the last batch is lost.
+    … 1500 more such lines
+    ```
     """
     limit = snapshot.store.settings.max_file_size
     host_limited = tuple(one.glob for one in snapshot.store.profile.size_limits)
@@ -132,6 +139,12 @@ def index_size(snapshot: Snapshot) -> Iterator[Problem]:
 
     A `tree` store gets a warning and no fix, past 20 lines in the global `MEMORY.md`, 30 in a project's, or 100 in
     `wiki/index.md`. The settings are `max-index-lines`, `max-index-size` and `index-size-unit`.
+
+    ## Flagged
+    ```markdown .claude/memory/MEMORY.md
+    - [Deploys](deploys.md) — they need the VPN
+    … 200 more such lines
+    ```
     """
     for index, limit in _limited_indexes(snapshot):
         from memlint.store.index_file import measure
@@ -169,6 +182,12 @@ def index_near_limit(snapshot: Snapshot) -> Iterator[Problem]:
     New entries will soon stop loading, and the agent's hook says so as it adds them. If enough project and reference
     lines can move to the cold index, the fix brings it below 90%, starting with finished notes. A `tree` store's
     `MEMORY.md` is exempt.
+
+    ## Flagged
+    ```markdown .claude/memory/MEMORY.md
+    - [Deploys](deploys.md) — they need the VPN
+    … 190 more such lines
+    ```
     """
     for index, limit in _limited_indexes(snapshot):
         from memlint.store.index_file import measure, with_room
@@ -196,6 +215,20 @@ def cold_entry(snapshot: Snapshot) -> Iterator[Problem]:
     The fix moves its line to the cold index until the note is touched again. Age comes from frontmatter, git or mtime.
     User and feedback lines stay. To keep another line, give its note `pinned: true` or mark it
     `<!-- memlint: keep -->`.
+
+    ## Flagged
+    ```toml memlint.toml
+    hot-days = 30
+    ```
+    ```markdown .claude/memory/MEMORY.md
+    - [Importer](project_importer.md)
+    ```
+    ```markdown .claude/memory/project_importer.md
+    ---
+    updated: 2024-03-04
+    ---
+    The importer reads CSV in batches of 500 rows.
+    ```
     """
     hot_days = snapshot.store.settings.hot_days
     for index, limit in _limited_indexes(snapshot) if hot_days else ():

@@ -32,6 +32,13 @@ def notepad_size(note: Note) -> Iterator[Problem]:
 
     oh-my-claudecode sets these limits but does not enforce them. The fix prunes Working Memory, and never touches
     Priority Context or MANUAL.
+
+    ## Flagged
+    ```markdown .omc/notepad.md
+    ## Priority Context
+    Never deploy on a Friday, since nobody is on call.
+    … 10 more such lines
+    ```
     """
     from memlint.store import notepad
 
@@ -58,6 +65,13 @@ def stale_note(note: Note) -> Iterator[Problem]:
 
     The fix archives it. Undated text stays unless it is a copy. `<!-- memlint: keep -->` protects an entry only until
     the host rewrites the section, so move lasting notes to MANUAL.
+
+    ## Flagged
+    ```markdown .omc/notepad.md
+    ## Working Memory
+    ### 2024-03-04 10:15
+    Trying a smaller batch size.
+    ```
     """
     from memlint.store.notepad import WORKING_DAYS, working_entries
 
@@ -91,6 +105,13 @@ def not_loaded(note: Note) -> Iterator[Problem]:
 
     It stops reading Priority Context at the first `## `, even inside `### `. It also ignores a `project-memory.json`
     whose `lastScanned` is 0, and wiki pages that lack frontmatter or lie in a subfolder.
+
+    ## Flagged
+    ```markdown .omc/notepad.md
+    ## Priority Context
+    ### Deploys
+    They need the VPN.
+    ```
     """
     if note.role is Role.NOTEPAD:
         from memlint.store import notepad
@@ -128,6 +149,11 @@ def state_schema(snapshot: Snapshot) -> Iterator[Problem]:
 
     The host silently drops such a file. The rule covers `.omc/` and a tree's `projects.json`, where each route must
     lead to a project and no two projects may share a prefix.
+
+    ## Flagged
+    ```json .omc/state/ralph-state.json
+    {"active": true, "iteration":
+    ```
     """
     profile = snapshot.store.profile
     for name, state in _states(snapshot):
@@ -156,6 +182,12 @@ def stale_descriptor(snapshot: Snapshot) -> Iterator[Problem]:
 
     The next worker would get the wrong content. Nothing is read outside the repository or, without git, the folder that
     holds `.omc/`.
+
+    ## Flagged
+    ```json .omc/state/team-state.json
+    {"artifact": {"kind": "plan", "path": ".omc/plans/deleted.md", "createdAt": "2026-03-04T10:15:00Z",
+                  "producer": {"system": "omc", "component": "team"}, "retention": "persistent"}}
+    ```
     """
     # A path from another machine is followed from its `.omc/` on.
     for name, state in _states(snapshot, snapshot.store.profile.control_state):
@@ -174,6 +206,14 @@ def state_size(snapshot: Snapshot) -> Iterator[Problem]:
     """A control state file holds a text over 2,048 bytes, or is itself over `max-file-size`.
 
     State is rewritten on every step, so put large payloads in a file behind a descriptor.
+
+    ## Flagged
+    ```toml memlint.toml
+    max-file-size = 60
+    ```
+    ```json .omc/state/ralph-state.json
+    {"active": true, "output": "The whole log of the last test run, line by line"}
+    ```
     """
     for name, state in _states(snapshot, snapshot.store.profile.control_state):
         from memlint.store.state_file import INLINE_BYTES, shown_path
@@ -196,6 +236,11 @@ def stale_session(snapshot: Snapshot) -> Iterator[Problem]:
 
     Age comes from the times in its files, or else from git or mtime. memlint never deletes state, so remove the folder
     yourself.
+
+    ## Flagged
+    ```json .omc/state/sessions/4f2a/ralph-state.json
+    {"active": true, "started_at": "2024-03-04T10:15:00Z"}
+    ```
     """
     prefix = f"{snapshot.store.profile.sessions_folder}/"
     inside = (

@@ -45,8 +45,13 @@ def changelog_dump(note: Note) -> Iterator[Problem]:
 def likely_changelog(note: Note) -> Iterator[Problem]:
     """An entry probably only records work done.
 
-    This is `changelog-dump` with less certainty. The fix never removes code, an index line that leads to a note, a line
-    that the next one refers to, or part of a list.
+    This is `changelog-dump` with less certainty, so the finding is doubtful. The fix never removes code, an index line
+    that leads to a note, a line that the next one refers to, or part of a list.
+
+    ## Flagged
+    ```markdown
+    - Added the export button to the cart page.
+    ```
     """
     return _problems(note, EntryKind.LIKELY, "the entry seems only to record work done")
 
@@ -56,6 +61,17 @@ def repeated_receipt(note: Note) -> Iterator[Problem]:
     """A note holds more than ten "nothing durable" receipts.
 
     A receipt shows that a PR was read for lessons. The fix folds them into one line, such as `Receipts: PR#12 PR#15`.
+
+    ## Flagged
+    ```markdown repos/app.md
+    - [2026-03-04, PR#12] Nothing durable.
+    … 10 more such lines
+    ```
+
+    ## Fixed
+    ```markdown repos/app.md
+    Receipts: PR#12
+    ```
     """
     short = [entry for entry in note.document.entries if len(entry.text) < _LONGEST_RECEIPT and "#" in entry.text]
     if len(short) <= _RECEIPTS_ALLOWED or note.is_log:

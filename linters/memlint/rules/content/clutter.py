@@ -20,7 +20,8 @@ _HASH_OR_AUTHOR = r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b|\b{comment: by} [
 def junk_comment(note: Note) -> Iterator[Problem]:
     """An HTML comment is mere bookkeeping, such as the date of an edit.
 
-    It costs tokens whenever the note loads, so the fix removes it. Hints, reminders and tool directives stay.
+    It costs tokens whenever the note loads, so the fix archives it. Hints, reminders and tool directives stay, and logs
+    are exempt.
 
     ## Flagged
     ```markdown

@@ -32,9 +32,9 @@ _FIELD = r"[*_]{0,2}([^:：\n]{1,30}?)[*_]{0,2}[:：]"
 def duplicate_entry(note: Note) -> Iterator[Problem]:
     """The same entry appears twice under one heading and lead-in.
 
-    Date and PR stamps are ignored. The fix keeps the last copy, so "tabs, spaces, tabs" still ends on tabs. In a list
-    whose dates run backwards it keeps the newest. Receipts, numbered steps, the fields of records and a decision taken
-    again on another date are not duplicates.
+    Stamps are ignored. The fix keeps the last copy, so "tabs, spaces, tabs" still ends on tabs. In a list whose dates
+    run backwards it keeps the newest. Receipts, numbered steps, the fields of records and a decision taken again on
+    another date are not duplicates.
 
     In a `claude` or `tree` store it also finds a note that the index lists twice, and an exact copy of a note in the
     same folder. The fix archives the copy, or the line that adds no word.
@@ -70,10 +70,10 @@ def _removal(note: Note, first: Entry, copy: Entry) -> Fix | None:
 
 @note_rule("content", WARNING, doubtful=True)
 def similar_entry(note: Note) -> Iterator[Problem]:
-    """An entry says nearly the same as another in its file.
+    """An entry says nearly the same as another in its note.
 
     Two wordings drift apart, and the agent cannot tell which is current. Entries that differ in a number, a negation or
-    an identifier are not copies, and nor are the same words about two different things.
+    an identifier are not copies, and nor are the same words about two different things. The finding is doubtful.
 
     ## Flagged
     ```markdown
@@ -92,10 +92,19 @@ def _repeat(name: str, entry: Entry, other: OtherEntry) -> Problem:
 
 @store_rule("content", WARNING, default=False, doubtful=True)
 def repeated_elsewhere(snapshot: Snapshot) -> Iterator[Problem]:
-    """An entry is a copy or near copy of one in another file.
+    """An entry is a copy or near copy of one in another note.
 
     Select this rule by name to run it, since a fact may belong to two projects. The agent hooks use it on new text. It
-    also compares with the project's `CLAUDE.md` and `AGENTS.md`, which it never reports or changes.
+    also compares with the project's `CLAUDE.md` and `AGENTS.md`, which it never reports or changes. The finding is
+    doubtful.
+
+    ## Flagged
+    ```markdown memory-bank/deploys.md
+    - Exports must wait until the nightly backup finishes.
+    ```
+    ```markdown memory-bank/exports.md
+    - Exports must wait until the nightly backup finishes.
+    ```
     """
     judged = set(snapshot.focus)
     names, entries, lines = [], [], []

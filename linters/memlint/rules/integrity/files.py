@@ -32,6 +32,13 @@ def unreadable_file(note: Note) -> Iterator[Problem]:
 
     Files must be UTF-8 unless they have a byte-order mark. memlint leaves the file unchanged, searches its bytes for
     secrets, and goes on.
+
+    ## Flagged
+    A note that was saved as Latin-1, where é is the byte E9.
+
+    ```markdown
+    The caf<E9> uploads menus.
+    ```
     """
     yield from ()  # A note is readable; `_why_unreadable` reports the other files.
 
@@ -73,6 +80,11 @@ def secret(note: Note) -> Iterator[Problem]:
     command is one too. A long random value counts after `secret`, `token`, `api_key` or `Bearer`. Placeholders,
     variables and hashes are allowed. Wherever the store repeats the value, memlint never prints it or archives its
     entry.
+
+    ## Flagged
+    ```markdown
+    - The staging password is Sunflower42.
+    ```
     """
     document = note.document
     for start, end, kind in document.credentials:

@@ -24,7 +24,7 @@ _CLEARLY_MARKED = _IN_ROUND_BRACKETS + "|{elision: marked}"
 
 @note_rule("integrity", ERROR)
 def elided_content(note: Note) -> Iterator[Problem]:
-    """The agent rewrote the file and left a placeholder line instead of some text.
+    """The agent rewrote the note and left a placeholder line instead of some text.
 
     Bring the text back from git.
 
@@ -43,11 +43,31 @@ def elided_content(note: Note) -> Iterator[Problem]:
 
 @store_rule("integrity", WARNING, compares_with_head=True)
 def lost_content(snapshot: Snapshot) -> Iterator[Problem]:
-    """A file has lost more than half of its entries since the last commit, or outside git, since a hook saw it.
+    """A note has lost more than half of its entries since the last commit, or outside git, since a hook saw it.
 
-    Agents sometimes overwrite a file that they meant to extend. At least five entries, child items or table rows must
+    Agents sometimes overwrite a note that they meant to extend. At least five entries, child items or table rows must
     be gone, or three of a daily note. Under `--since` and outside git, a deleted or emptied note counts at any size.
-    Changelog does not count, nor does text that was reworded, moved or archived.
+    Changelog does not count, nor does text that was reworded, moved or archived. The finding says how to get the text
+    back.
+
+    ## Flagged
+    ```markdown
+    - Deploys need the VPN.
+    - Carts expire after a day.
+    - Prices are stored in cents.
+    - The runner has no fonts.
+    - Refunds need a second approval.
+    ```
+    ```sh
+    git init
+    git add .
+    git commit -m "Start"
+    ```
+    Then the agent overwrites the note.
+
+    ```markdown
+    - Invoices go out on Mondays.
+    ```
     """
     worst: dict[str, tuple[Missing, str, str]] = {}
     for missing, origin, remedy in _losses(snapshot):

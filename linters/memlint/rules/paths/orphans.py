@@ -40,7 +40,25 @@ def orphan_file(snapshot: Snapshot) -> Iterator[Problem]:
 
     The agent will never find it. Naming the note or its folder is enough, and so is a link through another note or the
     cold index. Logs and retired notes are exempt, and so is a store without an index, unless Claude Code loads it
-    itself. The fix adds an index line if there is room, unless that would quote a note that git ignores or encrypts.
+    itself. The fix creates a missing index, and adds a line to it if there is room, unless that would quote a note that
+    git ignores or encrypts.
+
+    ## Flagged
+    ```markdown .claude/memory/MEMORY.md
+    - [Queues](queues.md)
+    ```
+    ```markdown .claude/memory/deploys.md
+    ---
+    name: Deploys
+    description: They need the VPN
+    ---
+    ```
+
+    ## Fixed
+    ```markdown .claude/memory/MEMORY.md
+    - [Queues](queues.md)
+    - [Deploys](deploys.md) — They need the VPN
+    ```
     """
     if not snapshot.store.profile.orphans or snapshot.store.loose:
         return

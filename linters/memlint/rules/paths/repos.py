@@ -28,8 +28,22 @@ def duplicate_repo_path(snapshot: Snapshot) -> Iterator[Problem]:
     The agent reads only one of them. Letter case, a `.git` suffix and a missing host make no difference, but another
     owner does.
 
-    The fix merges entries and frontmatter into the full path, archives the other file and updates links to it. A file
+    The fix merges entries and frontmatter into the full path, archives the other note and updates links to it. A note
     that holds a secret, or could belong to two repositories, is only reported.
+
+    ## Flagged
+    ```markdown repos/app.md
+    - Deploys need the VPN.
+    ```
+    ```markdown repos/github.com/acme/app.md
+    - Carts expire after a day.
+    ```
+
+    ## Fixed
+    ```markdown repos/github.com/acme/app.md
+    - Carts expire after a day.
+    - Deploys need the VPN.
+    ```
     """
     # The merge unites tags and `related`, adds up counters, and takes the earlier `created`, the later `updated` and
     # the higher importance. A differing summary is kept in the body.

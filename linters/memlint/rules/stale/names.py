@@ -119,7 +119,23 @@ def stale_name(snapshot: Snapshot) -> Iterator[Problem]:
     from the work tree. For a note that git does not track, the time of writing is that of its last change, and the
     default branch must have lost the name too.
 
-    Plans and examples are skipped, and so is all that `stale-path` skips. The project is found as for that rule.
+    Plans and examples are skipped, and so is all that `stale-path` skips. The project is found as for that rule. The
+    finding is doubtful.
+
+    ## Flagged
+    ```python cart.py
+    def apply_coupon(cart): ...
+    ```
+    ```markdown
+    - Call `apply_coupon` before the tax is added.
+    ```
+    ```sh
+    git init
+    git add .
+    git commit -m "Start"
+    git rm cart.py
+    git commit -m "Drop coupons"
+    ```
     """
     from memlint.store.repository import Repositories
 

@@ -68,6 +68,26 @@ def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
     the store, or that its folder in `~/.claude/projects/` is named after. For opencode's `repos/` notes it is the
     current repository, if a remote matches. Without a project the rule finds nothing, and in a shallow clone only
     what the change `--since` a commit caused.
+
+    ## Flagged
+    ```python api/users.py
+    def log_in(): ...
+    ```
+    ```markdown
+    - Logins are handled in `api/users.py`.
+    ```
+    ```sh
+    git init
+    git add .
+    git commit -m "Start"
+    git mv api/users.py api/accounts.py
+    git commit -m "Rename"
+    ```
+
+    ## Fixed
+    ```markdown
+    - Logins are handled in `api/accounts.py`.
+    ```
     """
     from memlint.store.repository import Repositories
 

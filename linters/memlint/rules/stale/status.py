@@ -83,7 +83,7 @@ def stale_status(snapshot: Snapshot) -> Iterator[Problem]:
 
     The agent resumes work that ended long ago. The age comes from the entry's or heading's date, or else from
     frontmatter, git or mtime; `stale-days` sets the limit. A "Next steps" list or a whole `activeContext.md` is one
-    finding. Logs, feedback notes and projects whose history ends by that date are skipped.
+    finding. Logs, feedback notes and projects whose history ends by that date are skipped. The finding is doubtful.
 
     ## Flagged
     ```markdown
@@ -198,8 +198,9 @@ def _all_if_an_index_changed(revision: Revision) -> list[str]:
 def finished_note(snapshot: Snapshot) -> Iterator[Problem]:
     """A note's title or description says that it is done, superseded or obsolete.
 
-    The fix moves its line to the cold index, if the store has one; `memlint archive` takes out the whole note. Logs and
-    pinned notes are skipped. A user or feedback note can be superseded, but never done.
+    The fix moves its line to the cold index, if the store has one; otherwise the finding is doubtful. `memlint archive`
+    takes out the whole note. Logs and pinned notes are skipped. A user or feedback note can be superseded, but never
+    done.
 
     ## Flagged
     ```markdown
