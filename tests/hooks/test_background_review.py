@@ -112,6 +112,7 @@ def test_a_review_that_ends_between_add_and_commit_is_committed(repo, monkeypatc
         repo.write({APP: f"{FULL}{LATE}\n\n{JUNK}\n"}).git("add", "-A")
         outcome = bring_down(path, judge)
         assert "fixed and staged" in repo.memlint("hook", "git").stderr
+        repo.git("add", ".memlint/archive")
         repo.git("commit", "-m", "save")
         return outcome
 

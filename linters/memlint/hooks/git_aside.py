@@ -32,7 +32,11 @@ def commit_aside(repo: str, changes: list[FileChange], message: str, started_at:
         # What is staged is about to be committed, and that commit may have begun.
         if index.staged or index.deleted or not git.branch() or any(map(git.object_id, _UNFINISHED)):
             continue
-        if all(index.holds(change.name, change.after) for change in changes):
+        if git.commit("HEAD") != head:
+            continue
+        # A commit made meanwhile may have taken some along, such as the archive.
+        changes = [change for change in changes if not index.holds(change.name, change.after)]
+        if not changes:
             return True
         if not all(_is_only_change(index, change, head != started_at) for change in changes):
             return False
