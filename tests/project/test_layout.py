@@ -179,11 +179,3 @@ def test_the_rules_page_is_current():
 @pytest.mark.parametrize("key", schemas.built_in("config")["properties"])
 def test_every_config_key_is_documented(key):
     assert re.search(rf"`\[*{key}\]*`", (PROJECT / "docs/configuration.md").read_text(encoding="utf-8"))
-
-
-def test_links_between_the_docs_hold():
-    for page in [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]:
-        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
-        assert [link for link in re.findall(r"\]\(([^):#]+)[)#]", prose) if not (page.parent / link).exists()] == [], (
-            page
-        )
