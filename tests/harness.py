@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 from datetime import date
 from pathlib import Path
+
+import pytest
 
 from memlint.engine.options import Options, Policy
 from memlint.engine.run import run
@@ -14,6 +17,12 @@ PROJECT = Path(__file__).parent.parent
 TODAY = date(2026, 12, 25)
 DUMP = "- [2026-03-04, PR#{n}] Added the export button and updated the README. Merged to main."
 GOTCHA = "- Bind mounts hide the image's files, so copy assets after the mount."
+
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+
+
+def posix_only(reason):
+    return pytest.mark.skipif(os.name == "nt", reason=reason)
 
 
 def note(body=GOTCHA, **fields):
@@ -62,6 +71,8 @@ class Folder:
         return {name: path.read_bytes() for name, path in names.items() if not any(part in name for part in private)}
 
     def run(self, *command, **options):
+        if command[0] == "git" and not shutil.which("git"):
+            pytest.skip("needs git")
         options = {"cwd": self.root, "capture_output": True, "encoding": "utf-8", "timeout": 240, **options}
         return subprocess.run(list(map(str, command)), **options)
 

@@ -19,7 +19,7 @@ from memlint.errors import explained
 
 def _memlint(folder, *arguments, cwd=None, input=""):
     stdin = io.TextIOWrapper(io.BytesIO(input.encode()), "utf-8")
-    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True) for _ in range(2))
     with contextlib.chdir(cwd or folder.root), mock.patch.multiple(sys, stdin=stdin, stdout=out, stderr=err):
         try:
             code = dispatch(list(map(str, arguments)))

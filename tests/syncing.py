@@ -26,7 +26,7 @@ def add_to_remote(remote, files, branch="main"):
 
 def write_script(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
+    path.write_bytes(text.encode())
     path.chmod(0o755)
 
 

@@ -9,6 +9,8 @@ def main() -> None:
     """Every failure ends here as a message and an exit code."""
     # A run makes many objects and few cycles, so the collector's usual pace only costs time.
     gc.set_threshold(2_000_000)
+    if sys.platform == "win32":  # Or a judge's or an editor's name is looked up in the current folder first.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     try:
         code = dispatch(sys.argv[1:])
         sys.stdout.flush()

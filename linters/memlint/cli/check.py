@@ -8,7 +8,7 @@ import click
 
 from memlint.cli import console
 from memlint.cli.lint import lint
-from memlint.cli.options import LintCommand, global_option, lint_options, rule_options, store_options
+from memlint.cli.options import LintCommand, as_paths, global_option, lint_options, rule_options, store_options
 from memlint.disk.journal import new_run
 from memlint.disk.undo import ledgers_at, ledgers_near, undo, undo_in
 from memlint.engine import baseline
@@ -23,6 +23,7 @@ from memlint.rules.catalog import FAMILIES, RULES
 from memlint.rules.rule import ERROR, Tier
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shell_word, shown
+from memlint.system.spelling import stored_path
 from memlint.units import counted
 
 
@@ -55,7 +56,7 @@ def compact_command(aggressive: bool, **values: Any) -> int:
 
 
 @click.command("baseline", short_help="Accept the current findings, and fail only on later ones.")
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.argument("paths", metavar="[PATH]...", nargs=-1, callback=as_paths)
 @click.option("--prune", is_flag=True, help="Only remove the findings that are fixed; add none.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only what could not be recorded.")
 @rule_options
@@ -111,7 +112,7 @@ def _outcome(recorded: baseline.Recorded) -> str:
 
 
 @click.command("undo", short_help="Take back the last run that wrote.")
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.argument("paths", metavar="[PATH]...", nargs=-1, callback=as_paths)
 @click.option("--dry-run", is_flag=True, help="List the files, and write nothing.")
 @global_option
 def undo_command(paths: tuple[str, ...], dry_run: bool, **values: Any) -> int:
@@ -121,7 +122,7 @@ def undo_command(paths: tuple[str, ...], dry_run: bool, **values: Any) -> int:
     archived. If a file was edited since, nothing is changed. Run it again to go further back, up to 20 runs.
     """
     ledgers = set()
-    for path in map(os.path.realpath, paths or ["."]):
+    for path in map(stored_path, paths or ["."]):
         if not os.path.exists(path):
             raise MemlintError(f"{shown(path)}: no such file or folder")
         ledgers.update(ledgers_near(path if os.path.isdir(path) else os.path.dirname(path)))

@@ -8,7 +8,7 @@ import click
 
 from memlint.cli import console
 from memlint.cli.lint import diff_lines, global_flag, undo_command
-from memlint.cli.options import size_in_bytes, store_options
+from memlint.cli.options import as_paths, size_in_bytes, store_options
 from memlint.commands.recall import COLD, Hit, pull_requests, search
 from memlint.document.secrets import redact
 from memlint.engine.options import Options
@@ -27,7 +27,7 @@ _HOSTS = {profile.name: profile.host for profile in WITH_HOMES if profile.host}
 
 
 @click.command("archive", short_help="Move a note, a section or some entries to the archive.")
-@click.argument("places", nargs=-1, required=True, metavar="PATH[:LINE[-LINE]]...")
+@click.argument("places", nargs=-1, required=True, metavar="PATH[:LINE[-LINE]]...", callback=as_paths)
 @click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing.")
 @store_options
 def archive_command(places: tuple[str, ...], **values: Any) -> int:
@@ -164,7 +164,7 @@ def _hit_lines(hit: Hit, style: Style, whole: bool, command: str) -> list[str]:
 
 
 @click.command("stats", short_help="Show where the bytes go, and what `compact` would save.")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", callback=as_paths)
 @click.option("--all", "every_file", is_flag=True, help="Chart every file, not only the largest.")
 @click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to report.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")

@@ -10,8 +10,13 @@ import click
 from memlint import units
 from memlint.cli.shortcut import FORMATS
 from memlint.store.profiles import PROFILES
+from memlint.system.paths import expanded
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def as_paths(_: click.Context, __: click.Parameter, arguments: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(path for argument in arguments for path in expanded(argument))
 
 
 def _names(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...] | None:
@@ -80,7 +85,7 @@ class LintCommand(click.Command):
 
 def lint_options(function: Command) -> Command:
     return _together(
-        click.argument("paths", metavar="[PATH]...", nargs=-1),
+        click.argument("paths", metavar="[PATH]...", nargs=-1, callback=as_paths),
         click.option("--diff", "preview", is_flag=True, help="Show the changes, and write nothing."),
         click.option(
             "--format",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memlint.cli import console
-from memlint.cli.options import size_in_bytes, store_options
+from memlint.cli.options import as_paths, size_in_bytes, store_options
 from memlint.engine.options import Options
 from memlint.errors import MemlintError
 from memlint.report.terminal import safe
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @click.command("review", short_help="Have a person or a model judge the doubtful entries.")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", callback=as_paths)
 @click.option("--with", "command", metavar="COMMAND", help="Ask a model: claude, opencode or any shell command.")
 @click.option(
     "--timeout",

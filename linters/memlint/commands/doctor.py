@@ -23,7 +23,7 @@ from memlint.store.project import WorkingFolder
 from memlint.store.recognize import is_shared_folder
 from memlint.store.settings import Configs
 from memlint.system.git import Repo, repo_root
-from memlint.system.paths import is_within, shell_word, shown
+from memlint.system.paths import find_program, is_within, quoted, shell_word, shown
 from memlint.system.remote import RemoteError, without_password
 from memlint.units import counted
 
@@ -244,16 +244,14 @@ def _remarks(repo: str, wanted: str | None, is_synced: bool) -> Iterator[Diagnos
     if is_synced and (advice := memory_repo.plugin_advice(repo)):
         yield note(advice)
     if is_synced and not memory_repo.has_index(repo):
-        remedy = f"Run {_setup_command(repo, wanted)}." if memory_repo.rag_program() else f"{memory_repo.NO_RAG}."
+        remedy = f"Run {_setup_command(repo, wanted)}." if find_program("rag") else f"{memory_repo.NO_RAG}."
         yield note(f"there is no RAG index in {memory_repo.index_folder(repo)}", remedy)
 
 
 def _setup_command(repo: str, remote: str | None) -> str:
     """The `memlint setup` command to suggest, with only the options that it needs."""
-    import shlex
-
     words = ["memlint setup"] + ([] if repo == memory_repo.memory_folder(None) else [f"--dir {shell_word(repo)}"])
     if remote is None or remote != memory_repo.wanted_remote(None):
         can_be_pasted = remote and "***" not in without_password(remote)
-        words.append(f"--remote {shlex.quote(remote) if remote and can_be_pasted else 'URL'}")
+        words.append(f"--remote {quoted(remote) if remote and can_be_pasted else 'URL'}")
     return f"`{' '.join(words)}`"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memlint.errors import MemlintError
 from memlint.hooks import git_push
 from memlint.system.git import GitError, Repo
-from memlint.system.paths import path_in, shell_word, shown
+from memlint.system.paths import path_in, quoted, shell_word, shown
 from memlint.system.process import run_program
 from memlint.system.remote import RemoteError, cause_in, repo_path, without_password
 from memlint.units import counted
@@ -66,12 +66,10 @@ def memory_folder(given: str | None) -> str:
 
 def plugin_advice(repo: str) -> str:
     """Which variable to set, if the memory plugin would read another folder."""
-    import shlex
-
     read = _real(os.environ.get(FOLDER_VARIABLE) or PLUGIN_FOLDER)
     if read == os.path.realpath(repo):
         return ""
-    setting = f"{FOLDER_VARIABLE}={shlex.quote(repo)}"
+    setting = f"{FOLDER_VARIABLE}={quoted(repo)}"
     return f"the opencode-memory plugin reads {read}; to have it read this folder, start opencode with {setting}"
 
 
@@ -144,9 +142,7 @@ def git_command(repo: str) -> str:
 
 
 def rejoin_command(repo: str, remote: str, branch: str) -> str:
-    import shlex
-
-    start, target = git_command(repo), shlex.join([remote, branch])
+    start, target = git_command(repo), f"{quoted(remote)} {quoted(branch)}"
     return f"`{start} pull --rebase {target} && {start} push {target}`"
 
 
@@ -211,14 +207,6 @@ def _switch_to_default(repo: str, branch: str, theirs: str | None, remote_has_ou
         else:
             git.switch(branch, create=not local)
     git.set_upstream(branch, "origin")
-
-
-def rag_program() -> str | None:
-    """The path of `rag`. Never one in the current folder, which may be untrusted."""
-    import shutil
-
-    found = shutil.which("rag")
-    return found if found and os.path.isabs(found) else None
 
 
 def has_index(repo: str) -> bool:

@@ -10,7 +10,7 @@ from memlint.errors import MemlintError
 from memlint.hooks import git_install, git_judge
 from memlint.hooks.git_install import PUSH_KEY
 from memlint.system.git import GitError, Repo
-from memlint.system.paths import shown
+from memlint.system.paths import find_program, shown
 from memlint.system.remote import RemoteError, cause_in
 from memlint.units import counted
 
@@ -88,7 +88,7 @@ def _index(repo: str, has_news: bool) -> Diagnosis:
     git_install.hide_from_git(repo, f"/{memory_repo.RAG_FOLDER}/")
     if memory_repo.has_index(repo) and not has_news:
         return ok("the RAG index is there")
-    if (program := memory_repo.rag_program()) is None:
+    if (program := find_program("rag")) is None:
         return note(memory_repo.NO_RAG)
     try:
         memory_repo.build_index(repo, program)

@@ -208,7 +208,14 @@ def wait_for_writers(paths: list[str]) -> None:
 
 
 def has_writer(path: str) -> bool:
-    """Whether a program has the file open for writing. Only Linux tells, by refusing its owner a lease."""
+    """Whether a program has the file open for writing. Linux tells by refusing its owner a lease; macOS does not tell.
+
+    On Windows a reader counts too, since no open file can be replaced there.
+    """
+    if sys.platform == "win32":
+        from memlint.system.windows import is_open
+
+        return is_open(path)
     if sys.platform == "linux" and os.path.isfile(path):
         import fcntl
         import signal

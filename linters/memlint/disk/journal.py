@@ -32,6 +32,8 @@ STAGED, PENDING, DONE = ".staged", ".pending", ".done"
 KEPT_RUNS = 20
 KEPT_BYTES = 64 * 1024 * 1024
 
+_last_run = 0
+
 
 class Ledger(NamedTuple):
     folder: str
@@ -159,7 +161,10 @@ class Journal(NamedTuple):
 
 
 def new_run() -> str:
-    return f"{time.time_ns():020}"
+    """The time, and later than the last call's: the clock of Windows may stand still for 16 ms."""
+    global _last_run
+    _last_run = max(time.time_ns(), _last_run + 1)
+    return f"{_last_run:020}"
 
 
 def runs(ledger: Ledger, state: str) -> list[str]:

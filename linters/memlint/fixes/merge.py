@@ -52,7 +52,7 @@ def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
         return None
     moved = source.edited(_rebased(source, old.name, new.name))
     result = Document.from_text(merged(target, moved, new.stem))
-    result = result.edited(_repointed(result, find_links(result), new.name, old.name, new.name))
+    result = result.edited(_repointed(snapshot, result, find_links(result), new.name, old.name, new.name))
     others = [FileEdit(new.name, (_difference(new.document.text, result.text),), trades_with=old.name)]
     stem = old.stem.casefold()
     for name in snapshot.names:
@@ -61,7 +61,7 @@ def merge_into(snapshot: Snapshot, old: Note, new: Note) -> Fix | None:
             note = snapshot.note(name)
             if not note or note.is_read_only:
                 continue
-            if edits := tuple(_repointed(note.document, note.links, name, old.name, new.name)):
+            if edits := tuple(_repointed(snapshot, note.document, note.links, name, old.name, new.name)):
                 others.append(FileEdit(name, edits))
     return Fix(pieces=(Piece("file", old.document.text),), others=tuple(others), delete_file=True)
 
@@ -123,7 +123,12 @@ def _rebased(document: Document, old: str, new: str) -> Iterator[Edit]:
             yield Edit(link.start, link.end, _relative(name, new))
 
 
-def _repointed(document: Document, links: list[Link], source: str, old: str, new: str) -> Iterator[Edit]:
+def _repointed(
+    snapshot: Snapshot, document: Document, links: list[Link], source: str, old: str, new: str
+) -> Iterator[Edit]:
+    def meant_by(link: Link) -> list[str]:
+        return list(map(snapshot.stored_name, spellings(link, source)))
+
     done = set()
     for link in links:
         if link.kind == WIKI:
@@ -132,7 +137,7 @@ def _repointed(document: Document, links: list[Link], source: str, old: str, new
                 link.target + suffix == posixpath.basename(old) != posixpath.basename(new)
             )
             target = new.removesuffix(suffix) if is_old else None
-        elif old not in (names := spellings(link, source)) or link.kind == RELATED:
+        elif old not in (names := meant_by(link)) or link.kind == RELATED:
             target = None
         else:
             target = _relative(new, source) if names[0] == old and (link.kind == MARKDOWN or "/" in source) else new
@@ -141,7 +146,7 @@ def _repointed(document: Document, links: list[Link], source: str, old: str, new
             # An index may name a note in backticks.
             yield (CodeEdit if link.kind == MENTION else Edit)(link.start, link.end, target)
     frontmatter = document.frontmatter
-    related = {link.target for link in links if link.kind == RELATED and old in spellings(link, source)}
+    related = {link.target for link in links if link.kind == RELATED and old in meant_by(link)}
     if frontmatter and related:
         paths = [
             new + path[len(path.partition("#")[0]) :] if path.partition("#")[0] in related else path

@@ -10,6 +10,7 @@ import sys
 
 from memlint.system.encoding import read_start
 from memlint.system.paths import ancestors, children, is_within, matches, matches_any, name_in
+from memlint.system.spelling import stored_path
 
 _WRITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
 _SAVING_TOOL = "memory_save"
@@ -44,7 +45,7 @@ def _answer(host: str, payload: bytes) -> str:
         arguments = call.get("tool_input") or call["args"]
         folder = call.get("cwd") or call.get("directory") or ""
         spelled = os.path.abspath(os.path.join(folder, arguments.get("file_path") or arguments["filePath"]))
-        path = os.path.realpath(spelled)
+        path = stored_path(spelled)
         tool = (call.get("tool_name") or call.get("tool") or "write").lower()
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return ""

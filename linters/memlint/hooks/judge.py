@@ -2,10 +2,10 @@
 
 import json
 import os
-import shutil
 from typing import NamedTuple
 
 from memlint.errors import MemlintError
+from memlint.system.paths import find_program
 from memlint.system.process import run_program
 
 _HELP_SECONDS = 60
@@ -45,7 +45,7 @@ def _opencode(env: dict[str, str]) -> Program:
 
 
 def _installed(name: str) -> str:
-    path = shutil.which(name)
+    path = find_program(name)
     if path is None:
         raise MemlintError(f"`{name}` is not on the PATH; install it, or give --with another command")
     return path

@@ -177,7 +177,9 @@ function pageOf(json, skip) {
  * @returns {Promise<{stdout: string, stderr: string, error: (Error & {code?: unknown}) | null}>}
  */
 function memlint(args, where, input = "") {
-  const [program, ...first] = INSTALLED.length && existsSync(INSTALLED[0]) ? INSTALLED : ["memlint"];
+  // Windows would look for a bare name in the project's folder first.
+  const isUsable = INSTALLED.length && (process.platform === "win32" || existsSync(INSTALLED[0]));
+  const [program, ...first] = isUsable ? INSTALLED : ["memlint"];
   const settings = { ...where, windowsHide: true, maxBuffer: Infinity };
   return new Promise((done) => {
     try {

@@ -12,6 +12,7 @@ from memlint.store.recognize import NEVER_ENTERED, Locator, marked_profile, may_
 from memlint.store.settings import Settings
 from memlint.system.git import Repo, repo_root
 from memlint.system.paths import ancestors, children, has_child, is_within, name_in, path_in, shown
+from memlint.system.spelling import Speller
 
 MIRROR_SOURCE = ".opencode"
 _LEADS_OUT = "it is a link that leads out of the checked folder; name it to check it"
@@ -45,7 +46,7 @@ def discover(
     paths: Iterable[str], locator: Locator, stores_only: bool = False, deleted: Iterable[str] = ()
 ) -> Discovery:
     """`deleted` are absolute paths that a commit removes."""
-    found = _Found(locator)
+    found, speller = _Found(locator), Speller()
     for given in paths:
         if not os.path.lexists(given):
             raise MemlintError(f"{shown(os.path.abspath(given))}: no such file or folder")
@@ -54,9 +55,9 @@ def discover(
                 locator.follow(spelled)
         if os.path.isdir(given):
             if not (stores_only and os.path.islink(given)):
-                found.add_folder(os.path.realpath(given))
+                found.add_folder(speller.as_stored(os.path.realpath(given)))
         else:
-            found.add_file(_with_real_folder(given), stores_only)
+            found.add_file(speller.as_stored(_with_real_folder(given)), stores_only)
     for path in deleted:
         found.add_deleted(path)
     return found.result()

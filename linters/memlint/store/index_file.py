@@ -68,7 +68,7 @@ def index_hook(snapshot: Snapshot, name: str) -> str:
     """What an index says of a note, after the link on its line. A more private index is not quoted."""
     for index in filter(None, map(snapshot.note, snapshot.with_role(Role.INDEX, Role.COLD_INDEX))):
         for link in index.links:
-            if link.kind == MARKDOWN and spellings(link, index.name)[0] == name:
+            if link.kind == MARKDOWN and snapshot.stored_name(spellings(link, index.name)[0]) == name:
                 rest = index.document.text[link.end : link.end + _LONGEST_LINE].partition("\n")[0]
                 hook = re.fullmatch(r"\)\** *[—–:：-]+ *(.+)", without_directives(rest))
                 seen = visibilities(snapshot.store, [index.name, name]) if hook else {}

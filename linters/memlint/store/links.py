@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from memlint.document.links import MARKDOWN, RELATED, ROOTED, WIKI, Link
@@ -42,11 +43,15 @@ class Resolver:
         """The name of the file that the link leads to, if that is known to exist."""
         if link.kind == WIKI:
             return self._wiki_page(link.target, source)
-        return next((name for name in spellings(link, source) if self._snapshot.exists(name)), None)
+        found = filter(self._snapshot.exists, spellings(link, source))
+        return next(map(self._snapshot.stored_name, found), None)
 
     def listed_target(self, link: Link, source: str) -> str | None:
         """As `resolve`, among the store's own files alone."""
-        meant = [self._wiki_page(link.target, source)] if link.kind == WIKI else spellings(link, source)
+        if link.kind == WIKI:
+            return self._wiki_page(link.target, source)
+        names = spellings(link, source)
+        meant = chain(names, map(self._snapshot.stored_name, names))
         return next((name for name in meant if name in self._listed), None)
 
     def is_broken(self, link: Link, source: str) -> bool:

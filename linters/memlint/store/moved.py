@@ -99,7 +99,9 @@ def _notes_in(root: str) -> set[str]:
 
 
 def _remedy(old: str, new: str, profile: Profile) -> str:
-    """A command that overwrites nothing."""
+    """A command that overwrites nothing. The shells of Windows have no such command in common, so it gets words."""
+    if os.name == "nt":
+        return f"Move all that it holds into {new}. Overwrite nothing: where both have a file, merge the two."
     source, target = shlex.quote(old), shlex.quote(new)
     if not children(new):
         return f"Bring it over with `mkdir -p {target} && rmdir {target} && mv {source} {target}`."

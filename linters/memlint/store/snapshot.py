@@ -14,7 +14,8 @@ from memlint.store.profiles import Role, SizeLimit
 from memlint.store.recognize import Locator
 from memlint.store.search import Query, meets_any
 from memlint.system.git import Repo, old_blobs, repo_root
-from memlint.system.paths import is_in_work_tree, name_in
+from memlint.system.paths import is_in_work_tree, is_within, name_in
+from memlint.system.spelling import Speller
 from memlint.units import utf16_length
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class _Disk:
         self.may_cache = False
         self.since = ""
         self.replaced: Mapping[str, bytes | None] = {}
+        self.speller = Speller()
         self._prefix = os.path.join(self.store.root, "")
         self._is_link = cache(os.path.islink)
         self._real_paths: dict[str, str] = {}
@@ -297,12 +299,22 @@ class Snapshot:
         """Whether a path, with its links resolved, stays in the repository, or without one, in the store."""
         return "\0" not in path and self._disk.in_bounds(self._disk.real_path(path))
 
+    def stored_name(self, name: str) -> str:
+        """The file's own name, where the file system also finds it under this one, as in another letter case."""
+        path, root = self.store.path(name), self.store.root
+        if not (is_within(path, root) and self.in_bounds(path)):
+            return name
+        stored = self._disk.speller.as_stored(path, root)
+        return name if stored == path else name_in(root, stored)
+
     def exists(self, name: str) -> bool | None:
         """`name` may lead out of the store with `..`. None if it leads out of bounds, where nothing is looked at."""
         if name in self.changes:
             return self.changes[name] is not None
         if self._disk.files.get(name) is not None:
             return True
+        if self.changes and (stored := self.stored_name(name)) in self.changes:
+            return self.changes[stored] is not None
         path = self.store.path(name)
         return os.path.exists(path) if self.in_bounds(path) else None
 

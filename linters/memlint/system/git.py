@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memlint import errors
 from memlint.errors import MemlintError
-from memlint.system.paths import ancestors, path_in
+from memlint.system.paths import ancestors, find_program, path_in
 from memlint.system.remote import ANSWER_SECONDS, TRANSFER_SECONDS, RemoteError, cause_in, without_pieces_of_passwords
 
 if TYPE_CHECKING:
@@ -571,16 +571,10 @@ def _git_folder(root: str) -> str:
 
 
 def _command(args: Iterable[str]) -> list[str]:
-    return [_program(), "--literal-pathspecs", "-c", "core.fsmonitor=false", *args]
-
-
-@cache
-def _program() -> str:
-    """Windows would try the current folder first, where an untrusted branch could keep a `git.exe`."""
-    if os.name != "nt":
-        return "git"
-    candidates = (os.path.join(folder, "git.exe") for folder in os.get_exec_path() if os.path.isabs(folder))
-    return next(filter(os.path.isfile, candidates), "git")
+    program = find_program("git.exe" if os.name == "nt" else "git")  # A `git.bat` would read names as commands.
+    if program is None:
+        raise GitError("cannot run git: it is not on the PATH")
+    return [program, "--literal-pathspecs", "-c", "core.fsmonitor=false", *args]
 
 
 def _cannot_run(error: Exception) -> GitError:

@@ -48,10 +48,38 @@ def is_read_only(path: str) -> bool:
 
 def shell_word(path: str) -> str:
     """A path as it can be pasted into a command."""
+    name = shown(path)
+    return quoted(f"./{name}" if name.startswith("-") else name)
+
+
+def quoted(word: str) -> str:
+    """On Windows, double quotes suit cmd, PowerShell and Git Bash alike, unless one of them expands what is inside."""
     import shlex
 
-    name = shown(path)
-    return shlex.quote(f"./{name}" if name.startswith("-") else name)
+    for_posix = shlex.quote(word)
+    if os.name == "nt" and for_posix != word and set(word).isdisjoint('$`"“”„'):
+        return f'"{word}"'
+    return for_posix
+
+
+def expanded(argument: str) -> list[str]:
+    """The paths that an argument means. A Windows shell leaves `~`, `*` and `?` to the program."""
+    if os.name != "nt" or os.path.lexists(argument):
+        return [argument]
+    import glob
+
+    path = os.path.expanduser(argument)
+    return sorted(glob.glob(path.replace("[", "[[]"), recursive=True)) or [path]
+
+
+def find_program(name: str) -> str | None:
+    """Its path on the PATH. Unlike `shutil.which`, never in the current folder, which may be untrusted."""
+    suffixes = [""]
+    if os.name == "nt" and "." not in name:
+        suffixes = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().strip(";").split(";")
+    folders = filter(os.path.isabs, os.get_exec_path())
+    paths = (os.path.join(folder, name + suffix) for folder in folders for suffix in suffixes)
+    return next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)
 
 
 def ancestors(folder: str) -> list[str]:

@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _GRACE_SECONDS = 1
 _POLL_SECONDS = 0.1
@@ -38,23 +38,12 @@ def run_program(
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         given.write(stdin)
         given.seek(0)
-        process = subprocess.Popen(
-            command,
-            shell=isinstance(command, str),
-            stdin=given,
-            stdout=output,
-            stderr=errors,
-            cwd=folder,
-            env=env,
-            start_new_session=True,
-        )
-        try:
-            status = process.wait(seconds) if cancel is None else _wait(process, seconds, cancel)
-        except subprocess.TimeoutExpired:
-            status = None
-        finally:
-            if process.returncode is None:
-                _stop(process)
+        options = {"stdin": given, "stdout": output, "stderr": errors, "cwd": folder, "env": env}
+        with _process_tree(command, shell=isinstance(command, str), **options) as process:
+            try:
+                status = process.wait(seconds) if cancel is None else _wait(process, seconds, cancel)
+            except subprocess.TimeoutExpired:
+                status = None
         output.seek(0)
         errors.seek(0)
         return Finished(status, output.read(), errors.read().decode("utf-8", "replace"))
@@ -97,12 +86,28 @@ def _wait(process: "subprocess.Popen[bytes]", seconds: float, cancel: threading.
     return None
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """SIGTERM comes first, so that git removes its locks and half-made clones."""
+@contextlib.contextmanager
+def _process_tree(command: list[str] | str, **options: Any) -> "Iterator[subprocess.Popen[bytes]]":
+    """Start a program. If it still runs when the block ends, stop it and all that it has started."""
     if sys.platform == "win32":
-        process.kill()
+        from memlint.system import windows
+
+        process = subprocess.Popen(command, creationflags=windows.SUSPENDED, **options)
+        with contextlib.closing(windows.Job(process._handle)) as job:  # type: ignore[attr-defined]
+            try:
+                yield process
+            finally:
+                if process.returncode is None:
+                    job.stop()
+                    process.kill()  # In case the system has refused it a job.
     else:
-        for way in (signal.SIGTERM, signal.SIGKILL):
-            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, way)
-                process.wait(_GRACE_SECONDS)
+        process = subprocess.Popen(command, start_new_session=True, **options)
+        try:
+            yield process
+        finally:
+            if process.returncode is None:
+                # SIGTERM comes first, so that git removes its locks and half-made clones.
+                for way in (signal.SIGTERM, signal.SIGKILL):
+                    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                        os.killpg(process.pid, way)
+                        process.wait(_GRACE_SECONDS)

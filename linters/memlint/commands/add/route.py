@@ -22,6 +22,7 @@ from memlint.store.project import ProjectStore, WorkingFolder, name_key, unused_
 from memlint.store.relevance import Part, sort_files
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import is_within, matches_any, name_in
+from memlint.system.spelling import stored_path
 from memlint.text.language import listed
 
 _WRITABLE = (Role.NOTE, Role.PAGE, Role.INDEX, Role.NOTEPAD)
@@ -49,7 +50,7 @@ def destination(to: str | None, section: str | None, priority: bool, options: Op
         if len(section.splitlines()) != 1 or "<!--" in section:
             raise MemlintError("--section takes a heading's title, on one line")
     place = WorkingFolder(".")
-    path = os.path.realpath(os.path.expanduser(to)) if to else ""
+    path = stored_path(os.path.expanduser(to)) if to else ""
     is_path = to and (os.path.exists(path) or os.path.dirname(to))
     snapshot = whole_store(path, options.config, options.profile, options.today) if is_path else None
     if snapshot is None:
