@@ -168,5 +168,5 @@ def test_recall_of_a_number_reads_lead_ins_and_takes_no_other_number(folder):
 def test_compact_points_to_review_only_when_it_leaves_work(app):
     assert "memlint review" not in app.memlint("compact", "--ignore", "likely-changelog,pr-metrics").stdout
     app.write({"memlint.toml": "max-file-size = 100\n"})
-    assert "Next: `memlint review --with claude` distils what is too big" in app.memlint("compact").stdout
+    assert "Next: `memlint review --with claude` shortens what is too big" in app.memlint("compact").stdout
     assert any("memlint review" in found["help"] for found in app.findings() if found["rule"] == "file-size")

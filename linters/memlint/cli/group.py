@@ -49,6 +49,7 @@ def memlint() -> None:
       memlint [PATH...]   report faults, and change nothing (`memlint check`)
       memlint --fix       also make the mechanical repairs
       memlint compact     also move changelog to the archive; --diff previews
+      memlint review      let a person or a model judge the rest
       memlint undo        take back the last run that wrote
     """
 

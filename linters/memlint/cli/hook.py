@@ -23,7 +23,7 @@ judge_option = click.option(
     "judge",
     metavar="COMMAND",
     callback=_command_or_none,
-    help="After a git commit, have this model distil a note that is over its limit: claude, opencode or any command.",
+    help="After a git commit, have this model shorten a note that is over its limit: claude, opencode or any command.",
 )
 
 

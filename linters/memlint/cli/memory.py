@@ -71,9 +71,9 @@ def _in_stores(place: str, stores: list[Snapshot]) -> str:
     return found[0] if found else place
 
 
-@click.command("recall", short_help="Search archived and cold memory, or put an entry back.")
+@click.command("recall", short_help="Search archived and cold memory, or put a piece back.")
 @click.argument("query", nargs=-1)
-@click.option("--restore", metavar="ID", help="Put this entry back, marked so that `compact` keeps it.")
+@click.option("--restore", metavar="ID", help="Put this piece back, marked so that `compact` keeps it.")
 @click.option("--path", default=".", metavar="PATH", help="Where the stores are (default: the current folder).")
 @click.option("--limit", type=click.IntRange(min=1), default=20, metavar="N", help="How many to show (default: 20).")
 @click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to report.")
@@ -172,7 +172,9 @@ def _hit_lines(hit: Hit, style: Style, whole: bool, command: str) -> list[str]:
 def stats_command(paths: tuple[str, ...], every_file: bool, output: str, **values: Any) -> int:
     """Show how big each store and file is, and how much of it is knowledge, changelog, metrics or copies.
 
-    It also shows how near a file is to its size limit. Changes nothing. Tokens are an estimate.
+    In the chart, `saves` is what `compact` would remove, and `room` is what is left under the file's limit. The
+    changelog share includes doubtful entries, so it can exceed the saving. `other` is text that is not judged, such as
+    logs. Token counts are estimates. Changes nothing.
     """
     from memlint.commands import stats
     from memlint.commands.stats import gather
@@ -202,7 +204,7 @@ def stats_command(paths: tuple[str, ...], every_file: bool, output: str, **value
 )
 @store_options
 def context_command(path: str | None, query: str, budget: int | None, hook: str | None, **values: Any) -> int:
-    """Print priority notes, the hot index and this project's notes, without changelog, for a SessionStart hook.
+    """Print priority notes, the index and this project's notes, without changelog, for a SessionStart hook.
 
     It finds the stores at or above the current folder, and those of Claude Code, opencode and a memory tree. PATH
     names one store to use instead, or another project's folder. Where there is no memory, it prints nothing.

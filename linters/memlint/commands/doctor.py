@@ -141,6 +141,8 @@ def _check_history(repo: str, wanted: str | None, seconds: float | None) -> Iter
     elif ahead and is_behind:
         text = f"the history has diverged: {counted(ahead, 'commit')} not pushed, and the remote has others"
         yield problem(text, f"Run {rejoin_command(repo, *upstream)}.")
+    elif ahead and not git.setting(f"remote.{upstream.remote}.url"):
+        return  # There is nowhere to push to, which the check of origin has said.
     elif ahead:
         yield _not_pushed(repo, ahead, unreachable)
     elif unreachable:

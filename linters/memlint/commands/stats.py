@@ -207,7 +207,7 @@ def chart(stores: list[StoreStats], style: Style, every_file: bool, plain: bool,
         yield "`memlint compact` would add as much to some files as it takes from others."
     else:
         yield "`memlint compact` would save nothing."
-    yield "Tokens are an estimate, by script."
+    yield "Token counts are estimates."
 
 
 def _store_lines(store: StoreStats, style: Style, glyphs: dict[str, str], every_file: bool) -> Iterator[str]:

@@ -74,7 +74,7 @@ def undo(ledgers: list[Ledger], preview: bool = False, only_run: str | None = No
         if latest is None:
             if notices:
                 return Undone("", [], notices, [])
-            raise MemlintError("nothing to undo: no run of memlint is left to take back here")
+            raise MemlintError("nothing to undo here; for a store elsewhere, name its folder or add `--global`")
         written = [ledger for ledger in ledgers if latest in journal.runs(ledger, journal.DONE)]
         records = [journal.read(ledger, latest, journal.DONE) for ledger in written]
         for ledger, record in [] if preview else zip(written, records, strict=True):

@@ -127,7 +127,7 @@ class _StagedFixer:
         archived = Counter(self.prefix + record.file for record in {r.id: r for r in plan.records}.values())
         notices += self._dumps_left(plan.after)
         for name in oversize_notes(plan.after, plan.after.focus, self.linter):
-            review = "have a model distil it with `memlint review --with claude`"
+            review = "have a model shorten it with `memlint review --with claude`"
             way_on = "it is left to the judge" if judge_of(self.index.repo) else review
             notices.append(f"{self.prefix}{name} is still over the size limit; {way_on}")
         return _Fixed(files, plan.counts, archived, notices + plan.notices)

@@ -113,7 +113,7 @@ def next_lines(findings: list[Finding], arguments: Arguments, style: Style, ques
         return [f"{label} {step}"]
     if worst and _is_too_big(worst):
         review = _command(f"memlint review{arguments.review} --with claude", style)
-        return [f"{label} {review} distils what is too big; any model command can take claude's place."]
+        return [f"{label} {review} shortens what is too big; any model command can take claude's place."]
     if worst:
         return [f"{label} see {_place(worst)} ({worst.rule}). {printable(worst.help)}".rstrip()]
     if for_review(findings) and questions != 0:

@@ -199,8 +199,7 @@ def rules_document() -> str:
     opening = (
         "# Rules\n\n<!-- Made by `memlint rule --markdown`. -->\n\n"
         "Look up a finding here, or run `memlint rule NAME`. You can also [turn a rule off](configuration.md).\n"
-        "An *entry* is a paragraph, or a list item with everything nested in it.\n"
-        "A *doubtful* finding is a guess: a warning that is left to `memlint review`.\n"
+        "The README explains [the words used here](../README.md#words).\n"
         "Only `secret` looks inside code blocks, and no fix alters one."
     )
     index, pages = [], []

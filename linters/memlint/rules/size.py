@@ -32,10 +32,10 @@ if TYPE_CHECKING:
 
 
 _NAMED = 5
-_SHORTEN = "Keep one short line for each note, and move the detail into topic files."
+_SHORTEN = "Keep one short line for each note, and move the detail into the notes."
 _SPLIT = "Run `memlint compact`, which moves whole sections to notes and lists those in the index."
 _COOL = "Run `memlint compact`, which moves the longest-untouched lines to the cold index."
-_REVIEW = "Have a model distil it with `memlint review --with claude`, or split the file."
+_REVIEW = "Have a model shorten it with `memlint review --with claude`, or split the file."
 
 
 @meta_rule("size", ERROR, Tier.COMPACT, affected=no_other_file)

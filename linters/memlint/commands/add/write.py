@@ -239,7 +239,7 @@ def _within_limits(plan: Plan, saved: str, options: Options) -> Plan:
         compacted = Plan.replacing(view, {})  # What was just saved must not go at once.
     notices = plan.notices + compacted.notices
     if compacted.records:
-        notices.append(f"archived {counted(len(compacted.records), 'piece')} of text to make room")
+        notices.append(f"archived {counted(len(compacted.records), 'piece')} to make room")
     notices += [
         f"{finding.path}: {finding.message}. {finding.help}"
         for finding in check_store(compacted.after, limits)

@@ -51,7 +51,7 @@ def oversize_lines(agenda: Agenda, plans: Sequence[Plan]) -> list[str]:
         if note not in agenda.targets and agenda.target_for_limit(note):
             now = after[note.store.root].note(note.name) if note.store.root in after else note
             if now and (target := agenda.target_for_limit(now)):
-                lines.append(f"{path_of(note)} is over its limit: a model can distil it, with `--target {target}`.")
+                lines.append(f"{path_of(note)} is over its limit: a model can shorten it, with `--target {target}`.")
     return lines
 
 
