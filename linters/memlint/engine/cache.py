@@ -15,7 +15,7 @@ from memlint.store.leftovers import depends_on_neighbours
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import children
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 
 class Cache:
@@ -64,8 +64,9 @@ class Cache:
 
 def _loaded(fields: list[Any]) -> Finding:
     """JSON has made lists of its tuples."""
-    *public, quote, key, amount, command, list_start, other = fields
-    return Finding._make((*public, tuple(quote), key, amount, command, list_start, other and OtherEntry(*other)))
+    *public, quote, key, twin_key, amount, command, list_start, other = fields
+    details = tuple(quote), key, twin_key, amount, command, list_start, other and OtherEntry(*other)
+    return Finding._make((*public, *details))
 
 
 def _build() -> tuple[str, int]:

@@ -43,6 +43,7 @@ class Finding(NamedTuple):
     doubtful: bool = False
     quote: tuple[str, str, str] = ("", "", "")  # the first line: before, at and after the fault
     key: str = ""  # a digest of what is wrong, the same wherever the text or its file moves
+    twin_key: str = ""  # the key that it would have as a finding of `Rule.twin`
     amount: int = 0
     command: str = ""  # as `Problem.command`
     list_start: int | None = None  # as `Problem.list_start`
@@ -261,8 +262,6 @@ def make_finding(
     rule: Rule, problem: Problem, selection: Selection, path: str, document: Document | None = None
 ) -> Finding:
     """`document` may be None for a problem with a whole file."""
-    import hashlib  # A clean run has no findings, and saves loading OpenSSL.
-
     start, end = problem.start, problem.end
     line = end_line = column = 1
     quote, words = ("", "", ""), problem.key
@@ -276,12 +275,19 @@ def make_finding(
         quote = document.redacted(*marks[0:2]), document.redacted(*marks[1:3]), document.redacted(*marks[2:4])
         if words is None:  # Keys are saved in files, so they omit secrets. A secret's own key is never saved.
             words = wording(document.text[start:end] if rule.finds_secrets else document.redacted(start, end))
-    key = hashlib.sha256(f"{rule.name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
+    key = _key(rule.name, words)
+    twin_key = _key(rule.twin, words) if rule.twin else ""
     doubtful = rule.doubts(problem) and not selection.is_trusted(rule)
     severity = WARNING if doubtful else selection.severity(rule, problem.severity)
     message, advice = _redacted(problem.message, known_secrets()), _redacted(problem.help, known_secrets())
-    details = quote, key, problem.amount, problem.command, problem.list_start, problem.other
+    details = quote, key, twin_key, problem.amount, problem.command, problem.list_start, problem.other
     return Finding(rule.name, severity, path, line, column, end_line, message, advice, None, doubtful, *details)
+
+
+def _key(rule_name: str, words: str | None) -> str:
+    import hashlib  # A clean run has no findings, and saves loading OpenSSL.
+
+    return hashlib.sha256(f"{rule_name}\n{words or ''}".encode("utf-8", "replace")).hexdigest()[:16]
 
 
 @lru_cache(maxsize=1024)

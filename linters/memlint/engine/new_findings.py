@@ -61,6 +61,8 @@ def pair_up(
     findings = sorted(in_order(findings), key=on_new_lines.__contains__)
     pairing = _Pairing(marks_of(snapshot, findings), earlier.marks)
     pairing.within_files({})
+    twin_keys = {finding.key: finding.twin_key for finding in findings}
+    pairing.match(lambda mark: (mark.name, twin_keys[mark.key]), lambda mark: (mark.name, mark.key))
     if pairing.unmatched and pairing.unused:
         gone = {name for name in {mark.name for mark in pairing.unused} if snapshot.exists(name) is False}
         sketches = {name: earlier.sketches.get(name, []) for name in gone}

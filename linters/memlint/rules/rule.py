@@ -132,6 +132,7 @@ class Rule(NamedTuple):
     # Store rules: the other files to judge with the changed ones, to learn what a change did. By default all.
     affected: Callable[[Revision], Iterable[str]] | None = None
     keyed_by_pair: bool = False  # its key names two entries, and it is the same finding on either of them
+    twin: str = ""  # the rule that reports the same fault with more or less certainty; a finding may pass between them
     fixed_in_hooks: bool = True  # False: its fix changes what a note says, so someone has to ask for it
     fixed_after_merges: bool = False  # a merge of twin files may make its fix needless
     # Store rules: what it needs of each file, as JSON data. It is cached, and `Snapshot.facts` gives it back.
@@ -198,6 +199,7 @@ class _Fields(TypedDict, total=False):
 class _NoteFields(_Fields, total=False):
     check_unreadable: UnreadableCheck
     fixed_after_merges: bool
+    twin: str
 
 
 class _StoreFields(_Fields, total=False):

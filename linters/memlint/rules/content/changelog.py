@@ -19,7 +19,7 @@ _LONGEST_RECEIPT = 220
 _KEEP_THE_LESSON = "Keep only the lesson: the cause, rule or gotcha. Git already has the history."
 
 
-@note_rule("content", ERROR, Tier.COMPACT)
+@note_rule("content", ERROR, Tier.COMPACT, twin="likely-changelog")
 def changelog_dump(note: Note) -> Iterator[Problem]:
     """An entry only records work done.
 
@@ -41,7 +41,7 @@ def changelog_dump(note: Note) -> Iterator[Problem]:
     return _problems(note, EntryKind.DUMP, "the entry only records work done")
 
 
-@note_rule("content", WARNING, Tier.AGGRESSIVE, doubtful=True)
+@note_rule("content", WARNING, Tier.AGGRESSIVE, doubtful=True, twin="changelog-dump")
 def likely_changelog(note: Note) -> Iterator[Problem]:
     """An entry probably only records work done.
 
