@@ -1,0 +1,16 @@
+# For work on memlint itself. The hooks that it offers to others are in .pre-commit-hooks.yaml.
+repos:
+  - repo: local
+    hooks:
+      - id: ruff-check
+        name: ruff check
+        entry: ruff check --fix
+        language: python
+        additional_dependencies: [ruff]
+        types: [python]
+      - id: ruff-format
+        name: ruff format
+        entry: ruff format
+        language: python
+        additional_dependencies: [ruff]
+        types: [python]
