@@ -11,7 +11,7 @@ from memlint.text.language import language_of
 
 _ASCII_FOLDING = bytes(range(256)).lower().replace(b"_", b"-").replace(b" ", b"-")
 _ENTRY_BREAK = r"\n(?=[-*+] )|\n\n(?=\S)"
-_SHORTEST_PROBE = 3  # letters, in a language with spaces
+_LONGEST_WHOLE_STEM = 4
 
 
 class Query(NamedTuple):
@@ -42,9 +42,10 @@ def _fixed_parts(stem: str) -> list[str]:
         return []  # A number may be written as a word.
     language = language_of(stem)
     if stem.isalpha() and not language.is_unspaced:
-        stem = stem[:-1]  # A stem may end otherwise than its word: `retri`, `retry`.
+        # A stem may end otherwise than its word: `tri` is from `try`, `use` from `using`, `possibl` from `possibility`.
+        stem = stem[:-1] if len(stem) > _LONGEST_WHOLE_STEM else stem.rstrip("iey")
     fixed = "".join(" " if letter in language.letters_with_variants else letter for letter in stem)
-    return [part for part in re.findall(r"[^\W_]+", fixed) if language.is_unspaced or len(part) >= _SHORTEST_PROBE]
+    return re.findall(r"[^\W_]+", fixed)
 
 
 def folded(text: str) -> str:

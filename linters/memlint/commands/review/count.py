@@ -7,7 +7,7 @@ from memlint.engine.options import Options
 from memlint.engine.run import Result
 from memlint.store.kept import read_kept
 
-_MOST_BYTES = 300_000  # Counting parses every note again, which must not hold up the report on a large store.
+_MOST_BYTES = 300_000  # Counting reads every entry again, which must not hold up the report on a large store.
 
 
 def question_count(result: Result, paths: Sequence[str], options: Options) -> int | None:
@@ -21,12 +21,14 @@ def question_count(result: Result, paths: Sequence[str], options: Options) -> in
     cache = CacheFile("questions", (roots, tuple(paths)), state, outside=roots[0])
     count = cache.load() if options.cache else None
     if not isinstance(count, int):
-        from memlint.commands.review.agenda import open_agenda
+        from memlint.commands.review.agenda import Agenda, open_agenda
 
         plain = Options(
             profile=options.profile, config=options.config, global_stores=options.global_stores, cache=options.cache
         )
-        count = sum(map(len, open_agenda(paths, plain).questions.values()))
+        # The run's own snapshots have their notes parsed and judged, but `--select` and `--ignore` are part of them.
+        agenda = open_agenda(paths, plain) if options.select or options.ignore else Agenda(result.snapshots, plain)
+        count = sum(map(len, agenda.questions.values()))
         if options.cache:
             cache.save(count)
     return count
