@@ -116,3 +116,9 @@ def test_what_a_large_file_pointer_stands_for_is_searched(clone):
     assert "could not be searched" in push(str(clone.root))
     clone.write({f".git/lfs/objects/ab/ab/{digest}": LEAKY})
     assert "a GitHub token in dump.txt" in push(str(clone.root))
+
+
+def test_doctor_advises_no_push_without_a_remote(folder, ready):
+    ready.git("remote", "remove", "origin")
+    report = folder.memlint("doctor").stdout
+    assert "there is no remote called origin" in report and "not pushed" not in report
