@@ -4,8 +4,7 @@ import gc
 import os
 import shutil
 import signal
-import sys
-from pathlib import Path
+import sysconfig
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -76,7 +75,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("MEMLINT_DEBUG", "1")
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     return home
 
 

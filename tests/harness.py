@@ -43,6 +43,12 @@ def token():
     return "gh" + "p_" + "R7kq2LmZ9xT4vB8nC1dF6hJ3sW5yA0eU2iOp"
 
 
+def make_link(path, target):
+    if os.name == "nt":
+        pytest.skip("needs POSIX symbolic links")
+    path.symlink_to(target)
+
+
 def assert_snapshot(path, text):
     """Hold that the file has this text. `UPDATE_SNAPSHOTS=1 pytest` writes it instead."""
     if os.environ.get("UPDATE_SNAPSHOTS"):
@@ -63,6 +69,9 @@ class Folder:
 
     def read(self, name):
         return (self.root / name).read_bytes().decode()
+
+    def ignores_case(self):
+        return self.root.with_name(self.root.name.swapcase()).exists()
 
     def files(self):
         """Every file's bytes, but for git's and memlint's private ones."""

@@ -68,10 +68,17 @@ def test_a_long_run_shows_progress_on_a_terminal_and_wipes_it(folder):
     assert re.search(r"memlint: working \(.*\d+ s\) *\r +\r", screen)
 
 
+def test_output_may_be_thrown_away(folder):
+    folder.write({"repos/app.md": note()})
+    assert subprocess.run(["memlint"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode == 0
+
+
 def test_a_reader_that_leaves_gets_no_traceback(folder):
     folder.write({"repos/app.md": note("\n".join(DUMP.format(n=n) for n in range(900)))})
-    done = folder.run("sh", "-c", "memlint --all | head -1")
-    assert (done.stdout, done.stderr) == ("repos/app.md\n", "")
+    with subprocess.Popen(["memlint", "--all"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"repos/app.md\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
 
 
 @pytest.mark.parametrize(
@@ -102,7 +109,8 @@ def test_help_lists_every_command(folder):
 
 def test_suggested_commands_repeat_the_paths(folder):
     folder.write({"my store/repos/app.md": note(importance=3)})
-    assert "Next: `memlint --fix 'my store'` " in folder.memlint("my store").stdout
+    quote = '"' if os.name == "nt" else "'"
+    assert f"Next: `memlint --fix {quote}my store{quote}` " in folder.memlint("my store").stdout
 
 
 def test_the_python_api_gives_the_findings_of_the_command(folder):

@@ -27,7 +27,7 @@ def store(folder, home):
 def test_without_the_flag_the_message_names_the_store_and_the_flag(folder, store, command):
     done = folder.memlint(command)
     assert done.returncode == 2
-    assert "no memory store" in done.stderr and str(store.root) in done.stderr and "--global" in done.stderr
+    assert "no memory store" in done.stderr and store.root.as_posix() in done.stderr and "--global" in done.stderr
 
 
 def test_the_flag_is_not_offered_where_it_finds_nothing(folder):
@@ -40,14 +40,14 @@ def test_it_adds_this_projects_stores_once(folder, store):
     folder.write({".claude/memory/local.md": topic("local", FAULTY)})
     assert [found["path"] for found in folder.findings()] == [".claude/memory/local.md"]
     paths = [found["path"] for found in folder.findings("--global")]
-    assert paths == [".claude/memory/local.md", str(store.root / "queue.md")]
+    assert paths == [".claude/memory/local.md", (store.root / "queue.md").as_posix()]
 
 
 def test_a_path_names_the_project(folder, store, home):
     other = folder.root.parent / "other"
     other.mkdir()
     assert [found["path"] for found in folder.findings("--global", other)] == [
-        str(claude_store(home, other).root / "queue.md")
+        (claude_store(home, other).root / "queue.md").as_posix()
     ]
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harness import GOTCHA, note, token, topic
+from harness import GOTCHA, note, posix_only, token, topic
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -145,6 +145,7 @@ def test_only_the_working_memory_of_a_notepad_can_go(folder):
     assert folder.read(".omc/notepad.md").endswith("## Working Memory\n")
 
 
+@posix_only("Windows allows no colon in a name")
 def test_a_name_with_a_colon(app):
     app.write({"technical/a:1.md": note(f"- Old news.\n{GOTCHA}")})
     assert app.memlint("archive", "technical/a:1.md:10").returncode == 0

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import DUMP, TODAY, Folder, note, token, topic
+from harness import DUMP, TODAY, Folder, make_link, note, posix_only, token, topic
 from memlint.commands.context import gather, render
 from memlint.store.project import WorkingFolder, slug_of, slugs_of, stores_for
 
@@ -125,7 +125,7 @@ def test_a_notepad_gives_its_priority_context_first_and_no_secret(folder):
 
 def test_a_link_in_a_checkout_brings_in_nothing_from_outside(folder, home):
     Folder(home).write({"diary/monday.md": "- Private.\n"})
-    (folder.root / "memory-bank").symlink_to(home / "diary")
+    make_link(folder.root / "memory-bank", home / "diary")
     assert context(folder) == ""
 
 
@@ -184,6 +184,7 @@ def test_local_settings_and_a_named_slug_name_the_store(folder, home, monkeypatc
     assert "c lags" in context(folder)
 
 
+@posix_only("Windows starts no program in a folder of over 260 characters")
 def test_a_long_path_finds_its_store(folder, home):
     deep = "/".join(["d" * 80] * 3)
     folder.write({f"{deep}/x.txt": ""})

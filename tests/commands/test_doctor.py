@@ -1,9 +1,10 @@
 import re
+import subprocess
 import sys
 
 import pytest
 
-from harness import DUMP, note, token, topic
+from harness import DUMP, note, posix_only, token, topic
 from syncing import APP, add_to_remote, eventually, is_pushed
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -33,6 +34,7 @@ def test_a_missing_repo_points_to_setup(folder, memory):
     assert done.returncode == 1 and "memlint setup" in done.stdout
 
 
+@posix_only("needs run bits")
 def test_hooks_remote_and_lint_errors_each_get_a_remedy(folder, ready, tmp_path):
     (ready.root / ".git/hooks/pre-commit").chmod(0o644)
     ready.git("remote", "set-url", "origin", tmp_path / "other.git")
@@ -66,7 +68,7 @@ def test_divergence_shows_without_a_fetch_and_the_remedy_works(folder, ready, re
     ready.commit({"notes/mine.md": note()})
     eventually((ready.root / ".git/memlint/not-pushed.json").exists)
     remedy = re.search("diverged.*\n.*`(.*)`", problems(folder))[1]
-    assert folder.run("sh", "-c", remedy).returncode == 0
+    assert subprocess.run(remedy, shell=True).returncode == 0
     assert problems(folder) == ""
 
 

@@ -13,7 +13,7 @@ BUSY = note(f"{GOTCHA}\n{DUMP.format(n=3)}")
 
 
 def restore(folder):
-    lines = (line for path in folder.root.glob("**/.memlint/archive/*") for line in path.read_text().splitlines())
+    lines = (line for path in folder.root.glob("**/.memlint/archive/*") for line in path.read_bytes().splitlines())
     wanted = next(record["id"] for record in map(json.loads, lines) if record["kind"] == "entry")
     return folder.memlint("recall", "--restore", wanted)
 

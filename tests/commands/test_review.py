@@ -30,7 +30,7 @@ def answer(*verdicts):
 def write(name, text=NOTE):
     path = Path(name)
     path.parent.mkdir(parents=True)
-    path.write_text(text, encoding="utf-8")
+    path.write_text(text, "utf-8", newline="")
     return path
 
 
@@ -51,9 +51,9 @@ def test_verdicts_are_applied_in_every_store_and_undone_together(folder):
     assert "nothing: skipped" in done.stderr
     lesson = "- [2026-03-05, PR#15] `amix` needs `normalize=0`."
     after = f"# App\n\n## Audio\n\n{lesson}\n- Bind mounts hide the image's files.\n"
-    assert [note.read_text() for note in notes] == [after, after]
+    assert [note.read_text("utf-8") for note in notes] == [after, after]
     memlint("undo")
-    assert [note.read_text() for note in notes] == [NOTE, NOTE]
+    assert [note.read_text("utf-8") for note in notes] == [NOTE, NOTE]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_verdicts_are_applied_in_every_store_and_undone_together(folder):
 )
 def test_a_bad_replacement_is_skipped(note, text, cause):
     assert cause in answer({"id": questions()[1]["id"], "action": "replace", "text": text}).stderr
-    assert note.read_text() == NOTE
+    assert note.read_text("utf-8") == NOTE
 
 
 def test_a_keep_lasts_until_the_text_changes(note):
@@ -78,24 +78,24 @@ def test_a_keep_lasts_until_the_text_changes(note):
     assert questions() == []
     assert memlint().returncode == 0
     memlint("compact", "--aggressive")
-    assert note.read_text() == NOTE
-    note.write_text(NOTE.replace("export", "import"))
+    assert note.read_text("utf-8") == NOTE
+    note.write_text(NOTE.replace("export", "import"), "utf-8", newline="")
     assert memlint().returncode == 1
 
 
 def test_a_secret_is_not_sent(note):
     token = "ghp_" + "Zx81KqLm0Tr5VbN7cYw3HsD9fGa2JuE6PoI4"
-    note.write_text(f"{NOTE}- The token is {token}\n\n## Key {token}\n\n{DUMP}\n")
+    note.write_text(f"{NOTE}- The token is {token}\n\n## Key {token}\n\n{DUMP}\n", "utf-8", newline="")
     sheet = memlint("review", "--all", "--format", "json").stdout
     assert "Bind mounts" in sheet
     assert "ghp_" not in sheet
 
 
 def test_a_kept_lead_in_outlasts_its_list(note):
-    note.write_text(f"# App\n\n## Digest\n\nWhat is built:\n\n{DUMP}\n")
+    note.write_text(f"# App\n\n## Digest\n\nWhat is built:\n\n{DUMP}\n", "utf-8", newline="")
     lead_in, dump = questions("--all")
     answer({"id": lead_in["id"], "action": "keep"}, {"id": dump["id"], "action": "archive"})
-    assert note.read_text() == "# App\n\n## Digest\n\nWhat is built:\n"
+    assert note.read_text("utf-8") == "# App\n\n## Digest\n\nWhat is built:\n"
 
 
 def test_one_bad_replacement_does_not_hold_back_the_others(note):
@@ -105,4 +105,4 @@ def test_one_bad_replacement_does_not_hold_back_the_others(note):
         {"id": ids[REPORT], "action": "replace", "text": "`amix` needs `normalize=0`."},
     )
     assert "the text is not one entry" in done.stderr
-    assert note.read_text() == NOTE.replace(REPORT, "- [2026-03-05, PR#15] `amix` needs `normalize=0`.")
+    assert note.read_text("utf-8") == NOTE.replace(REPORT, "- [2026-03-05, PR#15] `amix` needs `normalize=0`.")

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from harness import Folder, note
+from harness import Folder, note, posix_only
 from memlint.system.remote import without_pieces_of_passwords
 from syncing import APP, add_to_remote, eventually, is_pushed, make_remote, write_script
 
@@ -111,6 +111,7 @@ def test_a_silent_server_is_given_up_on_and_the_password_is_never_shown(folder, 
     assert not any("hunter2" in done.stdout + done.stderr for done in runs)
 
 
+@posix_only("its ssh is a shell script")
 def test_ssh_is_told_not_to_ask(folder, memory, tmp_path, monkeypatch):
     write_script(tmp_path / "bin/ssh", f'#!/bin/sh\necho "$@" >> "{tmp_path}/calls"\nexit 255\n')
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
@@ -128,6 +129,7 @@ def test_a_folder_with_other_files_is_refused(folder, memory, remote):
 @pytest.mark.parametrize(
     ("body", "said"), [('[ "$1 $3" = "index -o" ] && mkdir "$4" && touch "$4/x"', "built"), ("exit 3", "warning")]
 )
+@posix_only("its rag is a shell script")
 def test_rag_builds_an_index_that_git_ignores(folder, memory, remote, tmp_path, monkeypatch, body, said):
     write_script(tmp_path / "bin/rag", f"#!/bin/sh\n{body}\n")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)

@@ -30,7 +30,8 @@ def test_the_shares_add_up_and_the_saving_is_what_compact_saves(folder):
 
 @pytest.mark.installed
 def test_the_chart_shows_the_bloat_and_the_room_in_any_terminal(folder):
-    files = {"MEMORY.md": "- [a](a.md)\n", "a.md": topic("a", DUMPS), "bad\x1b[2J.md": b"\xff\xfe\xfd", "empty.md": ""}
+    bad = "bad.md" if os.name == "nt" else "bad\x1b[2J.md"
+    files = {"MEMORY.md": "- [a](a.md)\n", "a.md": topic("a", DUMPS), bad: b"\xff\xfe\xfd", "empty.md": ""}
     folder.write({f".claude/memory/{name}": text for name, text in files.items()})
     chart = folder.memlint("stats").stdout
     assert all(words in chart for words in ("▓▓▓▓", "199 lines", "estimate", "would save"))

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from harness import DUMP, note
+from harness import DUMP, note, posix_only
 from memlint.disk import files, journal
 from memlint.rules.rule import Tier
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who has a file open")
+pytestmark = pytest.mark.skipif(sys.platform not in ("linux", "win32"), reason="cannot tell who has a file open")
 
 APP, TWIN, OTHER = "repos/github.com/acme/app.md", "repos/app.md", "notes/other.md"
 TEXT, LATE = note(f"- Base.\n{DUMP.format(n=1)}"), "- The mailer must flush before exit.\n"
@@ -21,7 +21,7 @@ def short_wait(monkeypatch):
 
 def test_an_open_note_is_left_and_named_while_the_others_are_fixed(folder):
     folder.write({APP: TEXT, OTHER: TEXT})
-    with open(folder.root / APP, "a") as writer:
+    with open(folder.root / APP, "a", newline="") as writer:
         notices = folder.check(tier=Tier.COMPACT).notices
         writer.write(LATE)
     assert notices == [f"{APP}: not fixed: another program has it open; run again"]
@@ -29,6 +29,7 @@ def test_an_open_note_is_left_and_named_while_the_others_are_fixed(folder):
 
 
 @pytest.mark.parametrize("name", [APP, TWIN])
+@posix_only("Windows swaps no open file")
 def test_a_note_that_is_opened_just_before_the_swap_is_put_back(folder, monkeypatch, name):
 
     folder.write({APP: note(), name: TEXT})
@@ -46,6 +47,7 @@ def test_a_note_that_is_opened_just_before_the_swap_is_put_back(folder, monkeypa
     assert folder.read(name) == TEXT + LATE
 
 
+@posix_only("Windows swaps no open file")
 def test_a_reader_is_no_obstacle(folder):
     with open(folder.write({APP: TEXT}).root / APP):
         folder.compact()

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 import incident
-from harness import DUMP, GOTCHA, Folder, note
+from harness import DUMP, GOTCHA, Folder, make_link, note
 from memlint.disk import files
 from memlint.errors import MemlintError
 from memlint.rules.rule import Tier
@@ -107,16 +107,16 @@ def test_a_failure_at_any_step_loses_nothing(tmp_path, monkeypatch, failure, can
 
 
 def append(path):
-    with open(path, "a") as file:
+    with open(path, "a", newline="") as file:
         file.write(LATE)
 
 
 def rewrite(path):
-    path.write_text(note(f"{LATE}{DUMP.format(n=2)}"))
+    path.write_text(note(f"{LATE}{DUMP.format(n=2)}"), "utf-8", newline="")
 
 
 def rename_over(path):
-    path.with_suffix(".new").write_text(note(LATE))
+    path.with_suffix(".new").write_text(note(LATE), "utf-8", newline="")
     path.with_suffix(".new").replace(path)
 
 
@@ -127,7 +127,7 @@ def test_an_agents_write_wins(folder, monkeypatch, writer, moment, name):
     real, writes = getattr(files, moment), [writer]
 
     def after_the_agent(*arguments, **options):
-        if writes and (moment == "create" or name != APP or arguments[1].endswith(APP)):
+        if writes and (moment == "create" or name != APP or arguments[1] == str(folder.root / APP)):
             writes.pop()(folder.root / name)
         return real(*arguments, **options)
 
@@ -138,7 +138,7 @@ def test_an_agents_write_wins(folder, monkeypatch, writer, moment, name):
 
 
 def test_a_writer_that_opened_the_file_before_the_swap_is_waited_for(folder):
-    with open(folder.write(STORE).root / APP, "a") as file:
+    with open(folder.write(STORE).root / APP, "a", newline="") as file:
         late = threading.Timer(1, lambda: (file.write(LATE), file.close()))
         late.start()
         folder.check(tier=Tier.COMPACT)
@@ -165,13 +165,13 @@ def test_two_memlints_and_a_writer_at_once(folder):
     lines, pause = [], threading.Event()
     while any(run.poll() is None for run in runs) and len(lines) < 2000:
         lines.append(f"- Shard {len(lines)} must never be resized while it replicates.\n")
-        with open(folder.root / name, "a") as file:
+        with open(folder.root / name, "a", newline="") as file:
             file.write(lines[-1])
         pause.wait(0.15)
     assert {run.wait() for run in runs} <= {0, 1}
     folder.compact()
     archived = {
-        json.loads(line)["text"] for path in folder.root.rglob("*.jsonl") for line in path.read_text().splitlines()
+        json.loads(line)["text"] for path in folder.root.rglob("*.jsonl") for line in path.read_bytes().splitlines()
     }
     assert all(folder.read(name).count(line) == 1 for line in lines)
     assert all(entry in archived or entry in folder.read(name) for entry in incident.entries(100))
@@ -180,7 +180,7 @@ def test_two_memlints_and_a_writer_at_once(folder):
 def test_mode_and_links_are_kept(folder):
     folder.write({**STORE, "notes/real.txt": note(importance=2)})
     (folder.root / APP).chmod(0o640)
-    (folder.root / "notes/link.md").symlink_to("real.txt")
+    make_link(folder.root / "notes/link.md", "real.txt")
     os.link(folder.root / "notes/a.md", folder.root / "hard")
     folder.compact()
     assert (folder.root / APP).stat().st_mode & 0o777 == 0o640

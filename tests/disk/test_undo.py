@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import DUMP, Folder, note
+from harness import DUMP, Folder, make_link, note
 from memlint.disk import journal
 from memlint.disk.undo import ledgers_near, undo
 from memlint.errors import MemlintError
@@ -21,12 +21,13 @@ def test_each_undo_goes_one_run_back_across_stores(folder):
     stores = {f"a/{APP}": note(DUMP.format(n=1)), "a/repos/Acme/app.md": note(), "b/memory-bank/x.md": "One.\n\n---\n"}
     original = folder.write(stores).files()
     (folder.root / "a/repos/Acme/app.md").chmod(0o600)
+    mode = (folder.root / "a/repos/Acme/app.md").stat().st_mode
     folder.fix()
     fixed = folder.files()
     folder.compact()
     assert take_back(folder).command == "memlint compact" and folder.files() == fixed
     assert take_back(folder).command == "memlint --fix" and folder.files() == original
-    assert (folder.root / "a/repos/Acme/app.md").stat().st_mode & 0o777 == 0o600
+    assert (folder.root / "a/repos/Acme/app.md").stat().st_mode == mode
     with pytest.raises(MemlintError, match="nothing to undo"):
         take_back(folder)
 
@@ -65,7 +66,7 @@ def test_a_planted_journal_cannot_write_outside_the_notes(folder, name, state, c
         {"victim.md": "safe", "store/setup.py": "safe", "store/.git/hooks/a.md": "safe", f"store/{APP}": note()}
     )
     folder.write({f"store/.memlint/local/journal/1.{state}": planted})
-    (folder.root / "store/link").symlink_to(folder.root)
+    make_link(folder.root / "store/link", folder.root)
     before = folder.files()
     done = folder.memlint(command, cwd=folder.root / "store")
     assert done.returncode == 2 and "no note of this store" in done.stderr

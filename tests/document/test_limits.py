@@ -3,19 +3,22 @@
 import http.server
 import json
 import os
+import sys
 import threading
 
 import pytest
 
-from harness import DUMP, GOTCHA, note
+from harness import DUMP, GOTCHA, make_link, note, posix_only
 from memlint.errors import MemlintError
 
 PAGE = "memory-bank/page.md"
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps a process's memory")
 def test_each_limit_gives_one_finding_under_a_memory_cap(folder):
-    resource = pytest.importorskip("resource")
+    import resource
+
     past = {
         "aliases": f"---\ntitle: a\n{ALIASES}---\n",
         "frontmatter": f"---\ntitle: {'x' * 300_000}\n---\n",
@@ -66,8 +69,8 @@ def test_a_schemas_ref_fetches_nothing(folder):
 def test_nothing_outside_the_repository_is_read_or_written(folder, tmp_path):
     (outside := tmp_path / "private.md").write_text(f"{DUMP.format(n=1)} PRIVATE\n")
     folder.commit({"repos/a.md": note(related="[../private.md, ../absent.md, link/absent.md]")})
-    (folder.root / "repos/b.md").symlink_to(outside)
-    (folder.root / "link").symlink_to(tmp_path)
+    make_link(folder.root / "repos/b.md", outside)
+    make_link(folder.root / "link", tmp_path)
     for arguments in ([], ["repos/b.md"], ["compact"]):
         done = folder.memlint(*arguments)
         assert (
@@ -84,7 +87,7 @@ def test_a_link_in_memlints_folder_is_not_followed(folder, tmp_path, link):
     (outside := tmp_path / "outside").mkdir()
     folder.write({"repos/a.md": note(DUMP.format(n=1))})
     (folder.root / link).parent.mkdir(parents=True, exist_ok=True)
-    (folder.root / link).symlink_to(outside)
+    make_link(folder.root / link, outside)
     with pytest.raises(MemlintError):
         folder.compact()
     assert list(outside.iterdir()) == [] and folder.read("repos/a.md") == note(DUMP.format(n=1))
@@ -107,6 +110,7 @@ def test_an_archive_record_cannot_choose_where_it_is_restored(folder, name):
     assert folder.memlint("recall", "--restore", "a1").returncode == 2 and folder.files() == before
 
 
+@posix_only("Windows allows no such file name")
 def test_control_characters_never_reach_the_terminal(folder):
     nasty = "\x1b]0;x\x07\x1b[2J\x9b\u202e\r"
     folder.write(

@@ -1,10 +1,11 @@
 """Files as people really save them give the findings of the clean file, or a message that names the cause."""
 
 import os
+import sys
 
 import pytest
 
-from harness import DUMP, GOTCHA, note, topic
+from harness import DUMP, GOTCHA, make_link, note, posix_only, topic
 
 TOPIC, PAGE = ".claude/memory/cache.md", "memory-bank/page.md"
 LESSON = "- Кэш нужно сбрасывать после миграции, 否则会读到旧数据。"
@@ -70,7 +71,13 @@ def test_markdown_that_formatters_mangle_survives_every_fix(folder):
 
 
 @pytest.mark.parametrize(
-    "name", ["-x.md", "my notes.MD", "заметки 缓存.md", "a*[b]$(c).md", "a\nb.md", os.fsdecode(b"caf\xe9.md")]
+    "name",
+    [
+        *("-x.md", "my notes.MD", "заметки 缓存.md", "a[b]$(c).md"),
+        pytest.param("a*[b]$(c).md", marks=posix_only("Windows allows no such file name")),
+        pytest.param("a\nb.md", marks=posix_only("Windows allows no such file name")),
+        pytest.param("caf\udce9.md", marks=pytest.mark.skipif(sys.platform != "linux", reason="not a name in UTF-8")),
+    ],
 )
 def test_odd_file_names(folder, name):
     folder.commit({f"memory-bank/{name}": DUMP.format(n=1)})
@@ -81,7 +88,7 @@ def test_odd_file_names(folder, name):
 
 def test_a_link_is_linted_once_and_stays_a_link(folder):
     folder.write({"memory-bank/AGENTS.md": "<!-- updated: 2026-01-02 -->\nText.\n"})
-    (link := folder.root / "memory-bank/CLAUDE.md").symlink_to("AGENTS.md")
+    make_link(link := folder.root / "memory-bank/CLAUDE.md", "AGENTS.md")
     assert folder.rules() == folder.rules("memory-bank/CLAUDE.md", "memory-bank/AGENTS.md") == ["junk-comment"]
     folder.fix("memory-bank/CLAUDE.md")
     assert link.is_symlink() and link.read_text() == "Text.\n"
@@ -90,7 +97,7 @@ def test_a_link_is_linted_once_and_stays_a_link(folder):
 def test_loops_dead_links_and_pipes_do_not_stop_the_run(folder):
     bank = folder.write({PAGE: GOTCHA}).root / "memory-bank"
     for name, target in (("up", ".."), ("self.md", "self.md"), ("dead.md", "gone.md")):
-        (bank / name).symlink_to(target)
+        make_link(bank / name, target)
     os.mkfifo(bank / "pipe.md")
     (bank / "folder.md").mkdir()
     result = folder.compact()

@@ -14,7 +14,9 @@ TODAY = {"updated": "2026-12-25"}
 
 
 def archive(folder):
-    return [json.loads(line) for path in sorted(folder.root.rglob("*.jsonl")) for line in path.read_text().splitlines()]
+    return [
+        json.loads(line) for path in sorted(folder.root.rglob("*.jsonl")) for line in path.read_bytes().splitlines()
+    ]
 
 
 @pytest.mark.parametrize(

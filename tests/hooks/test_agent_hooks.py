@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import DUMP, GOTCHA, Folder, note, token, topic
+from harness import DUMP, GOTCHA, Folder, make_link, note, token, topic
 from incident import LESSONS
 from memlint.hooks.agent import may_be_memory
 from memlint.hooks.agent_call import earlier_text
@@ -129,7 +129,7 @@ def test_a_flood_is_a_few_lines_and_shows_no_secret(folder):
 
 def test_a_store_behind_a_link(folder):
     folder.write({"dotfiles/a.md": (text := topic("a", DUMP.format(n=1))), ".claude/settings.json": "{}"})
-    (folder.root / ".claude/memory").symlink_to("../dotfiles")
+    make_link(folder.root / ".claude/memory", "../dotfiles")
     assert "changelog-dump" in tell(folder, ".claude/memory/a.md", "Write", content=text)
 
 

@@ -2,14 +2,13 @@
 
 import json
 import os
-import shlex
 import signal
 import sys
 import time
 
 import pytest
 
-from harness import GOTCHA, note
+from harness import GOTCHA, note, posix_only
 from memlint.commands import background_review
 from memlint.commands.background_review import review_oversize_notes
 from memlint.commands.review.rounds import bring_down
@@ -42,7 +41,7 @@ print(json.dumps({"verdicts": [{"id": key, "action": "keep", **worth} for key in
 def judge(tmp_path):
     (tmp_path / "judge.py").write_text(JUDGE)
     (tmp_path / "calls").touch()
-    return f"{shlex.join([sys.executable, '-S', str(tmp_path / 'judge.py')])} $PPID"
+    return f'"{sys.executable}" -S "{tmp_path / "judge.py"}" $PPID'
 
 
 @pytest.fixture
@@ -69,6 +68,7 @@ def is_nothing_lost(repo):
     return all(lesson in texts and f"PR#{n}" in repo.read(APP) for n, lesson in enumerate(LESSONS, 1))
 
 
+@posix_only("learns the review's process id from a POSIX shell")
 def test_a_killed_review_starts_again_and_saves_made_meanwhile_stay(ready, remote, judge, tmp_path):
     assert ready.memlint("setup", "--remote", remote, "--with", judge).returncode == 0
     (tmp_path / "hold").touch()

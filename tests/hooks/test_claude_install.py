@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import DUMP, Folder, topic
+from harness import DUMP, Folder, make_link, topic
 from memlint.hooks.agent_install import installed_problems
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -33,7 +33,7 @@ def commands(text, event):
 def test_it_keeps_all_else_and_reverses_to_the_byte(folder, home):
     text = "\ufeff" + json.dumps(THEIRS, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
     user = Folder(home).write({"dotfiles/settings.json": text, ".claude/other": ""})
-    (home / SETTINGS).symlink_to(home / "dotfiles/settings.json")
+    make_link(home / SETTINGS, home / "dotfiles/settings.json")
     assert "Installed" in install(folder).stdout and "Already" in install(folder).stdout
     theirs, ours = commands(user.read(SETTINGS)[1:], "PostToolUse")
     assert theirs == ["prettier --write"] and ours[1:] == ["hook", "claude"]

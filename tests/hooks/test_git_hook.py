@@ -74,7 +74,7 @@ def test_the_entries_of_a_renamed_note_are_not_new(repo):
 def test_a_restored_entry_stays(repo):
     repo.commit({APP: note(f"{GOTCHA}\n{DUMP.format(n=1)}")})
     [archive] = (repo.root / ".memlint/archive").iterdir()
-    key = re.findall(r'"id": ?"(\w+)"', archive.read_text())[-1]
+    key = re.findall(r'"id": ?"(\w+)"', archive.read_text("utf-8"))[-1]
     assert repo.memlint("recall", "--restore", key).returncode == 0
     assert "Added the export button" in at_head(repo.commit())
 

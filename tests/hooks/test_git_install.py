@@ -113,7 +113,7 @@ def test_the_hook_outlives_huskys_next_install(repo, is_prepared):
     prepare_husky(repo)
     assert heals(repo) and repo.read(".git/ran") == "ran\n"
     assert "Already" in install(repo) and "hooks are installed" in repo.memlint("doctor", "--dir", ".").stdout
-    repo.git("config", "memlint.python", "/bin/false")
+    repo.git("config", "memlint.python", "/usr/bin/false")
     assert not heals(repo)  # The commit goes ahead, though husky stops at any failing command.
     install(repo, "--remove")
     assert listing(repo.root / ".husky") == {"pre-commit": theirs.encode()}
@@ -132,6 +132,6 @@ def test_nothing_is_pushed_when_memlint_cannot_start(repo, remote):
     repo.git("remote", "add", "origin", remote)
     repo.git("checkout", "-qb", "side")
     repo.git("config", "memlint.push", "true")
-    repo.git("config", "memlint.python", "/bin/false")
+    repo.git("config", "memlint.python", "/usr/bin/false")
     assert "is not pushed" in repo.run("git", "commit", "--allow-empty", "-m", "save").stderr
     assert "side" not in repo.git("ls-remote", "origin")

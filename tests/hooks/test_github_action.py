@@ -9,9 +9,11 @@ from typing import NamedTuple
 import pytest
 import yaml
 
-from harness import DUMP, GOTCHA, PROJECT, Folder, note
+from harness import DUMP, GOTCHA, PROJECT, Folder, note, posix_only
 
-ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+pytestmark = posix_only("starts bash, which on Windows may be WSL's")
+
+ACTION = yaml.safe_load((PROJECT / "action.yml").read_text("utf-8"))
 [STEP] = [step for step in ACTION["runs"]["steps"] if "run" in step]
 APP, OTHER = "technical/app.md", "technical/other.md"
 OLD, NEW = DUMP.format(n=1), DUMP.format(n=2).replace("export button", "billing page")
@@ -63,7 +65,7 @@ class Runner:
         variables |= {"RUNNER_TEMP": self.temp, "GITHUB_ACTION_PATH": install_from or "", "python": sys.executable}
         script = STEP["run"] if install_from else STEP["run"].splitlines()[-1]
         done = self.workspace.run("bash", "-eo", "pipefail", "-c", script, env={**os.environ, **variables})
-        outputs = dict(line.split("=") for line in files["GITHUB_OUTPUT"].read_text().splitlines())
+        outputs = dict(line.split("=") for line in files["GITHUB_OUTPUT"].read_text("utf-8").splitlines())
         return Job(done.returncode, done.stdout + done.stderr, outputs, files["GITHUB_STEP_SUMMARY"].read_text("utf-8"))
 
 

@@ -45,7 +45,9 @@ def call(user, cwd, name, **arguments):
     script = """const [plugin, name, input] = process.argv.slice(1);
         const { tool } = await (await import(plugin)).default.server({});
         console.log(await tool[name].execute(JSON.parse(input)));"""
-    done = cwd.run(NODE, "--input-type=module", "-e", script, user.root / PLUGIN, name, json.dumps(arguments))
+    done = cwd.run(
+        NODE, "--input-type=module", "-e", script, (user.root / PLUGIN).as_uri(), name, json.dumps(arguments)
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -105,7 +107,8 @@ def test_a_secret_stops_a_write_an_edit_and_a_patch(user, memory):
         ("patch", {"patchText": f"*** Add File: a.py\n+1\n*** Update File: {APP}\n@@\n+{line}\n*** End Patch"}),
         ("patch", {"patchText": f"*** Update File: {APP}\n@@\n-{line}\n+x\n*** Add File: a.py\n+{line}"}),
     ]
-    told = memory.run(NODE, "--input-type=module", "-e", script, user.root / PLUGIN, json.dumps(calls)).stdout
+    plugin = (user.root / PLUGIN).as_uri()
+    told = memory.run(NODE, "--input-type=module", "-e", script, plugin, json.dumps(calls)).stdout
     assert ["nothing was written" in answer for answer in told.splitlines()] == [True, True, True, False]
     assert token() not in told
 

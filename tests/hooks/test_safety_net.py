@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import Folder, token, topic
+from harness import Folder, make_link, posix_only, token, topic
 from memlint.disk import net
 from memlint.store.project import slug_of
 
@@ -141,7 +141,7 @@ def test_the_copies_are_private_and_hold_no_secret(folder, store, home):
     assert "ci.md" in start(folder)
     kept = b"".join(gzip.decompress(path.read_bytes()) for path in copies(home))
     assert b"Deploys use [secret]" in kept and token().encode() not in kept and b"Xk29fLq7Zp" not in kept
-    assert all(path.stat().st_mode & 0o077 == 0 for path in copies(home))
+    assert os.name == "nt" or all(path.stat().st_mode & 0o077 == 0 for path in copies(home))
     assert not (store.root / ".memlint").exists()
 
 
@@ -226,6 +226,7 @@ def test_a_cut_off_marker_with_a_number(folder, line, is_marker):
 
 
 @pytest.mark.parametrize("new_notes", [{}, {"MEMORY.md": "- [tea](tea.md)", "tea.md": topic("tea")}])
+@posix_only("Windows is given words, not a command")
 def test_a_moved_project_is_given_the_command_that_brings_its_memory_over(folder, store, home, new_notes):
     moved = Folder(folder.root.rename(folder.root.with_name("new name")))
     new_store = store_of(moved, home).write(new_notes)
@@ -239,12 +240,14 @@ def test_a_moved_project_is_given_the_command_that_brings_its_memory_over(folder
     assert start(Folder(folder.root).write({"other.py": ""}).commit()) == ""
 
 
+@posix_only("needs POSIX symbolic links")
 def test_a_link_at_the_old_path_does_not_hide_a_move(folder, store):
     moved = Folder(folder.root.rename(folder.root.with_name("renamed")))
-    folder.root.symlink_to(moved.root)
+    make_link(folder.root, moved.root)
     assert str(store.root) in start(moved)
 
 
+@posix_only("`rmtree` cannot delete git's read-only files on Windows")
 def test_neither_a_copy_nor_a_namesake_is_offered_the_store(folder, store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert start(Folder(shutil.copytree(folder.root, tmp_path / "copy"))) == ""
@@ -252,7 +255,8 @@ def test_neither_a_copy_nor_a_namesake_is_offered_the_store(folder, store, tmp_p
     assert start(Folder(tmp_path / "elsewhere/work").commit({"other.py": ""})) == ""
 
 
-def test_a_project_outside_git_is_known_by_its_folder_and_files(folder, home):
+def test_a_project_outside_git_is_known_by_its_folder_and_files(folder, home, monkeypatch):
+    monkeypatch.chdir(home)  # Windows cannot rename the current folder.
     store = store_of(folder.write({"plan.txt": ""}), home).write({"ports.md": topic("ports")})
     start(folder)
     moved = Folder(folder.root.rename(folder.root.with_name("renamed")))

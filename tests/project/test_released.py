@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DUMP, Folder, note, token
+from harness import DUMP, Folder, note, posix_only, token
 from syncing import APP, JUNK, eventually, is_pushed, make_remote
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -53,6 +53,7 @@ def test_its_git_hooks_heal_push_and_block(folder, tmp_path):
     assert folder.write({APP: note(f"- Use {token()}.")}).run("git", "commit", "-am", "save").returncode == 1
 
 
+@posix_only("they are commands for a POSIX shell")
 def test_its_claude_hooks_answer(folder):
     name = ".claude/memory/project_work.md"
     folder.write({name: f"- Carts expire after a day.\n{DUMP.format(n=1)}\n"})

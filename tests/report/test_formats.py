@@ -3,7 +3,7 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
-from harness import DUMP, note, token
+from harness import DUMP, note, posix_only, token
 from memlint.report import github
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -22,6 +22,7 @@ def test_the_first_ten_annotations_show_every_kind(folder):
     assert "file=technical/b.md" in lines[3]
 
 
+@posix_only("Windows allows no such file name")
 def test_names_stay_text_and_start_at_the_top_of_the_repository(folder):
     folder.commit({f"memory/{ODD}": note(DUMP.format(n=1))})
     done = folder.memlint("--format", "github", cwd=folder.root / "memory")
@@ -42,6 +43,7 @@ def test_sarif_has_what_code_scanning_needs_and_no_secret(folder):
     assert (key in text, token()[4:] in text) == (False, False)
 
 
+@posix_only("Windows allows no such file name")
 def test_memory_text_stays_text_in_the_job_summary(folder):
     folder.write({ODD: note(importance="a|b ` <img src=x> ![i](https://example.com/i) **b**")})
     html = MarkdownIt("commonmark").enable("table").render(github.job_summary(folder.check(), "", None))

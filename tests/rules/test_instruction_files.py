@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import Folder, note, topic
+from harness import Folder, make_link, note, topic
 from memlint.rules.rule import Tier
 
 LESSON = "- The export job must run after the nightly backup finishes, or it reads a locked database."
@@ -27,7 +27,7 @@ def test_a_copy_is_reported_on_the_note(folder, name, in_git):
 
 def test_a_link_to_the_note_and_a_binary_file_are_passed_over(folder):
     folder.write({QUEUE: topic("queue", LESSON), "AGENTS.md": b"\0\xff\0\0\x01"})
-    (folder.root / "CLAUDE.md").symlink_to(QUEUE)
+    make_link(folder.root / "CLAUDE.md", QUEUE)
     assert messages(folder) == []
 
 

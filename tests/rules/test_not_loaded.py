@@ -1,7 +1,6 @@
 """What oh-my-claudecode skips, and which of its state folders is a project's."""
 
 import hashlib
-import subprocess
 import sys
 
 import pytest
@@ -30,7 +29,7 @@ def test_a_project_is_served_only_the_state_folder_with_its_hash(folder, home, m
     monkeypatch.setenv("OMC_STATE_DIR", str(home / "omc"))
     url = str(home / "origin.git")
     for command in (["init", "-q"], ["remote", "add", "origin", url]):
-        subprocess.run(["git", *command], cwd=folder.root, check=True)
+        folder.git(*command)
     Folder(home).write({"omc/work-0123456789abcdef/notepad.md": "## Priority Context\nThe blog lags.\n"})
     assert "blog" not in folder.run(sys.executable, "-m", "memlint", "context").stdout
     own = f"omc/work-{hashlib.sha256(url.encode()).hexdigest()[:16]}/notepad.md"

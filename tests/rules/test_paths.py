@@ -13,6 +13,8 @@ FULL = "repos/github.com/acme/app.md"
     ],
 )
 def test_twins_merge_into_the_full_path(folder, twin):
+    if f"repos/{twin}".lower() == FULL and folder.ignores_case():
+        pytest.skip("this file system ignores letter case")
     folder.write({FULL: note(), f"repos/{twin}": note("- Sessions expire after an hour.")})
     assert [(finding.rule, finding.path) for finding in folder.check().findings] == [
         ("duplicate-repo-path", f"repos/{twin}")

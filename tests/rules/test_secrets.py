@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import os
+import sys
 
 import pytest
 
@@ -227,7 +228,7 @@ def test_a_clean_check_of_one_note_searches_no_other(folder, monkeypatch):
 
 def test_a_judge_is_given_no_file_mention(folder):
     folder.write({REPEATING: topic("deploy", "- Never commit @.env, because the repository is public.")})
-    folder.memlint("review", "--all", "--with", "cat > asked")
+    folder.memlint("review", "--all", "--with", f'"{sys.executable}" -c "print(input())" > asked')
     for prompt in (folder.read("asked"), folder.memlint("review", "--all", "--format", "json").stdout):
         assert "@" not in prompt and "commit @.env," in str(json.loads(prompt))
 

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from harness import make_link
+
 MEMORY, TASK, ARTIFACT = ".omc/project-memory.json", ".omc/state/interop/tasks/1.json", ".omc/artifacts/a.txt"
 LOADABLE = {"version": "1.0.0", "lastScanned": 1771930310195, "projectRoot": "/work"}
 
@@ -68,7 +70,7 @@ def test_a_descriptor_is_held_to_its_artifact(folder, changes, rule, words):
 def test_nothing_outside_the_project_is_looked_at(folder):
     outside = folder.root.parent / "outside.txt"
     outside.write_text("something else")
-    (folder.root / "link.txt").symlink_to(outside)
+    make_link(folder.root / "link.txt", outside)
     for path in (str(outside), "../outside.txt", "link.txt", "/old/.omc/../../outside.txt", "~/a.txt", "a\0b"):
         assert folder.write(task(path=path)).rules() == []
     assert folder.write({"in.txt": "x", **task(path=str(folder.root / "in.txt"))}).rules() == ["stale-descriptor"]

@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from harness import GOTCHA, Folder, note, topic
+from harness import GOTCHA, Folder, make_link, note, topic
 
 
 def found(folder, *names, **options):
@@ -9,7 +11,7 @@ def found(folder, *names, **options):
     paths = (
         (snapshot.store.path(name), snapshot.store.profile.name) for snapshot in snapshots for name in snapshot.focus
     )
-    return {path.removeprefix(f"{folder.root}/"): profile for path, profile in paths}
+    return {Path(path).as_posix().removeprefix(f"{folder.root.as_posix()}/"): profile for path, profile in paths}
 
 
 STORES = {
@@ -79,9 +81,9 @@ def test_a_profile_makes_any_folder_a_store(folder):
 
 def test_a_link_named_like_a_store_is_followed_inside_the_repo_or_when_named(folder, tmp_path):
     folder.commit({"shared/agent/a.md": GOTCHA, ".claude/settings.json": "{}"})
-    (folder.root / ".claude/memory").symlink_to("../shared/agent")
+    make_link(folder.root / ".claude/memory", "../shared/agent")
     Folder(tmp_path).write({"elsewhere/b.md": "<!-- updated: 2026-01-02 -->"})
-    (folder.root / "memory-bank").symlink_to(tmp_path / "elsewhere")
+    make_link(folder.root / "memory-bank", tmp_path / "elsewhere")
     assert found(folder) == found(folder, ".claude/memory/a.md") == {"shared/agent/a.md": "claude"}
     assert folder.rules("memory-bank") == ["junk-comment"]
 
@@ -110,11 +112,11 @@ def test_a_store_behind_a_link_that_leads_out_is_named(folder, tmp_path, link, t
     Folder(tmp_path).write({"shop/memory/a.md": topic("a")})
     folder.write({"memory-bank/a.md": GOTCHA})
     (folder.root / link).parent.mkdir(parents=True, exist_ok=True)
-    (folder.root / link).symlink_to(tmp_path / target)
+    make_link(folder.root / link, tmp_path / target)
     assert [notice.partition(": skipped: ")[0] for notice in folder.check().notices] == [link]
 
 
 def test_a_store_below_a_link_inside_the_repo_is_checked(folder):
     folder.commit({"config/agent/memory/a.md": GOTCHA})
-    (folder.root / ".claude").symlink_to("config/agent")
+    make_link(folder.root / ".claude", "config/agent")
     assert found(folder) == {"config/agent/memory/a.md": "claude"}

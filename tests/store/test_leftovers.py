@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import GOTCHA, Folder, note, topic
+from harness import GOTCHA, Folder, make_link, note, topic
 
 STORE = ".claude/memory"
 SOUND = {f"{STORE}/MEMORY.md": "- [Mounts](mounts.md) — what they hide\n", f"{STORE}/mounts.md": topic("mounts")}
@@ -82,7 +82,7 @@ def test_a_note_that_is_only_named_like_a_copy_is_indexed(folder, name, body):
 def test_a_link_that_git_checked_out_as_text_is_left(folder, tmp_path, monkeypatch, name, target):
     link = folder.write(SOUND).root / STORE / name
     link.unlink(missing_ok=True)
-    link.symlink_to(target)
+    make_link(link, target)
     folder.commit().git("clone", "-q", "-c", "core.symlinks=false", ".", tmp_path / "clone")
     monkeypatch.chdir(tmp_path / "clone")
     assert damaged_after_fixes(Folder(tmp_path / "clone")) == [name]

@@ -14,13 +14,8 @@ NAMES = pytest.mark.parametrize("name", ["ports", "порты", "端口-api"])
 
 
 @pytest.fixture
-def ignores_case(folder):
-    return folder.root.with_name(folder.root.name.upper()).exists()
-
-
-@pytest.fixture
-def blind(folder, ignores_case):
-    if not ignores_case:
+def blind(folder):
+    if not folder.ignores_case():
         pytest.skip("this file system tells letter case apart")
     return folder
 
@@ -76,7 +71,7 @@ def test_a_hook_takes_the_path_for_the_listed_note(blind):
     assert blind.memlint("hook", "claude", input=json.dumps(call)).stdout == ""
 
 
-def test_where_case_counts_the_link_is_broken(folder, ignores_case):
-    if ignores_case:
+def test_where_case_counts_the_link_is_broken(folder):
+    if folder.ignores_case():
         pytest.skip("this file system ignores letter case")
     assert "broken-link" in with_note(folder, "ports", "Ports").rules()

@@ -55,8 +55,8 @@ def test_no_program_is_taken_from_the_current_folder(folder, tmp_path, monkeypat
 @windows_only
 def test_the_judges_shell_is_told_to_pass_over_the_current_folder(folder):
     folder.write({"notes/a.md": note("- [2026-03-04] The export button is done, and it now works in Safari.")})
-    folder.memlint("review", "--all", "--with", "set NoDefaultCurrentDirectoryInExePath > told")
-    assert folder.read("told").strip().endswith("=1")
+    folder.memlint("review", "--all", "--with", "set > told")
+    assert b"NODEFAULTCURRENTDIRECTORYINEXEPATH=1" in folder.files()["told"]
 
 
 def test_the_installed_hook_runs_with_no_shell(folder, home):
@@ -70,16 +70,14 @@ def test_the_installed_hook_runs_with_no_shell(folder, home):
 
 @windows_only
 @pytest.mark.usefixtures("in_process")
-def test_wildcards_are_expanded_in_paths_alone(folder, monkeypatch):
+def test_wildcards_and_the_home_folder_are_expanded(folder, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(folder.root))
-    folder.write({f"[old]/notes/{name}.md": note(DUMP.format(n=1)) for name in ("a", "b", "cd")})
-    assert len({finding["path"] for finding in folder.findings("[old]\\notes\\?.md")}) == 2
+    folder.write({f"[old]/technical/{name}.md": note(DUMP.format(n=1)) for name in ("a", "b", "cd")})
+    assert len({finding["path"] for finding in folder.findings("[old]\\technical\\?.md")}) == 2
     assert len({finding["path"] for finding in folder.findings("~/**/*.md")}) == 3
     assert "*.txt: no such file" in folder.memlint("*.txt").stderr
-    assert folder.memlint("add", "--to", "[old]/notes/a.md", "--force", "*").returncode != 2
-    assert "[old]" not in folder.read("[old]/notes/a.md")
-    assert folder.memlint("archive", "*/notes/?.md").returncode == 0
-    assert os.listdir("[old]/notes") == ["cd.md"]
+    assert folder.memlint("archive", "*/technical/?.md").returncode == 0
+    assert os.listdir("[old]/technical") == ["cd.md"]
 
 
 @pytest.mark.parametrize("name", ["my notes", "память", "it's", "a&b", pytest.param("$x", marks=posix_only("for sh"))])

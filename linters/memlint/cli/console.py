@@ -1,6 +1,7 @@
 """Standard output and error: encodings, colour, closed pipes and progress."""
 
 import contextlib
+import errno
 import os
 import sys
 import time
@@ -13,9 +14,11 @@ _PROGRESS_AFTER_SECONDS = 2
 
 
 def style_of(stream: TextIO) -> Style:
-    is_terminal = stream.isatty()
+    try:
+        is_terminal, width = True, os.get_terminal_size(stream.fileno()).columns
+    except OSError:  # `isatty` would not do: on Windows it holds for NUL too.
+        is_terminal, width = False, 0
     wanted = os.environ.get("FORCE_COLOR") or (is_terminal and os.environ.get("TERM") != "dumb")
-    width = os.get_terminal_size(stream.fileno()).columns if is_terminal else 0
     return Style(colour=bool(wanted) and not os.environ.get("NO_COLOR"), width=width or Style().width)
 
 
@@ -41,7 +44,9 @@ def say(lines: Iterable[str], stream: TextIO | None = None, utf8: bool = False) 
         stream.flush()
         stream.buffer.write(text.encode(encoding, "backslashreplace"))
         stream.buffer.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # The latter is how Windows tells of a closed pipe.
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return None
 

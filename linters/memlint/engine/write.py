@@ -102,12 +102,13 @@ def _on_disk(store: Store, change: FileChange, sources: set[str]) -> Change:
     path = os.path.realpath(store.path(change.name))
     origins = [os.path.realpath(store.path(name)) for name in sorted(sources)]
     plain, allowed = Change(path, change.before, change.after), access.for_text_of(origins, path)
+    if change.before is None and change.is_note:
+        times = [os.stat(origin).st_mtime_ns for origin in origins if os.path.exists(origin)]
+        plain = plain._replace(modified=max(times, default=None))
     if allowed is None or change.after is None:
         return plain
     if change.before is None:
-        times = [os.stat(origin).st_mtime_ns for origin in origins if os.path.exists(origin)]
-        modified = max(times, default=None) if change.is_note else None
-        return plain._replace(mode=allowed.mode, owner=allowed.owner, modified=modified)
+        return plain._replace(mode=allowed.mode, owner=allowed.owner)
     mode = os.stat(path).st_mode & 0o777 if os.path.exists(path) else 0
     shut_out = sum(bits for bits in (0o070, 0o007) if mode & bits & 0o044 & ~allowed.mode)
     return plain._replace(mode=mode & ~shut_out) if shut_out else plain
