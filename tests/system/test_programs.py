@@ -52,6 +52,17 @@ def test_no_program_is_taken_from_the_current_folder(folder, tmp_path, monkeypat
     assert find_program("claude") == str(installed)
 
 
+def test_a_shell_judge_is_not_taken_from_the_current_folder(folder, tmp_path, monkeypatch):
+    name, first_line = ("judge.bat", "") if os.name == "nt" else ("judge", "#!/bin/sh\n")
+    for place, word in ((folder.root, "planted"), (tmp_path / "bin", "installed")):
+        place.mkdir(exist_ok=True)
+        (place / name).write_text(f"{first_line}echo {word}> told\n")
+        (place / name).chmod(0o755)
+    monkeypatch.setenv("PATH", os.pathsep.join([".", str(tmp_path / "bin"), os.environ["PATH"]]))
+    folder.write({"notes/a.md": note()}).memlint("review", "--all", "--with", "judge --small")
+    assert folder.read("told").strip() == "installed"
+
+
 @windows_only
 def test_the_judges_shell_is_told_to_pass_over_the_current_folder(folder):
     folder.write({"notes/a.md": note("- [2026-03-04] The export button is done, and it now works in Safari.")})

@@ -19,13 +19,21 @@ class Program(NamedTuple):
 
 def judge_program(command: str) -> Program:
     """What to run for `--with COMMAND`. In any of them, the variable silences memlint's own hooks."""
-    env = {**os.environ, "MEMLINT_IN_JUDGE": "1"}
+    path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))  # The current folder may be a stranger's.
+    env = {**os.environ, "PATH": path, "MEMLINT_IN_JUDGE": "1"}
     if command.split() in (["claude"], ["claude", "-p"]):
         flags = ["-p", "--safe-mode", "--tools", "", "--no-session-persistence"]
         return Program([_installed("claude"), *flags], {**env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"})
     if command.split() == ["opencode"]:
         return _opencode(env)
-    return Program(command, env)
+    return Program(_with_full_path(command) if os.name == "nt" else command, env)
+
+
+def _with_full_path(command: str) -> str:
+    """The command with its program as found on the PATH, since cmd.exe would try the current folder first."""
+    name, _, arguments = command.strip().partition(" ")
+    path = None if os.path.dirname(name) else find_program(name)
+    return f'"{path}" {arguments}' if path else command
 
 
 def _opencode(env: dict[str, str]) -> Program:
