@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from harness import DUMP, GOTCHA, token, topic
+from harness import DUMP, GOTCHA, note, token, topic
 from memlint import errors
 from memlint.document.secrets import redact
 from memlint.store.archive import archive_files, new_record
@@ -222,7 +222,7 @@ def test_the_archive_is_searched_and_recall_hides_repeats(folder):
 
 def test_a_clean_check_of_one_note_searches_no_other(folder, monkeypatch):
     folder.write(LABELLED | {REPEATING: topic("deploy", GOTCHA)})
-    monkeypatch.setattr("memlint.store.secrets.credentials_in_bytes", pytest.fail)
+    monkeypatch.setattr("memlint.disk.secrets.credentials_in_bytes", pytest.fail)
     assert folder.memlint("--ignore", "orphan-file", REPEATING).returncode == 0
 
 
@@ -239,3 +239,14 @@ def test_an_ignore_comment_that_hermes_would_refuse_is_an_error(folder, comment)
     (finding,) = folder.write({".hermes/memories/MEMORY.md": text.format(comment)}).check().findings
     assert (finding.line, finding.severity) == (3, "error") and "out of the prompt" in finding.message
     assert folder.write({".hermes/memories/MEMORY.md": text.format("keep")}).check().findings == []
+
+
+def test_a_large_store_is_searched_again_where_it_has_changed(folder):
+    value = "Xk9" + "mQ2vLp7zR4t"
+    shown = note(DUMP.format(n=1).replace("export", value))
+    folder.write({"notes/a.md": shown, "notes/b.md": note(), "notes/big.md": note("Plain words.\n" * 30_000)})
+    assert value in folder.memlint("notes/a.md").stdout
+    folder.write({"notes/b.md": note(f"- DB_PASSWORD={value}")})
+    for _ in range(2):
+        report = folder.memlint("notes/a.md").stdout
+        assert "changelog-dump" in report and value not in report

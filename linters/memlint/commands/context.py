@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from memlint import units
 from memlint.classify.receipts import is_receipt
+from memlint.disk.secrets import learn_secrets
 from memlint.document.blocks import Block, Kind, is_item
 from memlint.document.secrets import redact
 from memlint.engine.linter import Linter
@@ -20,7 +21,6 @@ from memlint.store.note import Note, field
 from memlint.store.profiles import Role
 from memlint.store.project import ProjectStore, WorkingFolder
 from memlint.store.relevance import Part, sort_files
-from memlint.store.secrets import learn_secrets
 from memlint.store.state_file import state_of
 from memlint.system.paths import matches, shown
 from memlint.text.terms import terms

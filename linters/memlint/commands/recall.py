@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from memlint.classify.metrics import is_cut_from
+from memlint.disk.secrets import learn_secrets
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.directives import KEEP_MARK
 from memlint.document.document import Document
@@ -25,7 +26,6 @@ from memlint.store.index_file import header_of
 from memlint.store.links import Resolver
 from memlint.store.note import Note
 from memlint.store.profiles import Role
-from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 from memlint.text.language import folded

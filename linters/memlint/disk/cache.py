@@ -10,6 +10,8 @@ import os
 import zlib
 from typing import Any
 
+import memlint
+from memlint.store import schemas
 from memlint.system.paths import children, is_within, user_folder
 
 _FILES_KEPT = 200
@@ -17,6 +19,18 @@ _FILES_KEPT = 200
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
+
+
+def build() -> tuple[str, int]:
+    """What identifies this memlint. Installs from git share a version, so the age of the code counts too."""
+    folders, newest = [os.path.dirname(memlint.__file__), schemas.folder()], 0
+    for folder in folders:
+        for entry in children(folder):
+            if not entry.is_dir():
+                newest = max(newest, entry.stat().st_mtime_ns)
+            elif entry.name != "__pycache__":
+                folders.append(entry.path)
+    return memlint.__version__, newest
 
 
 class CacheFile:

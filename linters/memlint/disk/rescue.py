@@ -8,6 +8,7 @@ from datetime import date
 
 from memlint.disk import access, files
 from memlint.disk.journal import Change, Journal
+from memlint.disk.secrets import learn_secrets
 from memlint.document.blocks import Block, Kind, wording
 from memlint.document.directives import KEEP_MARK
 from memlint.document.secrets import redact
@@ -17,7 +18,6 @@ from memlint.store.archive import Record
 from memlint.store.discover import Target
 from memlint.store.note import OWN_FOLDER, Note, Store
 from memlint.store.recognize import Locator
-from memlint.store.secrets import learn_secrets
 from memlint.store.settings import Configs
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import name_in

@@ -3,8 +3,7 @@
 import os
 from typing import Any
 
-import memlint
-from memlint.disk.cache import CacheFile, digest
+from memlint.disk.cache import CacheFile, build, digest
 from memlint.document.links import Link
 from memlint.engine.linter import Checked, Finding
 from memlint.engine.options import Selection
@@ -13,7 +12,6 @@ from memlint.store import schemas
 from memlint.store.kept import read_kept
 from memlint.store.leftovers import depends_on_neighbours
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import children
 
 FORMAT_VERSION = 7
 
@@ -27,7 +25,7 @@ class Cache:
         kept = sorted((name, sorted(digests)) for name, digests in read_kept(store).items())
         home = os.path.expanduser("~")  # A note may spell the store's path from there.
         place = store.profile.name, store.dedicated, store.loose, home
-        version = FORMAT_VERSION, _build(), place, store.settings, own_schemas, today, kept
+        version = FORMAT_VERSION, build(), place, store.settings, own_schemas, today, kept
         self._file = CacheFile("store", (store.root, selection.names), version, outside=store.root)
         self._rows: dict[str, Any] = self._file.load() or {}
         self._changed = False
@@ -67,15 +65,3 @@ def _loaded(fields: list[Any]) -> Finding:
     *public, quote, key, twin_key, amount, command, list_start, other = fields
     details = tuple(quote), key, twin_key, amount, command, list_start, other and OtherEntry(*other)
     return Finding._make((*public, *details))
-
-
-def _build() -> tuple[str, int]:
-    """Installs from git share a version across commits, so the age of the code counts too."""
-    folders, newest = [os.path.dirname(memlint.__file__), schemas.folder()], 0
-    for folder in folders:
-        for entry in children(folder):
-            if not entry.is_dir():
-                newest = max(newest, entry.stat().st_mtime_ns)
-            elif entry.name != "__pycache__":
-                folders.append(entry.path)
-    return memlint.__version__, newest

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from memlint.disk.secrets import learn_secrets
 from memlint.engine.linter import Checked, Finding, Linter, make_finding, raw_problems
 from memlint.engine.options import KNOWN_NAMES, Options, Policy, Selection
 from memlint.errors import Unreadable
@@ -15,7 +16,7 @@ from memlint.rules.integrity.files import archived_secret, secret
 from memlint.rules.rule import NOTICE, Rule, Scope, Tier
 from memlint.store.discover import Project
 from memlint.store.note import Note
-from memlint.store.secrets import archive_names, holds_known_secret, leaks_in_archive, learn_secrets
+from memlint.store.secrets import archive_names, holds_known_secret, leaks_in_archive
 from memlint.store.snapshot import Snapshot
 from memlint.store.suppressions import Suppressions, is_named
 from memlint.system.paths import shown

@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from memlint.disk.secrets import learn_secrets
 from memlint.document.blocks import wording
 from memlint.document.document import Document
 from memlint.document.known_secrets import known_secrets
@@ -20,7 +21,6 @@ from memlint.rules.integrity.damage import fence_closings
 from memlint.rules.rule import MEMORY, WARNING, OtherEntry, OtherRules, Problem, Rule, Scope, Tier
 from memlint.store.kept import read_kept
 from memlint.store.note import Note, Store, once_per_note, overlaps
-from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot, facts_key
 from memlint.store.suppressions import Suppressions
 from memlint.text.code import Span

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from memlint.disk.journal import Ledger
+from memlint.disk.secrets import learn_secrets
 from memlint.engine.check import RuleProbe, check_notes
 from memlint.engine.fix_note import (
     Fixed,
@@ -29,7 +30,6 @@ from memlint.rules.catalog import RULES
 from memlint.rules.rule import Tier
 from memlint.store.archive import FOLDER, Record, archive_files, new_record
 from memlint.store.note import OWN_FOLDER, Note, Store
-from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.store.visibility import IGNORED, visibilities
 from memlint.system.paths import is_read_only, is_within, shown
@@ -65,6 +65,7 @@ class Plan(NamedTuple):
 
 def plan_fixes(snapshot: Snapshot, options: Options, policy: Policy) -> Plan:
     """Apply the selected rules' fixes until none is left."""
+    snapshot.may_cache = options.cache
     planner = _Planner(snapshot, options, policy)
     planner.fix_all()
     return planner.finish()

@@ -1,32 +1,13 @@
-"""Search a whole store for secrets, its archive included, so that their values are hidden wherever they recur."""
+"""The secrets in a store's archive, and the files that repeat a known one."""
 
 import json
 import os
 
-from memlint.document.known_secrets import known_secrets, occurrences, remember_secrets, telling_values
-from memlint.document.secrets import Leak, credentials_in_bytes, detect_credentials
+from memlint.document.known_secrets import known_secrets, occurrences
+from memlint.document.secrets import Leak, detect_credentials
 from memlint.store.note import OWN_FOLDER
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import name_in
-
-
-def learn_secrets(snapshot: Snapshot) -> bool:
-    """Make the store's secrets known to this run. Returns whether any is new.
-
-    It reads each file that the run has not searched yet, so call it only when there is text to show or to move.
-    """
-    archived = set(archive_names(snapshot))
-    values: set[str] = set()
-    for name in {*snapshot.names, *snapshot.focus, *archived}:
-        data = snapshot.data(name) or b""
-        if data not in snapshot.secrets:
-            leaks = leaks_in_archive(data) if name in archived else credentials_in_bytes(data)
-            snapshot.secrets[data] = telling_values(leak.value for leak in leaks)
-        values |= snapshot.secrets[data]
-    if not remember_secrets(values):
-        return False
-    snapshot.forget_notes()  # What the rules have worked out for them may quote a value.
-    return True
 
 
 def holds_known_secret(data: bytes) -> bool:

@@ -129,7 +129,9 @@ class Snapshot:
 
     def reread(self) -> "Snapshot":
         """The store as it is on disk now."""
-        return Snapshot.of(self.target, self._disk.locator, self.today)
+        fresh = Snapshot.of(self.target, self._disk.locator, self.today)
+        fresh.may_cache = self.may_cache
+        return fresh
 
     def refocused(self, target: Target) -> "Snapshot":
         """The same files and changes, with another part of the store to judge."""

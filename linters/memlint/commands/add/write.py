@@ -7,6 +7,7 @@ from memlint.commands.add import fact, route
 from memlint.commands.add.entry import count_dumps, findings_on, is_dump_by_itself, is_last_word, rival, same_entry
 from memlint.commands.add.place import as_paragraph, entries_in_place, is_narrowed, with_entry
 from memlint.commands.add.text import as_item, control_character, split_figures, trimmed, without_marker
+from memlint.disk.secrets import learn_secrets
 from memlint.document.blocks import Entry, Kind
 from memlint.document.secrets import find_credentials, redact
 from memlint.document.source import Edit
@@ -25,7 +26,6 @@ from memlint.store.finished import finished
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.search import query_for_stems
-from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 from memlint.text.terms import terms

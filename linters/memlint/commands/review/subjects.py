@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memlint.commands.archive import whole_notes
 from memlint.commands.review.context import Project, project_of
+from memlint.disk.secrets import learn_secrets
 from memlint.document.blocks import Block, Entry, Kind
 from memlint.document.secrets import redact
 from memlint.engine.linter import allowed_fix
@@ -19,7 +20,6 @@ from memlint.rules.content.changelog import lists_a_note
 from memlint.rules.rule import MEMORY
 from memlint.store.finished import is_retired
 from memlint.store.note import Note, once_per_note, overlaps
-from memlint.store.secrets import learn_secrets
 from memlint.store.snapshot import Snapshot
 from memlint.system.paths import shown
 from memlint.text.code import Span

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memlint.document.links import MARKDOWN, MENTION, WIKI, Link
 from memlint.document.source import CodeEdit, Edit
-from memlint.rules.stale.history import PLAIN_SIMILARITY, Tree
+from memlint.rules.stale.history import PLAIN_SIMILARITY, tree_of
 from memlint.store.note import Note, overlaps
 from memlint.store.snapshot import Snapshot
 from memlint.system.git import GitError, Repo, blob_id
@@ -36,7 +36,7 @@ def departures(snapshot: Snapshot, names: set[str]) -> dict[str, Departure]:
     paths = {name_in(repo, store.path(name)): name for name in names if not name.startswith("../")}
     moves: dict[str, tuple[str, bool]] = {}
     with suppress(GitError):
-        for fate in Tree(repo, snapshot.may_cache).fates(f"/{path}" for path in paths).values():
+        for fate in tree_of(snapshot, repo, "").fates(f"/{path}" for path in paths).values():
             moves[fate.path] = fate.successor, fate.is_plain
         moves |= _uncommitted_moves(snapshot, repo, set(paths))
     found, present = {}, set(snapshot.names)

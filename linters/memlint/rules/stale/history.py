@@ -4,10 +4,11 @@ import os
 import posixpath
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memlint.disk.cache import CacheFile
+from memlint.store.snapshot import Snapshot
 from memlint.system.git import Departure, Repo, blob_id
 from memlint.system.paths import is_within, name_in, path_in
 
@@ -50,6 +51,12 @@ class History(NamedTuple):
     head: str  # the last commit that was read
     deletions: list[tuple[str, list[str]]]  # each commit with the files that it took away, oldest first
     renames: dict[str, dict[str, tuple[str, bool]]]  # by commit and old name: the new name, and whether it is certain
+
+
+@lru_cache(maxsize=2)
+def tree_of(snapshot: Snapshot, repo: str, since: str) -> "Tree":
+    """One for all the rules of a run, so that git is asked once."""
+    return Tree(repo, snapshot.may_cache, since)
 
 
 class Tree:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from memlint.document.blocks import Block
-from memlint.rules.rule import MEMORY, WARNING, Problem, Revision, store_rule
+from memlint.rules.rule import WARNING, Problem, Revision, store_rule
 from memlint.rules.stale.mentions import EXTENSION, STATEMENT, current_spans
 from memlint.store.note import Note, overlaps
 from memlint.store.snapshot import Snapshot
@@ -38,14 +38,6 @@ class _Dead(NamedTuple):
     commit: str  # that took it out of there; empty if that is not known
 
 
-def code_names(note: Note) -> list[str]:
-    """Every name in the note's code spans. This is all that a check needs while the code has them."""
-    text = note.document.text
-    if note.role not in MEMORY or "`" not in text or note.is_log:
-        return []
-    return sorted({text[start:end] for start, end in _names_within(note, note.document.code_spans)})
-
-
 def _names_within(note: Note, spans: list[Span]) -> list[Span]:
     """In camel case or with an underscore. A secret may look like one, and names are cached."""
     text, pattern = note.document.text, re.compile(_WORD)
@@ -56,20 +48,24 @@ def _names_within(note: Note, spans: list[Span]) -> list[Span]:
 
 def current_uses(note: Note) -> list[_Use]:
     """The names that the note speaks of as if the code had them."""
-    from memlint.rules.stale.written import line_sum
-
     document = note.document
-    if says(note.stem, "name: plan"):
+    if "`" not in document.text or says(note.stem, "name: plan"):
         return []
     found = current_spans(note, _names_stated)
-    sums = list(map(line_sum, document.text.split("\n"))) if found else []
+    if not found:
+        return []
+    from memlint.rules.stale.written import line_sum
+
+    sums = list(map(line_sum, document.text.split("\n")))
     return [_Use(start, document.text[start:end], sums[document.line_of(start) - 1]) for start, end in found]
 
 
 def _names_stated(note: Note, block: Block) -> list[Span]:
     """Not those of files, and not in a plan or an example."""
     text, prose = note.document.text, note.document.prose
-    if "`" not in block.text or any(says(prose[one.start : one.end], "name: plan") for one in block.headings):
+    if "`" not in block.text or not re.search(_COMPOUND, block.text):
+        return []
+    if any(says(prose[one.start : one.end], "name: plan") for one in block.headings):
         return []
     found = []
     for statement in re.compile(STATEMENT).finditer(prose, block.start, block.end):
@@ -105,7 +101,7 @@ def _naming_changed_code(revision: Revision) -> list[str]:
 @store_rule(
     "stale",
     WARNING,
-    facts=code_names,
+    facts=current_uses,
     reads_ahead=_is_in_repository,
     affected=_naming_changed_code,
     excused_by_keep=True,
@@ -140,10 +136,10 @@ def stale_name(snapshot: Snapshot) -> Iterator[Problem]:
     from memlint.store.repository import Repositories
 
     repositories = Repositories(snapshot.store)
-    by_repo: dict[str, dict[str, list[str]]] = {}
+    by_repo: dict[str, dict[str, list[_Use]]] = {}
     for name in snapshot.focus:
-        if (repo := repositories.of(name)) and (names := snapshot.facts(name, code_names)):
-            by_repo.setdefault(repo, {})[name] = names
+        if (repo := repositories.of(name)) and (rows := snapshot.facts(name, current_uses)):
+            by_repo.setdefault(repo, {})[name] = list(map(_Use._make, rows))
     for repo, notes in by_repo.items():
         try:
             dead = _dead_names(snapshot, repo, notes)
@@ -154,20 +150,19 @@ def stale_name(snapshot: Snapshot) -> Iterator[Problem]:
                 yield from _problems(note, dead[name])
 
 
-def _dead_names(snapshot: Snapshot, repo: str, notes: dict[str, list[str]]) -> dict[str, list[_Dead]]:
+def _dead_names(snapshot: Snapshot, repo: str, notes: dict[str, list[_Use]]) -> dict[str, list[_Dead]]:
     from memlint.rules.stale.code import Code
 
     head = Repo(repo).object_id("HEAD")
     if head is None:
         return {}
     code = Code(repo, head, snapshot.may_cache)
-    missing = code.missing({name for names in notes.values() for name in names})
+    missing = code.missing({use.name for uses in notes.values() for use in uses})
     if missing and snapshot.is_earlier and snapshot.since(repo):
         missing -= code.present_at(snapshot.since(repo), missing)
     uses: dict[str, list[_Use]] = {}
-    for name, names in notes.items():
-        rows = () if missing.isdisjoint(names) else snapshot.facts(name, current_uses) or ()
-        if absent := [use for use in map(_Use._make, rows) if use.name in missing]:
+    for name in notes:
+        if absent := [use for use in notes[name] if use.name in missing]:
             uses[name] = absent
     dead = _once_declared(snapshot, repo, code, uses) if uses else {}
     code.save()

@@ -103,14 +103,14 @@ def stale_path(snapshot: Snapshot) -> Iterator[Problem]:
 
 
 def _dead_paths(snapshot: Snapshot, repo: str, notes: dict[str, list[Mention]]) -> Iterator[tuple[str, list[_Dead]]]:
-    from memlint.rules.stale.history import Tree
+    from memlint.rules.stale.history import tree_of
 
     folders = {name: os.path.dirname(snapshot.store.path(name)) for name in notes}
     written = {(folders[name], one.path) for name, paths in notes.items() for one in paths}
     missing = (pair for pair in written if not os.path.lexists(path_in(*pair)))  # It may lie beside the note.
     endings = {(folder, path): _ending(path, folder, repo) for folder, path in missing}
     since = snapshot.since(repo)
-    tree = Tree(repo, snapshot.may_cache, since)
+    tree = tree_of(snapshot, repo, since)
     try:
         on_branch = tree.fates(set(filter(None, endings.values())))
         if on_branch and since and snapshot.is_earlier:
