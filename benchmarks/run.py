@@ -205,7 +205,7 @@ def saves(bench: Bench, scratch: Path) -> None:
     bench.show("A commit of one lesson and one dump", commands, 10)
     for name in notes:
         added = bench.times[f"{name}, hooks"].wall - bench.times[f"{name}, no hooks"].wall
-        print(f"  The hooks add {added:.2f} s to {name}; the goal is under 1 s.")
+        print(f"  The hooks add {added:.2f} s to {name}.")
 
 
 def growth(bench: Bench, scratch: Path) -> None:
