@@ -21,7 +21,6 @@ from memlint.store.links import Resolver
 from memlint.store.note import Note, overlaps
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import shown
 from memlint.units import counted
 
 REASON = "archive"
@@ -72,7 +71,7 @@ def links_left(plan: Plan) -> list[str]:
     for name in plan.after.names if gone else ():
         for link in plan.after.links(name):
             if (target := resolver.listed_target(link, name)) in gone and (note := plan.after.note(name)):
-                notices.append(f"{_path(note)}:{note.document.line_of(link.start)}: still links to {target}")
+                notices.append(f"{note.shown_path}:{note.document.line_of(link.start)}: still links to {target}")
     return list(dict.fromkeys(notices))
 
 
@@ -136,7 +135,7 @@ def _plan(snapshot: Snapshot, choices: list[Choice]) -> Plan:
 def _lost_receipts(notes: list[Note]) -> Iterator[str]:
     for note in notes:
         if note.profile.receipts and (numbers := set(re.findall(r"PR#\d+", note.document.text))):
-            yield f"{_path(note)}: its {counted(len(numbers), 'PR number')} went too; a pipeline may look for them"
+            yield f"{note.shown_path}: its {counted(len(numbers), 'PR number')} went too; a pipeline may look for them"
 
 
 def _exact_copy(note: Note) -> Piece:
@@ -164,7 +163,7 @@ def _index_lines(snapshot: Snapshot, names: set[str]) -> Iterator[tuple[Note, li
 def _blocks_on(note: Note, lines: Lines) -> list[Block]:
     """The blocks and table rows on these lines. Within a range, a heading counts only if all its section does."""
     document, (first, last) = note.document, lines
-    place = f"{_path(note)}:{first}" + f"-{last}" * (last > first)
+    place = f"{note.shown_path}:{first}" + f"-{last}" * (last > first)
     count = len(document.line_starts) - document.text.endswith("\n") if document.text else 0
     if last > count:
         raise MemlintError(f"{place}: the file has only {counted(count, 'line')}")
@@ -241,8 +240,4 @@ def _check_free(note: Note, start: int, end: int) -> None:
 
 
 def _refusal(note: Note, cause: str) -> MemlintError:
-    return MemlintError(f"cannot archive from {_path(note)}: {cause}")
-
-
-def _path(note: Note) -> str:
-    return shown(note.store.path(note.name))
+    return MemlintError(f"cannot archive from {note.shown_path}: {cause}")

@@ -54,17 +54,19 @@ class Frontmatter(NamedTuple):
 
     def text(self, *path: str) -> str | None:
         """The scalar at `path`, such as `text("metadata", "type")`."""
-        value: Any = self.values
-        for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
+        value = self._at(path)
         return str(value) if isinstance(value, str) and value else None
 
     def texts(self, *path: str) -> list[str]:
         """The scalars of the list at `path`."""
+        value = self._at(path)
+        return [str(item) for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+    def _at(self, path: tuple[str, ...]) -> object:
         value: object = self.values
         for key in path:
             value = value.get(key) if isinstance(value, dict) else None
-        return [str(item) for item in value if isinstance(item, str)] if isinstance(value, list) else []
+        return value
 
 
 def read_frontmatter(text: str) -> Frontmatter | None:

@@ -144,7 +144,7 @@ class _Planner:
         self.snapshot = self.snapshot.with_changes(changes)
 
     def _refusal(self, note: Note, cause: str) -> MemlintError:
-        return MemlintError(f"cannot change {shown(note.store.path(note.name))}: {cause}; nothing was changed")
+        return MemlintError(f"cannot change {note.shown_path}: {cause}; nothing was changed")
 
     def finish(self) -> Plan:
         notes = (self.snapshot.note(name) for name in sorted(self.compacted))

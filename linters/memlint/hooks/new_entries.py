@@ -11,7 +11,6 @@ from memlint.rules.catalog import RULES
 from memlint.rules.rule import Problem
 from memlint.store.note import Note
 from memlint.store.profiles import Role
-from memlint.system.paths import shown
 
 _RULE = "likely-changelog"
 CHANGELOG_RULES = ("changelog-dump", _RULE)
@@ -29,7 +28,7 @@ def bare_reports(note: Note, entries: Iterable[Entry], found: list[Finding]) -> 
     """A finding for each entry that opens with finished work, unless one of the note's `found` says so already."""
     if note.role not in (Role.NOTE, Role.PAGE, Role.INDEX):
         return []
-    linter, path = Linter(note.store, Options()), shown(note.store.path(note.name))
+    linter, path = Linter(note.store, Options()), note.shown_path
     flagged = changelog_lines(finding for finding in found if finding.path == path)
     findings = []
     for entry in entries:

@@ -33,7 +33,7 @@ def read_kept(store: Store) -> Kept:
     """A damaged line is passed over, so its entry is only reported and asked about again."""
     kept: Kept = {}
     folders = [store.path(FOLDER), store.path(private_name(FOLDER))]
-    for entry in (entry for folder in folders if os.path.realpath(folder) == folder for entry in _by_date(folder)):
+    for entry in (entry for folder in folders if os.path.realpath(folder) == folder for entry in children(folder)):
         if entry.name.endswith(".jsonl") and entry.is_file(follow_symlinks=False):
             try:
                 data = read_bytes(entry.path)
@@ -44,10 +44,6 @@ def read_kept(store: Store) -> Kept:
                 worth = old.worth if mark.worth is None else mark.worth
                 kept[name][digest] = Mark(worth, old.is_provisional and mark.is_provisional)
     return kept
-
-
-def _by_date(folder: str) -> "list[os.DirEntry[str]]":
-    return sorted(children(folder), key=lambda entry: entry.name)
 
 
 def kept_entries(note: Note, kept: Kept) -> list[Block]:

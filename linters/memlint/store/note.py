@@ -20,7 +20,7 @@ from memlint.store.leftovers import EMPTIED, Leftover, find_leftover, original_o
 from memlint.store.logs import declares_a_log, log_sections, looks_like_a_log
 from memlint.store.profiles import LOGS, PROJECT_DOCS, SESSION_LOGS, Profile, Role, SizeLimit
 from memlint.store.settings import Settings
-from memlint.system.paths import children, first_match, matches, matches_any, path_in
+from memlint.system.paths import children, first_match, matches, matches_any, path_in, shown
 from memlint.text.code import Span
 from memlint.text.language import listed_lines
 
@@ -119,6 +119,11 @@ class Note:
     def stem(self) -> str:
         """The file's name, without its folders and suffix."""
         return self.name.rpartition("/")[2].rpartition(".")[0]
+
+    @property
+    def shown_path(self) -> str:
+        """Its path as messages give it."""
+        return shown(self.store.path(self.name))
 
     def with_bytes(self, data: bytes) -> "Note":
         return Note(self.store, self.name, data, self.today)

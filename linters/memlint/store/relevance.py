@@ -117,8 +117,7 @@ def _by_name(source: ProjectStore, names: list[str], prefix: str, place: Working
     """
     keys = {name: name_key(posixpath.basename(name)[:-3]) for name in names}
     projects = {name: key.removeprefix(prefix) for name, key in keys.items() if key.startswith(prefix)}
-    top = place.checkouts[-1] if place.checkouts else place.folder
-    neighbours = {name_key(entry.name) for entry in children(os.path.dirname(top))}
+    neighbours = {name_key(entry.name) for entry in children(os.path.dirname(place.main))}
     by_name: dict[str, Part] = {}
     for wanted in place.names:
         rivals = tuple(f"{other}_" for other in neighbours if other.startswith(f"{wanted}_"))

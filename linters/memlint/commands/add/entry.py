@@ -13,7 +13,6 @@ from memlint.rules.rule import ERROR
 from memlint.store.note import Note
 from memlint.store.profiles import Role
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import shown
 from memlint.text.stamps import bare_text
 
 
@@ -99,5 +98,5 @@ def _contradicted(snapshot: Snapshot, note: Note, entry: Entry) -> list[Entry]:
 def _check(snapshot: Snapshot, note: Note, rules: tuple[str, ...]) -> list[Finding]:
     """What these rules would find in the note, once it is saved."""
     saved = snapshot.with_changes({note.name: note.document.data}).narrowed([note.name])
-    path = shown(note.store.path(note.name))
+    path = note.shown_path
     return [finding for finding in check_store(saved, Options(only=rules, cache=False)) if finding.path == path]

@@ -182,7 +182,7 @@ def _with_receipt(outcome: Outcome, where: route.Destination, pr: int | None) ->
     if note is None or not (edits := keep_receipts(f"PR#{pr}", note.document)):
         return outcome
     plan = outcome.plan._replace(after=ready.with_changes({note.name: edited(note, edits).document.data}))
-    message = f"{outcome.message}\nKept the receipt PR#{pr} in {shown(note.store.path(note.name))}."
+    message = f"{outcome.message}\nKept the receipt PR#{pr} in {note.shown_path}."
     return outcome._replace(plan=plan, message=message)
 
 
@@ -220,7 +220,7 @@ def _placed(note: Note, where: route.Destination, item: str) -> tuple[Note, Entr
     for block in after.document.entries:
         if block.start >= edits[0].start and block.text in (item, without_marker(item)):
             return after, block
-    path = shown(note.store.path(note.name))
+    path = note.shown_path
     raise MemlintError(f"cannot add to {path}: the text would not be one entry there; `memlint check` may say why")
 
 

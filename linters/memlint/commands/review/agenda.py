@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from memlint.commands.review.items import DEEP, RATE, REVIEW
-from memlint.commands.review.subjects import Subjects, path_of
+from memlint.commands.review.subjects import Subjects
 from memlint.document.blocks import Block, Entry
 from memlint.engine.check import check_store
 from memlint.engine.linter import Finding, Linter
@@ -81,7 +81,7 @@ class Agenda:
     def evidence(self, note: Note) -> dict[Block, str]:
         """What git shows against the note's entries: the names that the code has lost."""
         found: dict[Block, list[str]] = {}
-        for finding in self._findings.get(path_of(note), []):
+        for finding in self._findings.get(note.shown_path, []):
             for block in _flagged(note, [finding]) if finding.rule == "stale-name" else ():
                 found.setdefault(block, []).append(finding.message)
         return {block: "; ".join(dict.fromkeys(messages)) for block, messages in found.items()}
@@ -93,7 +93,7 @@ class Agenda:
         if note in self.targets:
             return dict.fromkeys(self.unrated(note), "all")
         linter, questions = self._linter(note), {}
-        flagged = _flagged(note, self._findings.get(path_of(note), []))
+        flagged = _flagged(note, self._findings.get(note.shown_path, []))
         for key, subject in self.subjects.by_note[note].items():
             mark = kept_mark(note, subject.block, linter.kept)
             if not subject.is_open or (mark and not (self.deep and mark.is_provisional)):

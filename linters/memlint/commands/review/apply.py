@@ -9,7 +9,7 @@ from memlint.commands.archive import whole_notes
 from memlint.commands.review.agenda import Agenda
 from memlint.commands.review.checks import UNKNOWN, check
 from memlint.commands.review.edits import RULE, fixes_for
-from memlint.commands.review.subjects import Subjects, may_go_whole, path_of
+from memlint.commands.review.subjects import Subjects, may_go_whole
 from memlint.commands.review.target import cuts_for
 from memlint.commands.review.verdicts import ARCHIVE, KEEP, REPLACE, UNSETTLED, Verdict, Verdicts
 from memlint.commands.review.worksheet import earlier_ratings
@@ -88,7 +88,7 @@ def apply(agenda: Agenda, verdicts: Verdicts, on_hold: Mapping[Note, str], is_pr
         for note, target in targets.items():
             size = len(planned.plan.after.data(note.name) or b"")
             if size > target:
-                outcome.missed.append(Missed(path_of(note), size, target, on_hold.get(note, _IMMOVABLE)))
+                outcome.missed.append(Missed(note.shown_path, size, target, on_hold.get(note, _IMMOVABLE)))
     return outcome
 
 
@@ -155,7 +155,7 @@ def _plan(request: _Request, snapshot: Snapshot, busy: frozenset[str]) -> _Plann
 def skip_message(subjects: Subjects, key: str, cause: str) -> str:
     if key not in subjects.by_id:
         return f"{key[:40]}: skipped: {cause}"
-    return f"{path_of(subjects[key].note)}:{subjects[key].line}: skipped {key}: {cause}"
+    return f"{subjects[key].note.shown_path}:{subjects[key].line}: skipped {key}: {cause}"
 
 
 def _goes_whole(subjects: Subjects, note: Note, verdicts: Verdicts) -> bool:

@@ -10,7 +10,7 @@ from memlint.commands.review.calls import TIMEOUT_SECONDS, Judge, Watcher, diges
 from memlint.commands.review.checks import Checked, Refusals, check, with_id_for_place
 from memlint.commands.review.instructions import INSTRUCTIONS
 from memlint.commands.review.items import Worksheet
-from memlint.commands.review.subjects import Subjects, path_of
+from memlint.commands.review.subjects import Subjects
 from memlint.commands.review.target import is_mostly_judged
 from memlint.commands.review.verdicts import ARCHIVE, KEEP, REPLACE, UNSETTLED, Verdict, Verdicts, decided_ids
 from memlint.commands.review.worksheet import Worksheets, asking_again, earlier_ratings
@@ -24,12 +24,12 @@ _LEAST_RANK_BYTES = 24_000  # For a small note, the instructions alone would use
 _FAILED = "a call failed; run the command again"
 
 
-def bring_down(path: str, command: str, target: int | None = None) -> Outcome:
-    """Have `command` distil one note to `target` bytes, or if it is over its limit, to three quarters of that.
+def bring_down(path: str, command: str) -> Outcome:
+    """Have `command` review one note, and if it is over its limit, shorten it to three quarters of that.
 
     Nothing is printed, and nothing is locked until the one write at the end. What is saved meanwhile stays.
     """
-    return review_with_model(open_agenda([path], Options(), target=target, within_limits=True), command)
+    return review_with_model(open_agenda([path], Options(), within_limits=True), command)
 
 
 def review_with_model(
@@ -43,7 +43,7 @@ def review_with_model(
     result = _Result.from_data(previewed) if previewed else _ask_all_rounds(agenda, judge)
     if previewed or (agenda.options.preview and result.verdicts):
         judge.remember({key: None if previewed else result.as_data()})
-    on_hold = {note: _FAILED for note in agenda.targets if path_of(note) in result.failed}
+    on_hold = {note: _FAILED for note in agenda.targets if note.shown_path in result.failed}
     outcome = apply(agenda, result.verdicts, on_hold, is_provisional=not agenda.deep)
     outcome.skipped.extend(skip_message(agenda.subjects, *refusal) for refusal in result.refused.items())
     outcome.notices.extend(result.complaints)
@@ -95,8 +95,8 @@ def _ask_all_rounds(agenda: Agenda, judge: Judge) -> _Result:
     (verdicts, refused), failed = _ask_round(subjects, judge, list(sheets.first_calls()), {}, "judge")
     rankings = []
     for note in agenda.targets:
-        if path_of(note) not in failed:
-            room = int((_TIMES_THE_NOTE * len(note.document.data) - judge.sent[path_of(note)]) * _RANK_SHARE)
+        if note.shown_path not in failed:
+            room = int((_TIMES_THE_NOTE * len(note.document.data) - judge.sent[note.shown_path]) * _RANK_SHARE)
             rankings.append(sheets.ranking(note, earlier_ratings(agenda) | verdicts, max(room, _LEAST_RANK_BYTES)))
     if rankings := [sheet for sheet in rankings if sheet["files"]]:
         (verdicts, refused_later), failed_later = _ask_round(subjects, judge, rankings, verdicts, "rank")

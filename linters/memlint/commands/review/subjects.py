@@ -21,7 +21,6 @@ from memlint.rules.rule import MEMORY
 from memlint.store.finished import is_retired
 from memlint.store.note import Note, once_per_note, overlaps
 from memlint.store.snapshot import Snapshot
-from memlint.system.paths import shown
 from memlint.text.code import Span
 
 
@@ -79,14 +78,10 @@ class Subjects:
     def _by_place(self) -> dict[str, str]:
         places = {}
         for note, subjects in self.by_note.items():
-            path = path_of(note)
+            path = note.shown_path
             for key, subject in subjects.items():
                 places.update({f"{path}:{line}": key for line in range(subject.line, subject.end_line + 1)})
         return places
-
-
-def path_of(note: Note) -> str:
-    return shown(note.store.path(note.name))
 
 
 def is_marked_keep(note: Note, block: Block) -> bool:

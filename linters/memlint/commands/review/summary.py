@@ -5,7 +5,6 @@ from typing import Any
 
 from memlint.commands.review.agenda import Agenda
 from memlint.commands.review.apply import Missed, Outcome
-from memlint.commands.review.subjects import path_of
 from memlint.commands.review.verdicts import ARCHIVE, KEEP, REPLACE
 from memlint.document.secrets import redact
 from memlint.engine.plan import Plan
@@ -51,7 +50,7 @@ def oversize_lines(agenda: Agenda, plans: Sequence[Plan]) -> list[str]:
         if note not in agenda.targets and agenda.target_for_limit(note):
             now = after[note.store.root].note(note.name) if note.store.root in after else note
             if now and (target := agenda.target_for_limit(now)):
-                lines.append(f"{path_of(note)} is over its limit: a model can shorten it, with `--target {target}`.")
+                lines.append(f"{note.shown_path} is over its limit: a model can shorten it, with `--target {target}`.")
     return lines
 
 

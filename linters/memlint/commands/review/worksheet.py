@@ -19,7 +19,7 @@ from memlint.commands.review.items import (
     json_bytes,
     only_asking,
 )
-from memlint.commands.review.subjects import Subject, path_of
+from memlint.commands.review.subjects import Subject
 from memlint.commands.review.verdicts import ARCHIVE, KEEP, REPLACE, Verdict, Verdicts, decided_ids
 from memlint.document.secrets import redact
 from memlint.store.ages import Ages, days_since
@@ -116,8 +116,13 @@ class Worksheets:
             if item["id"] and subjects[key].block in evidence:
                 item["evidence"] = evidence[subjects[key].block]
         if note in self._agenda.targets:
-            return {"path": path_of(note), "age_days": age, "target_bytes": self._agenda.targets[note], "items": items}
-        return {"path": path_of(note), "age_days": age, "items": items}
+            return {
+                "path": note.shown_path,
+                "age_days": age,
+                "target_bytes": self._agenda.targets[note],
+                "items": items,
+            }
+        return {"path": note.shown_path, "age_days": age, "items": items}
 
     @cached_property
     def _ages(self) -> dict[str, Ages]:
