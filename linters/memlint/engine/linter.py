@@ -127,11 +127,11 @@ class Linter:
 
     def problems(self, note: Note, tier: Tier | None = None) -> Iterator[tuple[Rule, Problem]]:
         """Those of the note rules that nothing silences. With a `tier`, only of the rules that it fixes."""
+        suppressions = Suppressions.of(note, self.kept)
         for rule in self._rules(tier, Scope.NOTE):
             problems = raw_problems(rule, note)
             if not problems:
                 continue
-            suppressions = Suppressions.of(note, self.kept)
             if suppressions.kept and rule.excused_by_keep and rule.fixed_by in (Tier.COMPACT, Tier.AGGRESSIVE):
                 problems = list(_without_kept_entries(suppressions.kept, problems))
             for problem in problems:

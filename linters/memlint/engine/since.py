@@ -11,7 +11,7 @@ from typing import NamedTuple
 from memlint.engine.check import RuleProbe, check_notes, check_store
 from memlint.engine.linter import Finding, Linter, in_order
 from memlint.engine.new_findings import EarlierFindings, added_lines, marks_of, on_new_entry, pair_up, sketches_of
-from memlint.engine.options import Options
+from memlint.engine.options import Options, Selection
 from memlint.errors import MemlintError
 from memlint.rules.catalog import RULES
 from memlint.rules.rule import Revision, Rule, Scope
@@ -45,7 +45,7 @@ def new_in_store(snapshot: Snapshot, ref: str, options: Options) -> Compared:
     # An entry may have come from a changed file outside this run.
     earlier = earlier.refocused(snapshot.target._replace(files=(*snapshot.target.files, *changed)))
 
-    rules = Linter(store, options).selection.rules(Scope.STORE, Scope.META)
+    rules = Selection(store.settings, options.only, store.profile).rules(Scope.STORE, Scope.META)
     reach = _reach(Revision(earlier, snapshot, sorted(old_bytes)), rules)
     findings = new = _check_within(snapshot, changed, reach, options)
     if findings:

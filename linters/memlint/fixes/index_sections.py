@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from memlint.fixes.fix import FileEdit, Fix
 from memlint.fixes.index_file import link_to, plain_line
 from memlint.fixes.yaml_values import scalar
 from memlint.store.habits import goes_without_frontmatter
-from memlint.store.index_file import index_lines, measure, rows_of, says_done, with_room
+from memlint.store.index_file import IndexLine, index_lines, measure, rows_of, says_done, with_room
 from memlint.store.note import Note
 from memlint.store.profiles import IndexLimit, Role
 from memlint.store.snapshot import Snapshot
@@ -44,8 +45,12 @@ class SectionMover:
         self._snapshot = snapshot
         self._index = index
         self._limit = limit
-        self._listings = list(index_lines(snapshot, index, lambda _: 0))
         self.sections = sorted(self._movable(), key=_priority)
+
+    @cached_property
+    def _listings(self) -> list[IndexLine]:
+        """The lines that lead to notes. Finding them opens each of those notes."""
+        return list(index_lines(self._snapshot, self._index, lambda _: 0))
 
     def make_room(self) -> Fix:
         """Move sections until the index has room for new lines, or none is left to move."""

@@ -102,7 +102,8 @@ def _new_names(text: str, source: str) -> Iterator[str]:
     known, prose = set(terms(source)), without_code(text)
     letters = re.findall(r"[^\W\d_]", prose)
     is_latin = 2 * sum(map(str.isascii, letters)) > len(letters)
-    lost_a_name = any(not set(terms(name)) <= set(terms(text)) for name in _capitalised(source))
+    said = set(terms(text))
+    lost_a_name = any(not said.issuperset(terms(name)) for name in _capitalised(source))
     capitalised = [*_capitalised(text), *_swapped_subjects(text, source)]
     for word in re.findall(_PLAIN_WORD, prose):
         if set(terms(word)) <= known or word.lower() in meanings("rewrite: units"):

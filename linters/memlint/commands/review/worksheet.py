@@ -73,7 +73,9 @@ class Worksheets:
 
     def ranking(self, note: Note, verdicts: Verdicts, room: int) -> Worksheet:
         """The note's best survivors, as they would be written, in at most `room` bytes."""
-        room = min(room, _RANK_BYTES) - json_bytes(self._sheet(RANK, [self._file(note, {}) | {"items": []}]))
+        file = self._file(note, {})
+        file["items"] = []
+        room = min(room, _RANK_BYTES) - json_bytes(self._sheet(RANK, [file]))
         subjects, items = self._subjects.by_note[note], dict[str, Item]()
         staying = [verdicts[key] for key in subjects if key in verdicts and verdicts[key].action != ARCHIVE]
         left = room * (1 - _LATER_SHARE)
@@ -88,7 +90,6 @@ class Worksheets:
         merged = decided_ids({key: verdicts[key] for key in items})
         others = {key: one for key, one in subjects.items() if key in verdicts and key not in merged}
         later = _later_records([subjects[key] for key in items], list(others.values()), left + room * _LATER_SHARE)
-        file = self._file(note, {})
         file["items"] = [items[key] for key in subjects if key in items]
         context: list[Context] = [{"kind": "later", "path": file["path"], "text": later}] if later else []
         return self._sheet(RANK, [file] if items else [], context)

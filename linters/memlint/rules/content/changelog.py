@@ -112,7 +112,8 @@ def changelog_entries(note: Note) -> dict[Entry, Verdict]:
     scores = {} if note.is_log else entry_scores(note)
     pinned = {entry for entry in scores if lists_a_note(note, entry)}
     # A list must not take along the item that its owner has marked.
-    apart = {entry for entry in scores if Suppressions.of(note).marks(None, (entry.start, entry.end))}
+    suppressions = Suppressions.of(note)
+    apart = {entry for entry in scores if suppressions.marks(None, (entry.start, entry.end))}
     return judge_entries(scores, shipped(), pinned, apart) if scores else {}
 
 

@@ -90,12 +90,15 @@ def _plain(text: str | None) -> str:
 
 
 def _twin_files(snapshot: Snapshot) -> Iterator[Problem]:
-    for group in _twins(snapshot):
-        from memlint.fixes.merge import mended, merge_into
+    groups = list(_twins(snapshot))
+    if not groups:
+        return
+    from memlint.fixes.merge import mended, merge_into
 
-        indexes = snapshot.with_role(Role.INDEX, Role.COLD_INDEX)
-        listed = [spellings(link, index)[0] for index in indexes for link in snapshot.links(index)]
-        place = {name: number for number, name in enumerate(dict.fromkeys(listed))}
+    indexes = snapshot.with_role(Role.INDEX, Role.COLD_INDEX)
+    listed = [spellings(link, index)[0] for index in indexes for link in snapshot.links(index)]
+    place = {name: number for number, name in enumerate(dict.fromkeys(listed))}
+    for group in groups:
         notes = [note for note in map(snapshot.note, group) if note and not (note.is_read_only or note.is_log)]
         notes.sort(key=lambda note: (place.get(note.name, len(place)), len(note.name), note.name))
         for copy in notes[1:]:
